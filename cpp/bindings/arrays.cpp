@@ -1,0 +1,119 @@
+// NumPy arrays as a source.
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <bit>
+#include <list>
+
+#include "bindings/bindings.hpp"
+#include "columns/array_source.hpp"
+#include "columns/errors.hpp"
+#include "columns/levels.hpp"
+
+namespace gramfit {
+namespace {
+
+struct Borrowed {
+  std::vector<py::object> arrays;
+  std::list<std::vector<std::string>> labels;
+};
+
+double ticks_per_day(const py::dtype& dtype) {
+  const py::module_ numpy = py::module_::import("numpy");
+  const py::tuple unit = numpy.attr("datetime_data")(dtype);
+  if (unit[0].equal(py::str("Y")) || unit[0].equal(py::str("M"))) {
+    throw DataError("months and years differ in length: convert with astype('datetime64[D]')");
+  }
+  const py::object duration = numpy.attr("timedelta64");
+  return (duration(1, "D") / duration(1, unit)).cast<double>();
+}
+
+NumberColumn describe(const py::dtype& dtype) {
+  const auto size = static_cast<unsigned>(dtype.itemsize());
+  const auto sized = [size](NumberType one_byte) {
+    return static_cast<NumberType>(static_cast<int>(one_byte) + std::countr_zero(size));
+  };
+  NumberColumn column;
+  column.swapped = dtype.byteorder() == (std::endian::native == std::endian::little ? '>' : '<');
+  switch (dtype.kind()) {
+    case 'M':
+    case 'm':
+      column.ticks_per_day = ticks_per_day(dtype);
+      [[fallthrough]];
+    case 'i':
+      column.type = sized(NumberType::int8);
+      break;
+    case 'b':
+    case 'u':
+      column.type = sized(NumberType::uint8);
+      break;
+    case 'f':
+      column.type = size > 8 ? NumberType::long_double : sized(NumberType::uint64);
+      break;
+    default:
+      throw DataError("an array of dtype " + py::str(dtype).cast<std::string>() +
+                      " does not hold real numbers: convert it, or fit a table with gramfit.lm");
+  }
+  return column;
+}
+
+Index borrow_levels(const py::tuple& pair, Borrowed& borrowed, Batch& batch) {
+  const auto codes = pair[0].cast<py::array_t<std::int32_t, py::array::c_style>>();
+  const auto& labels = borrowed.labels.emplace_back(pair[1].cast<std::vector<std::string>>());
+  if (std::any_of(codes.data(), codes.data() + codes.size(),
+                  [&](std::int32_t code) { return code >= std::ssize(labels); })) {
+    throw DataError("a category's code has no label");
+  }
+  batch.columns.emplace_back(LevelColumn{codes.data(), &labels});
+  borrowed.arrays.push_back(codes);
+  return codes.size();
+}
+
+Index borrow_numbers(const py::array& array, Borrowed& borrowed, Batch& batch) {
+  if (array.ndim() != 1 && array.ndim() != 2) {
+    throw DataError("an array must have 1 or 2 dimensions, not " + std::to_string(array.ndim()));
+  }
+  NumberColumn column = describe(array.dtype());
+  column.stride = array.strides(0);
+  const Index width = array.ndim() == 1 ? 1 : array.shape(1);
+  batch.columns.reserve(batch.columns.size() + width + 2);
+  for (Index j = 0; j < width; ++j) {
+    column.data = static_cast<const std::byte*>(array.data()) + (j == 0 ? 0 : j * array.strides(1));
+    batch.columns.emplace_back(column);
+  }
+  borrowed.arrays.push_back(array);
+  return array.shape(0);
+}
+
+std::shared_ptr<Source> array_source(const py::sequence& items, std::vector<Index> as_levels,
+                                     std::string name, Index first_row) {
+  const std::shared_ptr<Borrowed> borrowed(new Borrowed, [](Borrowed* held) {
+    const py::gil_scoped_acquire gil;
+    delete held;
+  });
+  Batch batch{-1, {}};
+  for (const py::object item : items) {
+    const Index rows = py::isinstance<py::tuple>(item) ? borrow_levels(item, *borrowed, batch)
+                                                       : borrow_numbers(item, *borrowed, batch);
+    if (batch.rows >= 0 && rows != batch.rows) {
+      throw DataError("the arrays must be equally long, but one has " + std::to_string(batch.rows) +
+                      " rows and another " + std::to_string(rows));
+    }
+    batch.rows = rows;
+  }
+  batch.rows = std::max<Index>(batch.rows, 0);
+  return make_array_source(
+      {std::move(batch), std::move(as_levels), std::move(name), first_row, borrowed});
+}
+
+}  // namespace
+
+void bind_arrays(py::module_& module) {
+  const py::class_<Source, std::shared_ptr<Source>> source(module, "Source");
+  module.def("array_source", array_source, py::arg("arrays"), py::arg("as_levels") = py::tuple(),
+             py::arg("name") = "", py::arg("first_row") = 0);
+  module.def("number_label", number_label);
+}
+
+}  // namespace gramfit

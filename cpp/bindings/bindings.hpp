@@ -1,0 +1,25 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <memory>
+#include <utility>
+
+namespace gramfit {
+
+namespace py = pybind11;
+
+// Holds a Python object for code that runs without the GIL, and takes the GIL to let go of it.
+inline std::shared_ptr<py::object> hold(py::object object) {
+  return {new py::object(std::move(object)), [](py::object* held) {
+            const py::gil_scoped_acquire gil;
+            delete held;
+          }};
+}
+
+// `Source` is bound, with a std::shared_ptr holder, by the first of these.
+void bind_arrays(py::module_& module);
+void bind_arrow(py::module_& module);
+void bind_csv(py::module_& module);
+
+}  // namespace gramfit

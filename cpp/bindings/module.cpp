@@ -1,0 +1,18 @@
+#include "bindings/bindings.hpp"
+#include "columns/errors.hpp"
+
+PYBIND11_MODULE(GRAMFIT_MODULE, module) {
+  using namespace gramfit;
+  py::register_local_exception_translator([](std::exception_ptr raised) {
+    try {
+      std::rethrow_exception(std::move(raised));
+    } catch (const DataError& error) {
+      // A message may quote bytes of a file that are not UTF-8.
+      py::set_error(py::module_::import("gramfit.errors").attr("DataError"),
+                    py::bytes(error.what()).attr("decode")("utf-8", "backslashreplace"));
+    }
+  });
+  bind_arrays(module);
+  bind_arrow(module);
+  bind_csv(module);
+}

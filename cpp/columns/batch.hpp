@@ -1,0 +1,62 @@
+// The batch: borrowed, typed columns. Every source ends in one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace gramfit {
+
+using Index = std::ptrdiff_t;
+
+enum class NumberType : std::uint8_t {
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float16,
+  float32,
+  float64,
+  long_double,
+};
+
+// Numbers at any stride and alignment. A value is missing if it is NaN or its validity bit is 0.
+struct NumberColumn {
+  const std::byte* data = nullptr;
+  Index stride = sizeof(double);  // in bytes
+  NumberType type = NumberType::float64;
+  bool swapped = false;                    // not in this machine's byte order
+  const std::uint8_t* validity = nullptr;  // Arrow's bitmap, if any
+  Index validity_offset = 0;               // the bit of row 0
+  // Nonzero for times, which are read as days. The least int64 is then missing, as in NumPy.
+  double ticks_per_day = 0;
+
+  static NumberColumn of(const double* values) {
+    return {.data = reinterpret_cast<const std::byte*>(values)};
+  }
+};
+
+// Codes into labels that belong to this batch alone. A negative code is missing.
+// Labels may repeat and may go unused.
+struct LevelColumn {
+  const std::int32_t* codes = nullptr;
+  const std::vector<std::string>* labels = nullptr;
+};
+
+using Column = std::variant<NumberColumn, LevelColumn>;
+
+struct Batch {
+  Index rows = 0;
+  std::vector<Column> columns;
+};
+
+// Converts rows [first, first + count) to float64, with NaN where missing.
+void read_numbers(const NumberColumn& column, Index first, Index count, double* out);
+
+}  // namespace gramfit

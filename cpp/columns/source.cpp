@@ -1,0 +1,19 @@
+#include "columns/source.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace gramfit {
+
+Index rows_per_part(Index rows, Index columns, Index least_rows) {
+  constexpr Index values_per_part = Index{1} << 20;
+  constexpr Index alignment = 64;
+  const Index wanted = std::max(least_rows, values_per_part / (columns + 2));
+  auto parts = static_cast<std::size_t>(std::max<Index>(1, rows / wanted));
+  // A count that divides evenly among the usual numbers of threads leaves none of them idle.
+  parts = parts < 8 ? std::bit_ceil(parts) : parts / 4 * 4;
+  const Index length = (rows + static_cast<Index>(parts) - 1) / static_cast<Index>(parts);
+  return std::max(alignment, (length + alignment - 1) / alignment * alignment);
+}
+
+}  // namespace gramfit

@@ -1,0 +1,218 @@
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import plan as _plan
+from . import arrow as arrow
+from . import csv as csv
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Levels: TypeAlias = tuple[NDArray[np.int32], list[str]]
+_Progress: TypeAlias = Callable[[int], object]
+
+instruction_set: str
+limits: dict[str, int]
+"""The most `dense_columns`, `design_columns`, `levels`, `cells` and `groups` allowed."""
+
+def instruction_sets() -> tuple[str, ...]: ...
+def number_label(value: float) -> str:
+    """The label of a numeric level."""
+
+class Source:
+    """Rows in numbered parts. It can be read once."""
+
+def array_source(
+    arrays: Sequence[NDArray[Any] | _Levels],
+    as_levels: Sequence[int] = (),
+    name: str = "",
+    first_row: int = 0,
+) -> Source:
+    """Borrows arrays of any real, datetime64 or timedelta64 dtype and any layout.
+
+    A 2-D array gives a column for each of its own. A pair is codes (negative where missing) and
+    labels. Number columns at the positions `as_levels` are delivered as levels. Errors place a
+    row as "`name`, row `first_row` + i".
+    """
+
+class Plan:
+    def __init__(self, plan: _plan.Plan) -> None: ...
+    @property
+    def inputs_used(self) -> list[int]: ...
+
+class StateArrays(TypedDict):
+    """A `State` to the last bit. A stratum is the rows of one group in one fold."""
+
+    rows_read: int
+    rows_filtered: int
+    rows_dropped: int
+    dropped_by_input: list[int]
+    resolution: list[float]
+    levels: list[list[str]]
+    groups: list[str]
+    folds: list[str]
+    strata: NDArray[np.int64]
+    """A row a stratum: group, fold, rows, then its count of cells in each table."""
+    cells: NDArray[np.int32]
+    """The level codes of each cell, by stratum and then by table."""
+    values: _Floats
+    """For each stratum: Σ log w, the weight when last centred, the shift, then each cell's sums."""
+
+class State:
+    """The mergeable sums of a plan's rows, kept by group and fold."""
+
+    def __init__(self, plan: Plan) -> None: ...
+    def copy(self) -> State: ...
+    def merge(self, other: State) -> None:
+        """Adds the sums of the same plan. Levels, groups and folds are matched by label."""
+    @property
+    def rows_read(self) -> int: ...
+    @property
+    def rows_filtered(self) -> int:
+        """Rows that `where` excluded or that had no weight."""
+    @property
+    def rows_dropped(self) -> int:
+        """Rows with a missing value."""
+    @property
+    def dropped_by_input(self) -> list[int]:
+        """For each of the plan's inputs, the dropped rows in which it was missing."""
+    @property
+    def rows(self) -> int:
+        """Rows in the sums."""
+    @property
+    def weight(self) -> float: ...
+    @property
+    def log_weight(self) -> float:
+        """Σ log w, under precision weights."""
+    @property
+    def groups(self) -> list[str]:
+        """Labels in the order met, those whose rows were all dropped included."""
+    @property
+    def folds(self) -> list[str]: ...
+    def levels(self, factor: int) -> list[str]:
+        """The labels of a factor's codes: those in kept rows, in the order met."""
+    def group(self, index: int) -> State:
+        """What a pass over one group's rows alone would give. Drops are not kept by input."""
+    def fold_parts(self, index: int) -> tuple[State, State]:
+        """One fold, and all the others. Both keep this state's level codes."""
+    def to_arrays(self) -> StateArrays: ...
+    @staticmethod
+    def from_arrays(plan: Plan, arrays: StateArrays) -> State:
+        """Raises DataError unless the arrays suit the plan."""
+
+class CodedTerm:
+    """Where a term's values go among its own `width` design columns.
+
+    Dense column `columns[i]` of a row goes to `column_offsets[i]` plus, for each j,
+    `level_offsets[j][code of factors[j]]`. An offset of -1 marks a baseline, which has no column.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        columns: Sequence[int],
+        column_offsets: Sequence[int],
+        factors: Sequence[int],
+        level_offsets: Sequence[Sequence[int]],
+    ) -> None: ...
+
+class Layout:
+    """The design columns: the intercept, if any, then each term's. Responses are dense columns."""
+
+    def __init__(
+        self, intercept: bool, terms: Sequence[CodedTerm], responses: Sequence[int]
+    ) -> None: ...
+
+class Solution:
+    """One response's least squares. Vectors follow the layout, with NaN where aliased."""
+
+    @property
+    def coef(self) -> _Floats: ...
+    @property
+    def unit_se(self) -> _Floats:
+        """The root of the diagonal of (XᵀWX + penalty)⁻¹."""
+    @property
+    def vif(self) -> _Floats:
+        """Each column's variance inflation; NaN for the intercept."""
+    @property
+    def rank(self) -> int: ...
+    @property
+    def sse(self) -> float:
+        """Without the penalty. Exactly 0 for an exact fit."""
+    @property
+    def ssr(self) -> float: ...
+    @property
+    def sst(self) -> float:
+        """Centred if the layout has an intercept. Exactly 0 for a constant response."""
+    def whiten(self, contrasts: _Floats) -> _Floats:
+        """For (q, k) contrasts L, the (q, rank) matrix A with A Aᵀ = L (XᵀWX)⁻¹ Lᵀ.
+
+        With a meat M, A M Aᵀ is the sandwich. Aliased columns of L are ignored.
+        """
+    def meat(self, reweighted: State) -> _Floats:
+        """The (rank, rank) meat, from the sums of a pass with `residual_use` "HC0" to "HC3"."""
+    def cluster_meat(self, scores: _Floats) -> _Floats:
+        """The (rank, rank) meat, from the rows that `cluster_scores` gives."""
+
+def solve(state: State, layout: Layout, penalty: Sequence[float] = ()) -> list[Solution]:
+    """A solution a response, over all folds. `penalty` adds to the diagonal of XᵀWX."""
+
+def solve_groups(state: State, layout: Layout, threads: int) -> dict[str, _Floats]:
+    """For a layout without factors and with one response, every group at once.
+
+    `coef` and `unit_se` have a row a group; `rows`, `weight`, `rank`, `sse`, `sst` an entry.
+    """
+
+def root(state: State, layout: Layout) -> tuple[_Floats, _Floats]:
+    """R and the weighted means of [X Y] without the intercept; RᵀR is its cross-products.
+
+    They are centred if the layout has an intercept. Otherwise the means are 0.
+    """
+
+def accumulate(
+    plan: Plan,
+    sources: Iterable[Source],
+    threads: int,
+    progress: _Progress | None = None,
+    first_row: int = 0,
+    qr: bool = False,
+    solutions: dict[str, Solution] | None = None,
+    residual_use: Literal["HC0", "HC2", "HC3", "response"] = "HC0",
+) -> State:
+    """Sums the rows. `progress` is given each part's bytes. `first_row` numbers rows for folds.
+
+    With `solutions` (by group label, or "" without groups) the residuals enter the sums: as the
+    weights of a sandwich's meat, unscaled, or with w·e² in place of the response, unweighted.
+    """
+
+def cluster_scores(
+    plan: Plan,
+    sources: Iterable[Source],
+    threads: int,
+    progress: _Progress | None,
+    solutions: dict[str, Solution],
+) -> dict[str, tuple[list[str], _Floats]]:
+    """For each group, its clusters' labels and a row of scores for each. Rows add across passes."""
+
+_Output: TypeAlias = Literal["fit", "variance", "response", "weight", "dense", "design"]
+
+def evaluate(
+    plan: Plan,
+    sources: Iterable[Source],
+    threads: int,
+    progress: _Progress | None,
+    outputs: Sequence[_Output],
+    sink: Callable[[dict[str, _Floats], list[_Floats | _Levels]], object] | _Floats,
+    solution: Solution | None = None,
+    meat: _Floats | None = None,
+    unseen: Literal["raise", "nan", "ignore"] = "raise",
+) -> None:
+    """Gives `sink` each part's outputs, in order, on the calling thread, a row for each row in.
+
+    A row is NaN in every output if it would be dropped or filtered. "fit" and "response" include
+    the offset. "variance" is xᵀ(XᵀWX)⁻¹x, or the sandwich with `meat`. "dense" is (n, columns)
+    and "design" (n, k). Columns that the sources deliver beyond the plan's are the sink's second
+    argument. An array as `sink` is filled with the one output. "ignore" takes aliased
+    coefficients as 0 for a row that the data cannot determine.
+    """
