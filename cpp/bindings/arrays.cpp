@@ -22,7 +22,7 @@ struct Borrowed {
 double ticks_per_day(const py::dtype& dtype) {
   const py::module_ numpy = py::module_::import("numpy");
   const py::tuple unit = numpy.attr("datetime_data")(dtype);
-  if (unit[0].equal(py::str("Y")) || unit[0].equal(py::str("M"))) {
+  if (const auto name = unit[0].cast<std::string>(); name == "Y" || name == "M") {
     throw DataError("months and years differ in length: convert with astype('datetime64[D]')");
   }
   const py::object duration = numpy.attr("timedelta64");

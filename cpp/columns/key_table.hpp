@@ -42,7 +42,8 @@ class KeyTable {
  private:
   std::size_t slot_of(const Integer* wanted) const {
     std::uint64_t hash = 0;
-    for (Index i = 0; i < width_; ++i) hash = mix_bits(hash + static_cast<std::uint64_t>(wanted[i]));
+    for (Index i = 0; i < width_; ++i)
+      hash = mix_bits(hash + static_cast<std::uint64_t>(wanted[i]));
     for (;; ++hash) {
       const std::size_t slot = hash & (slots_.size() - 1);
       if (slots_[slot] < 0) return slot;

@@ -19,7 +19,8 @@ std::uint64_t hash_text(std::string_view text) {
     std::memcpy(&word, text.data(), sizeof word);
     hash = mix_bits(hash ^ word);
   }
-  for (const char character : text) hash = std::rotl(hash, 8) ^ static_cast<std::uint8_t>(character);
+  for (const char character : text)
+    hash = std::rotl(hash, 8) ^ static_cast<std::uint8_t>(character);
   return mix_bits(hash);
 }
 

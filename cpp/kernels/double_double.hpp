@@ -42,8 +42,8 @@ Double<Value> exact_product(Value a, Value b) {
     };
     const auto [a_high, a_low] = split(a);
     const auto [b_high, b_low] = split(b);
-    return {product,
-            (((a_high * b_high) - product) + (a_high * b_low) + (a_low * b_high)) + (a_low * b_low)};
+    return {product, (((a_high * b_high) - product) + (a_high * b_low) + (a_low * b_high)) +
+                         (a_low * b_low)};
   }
 }
 

@@ -79,7 +79,8 @@ Value multiply_add(Value a, Value b, Value c) {
     return vfmaq_f64(c, a, b);
 #endif
   } else {
-    for (std::size_t i = 0; i < sizeof(Value) / sizeof(double); ++i) c[i] = std::fma(a[i], b[i], c[i]);
+    for (std::size_t i = 0; i < sizeof(Value) / sizeof(double); ++i)
+      c[i] = std::fma(a[i], b[i], c[i]);
     return c;
   }
 }
