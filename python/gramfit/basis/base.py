@@ -1,0 +1,128 @@
+"""What the compiler asks of a basis, and the checks that bases share."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..errors import DataError, FormulaError
+from ..plan import Floats
+from ..slots import Slots
+from .survey import Quantiles, Survey
+
+MAX_COUNT = 10_000
+
+
+class Block(NamedTuple):
+    """A numeric variable: one column or several, each with its slot and name."""
+
+    name: str
+    slots: Sequence[int]
+    names: Sequence[str]
+
+
+class Basis(ABC):
+    """A recipe for columns. A fit leaves it unchanged: centres and knots go into the model.
+
+    Its attributes are its constructor's arguments, as given.
+    """
+
+    function_name: ClassVar[str]
+    joins_inputs: ClassVar[bool] = False
+    """Whether it is a function of all inputs together, rather than of each in turn."""
+
+    @abstractmethod
+    def column_count(self, input_count: int) -> int: ...
+
+    @abstractmethod
+    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
+        """Adds the steps and returns the columns. `survey` is given if `lacks` says so."""
+
+    def lacks(self) -> str:
+        """The options that would spare a first pass over the rows, or "" if it needs none."""
+        return ""
+
+    def quantiles(self) -> Quantiles:
+        """What the first pass must find for each input, beside its range."""
+        return Quantiles()
+
+    def labels(self, input_count: int) -> list[str]:
+        return [str(index + 1) for index in range(self.column_count(input_count))]
+
+    def terms(self, block: Block, input_names: Sequence[str]) -> list[Block]:
+        """The terms that its columns form in a fit on arrays."""
+        return [block]
+
+    def __repr__(self) -> str:
+        options = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
+        return f"{type(self).__name__}({', '.join(options)})"
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash((type(self), *vars(self).values()))
+
+
+def whole(name: str, value: object, least: int = 1, most: int = MAX_COUNT) -> int:
+    is_number = isinstance(value, int | float | np.integer) and not isinstance(value, bool)
+    if not is_number or value not in range(least, most + 1):
+        raise FormulaError(f"{name} must be a whole number from {least} to {most:,}")
+    return int(value)  # type: ignore[call-overload, no-any-return]
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise FormulaError(f"{name} must be True or False")
+    return bool(value)
+
+
+def finite(name: str, value: Any, most_dimensions: int = 1) -> Floats:
+    """Numbers or dates as an array of at least one dimension."""
+    try:
+        array = np.atleast_1d(value)
+        if array.dtype.kind == "M":
+            array = (array - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+        if array.dtype.kind in "iufO" and array.ndim <= most_dimensions:
+            numbers: Floats = array.astype(np.float64)
+            if np.isfinite(numbers).all():
+                return numbers
+    except (TypeError, ValueError):
+        pass
+    raise FormulaError(f"{name} must be a finite number or a list of them")
+
+
+def positive(name: str, value: object) -> float:
+    numbers = finite(name, value)
+    if numbers.shape != (1,) or numbers[0] <= 0:
+        raise FormulaError(f"{name} must be a positive number")
+    return float(numbers[0])
+
+
+def interval(value: object) -> tuple[float, float]:
+    numbers = finite("bounds", value).tolist()
+    if len(numbers) != 2 or not 0 < numbers[1] - numbers[0] < math.inf:
+        raise FormulaError("bounds must be two numbers, the lower one first")
+    return numbers[0], numbers[1]
+
+
+def span(
+    bounds: tuple[float, float] | None, slot: int, survey: Survey | None
+) -> tuple[float, float]:
+    """The bounds given, or else the range of the data."""
+    if bounds is not None:
+        return bounds
+    assert survey is not None
+    low, high = survey.range(slot)
+    if low == high:
+        raise DataError(f"its input is {low:g} in every row, so there is no range to cover")
+    if not math.isfinite(high - low):
+        raise DataError("the range of its input is too wide for float64. Rescale the input.")
+    return low, high
+
+
+BOUNDS = "the input's range as bounds=[low, high]"

@@ -1,0 +1,129 @@
+"""First passes over the rows that a fit will keep, from which bases are placed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core, passes
+from ..errors import DataError
+from ..plan import Floats, Plan, Term, WeightKind
+from ..slots import Slots
+from ..sources.base import Data
+from .selection import Selection
+
+
+class Quantiles(NamedTuple):
+    """Quantiles wanted of the values from `low` to `high`."""
+
+    probabilities: tuple[float, ...] = ()
+    low: float = -math.inf
+    high: float = math.inf
+
+
+class Survey:
+    """Finds the range and the wished quantiles of some slots, in passes that they share.
+
+    Frequency weights count as repeated rows. Other weights only exclude rows, by being 0.
+    """
+
+    def __init__(
+        self,
+        slots: Slots,
+        kept: int,
+        weight: int | None,
+        weight_kind: WeightKind,
+        wishes: Sequence[tuple[int, Quantiles]],
+        data: Data,
+        run: passes.Run,
+    ) -> None:
+        self._slots, self._data, self._run = slots, data, run
+        self._kept, self._weight = kept, weight if weight_kind == "frequency" else None
+        if weight is not None and self._weight is None:
+            self._kept = slots.step("and", kept, weight)
+        self._columns = list(dict.fromkeys(slot for slot, _ in wishes))
+        self._lows = np.full(len(self._columns), np.inf)
+        self._highs = -self._lows
+        self._selections = {
+            (slot, wish): Selection(*wish) for slot, wish in wishes if wish.probabilities
+        }
+        self._scan()
+        if self._lows[0] > self._highs[0]:
+            raise DataError(
+                "no rows are left to place the basis functions on: there are none, or each has "
+                "a missing value, has no weight or fails the condition"
+            )
+        while not all(selection.is_done for selection in self._selections.values()):
+            self._scan()
+
+    def range(self, slot: int) -> tuple[float, float]:
+        index = self._columns.index(slot)
+        return float(self._lows[index]), float(self._highs[index])
+
+    def quantiles(self, slot: int, wish: Quantiles) -> list[float]:
+        return self._selections[slot, wish].quantiles()
+
+    def recurrence(
+        self, slot: int, degree: int, bounds: tuple[float, float]
+    ) -> tuple[float, Floats, Floats]:
+        """√n, a and b of the orthonormal polynomials: b[k] p[k+1] = (x - a[k]) p[k] - b[k-1] p[k-1].
+
+        They follow from the Cholesky factor of the powers (Golub and Welsch, 1969).
+        """
+        slots = self._slots
+        middle = bounds[0] / 2 + bounds[1] / 2
+        scale = math.ldexp(0.5, max(-1000, math.frexp(bounds[1] - bounds[0])[1]))
+        shifted = slots.step("subtract", slot, slots.constant(middle))
+        unit = slots.normalized(slots.product([shifted, slots.constant(1 / scale)]))
+        columns = list(range(1, degree + 1))
+        plan = self._plan(
+            [slots.power(unit, power) for power in columns] + [unit],
+            response_count=1,
+            terms=(Term(slots.text, tuple(columns), (), ((slots.text, degree),)),),
+        )
+        state = passes.accumulate(plan, self._data, self._run)
+        term = _core.CodedTerm(degree, columns, list(range(degree)), [], [])
+        layout = _core.Layout(True, [term], [degree + 1])
+        if (rank := _core.solve(state, layout)[0].rank) <= degree:
+            raise DataError(
+                f"its input has too few distinct values for degree {degree}; "
+                f"the most it supports is {rank - 1}"
+            )
+        root, means = _core.root(state, layout)
+        diagonal = np.diag(root)[:degree]
+        above = np.concatenate([[0, means[0]], np.diag(root, 1)[: degree - 1] / diagonal[:-1]])
+        norms = np.concatenate([[math.sqrt(state.weight)], np.abs(diagonal)])
+        return norms[0], middle + scale * np.diff(above), scale * norms[1:] / norms[:-1]
+
+    def _plan(self, columns: Sequence[int], **fields: object) -> Plan:
+        return self._slots.plan(
+            columns,
+            (),
+            column_names=tuple(map(self._slots.describe, columns)),
+            where=self._kept,
+            weight=self._weight,
+            weight_kind="frequency",
+            **fields,
+        )
+
+    def _scan(self) -> None:
+        pending = {key: x for key, x in self._selections.items() if not x.is_done}
+
+        def sink(outputs: dict[str, Floats], _: object) -> None:
+            dense = outputs["dense"]
+            kept = ~np.isnan(dense[:, 0])
+            columns = [dense[:, index][kept] for index in range(len(self._columns))]
+            weights = None if self._weight is None else outputs["weight"][kept]
+            for index, values in enumerate(columns):
+                self._lows[index] = values.min(initial=self._lows[index])
+                self._highs[index] = values.max(initial=self._highs[index])
+            for (slot, _), selection in pending.items():
+                selection.add(columns[self._columns.index(slot)], weights)
+
+        wanted: list[passes.Output] = ["dense"] if self._weight is None else ["dense", "weight"]
+        passes.evaluate(self._plan(self._columns), self._data, self._run, wanted, sink)
+        for selection in pending.values():
+            selection.end_pass()

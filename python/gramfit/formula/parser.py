@@ -1,0 +1,158 @@
+"""One parser, with R's precedence, for formulas, expressions and hypotheses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..errors import FormulaError
+from .syntax import Node
+from .tokens import Recognizer, Token, error_at, tokenize
+
+MAX_DEPTH = 100
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_LOOSEST_FIRST = (
+    ("|",),
+    ("&",),
+    ("prefix !",),
+    COMPARISONS,
+    ("+", "-"),
+    ("*", "/"),
+    ("%in%", "not in", "%%", "%/%"),
+    (":",),
+    ("prefix +", "prefix -"),
+    ("^",),
+)
+_PRECEDENCE = {symbol: rank for rank, symbols in enumerate(_LOOSEST_FIRST) for symbol in symbols}
+_TOO_DEEP = f"this is nested too deeply; the limit is {MAX_DEPTH} levels"
+
+
+def parse_formula(source: str) -> tuple[Node | None, Node]:
+    """The two sides of "~". The left may be absent, and then so may the "~"."""
+    parser = _Parser(source)
+    left = None if parser.next.kind == "~" else parser.expression()
+    if left is not None and parser.next.kind == "end":
+        return None, left
+    parser.expect("~", equals="A formula has ~ in place of =, as in 'y ~ x'.")
+    right = parser.expression()
+    parser.expect("end")
+    return left, right
+
+
+def parse_expression(source: str) -> Node:
+    parser = _Parser(source)
+    node = parser.expression()
+    parser.expect("end")
+    return node
+
+
+def parse_equations(source: str, recognize: Recognizer) -> list[list[Node]]:
+    """The sides of each equation in a list such as "a = b, c = 0"."""
+    parser = _Parser(source, recognize)
+    equations = []
+    while True:
+        sides = [parser.expression()]
+        while parser.accept("="):
+            sides.append(parser.expression())
+        equations.append(sides)
+        if not parser.accept(","):
+            parser.expect("end")
+            return equations
+
+
+class _Parser:
+    def __init__(self, source: str, recognize: Recognizer | None = None) -> None:
+        self._source = source
+        self._tokens = tokenize(source, recognize)
+        self._depth = 0
+        self.next = self._last = next(self._tokens)
+
+    def accept(self, kind: str) -> bool:
+        found = self.next.kind == kind
+        if found:
+            self._advance()
+        return found
+
+    def expect(self, kind: str, equals: str = "To compare, write ==.") -> None:
+        if self.accept(kind):
+            return
+        token = self.next
+        if token.kind == "end":
+            raise self._error(token, f"a closing {kind} is missing")
+        if token.kind in ("name", "number", "string", "truth", "dot"):
+            message = "an operator is missing here. Put a name with spaces in back-quotes: `a b`."
+            raise self._error(token, message)
+        advice = {"=": equals, "[": "Put a name that holds it in back-quotes."}.get(token.kind, "")
+        raise self._error(token, f"{token.value!r} is not expected here. {advice}".rstrip())
+
+    def expression(self, loosest: int = 0) -> Node:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise self._error(self.next, _TOO_DEEP)
+        node = self._operand()
+        while (rank := _PRECEDENCE.get(self.next.kind, -1)) >= loosest:
+            operands, operators = [node], []
+            while _PRECEDENCE.get(self.next.kind) == rank:
+                operators.append(self._advance().kind)
+                # Only the power groups from the right.
+                operands.append(self.expression(rank if operators[-1] == "^" else rank + 1))
+            node = self._node("chain", "", node.start, operands, operators)
+        self._depth -= 1
+        return node
+
+    def _operand(self) -> Node:
+        token = self._advance()
+        if (rank := _PRECEDENCE.get(f"prefix {token.kind}")) is not None:
+            return self._node("unary", token.kind, token.start, [self.expression(rank)])
+        if token.kind == "[":
+            return self._node("call", "c", token.start, self._arguments("]"))
+        if token.kind == "(":
+            inner = self._arguments(")")
+            if len(inner) == 1 and inner[0].kind == "keyword":
+                raise inner[0].error("'=' is not expected here. To compare, write ==.")
+            kind, value = ("group", "") if len(inner) == 1 else ("call", "c")
+            return self._node(kind, value, token.start, inner)
+        if token.kind == "name" and self.accept("("):
+            arguments = self._arguments(")")
+            # Q("a b") is how patsy quotes a name.
+            if token.value == "Q" and [node.kind for node in arguments] == ["string"]:
+                return self._node("name", arguments[0].value, token.start)
+            return self._node("call", token.value, token.start, arguments)
+        if token.kind in ("name", "number", "string", "truth", "dot"):
+            return self._node(token.kind, token.value, token.start)
+        place = "at the end" if token.kind == "end" else f"before {token.value!r}"
+        raise self._error(token, f"a name or a number is missing {place}")
+
+    def _arguments(self, closing: str) -> list[Node]:
+        arguments = []
+        while not self.accept(closing):
+            node = self.expression()
+            if node.kind == "name" and self.accept("="):
+                node = self._node("keyword", node.value, node.start, [self.expression()])
+            arguments.append(node)
+            if not self.accept(","):
+                self.expect(closing)
+                break
+        return arguments
+
+    def _advance(self) -> Token:
+        self._last = self.next
+        self.next = next(self._tokens, self.next)
+        return self._last
+
+    def _node(
+        self,
+        kind: str,
+        value: str,
+        start: int,
+        children: Sequence[Node] = (),
+        operators: Sequence[str] = (),
+    ) -> Node:
+        depth = 1 + max((child.depth for child in children), default=0)
+        end = self._last.end
+        if depth > MAX_DEPTH:
+            raise error_at(self._source, start, end, _TOO_DEEP)
+        return Node(kind, value, self._source, start, end, (*children,), (*operators,), depth)
+
+    def _error(self, token: Token, message: str) -> FormulaError:
+        return error_at(self._source, token.start, token.end, message)

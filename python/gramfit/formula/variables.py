@@ -1,0 +1,143 @@
+"""The variables that terms are made of: numbers, factors and bases."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from .. import basis
+from ..basis.base import Basis, Block
+from ..errors import FormulaError
+from ..plan import Factor
+from . import constants
+from .expressions import Expressions
+from .syntax import Node
+
+
+class Expandable(NamedTuple):
+    """A basis with its inputs, which may yet need a look at the data."""
+
+    name: str
+    basis: Basis
+    arguments: tuple[int, ...]
+
+
+class _Signature(NamedTuple):
+    """`positional` names the options that may follow the inputs; `options` all that may be set."""
+
+    make: Any
+    positional: tuple[str, ...]
+    options: tuple[str, ...]
+    several_inputs: bool = False
+
+
+Variable: TypeAlias = Block | Factor | Expandable
+
+_KNOTS = ("knots", "bounds", "intercept")
+_BUMPS = ("centers", "width", "bounds")
+_BASES = {
+    "poly": _Signature(basis.polynomial.poly, ("degree",), ("raw", "alpha", "norm2"), True),
+    "scale": _Signature(basis.polynomial.Scale, ("center", "scale"), ()),
+    "gauss": _Signature(basis.Gaussian, ("count",), _BUMPS, True),
+    "sigmoid": _Signature(basis.Sigmoid, ("count",), _BUMPS),
+    "wavelet": _Signature(basis.Wavelet, ("levels", "kind"), ("bounds",)),
+    "fourier": _Signature(basis.Fourier, ("order", "period"), ("bounds",)),
+    "bs": _Signature(basis.Spline, ("df",), ("degree", *_KNOTS)),
+    "ns": _Signature(lambda **options: basis.Spline(natural=True, **options), ("df",), _KNOTS),
+}
+_FACTORS = {"C": "ref", "relevel": "ref", "factor": "levels", "as.factor": "levels"}
+_SYNONYMS = {"Boundary.knots": "bounds", "centres": "centers"}
+_SYNONYMS |= dict.fromkeys(("reference", "baseline", "base"), "ref")
+WHOLE_TERMS = (*_BASES, *_FACTORS, "offset", "cbind")
+
+
+def compile_variable(node: Node, name: str, expressions: Expressions) -> Variable:
+    expressions.slots.text = name
+    if node.function in _BASES:
+        return _basis(node, name, expressions)
+    if node.function in _FACTORS:
+        return _factor(node, name, expressions)
+    if expressions.is_constant(node) and node.kind != "string":
+        raise node.error("a constant is not a term")
+    column = expressions.column(node)
+    if column and (column.kind in ("text", "boolean") or column.declared_levels):
+        return _factor(node, name, expressions)
+    value = expressions.value(node)
+    if value.kind == "boolean":
+        return Factor(name, value.slot, "boolean")
+    return Block(name, [value.slot], [name])
+
+
+def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
+    options: dict[str, Node] = {}
+    while node.function in _FACTORS:
+        if not node.children:
+            raise node.error(f"{node.value}() needs a column")
+        inner = _options(node, node.children[1:], [_FACTORS[node.function]], ["ref", "levels"])
+        options = inner | options
+        node = node.children[0].bare
+    if column := expressions.column(node):
+        slot, kind = expressions.read(column, "level"), column.kind or "text"
+    else:
+        slot, kind = expressions.value(node)
+
+    def labels(option: Node) -> tuple[str, ...]:
+        return tuple(constants.level_label(x, kind, option) for x in constants.scalars(option))
+
+    declared = column.declared_levels if column else ()
+    if "levels" in options:
+        declared = labels(options["levels"])
+    baseline = None
+    if (reference := options.get("ref")) is not None:
+        if reference.function == "Treatment":
+            reference = _options(reference, reference.children, ["ref"], []).get("ref")
+        if reference is not None:
+            if reference.kind == "name" or len(chosen := labels(reference)) != 1:
+                raise reference.error(
+                    'factors have treatment coding. Choose the baseline as in C(g, ref="b").'
+                )
+            baseline = chosen[0]
+    return Factor(name, slot, kind, baseline, declared)
+
+
+def _basis(node: Node, name: str, expressions: Expressions) -> Expandable:
+    signature = _BASES[node.function]
+    inputs = []
+    for child in node.children:
+        if child.kind == "keyword" or expressions.is_constant(child):
+            break
+        inputs.append(expressions.value(child))
+    if not inputs or (len(inputs) > 1 and not signature.several_inputs):
+        raise node.error(f"{node.value}() takes a column first, and then options")
+    given = _options(node, node.children[len(inputs) :], signature.positional, signature.options)
+    options = {option: constants.constant(value) for option, value in given.items()}
+    if inputs[0].kind == "date":
+        for option in given.keys() & {"knots", "bounds", "centers"}:
+            place = given[option]
+            options[option] = [
+                constants.days(x, place) if isinstance(x, str) else x
+                for x in constants.scalars(place)
+            ]
+    try:
+        made = signature.make(**options)
+    except FormulaError as error:
+        raise node.error(str(error)) from None
+    return Expandable(name, made, tuple(value.slot for value in inputs))
+
+
+def _options(
+    call: Node, arguments: Sequence[Node], positional: Sequence[str], others: Sequence[str]
+) -> dict[str, Node]:
+    allowed = list(dict.fromkeys([*positional, *others]))
+    options: dict[str, Node] = {}
+    for index, argument in enumerate(arguments):
+        if argument.kind == "keyword":
+            option, value = _SYNONYMS.get(argument.value, argument.value), argument.children[0]
+        else:
+            option, value = positional[index] if index < len(positional) else "", argument
+        if option not in allowed:
+            raise argument.error(f"the options of {call.value}() are {'=, '.join(allowed)}=")
+        if option in options:
+            raise argument.error(f"{option} is given twice")
+        options[option] = value
+    return options
