@@ -1,7 +1,90 @@
+// Arrow streams, whose columns Python reads as NumPy arrays or as levels.
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
 #include "bindings/bindings.hpp"
+#include "columns/arrow_stream.hpp"
 
 namespace gramfit {
 
-void bind_arrow(py::module_& module) { module.def_submodule("arrow"); }
+void bind_parts(py::module_& module);
+void bind_output(py::module_& module);
+
+namespace {
+
+std::unique_ptr<ArrowStream> import_stream(const py::object& producer, bool is_table) {
+  const py::object capsule = producer.attr("__arrow_c_stream__")();
+  void* stream = PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream");
+  if (stream == nullptr) throw py::error_already_set();
+  const py::gil_scoped_release released;
+  return std::make_unique<ArrowStream>(*static_cast<ArrowArrayStream*>(stream), is_table);
+}
+
+py::array values(const py::object& self, Index first, Index count, const py::dtype& dtype) {
+  const auto& column = self.cast<const ArrowColumn&>();
+  const Index width = dtype.itemsize();
+  if (const std::byte* borrowed = column.borrow(first, count, width)) {
+    return {dtype, {count}, {width}, borrowed, self};
+  }
+  py::array copy(dtype, py::array::ShapeContainer{count});
+  auto* out = static_cast<std::byte*>(copy.mutable_data());
+  {
+    const py::gil_scoped_release released;
+    column.copy(first, count, width, out);
+  }
+  return copy;
+}
+
+py::object missing(const ArrowColumn& column, Index first, Index count) {
+  if (!column.may_be_missing(first, count)) return py::none();
+  py::array_t<bool> mask(count);
+  bool* out = mask.mutable_data();
+  {
+    const py::gil_scoped_release released;
+    column.find_missing(first, count, out);
+  }
+  return mask;
+}
+
+py::tuple text(const ArrowColumn& column, Index first, Index count) {
+  LevelBuffer levels;
+  {
+    const py::gil_scoped_release released;
+    levels = column.encode_text(first, count);
+  }
+  return py::make_tuple(py::array_t<std::int32_t>(count, levels.codes.data()),
+                        levels.table.labels());
+}
+
+py::object metadata(const ArrowField& field, const std::string& key) {
+  const auto found = field.metadata.find(key);
+  return found == field.metadata.end() ? py::object(py::none()) : py::bytes(found->second);
+}
+
+}  // namespace
+
+void bind_arrow(py::module_& module) {
+  py::module_ arrow = module.def_submodule("arrow");
+  py::class_<ArrowField>(arrow, "Field", py::module_local())
+      .def_readonly("name", &ArrowField::name)
+      .def_readonly("format", &ArrowField::format)
+      .def_readonly("ordered", &ArrowField::ordered)
+      .def_property_readonly("is_dictionary",
+                             [](const ArrowField& field) { return field.index_format != 0; })
+      .def("metadata", metadata);
+  py::class_<ArrowColumn>(arrow, "Column", py::module_local())
+      .def("__len__", &ArrowColumn::rows)
+      .def("values", values)
+      .def("missing", missing)
+      .def("text", text)
+      .def("dictionary", &ArrowColumn::dictionary);
+  py::class_<ArrowStream>(arrow, "Stream", py::module_local())
+      .def(py::init(&import_stream), py::arg("producer"), py::arg("is_table"))
+      .def_property_readonly("root", &ArrowStream::root, py::return_value_policy::copy)
+      .def_property_readonly("fields", &ArrowStream::fields, py::return_value_policy::copy)
+      .def("read", &ArrowStream::read, py::call_guard<py::gil_scoped_release>());
+  bind_parts(arrow);
+  bind_output(arrow);
+}
 
 }  // namespace gramfit

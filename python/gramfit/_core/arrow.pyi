@@ -1,0 +1,63 @@
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import Source
+
+class Field:
+    @property
+    def name(self) -> str: ...
+    @property
+    def format(self) -> str:
+        """Arrow's format string for the values, in a dictionary or not."""
+    @property
+    def is_dictionary(self) -> bool: ...
+    @property
+    def ordered(self) -> bool: ...
+    def metadata(self, key: str) -> bytes | None: ...
+
+class Column:
+    """One column of consecutive batches. The readers see through a dictionary to its values."""
+
+    def __len__(self) -> int: ...
+    def values(self, first: int, count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+        """Values of a fixed width, which `dtype` must have. Borrowed if they lie in one batch."""
+    def missing(self, first: int, count: int) -> NDArray[np.bool_] | None: ...
+    def text(self, first: int, count: int) -> tuple[NDArray[np.int32], list[str]]: ...
+    def dictionary(self) -> Column:
+        """The values of the first batch's dictionary."""
+
+class Stream:
+    """The batches of an object with `__arrow_c_stream__`: a table, or else one column."""
+
+    def __init__(self, producer: object, is_table: bool) -> None: ...
+    @property
+    def root(self) -> Field: ...
+    @property
+    def fields(self) -> list[Field]: ...
+    def read(self, least_rows: int, /) -> list[Column]:
+        """A column a field, of whole batches that hold `least_rows` rows, or all that are left."""
+
+def deferred_source(
+    load: Callable[[int, int], Source], rows: int, columns: int, bytes: int, most_rows: int = 0
+) -> Source:
+    """Calls `load(start, stop)` for each part, on any thread, to get an `array_source`.
+
+    Parts are sized for a table of `columns` columns. With 0 the rows stay in one part.
+    """
+
+def widened_source(
+    sources: Iterable[Source],
+    load: Callable[[int, int], Source],
+    positions: Sequence[int],
+    finish: Callable[[int], object] | None = None,
+) -> Source:
+    """The rows of `sources`, with the columns of `load(start, stop)` put in at `positions`.
+
+    `finish` is given the count of all rows.
+    """
+
+def format_csv(arrays: Source, separator: str, /) -> bytes:
+    """The rows of an `array_source` as lines of CSV."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from .. import _core
 from ..plan import Input, Kind
@@ -34,11 +35,27 @@ class TextOptions:
     encoding: str | None = None
 
 
+NO_OPTIONS = TextOptions()
+
+
+class Shard(NamedTuple):
+    """Consecutive rows that another process gets as `open(*arguments)`.
+
+    Both fields pickle. An argument may be a Dask `Delayed`, which stands for its value.
+    """
+
+    open: Callable[..., Data]
+    arguments: tuple[Any, ...] = ()
+
+
 class Data(ABC):
     """Rows with named columns, in one or many files, frames or streams."""
 
     rereadable: bool = True
     """Whether `open` may be called again."""
+
+    is_lazy: bool = False
+    """Whether its rows are Dask's to compute, even when no client is given."""
 
     size: int | None = None
     """Bytes to read, when known, in the unit that the sources report as progress."""
@@ -57,6 +74,40 @@ class Data(ABC):
         The next source is asked for once the last has handed out its final part.
         """
 
+    def shards(self, inputs: Sequence[Input]) -> Sequence[Shard] | None:
+        """All the rows in order, or None if only this process has them."""
+        return None
+
     def fingerprints(self) -> Sequence[tuple[str, str]]:
-        """For each file, its name and a digest that changes when the file does."""
+        """For each file, its name and a digest by which to know the same file again."""
         return ()
+
+    def paths(self) -> Sequence[str]:
+        """The files that are read."""
+        return ()
+
+    def check_unchanged(self) -> None:
+        """Raises DataError if a file is no longer as it was when it was first seen."""
+        return
+
+    def stored_type(self, name: str) -> Any:
+        """A column's type for pyarrow, or None where the source has no types."""
+        return None
+
+
+class Wrapper(Data):
+    """The rows of other data, with some change to the columns."""
+
+    def __init__(self, data: Data) -> None:
+        self.data = data
+        self.rereadable, self.is_lazy = data.rereadable, data.is_lazy
+        self.size, self.rows = data.size, data.rows
+
+    def fingerprints(self) -> Sequence[tuple[str, str]]:
+        return self.data.fingerprints()
+
+    def paths(self) -> Sequence[str]:
+        return self.data.paths()
+
+    def check_unchanged(self) -> None:
+        self.data.check_unchanged()

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "columns/arrow_abi.hpp"
+#include "columns/levels.hpp"
+
+namespace gramfit {
+
+// One column of consecutive Arrow batches. Each reader takes rows [first, first + count), sees
+// through a dictionary to its values, and may run beside the others.
+class ArrowColumn {
+ public:
+  // `format` is that of the values. `index_format` is that of a dictionary's indices, or 0.
+  ArrowColumn(std::string format, char index_format);
+
+  // Adds `length` rows of `array` from `offset`, which counts beyond the array's own offset.
+  void append(std::shared_ptr<const ArrowArray> array, Index offset, Index length);
+
+  Index rows() const { return starts_.back(); }
+  bool may_be_missing(Index first, Index count) const;
+  void find_missing(Index first, Index count, bool* out) const;
+
+  // Values of `width` bytes each where they lie side by side in one batch, or else null.
+  const std::byte* borrow(Index first, Index count, Index width) const;
+
+  // Values of `width` bytes each. A boolean becomes a byte. What a missing row holds is arbitrary.
+  void copy(Index first, Index count, Index width, std::byte* out) const;
+
+  LevelBuffer encode_text(Index first, Index count) const;
+
+  // The values of the first batch's dictionary.
+  ArrowColumn dictionary() const;
+
+ private:
+  struct Piece {
+    std::shared_ptr<const ArrowArray> array;
+    Index offset;  // of its first row in the array's buffers
+  };
+
+  // Calls `visit(array, offset in its buffers, rows, rows done before)` for each batch.
+  template <typename Visit>
+  void for_each_piece(Index first, Index count, Visit visit) const;
+
+  // Where the row's value is in the buffers of the array or its dictionary; -1 if it is missing.
+  Index value_position(const ArrowArray& array, Index position) const;
+
+  std::string format_;
+  char index_format_;
+  std::vector<Piece> pieces_;
+  std::vector<Index> starts_{0};
+};
+
+}  // namespace gramfit

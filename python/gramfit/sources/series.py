@@ -1,0 +1,121 @@
+"""One column in memory, read a stretch at a time."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .values import (
+    KIND_OF_DTYPE,
+    Levels,
+    Masked,
+    UnusableType,
+    Values,
+    array_of,
+    from_objects,
+    relabel,
+    spell,
+)
+
+SAMPLE_ROWS = 1 << 14
+
+
+class Series(ABC):
+    rows: int
+
+    array: NDArray[Any] | None = None
+    """The whole column, if the core can read it in place."""
+
+    is_categorical = False
+    """Whether its owner made it a factor, whatever its labels look like."""
+
+    is_utc = False
+    """Whether it holds times with a zone, which are read as UTC."""
+
+    @abstractmethod
+    def read(self, start: int, stop: int) -> Values:
+        """Some rows. It may be called from several threads at once."""
+
+    def spell(self, start: int, stop: int) -> Levels:
+        """Some rows as the text of a key column."""
+        return spell(self.read(start, stop), utc=self.is_utc)
+
+    def declared_levels(self) -> tuple[str, ...]:
+        return ()
+
+    def stored_type(self) -> Any:
+        """The type for pyarrow. None means text."""
+        import pyarrow as pa
+
+        values = self.read(0, min(self.rows, SAMPLE_ROWS))
+        if isinstance(values, Levels):
+            return None
+        dtype = array_of(values).dtype.newbyteorder("=")
+        if dtype.kind in "Mm":
+            unit = np.datetime_data(dtype)[0]
+            if unit not in ("s", "ms", "us", "ns"):
+                return pa.date32() if dtype == "M8[D]" else None
+            if self.is_utc:
+                return pa.timestamp(unit, "UTC")
+        return None if dtype == np.longdouble and dtype.itemsize > 8 else pa.from_numpy_dtype(dtype)
+
+
+class ArraySeries(Series):
+    """A NumPy array of any dtype, and perhaps a mask of its missing values."""
+
+    def __init__(self, array: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> None:
+        if type(array) is not np.ndarray:
+            if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+                missing = np.ma.getmaskarray(array)
+            array = np.asarray(array)
+        if array.ndim == 2 and array.shape[1] == 1:
+            array, missing = array[:, 0], None if missing is None else missing[:, 0]
+        self.rows = len(array)
+        self._values = array
+        self._missing = missing
+        kind = array.dtype.kind
+        self._in_months = kind == "M" and np.datetime_data(array.dtype)[0] in "YM"
+        if kind in KIND_OF_DTYPE and array.ndim == 1 and missing is None and not self._in_months:
+            self.array = array
+
+    def read(self, start: int, stop: int) -> Values:
+        values = self._values[start:stop]
+        if self.array is not None:
+            return values
+        if values.ndim != 1:
+            raise UnusableType(f"an array of shape {self._values.shape}")
+        missing = None if self._missing is None else self._missing[start:stop]
+        if values.dtype.kind in "OUST":
+            if missing is not None:
+                values = values.astype(object)
+                values[missing] = None
+            return from_objects(values.tolist())
+        if values.dtype.kind not in KIND_OF_DTYPE:
+            raise UnusableType(f"{values.dtype} values")
+        if self._in_months:
+            values = values.astype("M8[D]")
+        return values if missing is None else Masked(values, missing)
+
+
+class CodedSeries(Series):
+    """Codes into a series of distinct categories. A code of -1 is missing."""
+
+    def __init__(self, codes: NDArray[Any], categories: Series, *, is_categorical: bool) -> None:
+        self.rows = len(codes)
+        self.is_categorical = is_categorical
+        self._codes = codes
+        self._categories = categories
+        spelt = categories.spell(0, categories.rows)
+        self._labels = [None if code < 0 else spelt.labels[code] for code in spelt.codes.tolist()]
+
+    def read(self, start: int, stop: int) -> Levels:
+        return relabel(self._codes[start:stop], self._labels)
+
+    def declared_levels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(label for label in self._labels if label is not None))
+
+    def stored_type(self) -> Any:
+        return self._categories.stored_type()

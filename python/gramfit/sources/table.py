@@ -1,0 +1,149 @@
+"""Named columns in memory. Every kind of frame, and each block of a binary file, is one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from ..errors import DataError
+from ..names import find_name, suggestion
+from ..plan import Input
+from .base import NO_OPTIONS, Column, Data, TextOptions
+from .convert import BadValue, SeriesColumn, can_borrow, convert
+from .series import Series
+from .values import Levels, UnusableType
+
+VALUES_PER_PART = 1 << 20
+_FEW_ROWS = 4096
+# What pandas and polars call the row labels that a CSV file held without a name.
+_UNNAMED_INDEX = ("", "Unnamed: 0")
+
+
+class Table(Data):
+    """`make_series` is called for the columns in use alone. Errors count rows from `first_row`."""
+
+    rows: int
+    options = NO_OPTIONS
+    name = ""
+    first_row = 0
+    index_names: Collection[str] = ()
+
+    def __init__(
+        self, names: Sequence[str], make_series: Callable[[int], Series], rows: int
+    ) -> None:
+        self.names = names
+        self.make_series = make_series
+        self.rows = rows
+
+    def placed(self, options: TextOptions, name: str = "", first_row: int = 0) -> Table:
+        self.options, self.name, self.first_row = options, name, first_row
+        return self
+
+    def columns(self) -> Sequence[Column]:
+        return self._columns
+
+    @cached_property
+    def _columns(self) -> Sequence[Column]:
+        return [
+            SeriesColumn(
+                name, self.is_index(position), partial(self._blocks, position), self.options
+            )
+            for position, name in enumerate(self.names)
+        ]
+
+    def _blocks(self, position: int) -> list[Series]:
+        return [self.make_series(position)]
+
+    def is_index(self, position: int) -> bool:
+        name = self.names[position]
+        return name in self.index_names or (position == 0 and name in _UNNAMED_INDEX)
+
+    def positions(self, wanted: Sequence[str]) -> list[int]:
+        exact = {name: position for position, name in enumerate(self.names)}
+        if len(exact) < len(self.names):
+            counts = Counter(self.names)
+            for name in wanted:
+                if counts[name] > 1:
+                    raise self._error(
+                        f"There are {counts[name]} columns named {name!r}. Rename them."
+                    )
+        return [exact[name] if name in exact else self._search(name) for name in wanted]
+
+    def _search(self, name: str) -> int:
+        position = find_name(name, self.names)
+        if position is None:
+            raise self._error(f"There is no column {name!r}. {suggestion(name, self.names)}")
+        return position
+
+    def _error(self, message: str) -> DataError:
+        return DataError(f"{self.name}: {message}" if self.name else message)
+
+    def stored_type(self, name: str) -> Any:
+        return self.make_series(*self.positions([name])).stored_type()
+
+    def select(self, inputs: Sequence[Input]) -> list[Series]:
+        return list(map(self.make_series, self.positions([wanted.name for wanted in inputs])))
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        series = self.select(inputs)
+        if inputs and (self.rows <= _FEW_ROWS or all(map(can_borrow, series, inputs))):
+            yield self.load(series, inputs, 0, self.rows)
+        else:
+            size = 8 * self.rows * len(inputs)
+            load = partial(self.load, series, inputs)
+            yield _core.arrow.deferred_source(load, self.rows, max(len(inputs), 1), size)
+
+    def open_copies(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        """As `open`, for a table whose memory is reused as soon as the next one is asked for."""
+        if not inputs:
+            yield from self.open(inputs)
+            return
+        series = self.select(inputs)
+        step = max(_FEW_ROWS, VALUES_PER_PART // len(inputs))
+        for start in range(0, self.rows, step):
+            yield self.load(series, inputs, start, min(start + step, self.rows), copy=True)
+
+    def load(
+        self,
+        series: Sequence[Series],
+        inputs: Sequence[Input],
+        start: int,
+        stop: int,
+        *,
+        copy: bool = False,
+    ) -> _core.Source:
+        """Some rows of `series`, converted now."""
+        arrays = [self._read(*pair, start, stop) for pair in zip(series, inputs, strict=True)]
+        if copy:
+            arrays = [
+                Levels(one.codes.copy(), one.labels) if isinstance(one, Levels) else one.copy()
+                for one in arrays
+            ]
+        as_levels = [
+            position
+            for position, wanted in enumerate(inputs)
+            if wanted.role == "level" and isinstance(arrays[position], np.ndarray)
+        ]
+        return _core.array_source(arrays, as_levels, self.name, self.first_row + start)
+
+    def _read(self, series: Series, wanted: Input, start: int, stop: int) -> Any:
+        try:
+            if wanted.role == "verbatim":
+                return series.spell(start, stop)
+            values = series.read(start, stop)
+            return values if can_borrow(series, wanted) else convert(values, wanted, self.options)
+        except BadValue as error:
+            row, fault = error.args
+            place = f"row {self.first_row + start + row}"
+            place = f"{self.name}, {place}" if self.name else place
+            raise DataError(f"{place}: column {wanted.name!r} {fault}") from None
+        except UnusableType as error:
+            raise self._error(
+                f"Column {wanted.name!r} holds {error}. Only numbers, text, booleans, dates and "
+                "times can be used."
+            ) from None
