@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "columns/levels.hpp"
+#include "csv/format.hpp"
+#include "csv/splitter.hpp"
+
+namespace gramfit::csv {
+
+// Converts one column of a block, a strip at a time. Its memory is reused from block to block.
+class ColumnReader {
+ public:
+  void start(const ColumnFormat& column, const Format& format, Index most_rows);
+
+  // Appends the records' values. Returns how many were good before the first that was not.
+  Index read(const Splitter& splitter, std::span<const Record> records);
+
+  Column view() const;
+
+  // Whether the labels are several numbers and fewer words.
+  bool is_mostly_numbers() const;
+
+ private:
+  // A short field and its level's code, to spare most fields the table of spellings.
+  struct Recent {
+    std::array<std::uint64_t, 2> bytes = {};
+    std::int32_t length = -1;
+    std::int32_t code = -1;
+  };
+  static constexpr std::int32_t bad_code = -2;
+  static constexpr unsigned recent_bits = 9;
+
+  template <bool Short>
+  Index read_numbers(const Splitter& splitter, std::span<const Record> records, double* out);
+  Index read_values(const Splitter& splitter, std::span<const Record> records, double* out);
+  Index read_levels(const Splitter& splitter, std::span<const Record> records);
+  bool read_unusual_number(std::string_view field, double& value);
+  std::int32_t code_of(std::string_view field);
+
+  const ColumnFormat* column_ = nullptr;
+  const Format* format_ = nullptr;
+  Index rows_ = 0;
+
+  std::vector<double> values_;
+  char point_ = '.';
+  bool expects_short_ = true;
+  Index long_numbers_ = 0;  // in this strip
+
+  std::vector<std::int32_t> codes_;
+  std::vector<std::string> labels_;
+  LevelTable spellings_;
+  std::vector<std::int32_t> code_of_spelling_;
+  std::vector<Recent> recent_;
+};
+
+}  // namespace gramfit::csv

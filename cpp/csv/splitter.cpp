@@ -1,0 +1,106 @@
+#include "csv/splitter.hpp"
+
+#include "csv/scanner.hpp"
+
+namespace gramfit::csv {
+namespace {
+
+constexpr Index strip_bytes = 12 << 10;
+// Long records get a longer strip, since columns are converted one after another.
+constexpr Index strip_records = 32;
+constexpr Index longest_strip = 256 << 10;
+
+// Writes `entry` of each tail of the set bits, `Step` at a time so that branches are predictable.
+// It may write rubbish in up to `Step` places beyond them.
+template <Index Step, typename Entry>
+Index write_bits(Mask bits, std::int32_t* out, Entry entry) {
+  const Index count = std::popcount(bits);
+  do {
+#pragma GCC unroll 16
+    for (Index i = 0; i < Step; ++i) {
+      *out++ = static_cast<std::int32_t>(entry(bits));
+      bits &= bits - 1;
+    }
+  } while (bits != 0);
+  return count;
+}
+
+bool is_well_quoted(std::string_view field) {
+  if (!is_quoted(field)) return false;
+  for (auto at = field.find('"', 1); at < field.size() - 1; at = field.find('"', at + 2)) {
+    if (field[at + 1] != '"') return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool Splitter::advance() {
+  const char* text = text_.data();
+  const Index size = std::ssize(text_);
+  const Index start = position_;
+  Scanner scanner(separator_);
+  multiline_fields_.clear();
+  Index count = 1;
+  Index ends = 0;
+  Index at = start;
+  const auto is_enough = [&] {
+    return ends >= strip_records || (ends > 0 && at - start >= longest_strip);
+  };
+  while (at < size && !is_enough()) {
+    const Index stop = std::min(size, at + strip_bytes);
+    const auto make_room = [&](std::vector<std::int32_t>& list, Index used) {
+      list.resize(std::max(std::ssize(list), used + (stop - at) + chunk_size));
+      return list.data();
+    };
+    std::int32_t* delimiters = make_room(delimiters_, count);
+    std::int32_t* record_ends = make_room(record_ends_, ends);
+    delimiters[0] = static_cast<std::int32_t>(start - 1);
+    for (; at < stop; at += chunk_size) {
+      const LineMarks lines = find_lines(text + at);
+      const Mask quoted = scanner.quoted(text + at, lines.breaks);
+      const Mask live = ~quoted & first_bytes(size - at);
+      const Mask found = scanner.delimiters(text + at, lines.breaks) & live;
+      const auto index_of = [=](Mask bits) {
+        return count + std::popcount(found & ~bits & (bits - 1));
+      };
+      for (Mask bits = lines.ends & quoted; bits != 0; bits &= bits - 1) {
+        const auto before = static_cast<std::int32_t>(index_of(bits) - 1);
+        if (multiline_fields_.empty() || multiline_fields_.back().first != before) {
+          multiline_fields_.push_back({before, 1});
+        }
+      }
+      ends += write_bits<2>(lines.ends & live, record_ends + ends, index_of);
+      count += write_bits<5>(found, delimiters + count,
+                             [=](Mask bits) { return at + std::countr_zero(bits); });
+    }
+  }
+
+  records_.resize(ends);
+  std::int32_t first = 0;
+  for (Index row = 0; row < ends; ++row) {
+    const std::int32_t last = record_ends_[row];
+    const char* end = text + delimiters_[last];
+    // Both bytes of a CRLF are delimiters.
+    const bool is_pair = std::string_view(end - 1, 2) == "\r\n";
+    records_[row] = {first, last - first - static_cast<std::int32_t>(is_pair)};
+    first = last;
+  }
+  std::erase_if(multiline_fields_, [=](Record field) { return field.first >= first; });
+  position_ = ends > 0 ? delimiters_[first] + 1 : size;
+  return ends > 0;
+}
+
+bool Splitter::is_empty_from(Record record, Index position) const {
+  while (position < record.fields && bare(field(record, position)).empty()) ++position;
+  return position >= record.fields;
+}
+
+const char* Splitter::runaway_quote() const {
+  for (const Record multiline : multiline_fields_) {
+    if (const auto text = trim(field(multiline, 0)); !is_well_quoted(text)) return text.data();
+  }
+  return nullptr;
+}
+
+}  // namespace gramfit::csv

@@ -1,0 +1,120 @@
+#include "csv/values.hpp"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "columns/errors.hpp"
+#include "columns/levels.hpp"
+
+namespace gramfit::csv {
+namespace {
+
+bool is_utf8(std::string_view text) {
+  for (std::size_t at = 0; at < text.size();) {
+    const auto lead = static_cast<unsigned char>(text[at++]);
+    const int length = std::countl_one(lead);
+    if (length == 0) continue;
+    if (length == 1 || length > 4 || at + length - 1 > text.size()) return false;
+    unsigned code = lead & (0x7fU >> static_cast<unsigned>(length));
+    for (int i = 1; i < length; ++i) {
+      const auto byte = static_cast<unsigned char>(text[at++]);
+      if (std::countl_one(byte) != 1) return false;
+      code = (code << 6U) | (byte & 0x3fU);
+    }
+    const unsigned least = length == 2 ? 0x80 : 1U << static_cast<unsigned>((5 * length) - 4);
+    if (code < least || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return false;
+  }
+  return true;
+}
+
+std::optional<double> parse_boolean(std::string_view text) {
+  if (same_letters(text, "true") || same_letters(text, "t") || text == "1") return 1;
+  if (same_letters(text, "false") || same_letters(text, "f") || text == "0") return 0;
+  return {};
+}
+
+// For text without a value: whether that is because it has two.
+bool is_ambiguous(std::string_view text, const ColumnFormat& column, const Format& format) {
+  if (column.kind == Kind::date) {
+    return std::ranges::any_of(column.dates.rivals, [=](const std::string& pattern) {
+      return parse_date(text, pattern).has_value();
+    });
+  }
+  return column.kind == Kind::number && !format.numbers.is_settled && parse_number(text, '.') &&
+         parse_number(text, ',');
+}
+
+// Whole numbers keep every digit, so that long identifiers stay distinct.
+std::string label_of_number(std::string_view text, double value) {
+  const std::size_t first = text.find_first_not_of("+-0");
+  if (std::abs(value) < 0x1p53 || !std::ranges::all_of(text.substr(first), is_digit)) {
+    return number_label(value);
+  }
+  return std::string(value < 0 ? "-" : "").append(text.substr(first));
+}
+
+}  // namespace
+
+std::optional<double> value_of(std::string_view field, const ColumnFormat& column,
+                               const Format& format) {
+  constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+  const std::string_view text = bare(field);
+  const auto is_text = [=](std::string_view word) { return same_letters(word, text); };
+  if (text.empty() || std::ranges::any_of(format.missing_values, is_text)) return missing;
+  if (column.kind == Kind::date) return parse_date(text, column.dates);
+  if (column.kind == Kind::boolean) return parse_boolean(text);
+  return parse_number(text, format.numbers);
+}
+
+Label label_of(std::string_view field, const ColumnFormat& column, const Format& format) {
+  using enum Label::State;
+  std::string text = text_of(field);
+  if (!is_utf8(text)) return {bad};
+  if (column.role == Role::verbatim) return {text.empty() ? missing : present, std::move(text)};
+  if (column.kind == Kind::text) {
+    const bool is_protected = format.quotes_protect_text && !text.empty() && is_quoted(trim(field));
+    const bool is_listed = std::ranges::count(format.missing_texts, text) > 0;
+    return {is_listed && !is_protected ? missing : present, std::move(text)};
+  }
+  if (const auto value = value_of(field, column, format)) {
+    if (std::isnan(*value) || std::ranges::count(format.missing_numbers, *value) > 0) {
+      return {missing};
+    }
+    return {present, label_of_number(bare(field), *value)};
+  }
+  return {is_ambiguous(bare(field), column, format) ? bad : present, std::move(text)};
+}
+
+std::string explain(std::string_view field, const ColumnFormat& column, const Format& format) {
+  const std::string_view text = bare(field);
+  const std::string start = "column " + quote(column.name) + ": " + quote(text);
+  if (!is_utf8(text)) {
+    return start + " is not UTF-8. Give the file's encoding, such as encoding='cp1252'.";
+  }
+  if (is_ambiguous(text, column, format)) {
+    return start + (column.kind == Kind::date
+                        ? " could have its day and month either way round. Give date_format, such "
+                          "as '%d/%m/%Y' or '%m/%d/%Y'."
+                        : " could have a decimal mark or a thousands separator. Give decimal='.' "
+                          "or decimal=','.");
+  }
+  const std::string remedy =
+      "If it marks a missing value, list it in na_values. If the column is "
+      "a category, put it in C().";
+  if (column.kind == Kind::boolean) return start + " is neither true nor false. " + remedy;
+  if (column.kind == Kind::date) {
+    return start + " is not a date like the others. Check it, or give date_format. " + remedy;
+  }
+  const char other = format.numbers.decimals == "." ? ',' : '.';
+  if (parse_number(text, other)) {
+    return start + " does not suit the decimal mark " + quote(format.numbers.decimals) +
+           ". If the file's mark is '" + other + "', give decimal='" + other + "'.";
+  }
+  if (std::ranges::any_of(text, is_digit)) {
+    return start + " is not a plain number, such as -1234.5, with no unit or symbol. " + remedy;
+  }
+  return start + " is not a number. " + remedy;
+}
+
+}  // namespace gramfit::csv
