@@ -1,0 +1,1 @@
+"""Everything that follows from the sums: estimates, inference and predictions."""

@@ -1,0 +1,140 @@
+"""A solved model's parts, which every statistic, prediction and diagnostic is made from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
+
+from .. import _core
+from ..coding import Coding
+from ..errors import DataError
+from ..options import Covariance, Ridge
+from ..plan import Floats, Plan
+from ..sums import Sums
+from .reading import for_new_rows
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+class Penalty(Protocol):
+    """What `gramfit.ridge.resolve` returns."""
+
+    @property
+    def alpha(self) -> float: ...
+    @property
+    def diagonal(self) -> Sequence[float]: ...
+    @property
+    def method(self) -> str:
+        """How `alpha` was found: "gcv", "cv", or anything else for a given number."""
+
+    @property
+    def effective_df(self) -> float:
+        """The trace of the hat matrix, which counts the intercept."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sandwich:
+    """A robust covariance: its meat, already scaled, in the coordinates of `Solution.whiten`."""
+
+    kind: Covariance
+    meat: Floats
+    clusters: int | None = None
+
+
+@dataclass(eq=False)
+class Estimate:
+    """`plan` is the model's own, and has fewer terms than that of `sums` after a refit."""
+
+    sums: Sums
+    plan: Plan
+    coding: Coding
+    solution: _core.Solution
+    response: int = 0
+    ridge: Ridge | None = None
+    penalty: Penalty | None = None
+    sandwich: Sandwich | None = None
+
+    @property
+    def state(self) -> _core.State:
+        return self.sums.state
+
+    @property
+    def response_name(self) -> str:
+        return self.sums.recipe.responses[self.response]
+
+    @property
+    def n(self) -> float:
+        """Observations, of which a row with a frequency weight is several."""
+        if self.plan.weight is None or self.plan.weight_kind == "precision":
+            return self.state.rows
+        weight = self.state.weight
+        return int(weight) if weight.is_integer() else weight
+
+    @cached_property
+    def predicting_plan(self) -> Plan:
+        """Reads only what the terms need, from every row."""
+        return for_new_rows(self.plan)
+
+    @cached_property
+    def scoring_plan(self) -> Plan:
+        """Reads this model's response too."""
+        return for_new_rows(self.plan, self.response)
+
+    def require_least_squares(self, what: str) -> None:
+        if self.penalty is not None:
+            raise DataError(
+                f"a ridge fit has no {what}, because its coefficients are biased on purpose. "
+                "refit(alpha=0) gives least squares."
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        alpha = None if self.penalty is None else self.penalty.alpha
+        return restore, (self.sums, self.plan, self.response, self.ridge, alpha, self.sandwich)
+
+
+def solve(
+    sums: Sums, ridge: Ridge | None, plan: Plan | None = None, response: int | None = None
+) -> list[Estimate]:
+    """An estimate for each response, or for one. `plan` may have fewer terms than the sums."""
+    sums.require_rows()
+    recipe, state = sums.recipe, sums.state
+    coding = recipe.fixed_coding if plan is None else None
+    plan = plan or recipe.plan
+    coding = coding or Coding(plan, state)
+    responses = range(plan.response_count) if response is None else (response,)
+    if ridge is None:
+        solutions = _core.solve(state, coding.layout)
+        return [Estimate(sums, plan, coding, solutions[index], index) for index in responses]
+
+    from ..ridge import resolve  # type: ignore[import-not-found,unused-ignore]
+
+    if ridge.alpha == "cv" and plan.fold is None and plan.folds < 2:
+        raise DataError(
+            "alpha='cv' needs sums that were kept by fold: give folds=5 to the Accumulator or to "
+            "the first fit, or use alpha='gcv'"
+        )
+    estimates = []
+    solved: dict[float, list[_core.Solution]] = {}
+    for index in responses:
+        penalty = resolve(plan, state, coding, index, **vars(ridge))
+        if penalty.alpha not in solved:
+            solved[penalty.alpha] = _core.solve(state, coding.layout, penalty.diagonal)
+        solution = solved[penalty.alpha][index]
+        estimates.append(Estimate(sums, plan, coding, solution, index, ridge, penalty))
+    return estimates
+
+
+def restore(
+    sums: Sums,
+    plan: Plan,
+    response: int,
+    ridge: Ridge | None,
+    alpha: float | None,
+    sandwich: Sandwich | None,
+) -> Estimate:
+    """Solves a saved or pickled model again, with the penalty that was chosen then."""
+    settled = ridge if ridge is None or alpha is None else replace(ridge, alpha=alpha, alphas=None)
+    (estimate,) = solve(sums, settled, plan, response)
+    return replace(estimate, ridge=ridge, sandwich=sandwich)

@@ -1,0 +1,211 @@
+"""`Groups`: a model for each group, made when asked for."""
+
+from __future__ import annotations
+
+import datetime
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..options import Ridge, keywords_of
+from ..passes import Run
+from ..plan import Floats, Kind
+from ..report.table import Table
+from ..report.text import plural, printable, some
+from ..sums import Sums
+from .coefficients import coefficient_table
+from .estimate import Estimate, Sandwich, solve
+from .model import Model
+
+if TYPE_CHECKING:
+    from ..accumulator import Accumulator
+
+
+def key_of(label: str, kind: Kind) -> Any:
+    """The value that a level's label stands for."""
+    if kind == "text":
+        return label
+    number = int(label) if label.lstrip("-").isdecimal() else float(label)
+    if kind != "date":
+        return bool(number) if kind == "boolean" else number
+    epoch = datetime.date(1970, 1, 1) if isinstance(number, int) else datetime.datetime(1970, 1, 1)
+    return epoch + datetime.timedelta(days=number)
+
+
+class _Fits(NamedTuple):
+    """Every group's fit. The first three have an entry a group, and the rest one a coefficient."""
+
+    n: Floats
+    df: Floats
+    widths: NDArray[np.intp]
+    terms: NDArray[Any]
+    coef: Floats
+    se: Floats
+
+
+class Groups(Mapping[Any, Model]):
+    """A mapping of group to `Model`, in the order of the groups' values.
+
+    A group too small to leave residual degrees of freedom has NaN errors, as it would alone, and
+    one with no usable rows is left out. Both are listed in `too_few_rows`.
+    """
+
+    def __init__(self, sums: Sums, response: int, ridge: Ridge | None, run: Run) -> None:
+        self._sums = sums
+        self._response = response
+        self._ridge = ridge
+        self._run = Run(run.threads)
+        self._sandwiches: dict[str, Sandwich] = {}
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        return self._sums.state.groups
+
+    @cached_property
+    def _kind(self) -> Kind:
+        plan = self._sums.recipe.plan
+        assert plan.group is not None
+        return plan.inputs[plan.group].kind if plan.group < len(plan.inputs) else "number"
+
+    @cached_property
+    def _rows(self) -> NDArray[Any]:
+        strata = self._sums.state.to_arrays()["strata"]
+        return np.bincount(strata[:, 0], strata[:, 2], len(self._labels))
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        """Where each group that has rows is in the state."""
+        keys = [key_of(label, self._kind) for label in self._labels]
+        order = sorted(np.flatnonzero(self._rows).tolist(), key=self._sort_key)
+        return {keys[position]: position for position in order}
+
+    def _sort_key(self, position: int) -> Any:
+        label = self._labels[position]
+        return label if self._kind == "text" else key_of(label, "number")
+
+    def _estimate(self, position: int) -> Estimate:
+        sums = Sums(self._sums.recipe, self._sums.state.group(position), self._sums.files)
+        (estimate,) = solve(sums, self._ridge, response=self._response)
+        estimate.sandwich = self._sandwiches.get(self._labels[position])
+        return estimate
+
+    def _estimates(self) -> Iterator[tuple[str, Estimate]]:
+        for position in self._positions.values():
+            yield self._labels[position], self._estimate(position)
+
+    def _canonical(self, key: Any) -> Any:
+        """A date may be given as text, or as any library's date."""
+        if self._kind != "date" or not isinstance(key, str | datetime.date | np.datetime64):
+            return key
+        try:
+            days = np.array(key, "datetime64[us]").astype(np.int64) / 86_400e6
+            return key_of(_core.number_label(float(days)), "date")
+        except ValueError:
+            return key
+
+    def __getitem__(self, key: Any) -> Model:
+        return Model(self._estimate(self._positions[self._canonical(key)]))
+
+    def __contains__(self, key: object) -> bool:
+        return self._canonical(key) in self._positions
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    @cached_property
+    def _fits(self) -> _Fits:
+        recipe = self._sums.recipe
+        coding = recipe.fixed_coding
+        if coding is None or self._ridge or self._sandwiches or len(recipe.responses) > 1:
+            rows = [
+                (m.n, m.df_test if m.df_resid else 0, len(m.coef), m.names, m.coef, m.se)
+                for m in self.values()
+            ]
+            n, df, widths, names, coef, se = zip(*rows, strict=True)
+            terms = np.array([name for each in names for name in each], dtype=object)
+            return _Fits(
+                np.array(n), np.array(df), np.array(widths), terms, np.hstack(coef), np.hstack(se)
+            )
+        solved = _core.solve_groups(self._sums.state, coding.layout, self._run.thread_count)
+        order = np.fromiter(self._positions.values(), np.intp)
+        fits = {name: values[order] for name, values in solved.items()}
+        counts = fits["weight" if recipe.plan.weight_kind == "frequency" else "rows"]
+        residual = np.maximum(counts - fits["rank"], 0)
+        sigma = np.sqrt(fits["sse"] / np.where(residual > 0, residual, np.nan))
+        return _Fits(
+            counts,
+            residual,
+            np.full(len(order), len(coding.names)),
+            np.tile(np.array(coding.names, dtype=object), len(order)),
+            fits["coef"].ravel(),
+            (fits["unit_se"] * sigma[:, np.newaxis]).ravel(),
+        )
+
+    @cached_property
+    def _keys(self) -> NDArray[Any]:
+        keys = list(self._positions)
+        return np.array(keys, dtype=None if {*map(type, keys)} in ({int}, {float}) else object)
+
+    @property
+    def too_few_rows(self) -> list[Any]:
+        """The groups that have no rows, or too few for standard errors."""
+        empty = [key_of(self._labels[j], self._kind) for j in np.flatnonzero(self._rows == 0)]
+        return [*self._keys[self._fits.df <= 0].tolist(), *empty]
+
+    @property
+    def ridge_options(self) -> dict[str, Any]:
+        """As `Model.ridge_options`."""
+        return keywords_of(self._ridge)
+
+    def coef_table(self, level: float = 0.95) -> Table:
+        """A row for each coefficient of each group: `group`, the columns of a model's, and `n`."""
+        fits = self._fits
+        small = self.too_few_rows
+        notes = [f"Too few rows in {plural(len(small), 'group')}: {some(small)}."] if small else []
+        labels = {"group": np.repeat(self._keys, fits.widths), "term": fits.terms}
+        n, df = (np.repeat(values, fits.widths) for values in (fits.n, fits.df))
+        return coefficient_table(labels, fits.coef, fits.se, df, level, {"n": n}, notes)
+
+    def accumulator(self) -> Accumulator:
+        """The sums behind these models, ready for more rows."""
+        from ..accumulator import Accumulator
+
+        return Accumulator._holding(self._sums)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes every group's model as one JSON file, atomically."""
+        from ..saved import save
+
+        save(self, path)
+
+    def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Any:
+        """The report: a string, which a notebook shows as HTML."""
+        from ..report.summary import summarise_groups
+
+        return summarise_groups(self, level, max_rows)
+
+    def to_dict(self, level: float = 0.95) -> dict[str, Any]:
+        """Each group's `Model.to_dict` by the group as text, fit for strict JSON."""
+        return {str(key): model.to_dict(level) for key, model in self.items()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        names = ("_sums", "_response", "_ridge", "_run", "_sandwiches")
+        return {name: getattr(self, name) for name in names}
+
+    def __repr__(self) -> str:
+        recipe = self._sums.recipe
+        by = printable(recipe.name_of(recipe.plan.group))
+        small = len(self.too_few_rows)
+        note = f", {small:,} with too few rows" if small else ""
+        return f"<gramfit.Groups by {by}: {plural(len(self), 'group')}{note}>"
+
+    def __str__(self) -> str:
+        return str(self.summary())

@@ -1,0 +1,87 @@
+"""t and F tests of linear hypotheses."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ..errors import FormulaError
+from ..formula import parse_hypothesis
+from ..options import check_value
+from ..report.text import format_number, format_p, printable
+from . import distributions, wald
+from .statistics import Statistics
+
+Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
+
+
+@dataclass(frozen=True, repr=False)
+class HypothesisTest:
+    """A t test of one equation, or an F test of several.
+
+    For a t test, `estimate` is the left side less the right, and `se` its standard error.
+    """
+
+    hypothesis: str
+    kind: Literal["t", "F"]
+    statistic: float
+    p: float
+    df_num: int
+    df_denom: float
+    alternative: Alternative = "two-sided"
+    estimate: float = math.nan
+    se: float = math.nan
+
+    def critical(self, level: float = 0.95) -> float:
+        """The value past which the statistic is significant at 1 - `level`."""
+        if self.kind == "F":
+            return distributions.f_critical(level, self.df_num, self.df_denom)
+        sides = 2 if self.alternative == "two-sided" else 1
+        value = float(distributions.t_critical(level, self.df_denom, sides))
+        return -value if self.alternative == "less" else value
+
+    def __repr__(self) -> str:
+        df = f"{self.df_num}, " * (self.kind == "F") + f"{self.df_denom:.12g}"
+        side = "" if self.alternative == "two-sided" else f" (alternative: {self.alternative})"
+        return (
+            f"{printable(self.hypothesis)}: {self.kind}({df}) = {format_number(self.statistic)}, "
+            f"p {format_p(self.p, '= ')}{side}"
+        )
+
+
+def test(model: Statistics, hypothesis: str, alternative: Alternative) -> HypothesisTest:
+    check_value("alternative", alternative)
+    estimate = model._estimate
+    estimate.require_least_squares("tests")
+    contrasts, targets = map(np.asarray, parse_hypothesis(hypothesis, model.names))
+    for index in np.flatnonzero(np.isnan(model.coef) & contrasts.any(axis=0)):
+        raise FormulaError(f"{model.names[index]!r} is aliased, so it has no estimate to test")
+    count = len(contrasts)
+    scaled = contrasts / np.maximum(np.abs(contrasts).max(axis=0), 1e-300)
+    if np.linalg.matrix_rank(scaled) < count:
+        raise FormulaError(
+            f"in {hypothesis!r}, an equation follows from the others or contradicts them"
+        )
+    solution, df = estimate.solution, model.df_test
+    meat = None if estimate.sandwich is None else estimate.sandwich.meat
+    if count > 1:
+        if alternative != "two-sided":
+            raise ValueError("only a hypothesis of one equation can be one-sided")
+        statistic = wald.quadratic_form(solution, contrasts, targets, meat) / count
+        if meat is None:
+            statistic = statistic / model.mse if model.mse > 0 else math.nan
+        p = distributions.f_upper(statistic, count, df)
+        return HypothesisTest(hypothesis, "F", statistic, p, count, df)
+
+    (row,) = solution.whiten(contrasts)
+    se = math.hypot(*row) * model.sigma if meat is None else math.sqrt(max(row @ meat @ row, 0))
+    difference = float((wald.apply(solution, contrasts) - targets)[0])
+    statistic = difference / se if se > 0 else math.nan
+    if alternative == "two-sided":
+        p = distributions.t_two_sided(statistic, df)
+    else:
+        p = distributions.t_upper(statistic if alternative == "greater" else -statistic, df)
+    return HypothesisTest(hypothesis, "t", statistic, float(p), 1, df, alternative, difference, se)

@@ -1,0 +1,234 @@
+"""The keyword options of the public calls: their types, and the check of their values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+
+from .passes import Run
+from .plan import WeightKind
+from .sources.base import TextOptions
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Given: TypeAlias = Mapping[str, Any]
+Covariance: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1"]
+
+
+class ReadOptions(TypedDict, total=False):
+    """For every call that reads rows."""
+
+    threads: int | None
+    progress: bool | None
+    client: Any
+    sep: str | None
+    decimal: str | None
+    thousands: str | None
+    header: bool | None
+    skip_rows: int | None
+    na_values: str | Sequence[str] | None
+    date_format: str | None
+    encoding: str | None
+
+
+class UpdateOptions(ReadOptions, total=False):
+    weights: str | ArrayLike | None
+    by: str | ArrayLike | None
+    folds: int | str | ArrayLike | None
+
+
+class SumOptions(UpdateOptions, total=False):
+    """What must be settled before the rows are summed."""
+
+    weight_kind: WeightKind
+    missing: Literal["raise", "drop"] | None
+    where: str | None
+    solver: Literal["cholesky", "qr"]
+    seed: int
+    cov: Covariance | None
+    cluster: str | ArrayLike | None
+
+
+class ArrayOptions(SumOptions, total=False):
+    intercept: bool
+    basis: Any
+
+
+class RidgeOptions(TypedDict, total=False):
+    alpha: float | Literal["gcv", "cv"] | None
+    alphas: ArrayLike | None
+    penalize_intercept: bool
+    standardize: bool
+
+
+class SolveOptions(RidgeOptions, total=False):
+    cov: Covariance | None
+    cluster: str | ArrayLike | None
+
+
+class FormulaOptions(SumOptions, RidgeOptions, total=False):
+    pass
+
+
+class FitOptions(ArrayOptions, RidgeOptions, total=False):
+    pass
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """The penalty as the user asked for it."""
+
+    alpha: float | Literal["gcv", "cv"]
+    alphas: tuple[float, ...] | None = None
+    penalize_intercept: bool = False
+    standardize: bool = False
+
+
+_Rule: TypeAlias = tuple[Callable[[Any], bool], str]
+
+
+def _one_of(*choices: str) -> _Rule:
+    wanted = f"{', '.join(map(repr, choices[:-1]))} or {choices[-1]!r}"
+    return lambda value: isinstance(value, str) and value in choices, wanted
+
+
+def _is_whole(value: Any, least: int, most: int) -> bool:
+    return (
+        isinstance(value, int | Integral)
+        and not isinstance(value, bool)
+        and least <= int(value) <= most
+    )
+
+
+def _is_penalty(value: Any) -> bool:
+    return isinstance(value, float | Real) and 0 <= float(value) < math.inf
+
+
+def _is_column(value: Any) -> bool:
+    return hasattr(value, "__len__")
+
+
+_FLAG: _Rule = (lambda value: isinstance(value, bool | np.bool_), "True or False")
+_TEXT: _Rule = (lambda value: isinstance(value, str), "a string")
+_COLUMN: _Rule = (_is_column, "a column name or an array with a value for each row")
+_RULES: dict[str, _Rule] = {
+    **dict.fromkeys(("intercept", "penalize_intercept", "standardize"), _FLAG),
+    **dict.fromkeys(("progress", "header"), _FLAG),
+    **dict.fromkeys(("where", "sep", "decimal", "thousands", "date_format", "encoding"), _TEXT),
+    **dict.fromkeys(("weights", "by", "cluster"), _COLUMN),
+    "weight_kind": _one_of("precision", "frequency"),
+    "missing": _one_of("raise", "drop"),
+    "solver": _one_of("cholesky", "qr"),
+    "cov": _one_of("classical", "HC0", "HC1", "HC2", "HC3", "CR1"),
+    "interval": _one_of("confidence", "prediction"),
+    "unseen": _one_of("raise", "nan"),
+    "alternative": _one_of("two-sided", "less", "greater"),
+    "level": (lambda value: _is_penalty(value) and 0 < value < 1, "between 0 and 1, such as 0.95"),
+    "threads": (lambda value: _is_whole(value, 1, 4096), "a whole number from 1 to 4096"),
+    "skip_rows": (lambda value: _is_whole(value, 0, 2**62), "a whole number, 0 or more"),
+    "seed": (lambda value: _is_whole(value, 0, 2**63 - 1), "a whole number from 0 to 2**63 - 1"),
+    "folds": (
+        lambda value: _is_whole(value, 2, 10_000) or _is_column(value),
+        "a whole number from 2 to 10000, or a column name",
+    ),
+    "alpha": (
+        lambda value: value in ("gcv", "cv") if isinstance(value, str) else _is_penalty(value),
+        "a finite number that is 0 or more, 'gcv' or 'cv'",
+    ),
+    "alphas": (
+        lambda value: np.ndim(value) == 1 and len(value) > 0 and all(map(_is_penalty, value)),
+        "a list of finite numbers that are 0 or more",
+    ),
+    "na_values": (
+        lambda value: _is_column(value) and all(isinstance(each, str) for each in value),
+        "a string or a list of strings",
+    ),
+}
+_HINTS = {
+    "intercept": "a formula leaves out the intercept with '- 1'",
+    "basis": "a formula names its own basis, as in 'y ~ poly(x, 3)'",
+    "alpha": "the penalty is given to fit, lm, Accumulator.fit or Model.refit",
+    **dict.fromkeys(("folds", "seed"), "rows fall into folds as they are first summed"),
+    "sample_weight": "did you mean 'weights'?",
+    "fit_intercept": "did you mean 'intercept'?",
+}
+_DEFAULT_RUN = Run()
+_TEXT_OPTIONS = frozenset(TextOptions.__dataclass_fields__)
+
+
+def check_value(name: str, value: Any) -> None:
+    """Raises ValueError unless the option `name` can take `value`."""
+    if name in _RULES and not _RULES[name][0](value):
+        raise ValueError(f"{name} must be {_RULES[name][1]}, not {value!r:.80}")
+
+
+def checked(options: Given, allowed: type, caller: str) -> Given:
+    """The options, all among those of the TypedDict `allowed`. None stands for the default."""
+    given = {}
+    for name, value in options.items():
+        if name not in allowed.__annotations__:
+            from difflib import get_close_matches
+
+            near = get_close_matches(name, allowed.__annotations__, 1)
+            hint = _HINTS.get(name, f"did you mean {near[0]!r}?" if near else "")
+            raise TypeError(f"{caller} has no option {name!r}{': ' if hint else ''}{hint}")
+        if value is not None:
+            check_value(name, value)
+            given[name] = value
+    return given
+
+
+def run_of(options: Given, default: Run = _DEFAULT_RUN) -> Run:
+    if not options or not ("threads" in options or "progress" in options or "client" in options):
+        return default
+    return Run(
+        options.get("threads", default.threads),
+        options.get("progress", default.progress),
+        options.get("client", default.client),
+    )
+
+
+def text_of(options: Given, default: TextOptions) -> TextOptions:
+    if _TEXT_OPTIONS.isdisjoint(options):
+        return default
+    given = {name: options[name] for name in _TEXT_OPTIONS.intersection(options)}
+    if (words := given.get("na_values")) is not None:
+        given["na_values"] = (words,) if isinstance(words, str) else tuple(words)
+    return replace(default, **given)
+
+
+def ridge_of(options: Given) -> Ridge | None:
+    """None for least squares."""
+    alpha, alphas = options.get("alpha", 0), options.get("alphas")
+    if alphas is not None and not isinstance(alpha, str):
+        raise ValueError("alphas is a grid to choose from: add alpha='gcv' or alpha='cv'")
+    if alpha == 0:
+        return None
+    return Ridge(
+        alpha if alpha in ("gcv", "cv") else float(alpha),
+        None if alphas is None else tuple(map(float, alphas)),
+        bool(options.get("penalize_intercept")),
+        bool(options.get("standardize")),
+    )
+
+
+def keywords_of(ridge: Ridge | None) -> dict[str, Any]:
+    """The reverse of `ridge_of`."""
+    return {} if ridge is None else {k: v for k, v in vars(ridge).items() if v is not None}
+
+
+def covariance_of(options: Given) -> Covariance:
+    cov: Covariance = options.get("cov", "classical")
+    if "cluster" not in options:
+        if cov == "CR1":
+            raise ValueError("cov='CR1' needs cluster=, a column name or an array")
+        return cov
+    if options.get("cov", "CR1") not in ("CR1", "HC1"):  # CR1 is HC1 with clusters for rows.
+        raise ValueError(f"clustered errors are CR1, not {cov}: leave out cov= or cluster=")
+    return "CR1"
