@@ -1,11 +1,40 @@
 #include "design/operation.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "columns/errors.hpp"
+#include "design/operations/request.hpp"
 
 namespace gramfit {
+namespace operations {
 
-Operation make_operation(const std::string& name, Index /*argument_count*/, Index /*width*/,
-                         const std::vector<double>& /*parameters*/) {
+void Request::require(bool condition) const {
+  if (!condition) {
+    throw DataError("the operation " + quote(name) +
+                    " has arguments or parameters that do not suit it");
+  }
+}
+
+void Request::require_counts(Index arguments, Index results, Index numbers) const {
+  require(argument_count == arguments && width == results && std::ssize(parameters) == numbers);
+}
+
+void Request::require_finite() const {
+  require(std::ranges::all_of(parameters, [](double value) { return std::isfinite(value); }));
+}
+
+}  // namespace operations
+
+Operation make_operation(const std::string& name, Index argument_count, Index width,
+                         const std::vector<double>& parameters) {
+  using namespace operations;
+  const Request request{name, argument_count, width, parameters};
+  request.require(width > 0 && width <= Index{1} << 24);
+  request.require(std::ranges::none_of(parameters, [](double x) { return std::isnan(x); }));
+  for (const auto make : {make_arithmetic, make_function, make_logic, make_basis, make_spline}) {
+    if (std::optional<Operation> operation = make(request)) return *std::move(operation);
+  }
   throw DataError("unknown operation " + quote(name));
 }
 
