@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from .errors import DataError
 from .plan import Floats, Input, Plan
+from .progress import progress_bar
 from .sources.base import Data
 
 Output: TypeAlias = Literal["fit", "variance", "response", "weight", "dense", "design"]
@@ -20,6 +23,10 @@ Sink: TypeAlias = Callable[[dict[str, Floats], list[Floats | Levels]], object]
 Unseen: TypeAlias = Literal["raise", "nan", "ignore"]
 ResidualUse: TypeAlias = Literal["HC0", "HC2", "HC3", "response"]
 Scores: TypeAlias = dict[str, tuple[list[str], Floats]]
+
+_Result = TypeVar("_Result")
+# A pass over fewer values in memory is over before a bar could be of use.
+_FEW_VALUES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -50,18 +57,26 @@ def accumulate(
     residual_use: ResidualUse = "HC0",
 ) -> _core.State:
     """The sums of the rows; see `_core.accumulate`."""
-    sources = data.open(plan.inputs_used)
-    return _core.accumulate(
-        plan.native, sources, run.thread_count, None, first_row, qr, solutions, residual_use
-    )
+    inputs = plan.inputs_used
+    if (run.client is not None or data.is_lazy) and (shards := data.shards(inputs)):
+        from . import cluster
+
+        with _unchanged(data):
+            return cluster.accumulate(plan, shards, run, first_row, qr, solutions, residual_use)
+    return _read(_core.accumulate, plan, data, inputs, run, first_row, qr, solutions, residual_use)
 
 
 def cluster_scores(
     plan: Plan, data: Data, run: Run, solutions: dict[str, _core.Solution]
 ) -> Scores:
     """Each cluster's sum of scores; see `_core.cluster_scores`."""
-    sources = data.open(plan.inputs_used)
-    return _core.cluster_scores(plan.native, sources, run.thread_count, None, solutions)
+    inputs = plan.inputs_used
+    if (run.client is not None or data.is_lazy) and (shards := data.shards(inputs)):
+        from . import cluster
+
+        with _unchanged(data):
+            return cluster.cluster_scores(plan, shards, run, solutions)
+    return _read(_core.cluster_scores, plan, data, inputs, run, solutions)
 
 
 def evaluate(
@@ -77,7 +92,34 @@ def evaluate(
     keep: Sequence[Input] = (),
 ) -> None:
     """Streams a row of `outputs` and of `keep` for each row in; see `_core.evaluate`."""
-    sources = data.open((*plan.inputs_used, *keep))
-    _core.evaluate(
-        plan.native, sources, run.thread_count, None, outputs, sink, solution, meat, unseen
-    )
+    inputs = (*plan.inputs_used, *keep)
+    _read(_core.evaluate, plan, data, inputs, run, outputs, sink, solution, meat, unseen)
+
+
+def _read(
+    consumer: Callable[..., _Result],
+    plan: Plan,
+    data: Data,
+    inputs: Sequence[Input],
+    run: Run,
+    *arguments: object,
+) -> _Result:
+    """Runs one of the core's passes in this process."""
+    values = None if data.rows is None else data.rows * len(inputs)
+    if values is not None and values < _FEW_VALUES and data.size is None and not run.progress:
+        return consumer(plan.native, data.open(inputs), run.thread_count, None, *arguments)
+    total = data.size if data.size is not None or values is None else 8 * values
+    with _unchanged(data), progress_bar(total, run.progress) as advance:
+        return consumer(plan.native, data.open(inputs), run.thread_count, advance, *arguments)
+
+
+@contextmanager
+def _unchanged(data: Data) -> Iterator[None]:
+    """The files must be as they were when first seen. If not, that explains any other error."""
+    data.check_unchanged()
+    try:
+        yield
+    except (DataError, OSError):
+        data.check_unchanged()
+        raise
+    data.check_unchanged()

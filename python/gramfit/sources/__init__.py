@@ -14,7 +14,7 @@ from .arrays import Arrays
 from .arrow import ArrowTables
 from .base import NO_OPTIONS, Data, TextOptions
 from .beside import with_columns
-from .chain import Chain, Stream
+from .chain import Chain, Stream, in_sequence
 from .frames import as_table, is_instance
 from .renamed import Renamed
 from .table import Table
@@ -95,22 +95,19 @@ def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
 
 
 def _open_query(data: Any, options: TextOptions) -> Data | None:
-    from .query import DuckDBQuery, PolarsQuery
+    from .query import ArrowDataset, DuckDBQuery, PolarsQuery
 
     if is_instance(data, "polars", "LazyFrame"):
         return PolarsQuery(data, options)
     if is_instance(data, "duckdb", "DuckDBPyRelation"):
         return DuckDBQuery(data, options)
+    if is_instance(data, "pyarrow.dataset", "Dataset"):
+        return ArrowDataset(data, options)
+    if is_instance(data, "duckdb", "DuckDBPyConnection"):
+        data = data.to_arrow_reader()
     if hasattr(data, "__arrow_c_stream__") and not _is_column(data):
-        return Stream(_in_sequence(ArrowTables(data), options))
+        return Stream(in_sequence(ArrowTables(data), options))
     return None
-
-
-def _in_sequence(tables: Iterable[Table], options: TextOptions) -> Iterator[Table]:
-    rows = 0
-    for table in tables:
-        yield table.placed(options, "", rows)
-        rows += table.rows
 
 
 def _open_piece(item: Any, number: int, options: TextOptions) -> Data:
@@ -123,14 +120,16 @@ def _open_piece(item: Any, number: int, options: TextOptions) -> Data:
 
 def _open_list(items: Iterable[Any], options: TextOptions) -> Data:
     from .file import File, open_file_object, open_path
-    from .paths import expand
+    from .paths import expand, root_of
 
     pieces: list[Data] = []
+    patterns: list[str] = []
     for number, item in enumerate(items):
         if isinstance(item, str) and item == "-":
             pieces.append(open_file_object(sys.stdin.buffer, options, "standard input"))
         elif isinstance(item, str | os.PathLike):
-            pieces += [open_path(path, options) for path in expand(os.fspath(item))]
+            patterns.append(os.fsdecode(item))
+            pieces += [open_path(path, options) for path in expand(patterns[-1])]
         else:
             pieces.append(_open_piece(item, number, options))
     seen: dict[object, File] = {}
@@ -141,4 +140,8 @@ def _open_list(items: Iterable[Any], options: TextOptions) -> Data:
         ):
             again = "" if first.path == piece.path else f", the second time as {piece.path}"
             raise DataError(f"{first.path} is named twice{again}, so its rows would count twice.")
+    if any("=" in file.path for file in seen.values()):
+        from .hive import with_partitions
+
+        pieces = with_partitions(pieces, root_of(patterns))
     return pieces[0] if len(pieces) == 1 else Chain(pieces)

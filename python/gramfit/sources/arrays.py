@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from ..errors import DataError
@@ -77,3 +79,20 @@ class Arrays(Data):
                 return None
             arrays.append(vector)
         return arrays
+
+
+def column_slices(
+    matrix: NDArray[Any], positions: Sequence[int], inputs: Sequence[Input]
+) -> list[NDArray[Any]]:
+    """The columns at `positions` as a view for each run of neighbours, if all are plain numbers."""
+    if matrix.dtype.kind not in "fiu" or any(
+        wanted.role != "number" or wanted.kind != "number" for wanted in inputs
+    ):
+        return []
+    starts = [
+        at for at in range(len(positions)) if not at or positions[at] != positions[at - 1] + 1
+    ]
+    return [
+        matrix[:, positions[start] : positions[start] + stop - start]
+        for start, stop in pairwise([*starts, len(positions)])
+    ]

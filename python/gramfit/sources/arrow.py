@@ -177,6 +177,13 @@ class ArrowTables:
             index = json.loads(described).get("index_columns", ())
             self._index_names = [name for name in index if isinstance(name, str)]
 
+    @classmethod
+    def without_rows(cls, schema: Any) -> Table:
+        """The columns of a pyarrow schema."""
+        import pyarrow as pa
+
+        return cls(pa.RecordBatchReader.from_batches(schema, [])).read()
+
     def read(self, least_rows: int = sys.maxsize) -> Table:
         columns = self._stream.read(least_rows)
         table = Table(

@@ -11,7 +11,7 @@ from .. import _core
 from ..errors import DataError
 from ..names import find_name
 from ..plan import Input
-from .base import Column, Data
+from .base import Column, Data, Shard, TextOptions
 from .convert import SeriesColumn
 from .series import Series
 from .table import Table
@@ -23,6 +23,7 @@ class Chain(Data):
     def __init__(self, pieces: Sequence[Data]) -> None:
         self.pieces = pieces
         self.rereadable = all(piece.rereadable for piece in pieces)
+        self.is_lazy = any(piece.is_lazy for piece in pieces)
         self.size = _total([piece.size for piece in pieces])
         self.rows = _total([piece.rows for piece in pieces])
 
@@ -51,6 +52,10 @@ class Chain(Data):
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         for piece in self.pieces:
             yield from piece.open(inputs)
+
+    def shards(self, inputs: Sequence[Input]) -> Sequence[Shard] | None:
+        each = [piece.shards(inputs) for piece in self.pieces]
+        return None if None in each else [shard for shards in each for shard in shards or ()]
 
     def fingerprints(self) -> Sequence[tuple[str, str]]:
         return [pair for piece in self.pieces for pair in piece.fingerprints()]
@@ -100,9 +105,18 @@ class Stream(Data):
                 yield from piece.open_copies(inputs)
             else:
                 yield from piece.open(inputs)
+            piece.check_unchanged()
 
     def fingerprints(self) -> Sequence[tuple[str, str]]:
         return self._fingerprints
 
     def stored_type(self, name: str) -> Any:
         return self._first.stored_type(name)
+
+
+def in_sequence(tables: Iterable[Table], options: TextOptions, name: str = "") -> Iterator[Table]:
+    """The tables, with their rows numbered on from one to the next."""
+    rows = 0
+    for table in tables:
+        yield table.placed(options, name, rows)
+        rows += table.rows

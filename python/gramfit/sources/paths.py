@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..errors import DataError
 
@@ -42,6 +42,16 @@ def expand(pattern: str) -> list[str]:
         found = _match(pattern)
     # Jobs that write many files leave some with nothing in them.
     return [path for path in found if os.path.getsize(path)] or found
+
+
+def root_of(patterns: Sequence[str]) -> str:
+    """The deepest folder that all the patterns name outright."""
+    folders = []
+    for pattern in map(os.path.expanduser, patterns):
+        while pattern and not os.path.isdir(pattern):
+            pattern = os.path.dirname(pattern)
+        folders.append(os.path.abspath(pattern).split(os.sep))
+    return os.sep.join(os.path.commonprefix(folders))
 
 
 def _match(pattern: str) -> list[str]:

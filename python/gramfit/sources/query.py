@@ -19,11 +19,15 @@ from .table import Table
 
 
 class Query(Data):
-    """`schema` is a table without rows that has the columns, their types and the data's name."""
-
-    def __init__(self, schema: Table) -> None:
-        self.schema = schema
+    def __init__(self, options: TextOptions, name: str) -> None:
+        self.options = options
+        self.name = name
         self._rows_seen: int | None = None
+
+    @cached_property
+    @abstractmethod
+    def schema(self) -> Table:
+        """The columns and their types, in a table without rows."""
 
     @abstractmethod
     def scan(self, positions: Sequence[int]) -> Iterable[Table]:
@@ -40,7 +44,7 @@ class Query(Data):
     def _columns(self) -> Sequence[Column]:
         schema = self.schema
         return [
-            SeriesColumn(name, schema.is_index(at), partial(self._blocks, at), schema.options)
+            SeriesColumn(name, schema.is_index(at), partial(self._blocks, at), self.options)
             for at, name in enumerate(schema.names)
         ]
 
@@ -52,7 +56,7 @@ class Query(Data):
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         rows = 0
         for table in self.scan(self.needed(inputs)):
-            yield from table.placed(self.schema.options, self.schema.name, rows).open(inputs)
+            yield from table.placed(self.options, self.name, rows).open(inputs)
             rows += table.rows
         if self._rows_seen not in (None, rows):
             raise DataError(
@@ -67,8 +71,12 @@ class Query(Data):
 
 class PolarsQuery(Query):
     def __init__(self, frame: Any, options: TextOptions) -> None:
+        super().__init__(options, "")
         self._frame = frame
-        super().__init__(_in_memory(frame.collect_schema().to_frame()).placed(options))
+
+    @cached_property
+    def schema(self) -> Table:
+        return _in_memory(self._frame.collect_schema().to_frame())
 
     def scan(self, positions: Sequence[int]) -> Iterable[Table]:
         import polars
@@ -78,13 +86,32 @@ class PolarsQuery(Query):
 
 class DuckDBQuery(Query):
     def __init__(self, relation: Any, options: TextOptions) -> None:
+        super().__init__(options, "")
         self._relation = relation
-        super().__init__(ArrowTables(relation.limit(0), keep_order=True).read().placed(options))
+
+    @cached_property
+    def schema(self) -> Table:
+        return ArrowTables(self._relation.limit(0), keep_order=True).read()
 
     def scan(self, positions: Sequence[int]) -> Iterable[Table]:
         names = [self.schema.names[position].replace('"', '""') for position in positions]
         selected = self._relation.project(", ".join(f'"{name}"' for name in names))
         return ArrowTables(selected, keep_order=True)
+
+
+class ArrowDataset(Query):
+    def __init__(self, dataset: Any, options: TextOptions) -> None:
+        super().__init__(options, "")
+        self._dataset = dataset
+
+    @cached_property
+    def schema(self) -> Table:
+        return ArrowTables.without_rows(self._dataset.schema)
+
+    def scan(self, positions: Sequence[int]) -> Iterable[Table]:
+        names = [self.schema.names[position] for position in positions]
+        scanner = self._dataset.scanner(names, batch_readahead=2, fragment_readahead=1)
+        return ArrowTables(scanner.to_reader())
 
 
 def _in_memory(frame: object) -> Table:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -119,3 +120,14 @@ class CodedSeries(Series):
 
     def stored_type(self) -> Any:
         return self._categories.stored_type()
+
+
+class ConstantSeries(Series):
+    """One text, or else nothing, in every row."""
+
+    def __init__(self, text: str | None) -> None:
+        self.rows = sys.maxsize
+        self._labels = [] if text is None else [text]
+
+    def read(self, start: int, stop: int) -> Levels:
+        return Levels(np.full(stop - start, len(self._labels) - 1, np.int32), self._labels)

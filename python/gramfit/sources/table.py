@@ -64,24 +64,7 @@ class Table(Data):
         return name in self.index_names or (position == 0 and name in _UNNAMED_INDEX)
 
     def positions(self, wanted: Sequence[str]) -> list[int]:
-        exact = {name: position for position, name in enumerate(self.names)}
-        if len(exact) < len(self.names):
-            counts = Counter(self.names)
-            for name in wanted:
-                if counts[name] > 1:
-                    raise self._error(
-                        f"There are {counts[name]} columns named {name!r}. Rename them."
-                    )
-        return [exact[name] if name in exact else self._search(name) for name in wanted]
-
-    def _search(self, name: str) -> int:
-        position = find_name(name, self.names)
-        if position is None:
-            raise self._error(f"There is no column {name!r}. {suggestion(name, self.names)}")
-        return position
-
-    def _error(self, message: str) -> DataError:
-        return DataError(f"{self.name}: {message}" if self.name else message)
+        return positions_of(wanted, self.names, self.name)
 
     def stored_type(self, name: str) -> Any:
         return self.make_series(*self.positions([name])).stored_type()
@@ -91,10 +74,11 @@ class Table(Data):
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         series = self.select(inputs)
-        if inputs and (self.rows <= _FEW_ROWS or all(map(can_borrow, series, inputs))):
+        is_cheap = self.rows <= _FEW_ROWS or all(map(can_borrow, series, inputs))
+        if inputs and is_cheap and self.size is None:
             yield self.load(series, inputs, 0, self.rows)
         else:
-            size = 8 * self.rows * len(inputs)
+            size = 8 * self.rows * len(inputs) if self.size is None else self.size
             load = partial(self.load, series, inputs)
             yield _core.arrow.deferred_source(load, self.rows, max(len(inputs), 1), size)
 
@@ -143,7 +127,32 @@ class Table(Data):
             place = f"{self.name}, {place}" if self.name else place
             raise DataError(f"{place}: column {wanted.name!r} {fault}") from None
         except UnusableType as error:
-            raise self._error(
+            raise _error(
+                self.name,
                 f"Column {wanted.name!r} holds {error}. Only numbers, text, booleans, dates and "
-                "times can be used."
+                "times can be used.",
             ) from None
+
+
+def positions_of(wanted: Sequence[str], names: Sequence[str], place: str) -> list[int]:
+    """Where each wanted column is among `names`. Errors start with `place`."""
+    exact = {name: position for position, name in enumerate(names)}
+    if len(exact) < len(names):
+        counts = Counter(names)
+        for name in wanted:
+            if counts[name] > 1:
+                raise _error(
+                    place, f"There are {counts[name]} columns named {name!r}. Rename them."
+                )
+    return [exact[name] if name in exact else _search(name, names, place) for name in wanted]
+
+
+def _search(name: str, names: Sequence[str], place: str) -> int:
+    position = find_name(name, names)
+    if position is None:
+        raise _error(place, f"There is no column {name!r}. {suggestion(name, names)}")
+    return position
+
+
+def _error(place: str, message: str) -> DataError:
+    return DataError(f"{place}: {message}" if place else message)

@@ -1,0 +1,46 @@
+"""What the readers of binary files have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from ..errors import DataError
+
+
+class Share(NamedTuple):
+    """One of several near-equal, consecutive stretches of a file."""
+
+    number: int = 0
+    total: int = 1
+
+    def of(self, length: int) -> range:
+        return range(length * self.number // self.total, length * (self.number + 1) // self.total)
+
+
+WHOLE = Share()
+
+
+def arrow_file(source: Path | BinaryIO) -> Any:
+    """The file for pyarrow, which left to itself might map it."""
+    import pyarrow as pa
+
+    return pa.OSFile(bytes(source)) if isinstance(source, Path) else pa.PythonFile(source, "r")
+
+
+@contextmanager
+def blaming(name: str, file_format: str) -> Iterator[None]:
+    """Turns pyarrow's complaints into a DataError that names the file."""
+    import pyarrow as pa
+
+    try:
+        yield
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        reason = " ".join(str(error).split())[:300]
+        raise DataError(
+            f"{name} cannot be read as {file_format}. It may be damaged or cut short: {reason}"
+        ) from error
