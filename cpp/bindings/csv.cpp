@@ -1,35 +1,56 @@
+// Delimited text as a source, and the evidence from which Python works out its format.
+#include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
+
+#include <limits>
 
 #include "bindings/bindings.hpp"
 #include "csv/sample.hpp"
 #include "csv/text_source.hpp"
+#include "csv/values.hpp"
 
 namespace gramfit {
 namespace {
 
 using namespace csv;
+using Strings = std::vector<std::string>;
 
+// Reads an iterator of pairs: some bytes, and how much of the file has been used up.
 class PythonStream final : public ByteStream {
  public:
-  explicit PythonStream(py::object stream) : stream_(hold(std::move(stream))) {}
+  explicit PythonStream(py::iterator chunks)
+      : chunks_(hold(std::move(chunks))), chunk_(hold(py::none())) {}
 
   Index read(char* into, Index size) override {
-    const py::gil_scoped_acquire gil;
-    try {
-      const py::bytes bytes = stream_->attr("read")(size);
-      consumed_ = stream_->attr("consumed").cast<Index>();
-      return static_cast<Index>(std::string_view(bytes).copy(into, size));
-    } catch (const py::error_already_set& error) {
-      if (!error.matches(PyExc_EOFError)) throw;
-      throw ReadError(py::str(error.value()));
+    while (rest_.empty()) {
+      if (!fetch()) return 0;
     }
+    const std::size_t count = rest_.copy(into, size);
+    rest_.remove_prefix(count);
+    return static_cast<Index>(count);
   }
 
   Index consumed() const override { return consumed_; }
 
  private:
-  std::shared_ptr<py::object> stream_;
+  bool fetch() {
+    const py::gil_scoped_acquire gil;
+    *chunk_ = py::reinterpret_steal<py::object>(PyIter_Next(chunks_->ptr()));
+    if (PyErr_Occurred() != nullptr) {
+      if (PyErr_ExceptionMatches(PyExc_EOFError) == 0) throw py::error_already_set();
+      throw ReadError(py::str(py::error_already_set().value()));
+    }
+    if (!*chunk_) return false;
+    const auto pair = chunk_->cast<py::tuple>();
+    rest_ = std::string_view(pair[0].cast<py::bytes>());
+    consumed_ = pair[1].cast<Index>();
+    return true;
+  }
+
+  std::shared_ptr<py::object> chunks_;
+  std::shared_ptr<py::object> chunk_;
+  std::string_view rest_;
   Index consumed_ = 0;
 };
 
@@ -38,52 +59,68 @@ Enum choose(const std::string& name, std::initializer_list<std::string_view> nam
   return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
 }
 
-// Bytes that are not UTF-8 stay recognisable, as lone surrogates.
-py::str decode(std::string_view text) {
-  return py::reinterpret_steal<py::str>(
-      PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape"));
+py::str decode(std::string_view text, const char* errors = "replace") {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), errors);
+  if (decoded == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::str>(decoded);
+}
+
+py::tuple to_tuple(const Tally& tally) {
+  const py::dict words;
+  for (Index code = 0; code < tally.words.size(); ++code) {
+    words[decode(tally.words.labels()[code])] = tally.word_counts[code];
+  }
+  return py::make_tuple(words, tally.numbers, tally.distinct_numbers.size(), tally.points,
+                        tally.commas, tally.points_in_doubt, tally.commas_in_doubt);
+}
+
+py::tuple parse_texts(const std::vector<std::string_view>& texts, const ColumnFormat& column,
+                      const MissingFormat& missing) {
+  py::array_t<double> values(std::ssize(texts));
+  double* out = values.mutable_data();
+  const py::dict faults;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const auto value = value_of(texts[i], column, missing);
+    out[i] = value.value_or(std::numeric_limits<double>::quiet_NaN());
+    if (!value) faults[py::int_(i)] = decode(explain(texts[i], column));
+  }
+  return py::make_tuple(values, faults);
 }
 
 void bind_formats(py::module_& module) {
-  using Strings = std::vector<std::string>;
   py::class_<ColumnFormat>(module, "ColumnFormat", py::module_local())
-      .def(py::init([](std::string name, Index position, const std::string& kind,
-                       const std::string& role, Strings patterns, Strings rivals,
-                       std::string doubtful_word, Index doubtful_line) {
-        return ColumnFormat{std::move(name),
-                            position,
-                            choose<Kind>(kind, {"number", "text", "boolean", "date"}),
-                            choose<Role>(role, {"number", "level", "verbatim"}),
-                            {std::move(patterns), std::move(rivals)},
-                            std::move(doubtful_word),
-                            doubtful_line};
-      }));
-  py::class_<NumberFormat>(module, "NumberFormat", py::module_local())
-      .def(py::init<>())
-      .def_readwrite("decimals", &NumberFormat::decimals)
-      .def_readwrite("thousands", &NumberFormat::thousands)
-      .def_readwrite("is_settled", &NumberFormat::is_settled);
+      .def(py::init(
+          [](std::string name, Index position, const std::string& kind, const std::string& role) {
+            return ColumnFormat{std::move(name), position,
+                                choose<Kind>(kind, {"number", "text", "boolean", "date"}),
+                                choose<Role>(role, {"number", "level", "verbatim"})};
+          }))
+      .def("set_numbers",
+           [](ColumnFormat& column, std::string decimals, std::string thousands, bool is_settled) {
+             if (decimals.empty()) throw py::value_error("a decimal mark is needed");
+             column.numbers = {std::move(decimals), std::move(thousands), is_settled};
+           })
+      .def("set_dates",
+           [](ColumnFormat& column, Strings patterns, Strings rivals) {
+             column.dates = {std::move(patterns), std::move(rivals)};
+           })
+      .def_readwrite("doubtful_word", &ColumnFormat::doubtful_word)
+      .def_readwrite("doubtful_line", &ColumnFormat::doubtful_line);
+  py::class_<MissingFormat>(module, "MissingFormat", py::module_local())
+      .def(py::init<Strings, Strings, bool>());
   py::class_<Format>(module, "Format", py::module_local())
-      .def(py::init<>())
-      .def_readwrite("name", &Format::name)
-      .def_readwrite("separator", &Format::separator)
-      .def_readwrite("fields", &Format::fields)
-      .def_readwrite("first_line", &Format::first_line)
-      .def_readwrite("columns", &Format::columns)
-      .def_readwrite("numbers", &Format::numbers)
-      .def_readwrite("missing_values", &Format::missing_values)
-      .def_readwrite("missing_texts", &Format::missing_texts)
-      .def_readwrite("quotes_protect_text", &Format::quotes_protect_text);
+      .def(py::init<std::string, char, Index, Index, std::vector<ColumnFormat>, MissingFormat>());
 }
 
 void bind_sample(py::module_& module) {
   py::class_<Sample>(module, "Sample", py::module_local())
       .def(py::init<std::string_view, char, Index>())
-      .def("widths",
-           [](const Sample& sample) {
-             py::list widths;
-             for (const Sample::Row& row : sample.rows()) widths.append(row.fields.size());
-             return widths;
+      .def("__len__", [](const Sample& sample) { return sample.rows().size(); })
+      .def("shapes",
+           [](const Sample& sample, const Strings& markers) {
+             Strings shapes;
+             for (const auto& row : sample.rows()) shapes.push_back(sample.shape(row, markers));
+             return shapes;
            })
       .def("span",
            [](const Sample& sample, std::size_t row) {
@@ -92,18 +129,37 @@ void bind_sample(py::module_& module) {
       .def("row",
            [](const Sample& sample, std::size_t row) {
              py::list texts;
-             for (const auto field : sample.rows().at(row).fields) {
-               texts.append(decode(trim(text_of(field))));
+             for (const auto field : sample.fields(sample.rows().at(row))) {
+               texts.append(decode(trim(text_of(field)), "surrogateescape"));
              }
              return texts;
            })
-      .def("column",
-           [](const Sample& sample, Index position, bool words_only) {
-             py::list texts;
-             for (const auto text : sample.column(position, words_only)) texts.append(decode(text));
-             return texts;
-           })
-      .def("decimal_votes", &Sample::decimal_votes);
+      .def("tally", [](const Sample& sample, Index position, Index first_row) {
+        return to_tuple(sample.tally(position, first_row));
+      });
+}
+
+void bind_values(py::module_& module) {
+  module.def("tally", [](const std::vector<std::string_view>& texts) {
+    Tally tally;
+    TextBuffer buffer;
+    for (const std::string_view text : texts) tally.add(buffer.assign(bare(text)));
+    return to_tuple(tally);
+  });
+  module.def("tally_next_part", [](Source& source) -> py::object {
+    Tally tally;
+    const bool has_part = [&] {
+      const py::gil_scoped_release released;
+      return tally_next_part(source, tally);
+    }();
+    return has_part ? to_tuple(tally) : py::object(py::none());
+  });
+  module.def("count_dates", [](const std::vector<std::string_view>& texts, Strings patterns) {
+    const DateFormat format = {std::move(patterns), {}};
+    return std::ranges::count_if(
+        texts, [&](std::string_view text) { return parse_date(text, format).has_value(); });
+  });
+  module.def("parse", parse_texts);
 }
 
 }  // namespace
@@ -114,24 +170,18 @@ void bind_csv(py::module_& module) {
   csv.attr("most_fields") = most_fields;
   bind_formats(csv);
   bind_sample(csv);
-  csv.def("count_dates",
-          [](const std::vector<std::string>& texts, const std::vector<std::string>& patterns) {
-            const DateFormat format = {patterns, {}};
-            return std::ranges::count_if(texts, [&](const std::string& text) {
-              return parse_date(text, format).has_value();
-            });
-          });
+  bind_values(csv);
   csv.def("file_source",
-          [](const std::filesystem::path& path, Index offset, Index size, const Format& format,
+          [](const std::filesystem::path& path, Index offset, Index size, Format format,
              Index block_bytes) -> std::shared_ptr<Source> {
-            return std::make_shared<TextSource>(open_file(path, offset, size), format, block_bytes);
+            return std::make_shared<TextSource>(open_file(path, offset, size), std::move(format),
+                                                block_bytes);
           });
-  csv.def(
-      "stream_source",
-      [](py::object stream, const Format& format, Index block_bytes) -> std::shared_ptr<Source> {
-        return std::make_shared<TextSource>(std::make_unique<PythonStream>(std::move(stream)),
-                                            format, block_bytes);
-      });
+  csv.def("stream_source",
+          [](py::iterator chunks, Format format, Index block_bytes) -> std::shared_ptr<Source> {
+            return std::make_shared<TextSource>(std::make_unique<PythonStream>(std::move(chunks)),
+                                                std::move(format), block_bytes);
+          });
 }
 
 }  // namespace gramfit

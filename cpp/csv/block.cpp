@@ -15,7 +15,7 @@ const Batch& Block::decode() {
   readers.resize(format.columns.size());
   const Index most_rows = std::min(place_.records, memory_->text.size() / format.fields);
   for (std::size_t i = 0; i < readers.size(); ++i) {
-    readers[i].start(format.columns[i], format, most_rows);
+    readers[i].start(format.columns[i], format.missing, most_rows);
   }
 
   Splitter splitter(memory_->text.view(), format.separator);
@@ -27,7 +27,8 @@ const Batch& Block::decode() {
       const Index good = readers[i].read(splitter, records);
       if (good == std::ssize(records)) continue;
       const std::string_view field = splitter.field(records[good], format.columns[i].position);
-      fault = locate_byte(field.data()) + ", " + explain(field, format.columns[i], format);
+      fault = locate_byte(field.data()) + ", column " + quote(format.columns[i].name) + ": " +
+              quote(bare(field)) + " " + explain(field, format.columns[i]);
       records = records.first(good);
     }
     if (!fault.empty()) throw DataError(fault);

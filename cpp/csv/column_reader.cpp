@@ -8,14 +8,15 @@
 
 namespace gramfit::csv {
 
-void ColumnReader::start(const ColumnFormat& column, const Format& format, Index most_rows) {
+void ColumnReader::start(const ColumnFormat& column, const MissingFormat& missing,
+                         Index most_rows) {
   column_ = &column;
-  format_ = &format;
+  missing_ = &missing;
   rows_ = 0;
   if (column.role == Role::number) {
     values_.resize(std::max(std::ssize(values_), most_rows));
     // While both marks are possible, the fast paths take whole numbers alone.
-    point_ = format.numbers.decimals.size() == 1 ? format.numbers.decimals.front() : '\n';
+    point_ = column.numbers.decimals.size() == 1 ? column.numbers.decimals.front() : '\n';
     return;
   }
   codes_.resize(std::max(std::ssize(codes_), most_rows));
@@ -37,7 +38,7 @@ Index ColumnReader::read(const Splitter& splitter, std::span<const Record> recor
     good = expects_short_ ? read_numbers<true>(splitter, records, out)
                           : read_numbers<false>(splitter, records, out);
     expects_short_ = expects_short_ && 4 * long_numbers_ <= good;
-    for (const double marker : format_->missing_numbers) {
+    for (const double marker : missing_->numbers) {
       std::replace(out, out + good, marker, std::numeric_limits<double>::quiet_NaN());
     }
   }
@@ -66,7 +67,7 @@ Index ColumnReader::read_numbers(const Splitter& splitter, std::span<const Recor
     ++long_numbers_;
     return true;
   }
-  const auto parsed = value_of(field, *column_, *format_);
+  const auto parsed = value_of(field, *column_, *missing_);
   value = parsed.value_or(0);
   return parsed.has_value();
 }
@@ -75,7 +76,7 @@ Index ColumnReader::read_values(const Splitter& splitter, std::span<const Record
                                 double* out) {
   const Fields fields = splitter.column(column_->position);
   for (Index row = 0; row < std::ssize(records); ++row) {
-    const auto value = value_of(fields[records[row]], *column_, *format_);
+    const auto value = value_of(fields[records[row]], *column_, *missing_);
     if (!value) return row;
     out[row] = *value;
   }
@@ -109,7 +110,7 @@ Index ColumnReader::read_levels(const Splitter& splitter, std::span<const Record
 std::int32_t ColumnReader::code_of(std::string_view field) {
   const std::int32_t spelling = spellings_.add(field);
   if (spelling == std::ssize(code_of_spelling_)) {
-    Label label = label_of(field, *column_, *format_);
+    Label label = label_of(field, *column_, *missing_);
     if (label.state == Label::State::bad) return bad_code;
     const bool is_present = label.state == Label::State::present;
     code_of_spelling_.push_back(is_present ? static_cast<std::int32_t>(labels_.size()) : -1);

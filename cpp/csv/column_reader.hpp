@@ -15,7 +15,7 @@ namespace gramfit::csv {
 // Converts one column of a block, a strip at a time. Its memory is reused from block to block.
 class ColumnReader {
  public:
-  void start(const ColumnFormat& column, const Format& format, Index most_rows);
+  void start(const ColumnFormat& column, const MissingFormat& missing, Index most_rows);
 
   // Appends the records' values. Returns how many were good before the first that was not.
   Index read(const Splitter& splitter, std::span<const Record> records);
@@ -43,7 +43,7 @@ class ColumnReader {
   std::int32_t code_of(std::string_view field);
 
   const ColumnFormat* column_ = nullptr;
-  const Format* format_ = nullptr;
+  const MissingFormat* missing_ = nullptr;
   Index rows_ = 0;
 
   std::vector<double> values_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,7 +17,7 @@ inline constexpr char blanks = ' ';
 
 inline bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-inline bool is_padding(char byte) { return byte == ' ' || byte == '\t' || byte == '\0'; }
+inline bool is_padding(char byte) { return byte == ' ' || byte == '\t'; }
 
 inline char lower_case(char byte) {
   return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte + ('a' - 'A')) : byte;
@@ -24,6 +25,11 @@ inline char lower_case(char byte) {
 
 inline bool same_letters(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, lower_case, lower_case);
+}
+
+inline bool is_among(std::string_view text, std::span<const std::string> words) {
+  return std::ranges::any_of(words,
+                             [=](std::string_view word) { return same_letters(word, text); });
 }
 
 inline std::string_view trim(std::string_view field) {

@@ -24,24 +24,36 @@ struct ColumnFormat {
   Index position = 0;
   Kind kind = Kind::number;
   Role role = Role::number;
+  NumberFormat numbers = {};
   DateFormat dates = {};
-  // For a text column whose head has only this word, which may yet prove a stray among numbers.
+  // For a text column whose head has few words, which may yet prove strays among numbers.
   std::string doubtful_word = {};
   Index doubtful_line = 0;
 };
 
+// What stands for a missing value. An empty field always does.
+struct MissingFormat {
+  MissingFormat(std::vector<std::string> in_values, std::vector<std::string> in_text, bool protect)
+      : values(std::move(in_values)), texts(std::move(in_text)), quotes_protect_text(protect) {
+    for (const std::string& word : values) {
+      if (const auto number = parse_number(word, NumberFormat{".,", "", false}))
+        numbers.push_back(*number);
+    }
+  }
+
+  std::vector<std::string> values;  // outside text columns, in any letter case
+  std::vector<double> numbers;      // those of them that are numbers, such as -999
+  std::vector<std::string> texts;
+  bool quotes_protect_text;
+};
+
 struct Format {
   std::string name;  // of the file
-  char separator = ',';
-  Index fields = 1;
-  Index first_line = 1;
-  std::vector<ColumnFormat> columns = {};
-  NumberFormat numbers = {};
-  // Missing in any letter case, outside text columns. An empty field always is.
-  std::vector<std::string> missing_values = {};
-  std::vector<double> missing_numbers = {};  // those of them that are numbers, such as -999
-  std::vector<std::string> missing_texts = {};
-  bool quotes_protect_text = true;  // from being missing, unless it is empty
+  char separator;
+  Index fields;
+  Index first_line;
+  std::vector<ColumnFormat> columns;
+  MissingFormat missing;
 
   std::string place(Index line) const { return name + ", line " + std::to_string(line); }
 };

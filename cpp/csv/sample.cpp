@@ -5,56 +5,61 @@
 #include "csv/splitter.hpp"
 
 namespace gramfit::csv {
+namespace {
+
+// "inf" does not count: it is also the name of a column of inflation.
+bool is_numeral(std::string_view text) {
+  double ignored = 0;
+  if (read_long_decimal(text, '.', ignored)) return true;
+  if (std::ranges::none_of(text, is_digit)) return false;
+  const bool is_like_date = is_digit(text.front()) && text.size() >= 8 &&
+                            text.find_first_not_of("0123456789-/.:+TZ ") == std::string_view::npos;
+  return is_like_date || parse_number(text, '.') || parse_number(text, ',');
+}
+
+}  // namespace
 
 Sample::Sample(std::string_view text, char separator, Index most_rows) {
-  text_.append(text);
-  Splitter splitter(text_.view(), separator);
-  while (std::ssize(rows_) < most_rows && splitter.advance()) {
-    for (const Record record : splitter.records()) {
-      if (std::ssize(rows_) == most_rows) break;
-      const std::string_view line = splitter.line(record);
-      const Index offset = line.data() - text_.view().data();
-      const Index end = offset + std::ssize(line);
-      Row& row =
-          rows_.emplace_back(Row{{}, offset, end + (text.substr(end).starts_with("\r\n") ? 2 : 1)});
-      if (splitter.is_empty_from(record, 0)) continue;
-      row.fields.resize(std::min<Index>(record.fields, most_fields + 1));
-      for (Index i = 0; i < std::ssize(row.fields); ++i) row.fields[i] = splitter.field(record, i);
-      if (separator == blanks && trim(row.fields.back()).empty()) row.fields.pop_back();
-    }
-  }
-}
-
-std::vector<std::string_view> Sample::column(Index position, bool words_only) const {
-  const auto is_number = [](std::string_view text) {
-    double ignored = 0;
-    return read_long_decimal(text, '.', ignored) || parse_number(text, '.') ||
-           parse_number(text, ',');
+  Splitter splitter(text_.assign(text), separator);
+  const auto is_full = [&] {
+    return std::ssize(rows_) >= most_rows || std::ssize(fields_) > 3 * most_fields;
   };
-  std::vector<std::string_view> found;
-  for (const Row& row : rows_) {
-    if (position >= std::ssize(row.fields)) continue;
-    const std::string_view text = bare(row.fields[position]);
-    if (!text.empty() && !(words_only && is_number(text))) found.push_back(text);
+  while (!is_full() && splitter.advance()) {
+    for (const Record record : splitter.records()) {
+      if (is_full()) break;
+      const Index offset = splitter.line(record).data() - text_.view().data();
+      const Index count =
+          splitter.is_empty_from(record, 0) ? 0 : std::min<Index>(record.fields, most_fields + 1);
+      const Index line_end = static_cast<Index>(
+          text.find_first_of("\r\n", offset + std::ssize(splitter.line(record))));
+      const Index end = line_end + (text.substr(line_end).starts_with("\r\n") ? 2 : 1);
+      rows_.push_back({offset, end, std::ssize(fields_), count});
+      for (Index i = 0; i < count; ++i) fields_.push_back(splitter.field(record, i));
+    }
   }
-  return found;
 }
 
-std::pair<Index, Index> Sample::decimal_votes() const {
-  constexpr Index enough = 100;
-  Index points = 0;
-  Index commas = 0;
-  for (const Row& row : rows_) {
-    for (const std::string_view field : row.fields) {
-      if (std::ranges::none_of(field, [](char byte) { return byte == '.' || byte == ','; }))
-        continue;
-      const bool with_point = parse_number(bare(field), '.').has_value();
-      const bool with_comma = parse_number(bare(field), ',').has_value();
-      if (with_point != with_comma) ++(with_point ? points : commas);
+std::string Sample::shape(const Row& row, std::span<const std::string> markers) const {
+  std::string letters;
+  for (const std::string_view field : fields(row)) {
+    const std::string_view text = bare(field);
+    if (text.empty()) {
+      letters += '-';
+    } else if (is_numeral(text)) {
+      letters += 'n';
+    } else {
+      letters += is_among(text, markers) ? 'm' : 'w';
     }
-    if (points + commas >= enough) break;
   }
-  return {points, commas};
+  return letters;
+}
+
+Tally Sample::tally(Index position, Index first_row) const {
+  Tally tally;
+  for (Index row = first_row; row < std::ssize(rows_); ++row) {
+    if (position < rows_[row].fields) tally.add(bare(fields(rows_[row])[position]));
+  }
+  return tally;
 }
 
 }  // namespace gramfit::csv

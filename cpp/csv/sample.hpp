@@ -1,37 +1,44 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include "csv/tally.hpp"
 #include "csv/text_buffer.hpp"
 
 namespace gramfit::csv {
 
-// The first whole records of some text, split as the reader would, for working out a file's format.
+// The first whole records of some text, split as the reader would, to work out a file's format.
 class Sample {
  public:
   struct Row {
-    std::vector<std::string_view> fields;  // as written; none in a row with nothing in it
     Index offset;
-    Index end;
+    Index end;  // beyond its line end
+    Index first_field;
+    Index fields;  // none in a row with nothing in it
   };
 
   Sample(std::string_view text, char separator, Index most_rows);
 
   const std::vector<Row>& rows() const { return rows_; }
 
-  // The fields of one column that are not empty, without quotes or padding. If `words_only`,
-  // those that are not numbers under either decimal mark.
-  std::vector<std::string_view> column(Index position, bool words_only) const;
+  // As written, with any quotes and padding.
+  std::span<const std::string_view> fields(const Row& row) const {
+    return std::span(fields_).subspan(row.first_field, row.fields);
+  }
 
-  // How many fields are numbers only with a decimal point, and only with a decimal comma.
-  std::pair<Index, Index> decimal_votes() const;
+  // A letter for each field: "n" for a number or a date in digits, "w" for a word, "m" for one of
+  // the `markers` of a missing value, and "-" if it is empty.
+  std::string shape(const Row& row, std::span<const std::string> markers) const;
+
+  Tally tally(Index position, Index first_row) const;
 
  private:
   TextBuffer text_;
   std::vector<Row> rows_;
+  std::vector<std::string_view> fields_;
 };
 
 }  // namespace gramfit::csv

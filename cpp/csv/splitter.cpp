@@ -81,9 +81,11 @@ bool Splitter::advance() {
   for (Index row = 0; row < ends; ++row) {
     const std::int32_t last = record_ends_[row];
     const char* end = text + delimiters_[last];
-    // Both bytes of a CRLF are delimiters.
+    // Both bytes of a CRLF are delimiters. So are blanks that end a line, though no field follows.
     const bool is_pair = std::string_view(end - 1, 2) == "\r\n";
-    records_[row] = {first, last - first - static_cast<std::int32_t>(is_pair)};
+    std::int32_t fields = last - first - static_cast<std::int32_t>(is_pair);
+    if (separator_ == blanks && fields > 1 && is_padding(end[is_pair ? -2 : -1])) --fields;
+    records_[row] = {first, fields};
     first = last;
   }
   std::erase_if(multiline_fields_, [=](Record field) { return field.first >= first; });

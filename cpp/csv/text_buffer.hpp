@@ -33,6 +33,12 @@ class TextBuffer {
     resize(size_ + std::ssize(text));
   }
 
+  std::string_view assign(std::string_view text) {
+    size_ = 0;
+    append(text);
+    return view();
+  }
+
   Index size() const { return size_; }
   std::string_view view() const { return {data(), static_cast<std::size_t>(size_)}; }
 

@@ -12,21 +12,16 @@ constexpr Index block_budget = Index{16} << 20;
 }  // namespace
 
 TextSource::TextSource(std::unique_ptr<ByteStream> stream, Format format, Index block_bytes)
-    : stream_(std::move(stream)), block_bytes_(block_bytes), line_(format.first_line) {
-  for (const std::string& word : format.missing_values) {
-    if (const auto number = parse_number(word, format.numbers)) {
-      format.missing_numbers.push_back(*number);
-    }
-  }
-  format_ = std::make_shared<const Format>(std::move(format));
-}
+    : stream_(std::move(stream)),
+      format_(std::make_shared<const Format>(std::move(format))),
+      block_bytes_(block_bytes),
+      line_(format_->first_line) {}
 
 std::unique_ptr<Part> TextSource::next(Index least_rows) {
   if (exhausted()) return nullptr;
   std::shared_ptr<BlockMemory> memory = idle_memory();
   TextBuffer& text = memory->text;
-  text.resize(0);
-  text.append(rest_);
+  text.assign(rest_);
 
   const Index consumed_before = consumed_;
   const Index row_bytes = std::ssize(format_->columns) * Index{sizeof(double)};

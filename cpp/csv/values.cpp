@@ -35,13 +35,13 @@ std::optional<double> parse_boolean(std::string_view text) {
 }
 
 // For text without a value: whether that is because it has two.
-bool is_ambiguous(std::string_view text, const ColumnFormat& column, const Format& format) {
+bool is_ambiguous(std::string_view text, const ColumnFormat& column) {
   if (column.kind == Kind::date) {
     return std::ranges::any_of(column.dates.rivals, [=](const std::string& pattern) {
       return parse_date(text, pattern).has_value();
     });
   }
-  return column.kind == Kind::number && !format.numbers.is_settled && parse_number(text, '.') &&
+  return column.kind == Kind::number && !column.numbers.is_settled && parse_number(text, '.') &&
          parse_number(text, ',');
 }
 
@@ -57,64 +57,58 @@ std::string label_of_number(std::string_view text, double value) {
 }  // namespace
 
 std::optional<double> value_of(std::string_view field, const ColumnFormat& column,
-                               const Format& format) {
-  constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+                               const MissingFormat& missing) {
+  constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
   const std::string_view text = bare(field);
-  const auto is_text = [=](std::string_view word) { return same_letters(word, text); };
-  if (text.empty() || std::ranges::any_of(format.missing_values, is_text)) return missing;
+  if (text.empty() || is_among(text, missing.values)) return no_value;
   if (column.kind == Kind::date) return parse_date(text, column.dates);
   if (column.kind == Kind::boolean) return parse_boolean(text);
-  return parse_number(text, format.numbers);
+  const auto value = parse_number(text, column.numbers);
+  return value && std::ranges::count(missing.numbers, *value) > 0 ? no_value : value;
 }
 
-Label label_of(std::string_view field, const ColumnFormat& column, const Format& format) {
+Label label_of(std::string_view field, const ColumnFormat& column, const MissingFormat& markers) {
   using enum Label::State;
   std::string text = text_of(field);
   if (!is_utf8(text)) return {bad};
   if (column.role == Role::verbatim) return {text.empty() ? missing : present, std::move(text)};
   if (column.kind == Kind::text) {
-    const bool is_protected = format.quotes_protect_text && !text.empty() && is_quoted(trim(field));
-    const bool is_listed = std::ranges::count(format.missing_texts, text) > 0;
-    return {is_listed && !is_protected ? missing : present, std::move(text)};
+    const bool is_protected = markers.quotes_protect_text && is_quoted(trim(field));
+    const bool is_listed = std::ranges::count(markers.texts, text) > 0;
+    return {text.empty() || (is_listed && !is_protected) ? missing : present, std::move(text)};
   }
-  if (const auto value = value_of(field, column, format)) {
-    if (std::isnan(*value) || std::ranges::count(format.missing_numbers, *value) > 0) {
-      return {missing};
-    }
+  if (const auto value = value_of(field, column, markers)) {
+    if (std::isnan(*value)) return {missing};
     return {present, label_of_number(bare(field), *value)};
   }
-  return {is_ambiguous(bare(field), column, format) ? bad : present, std::move(text)};
+  return {is_ambiguous(bare(field), column) ? bad : present, std::move(text)};
 }
 
-std::string explain(std::string_view field, const ColumnFormat& column, const Format& format) {
+std::string explain(std::string_view field, const ColumnFormat& column) {
   const std::string_view text = bare(field);
-  const std::string start = "column " + quote(column.name) + ": " + quote(text);
-  if (!is_utf8(text)) {
-    return start + " is not UTF-8. Give the file's encoding, such as encoding='cp1252'.";
-  }
-  if (is_ambiguous(text, column, format)) {
-    return start + (column.kind == Kind::date
-                        ? " could have its day and month either way round. Give date_format, such "
-                          "as '%d/%m/%Y' or '%m/%d/%Y'."
-                        : " could have a decimal mark or a thousands separator. Give decimal='.' "
-                          "or decimal=','.");
+  if (!is_utf8(text)) return "is not UTF-8. Give the file's encoding, such as encoding='cp1252'.";
+  if (is_ambiguous(text, column)) {
+    return column.kind == Kind::date ? "could have its day and month either way round. Give "
+                                       "date_format, such as '%d/%m/%Y' or '%m/%d/%Y'."
+                                     : "could have a decimal mark or a thousands separator. Give "
+                                       "decimal='.' or decimal=','.";
   }
   const std::string remedy =
-      "If it marks a missing value, list it in na_values. If the column is "
-      "a category, put it in C().";
-  if (column.kind == Kind::boolean) return start + " is neither true nor false. " + remedy;
+      "If it marks a missing value, list it in na_values. If the column is a category, put it in "
+      "C().";
+  if (column.kind == Kind::boolean) return "is neither true nor false. " + remedy;
   if (column.kind == Kind::date) {
-    return start + " is not a date like the others. Check it, or give date_format. " + remedy;
+    return "is not a date like the others. Check it, or give date_format. " + remedy;
   }
-  const char other = format.numbers.decimals == "." ? ',' : '.';
-  if (parse_number(text, other)) {
-    return start + " does not suit the decimal mark " + quote(format.numbers.decimals) +
+  const char other = column.numbers.decimals == "." ? ',' : '.';
+  if (parse_number(text, other, column.numbers.thousands)) {
+    return "does not suit the decimal mark " + quote(column.numbers.decimals) +
            ". If the file's mark is '" + other + "', give decimal='" + other + "'.";
   }
   if (std::ranges::any_of(text, is_digit)) {
-    return start + " is not a plain number, such as -1234.5, with no unit or symbol. " + remedy;
+    return "is not a plain number, such as -1234.5, with no unit or symbol. " + remedy;
   }
-  return start + " is not a number. " + remedy;
+  return "is not a number. " + remedy;
 }
 
 }  // namespace gramfit::csv

@@ -17,7 +17,7 @@ def find_name(wanted: str, available: Sequence[str]) -> int | None:
     return matches[0] if len(matches) == 1 else None
 
 
-def suggestion(wanted: str, available: Sequence[str]) -> str:
+def suggestion(wanted: str, available: Sequence[str], noun: str = "columns") -> str:
     """A sentence to follow "There is no column ...": the nearest names, or those on offer."""
     import difflib
 
@@ -27,10 +27,10 @@ def suggestion(wanted: str, available: Sequence[str]) -> str:
     if nearest:
         return f"Did you mean {' or '.join(map(_quote, list(dict.fromkeys(nearest))[:3]))}?"
     if not available:
-        return "There are no columns."
+        return f"There are no {noun}."
     listed = ", ".join(map(_quote, available[:_NAMES_LISTED]))
     others = len(available) - _NAMES_LISTED
-    return f"The columns are {listed}{f' and {others:,} more' if others > 0 else ''}."
+    return f"The {noun} are {listed}{f' and {others:,} more' if others > 0 else ''}."
 
 
 def _quote(name: str) -> str:

@@ -1,0 +1,82 @@
+"""Compressed files, known by their first bytes."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from ...errors import DataError
+
+SIGNATURE_BYTES = 10
+_SIGNATURES = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)|(?P<zip>PK(\x03\x04|\x05\x06))"
+)
+
+
+def compression_of(start: bytes) -> str | None:
+    return match.lastgroup if (match := _SIGNATURES.match(start)) else None
+
+
+def decompress(file: Any, compression: str, name: str, chunk_bytes: int) -> Iterator[bytes]:
+    """The contents in chunks. Damage raises EOFError, to which the reader adds the line."""
+    try:
+        with _open(file, compression, name) as contents:
+            while chunk := contents.read(chunk_bytes):
+                yield chunk
+    except DataError:
+        raise
+    except EOFError:
+        raise EOFError(f"the {compression} file is truncated. Fetch it again.") from None
+    # Each library has errors of its own, with no common base.
+    except Exception as error:
+        raise EOFError(f"the {compression} file is damaged or truncated ({error}).") from None
+    # The libraries take a damaged later stream for harmless bytes after the end.
+    if compression != "zip" and file.read(chunk_bytes).strip(b"\0"):
+        raise EOFError(f"the {compression} file is damaged: it goes on after its end.")
+
+
+def _open(file: Any, compression: str, name: str) -> Any:
+    if compression == "gzip":
+        import gzip
+
+        return gzip.open(file)
+    if compression == "bzip2":
+        import bz2
+
+        return bz2.open(file)
+    if compression == "xz":
+        import lzma
+
+        return lzma.open(file)
+    if compression == "zip":
+        return _open_member(file, name)
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd.open(file)
+
+
+def _open_member(file: Any, name: str) -> Any:
+    import zipfile
+
+    if not file.seekable():
+        raise DataError(f"{name} is a zip archive, which cannot be streamed. Give its path.")
+    archive = zipfile.ZipFile(file)
+    members = [
+        member
+        for member in archive.namelist()
+        if not re.search(r"(^|/)(\.[^./]|__MACOSX|readme|licen[cs]e)|/$", member, re.IGNORECASE)
+    ]
+    if {"[Content_Types].xml", "mimetype"} & set(members):
+        raise DataError(f"{name} is a spreadsheet or a document. Save it as CSV.")
+    if len(members) != 1:
+        listed = f" ({', '.join(map(repr, members[:5]))})" if members else ""
+        raise DataError(
+            f"{name} must hold one file, but holds {len(members)}{listed}. Unpack it, and name "
+            "the files that you want."
+        )
+    return archive.open(members[0])

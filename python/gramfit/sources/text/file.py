@@ -1,0 +1,108 @@
+"""A file of delimited text as `Data`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import BinaryIO
+
+from ... import _core
+from ...errors import DataError
+from ...names import find_name, suggestion
+from ...plan import Input, Kind
+from ..base import Column, Data, TextOptions
+from .content import Content
+from .layout import find_layout
+from .options import checked
+from .survey import Survey
+
+BLOCK_BYTES = 1 << 20
+"""The text of a part. It fixes where the sums are cut, so it never follows the machine."""
+
+
+class TextColumn(Column):
+    """A column whose kind is found only if it is asked for."""
+
+    find_kind: Callable[[], Kind | None]
+    """Gives None if every value is missing."""
+
+    def __init__(self, name: str, is_index: bool, find_kind: Callable[[], Kind | None]) -> None:
+        vars(self).update(name=name, is_index=is_index, find_kind=find_kind)
+
+    @cached_property
+    def kind(self) -> Kind:
+        return self.find_kind() or "number"
+
+
+class TextFile(Data):
+    """Plain or compressed, on disk or in a binary file object, which is left open."""
+
+    def __init__(self, source: Path | BinaryIO, options: TextOptions, name: str) -> None:
+        self._options = checked(options)
+        self._name = name.encode(errors="backslashreplace").decode()
+        self._content = Content(source, self._options.encoding, self._name)
+        self.rereadable = self._content.rereadable
+        self.size = self._content.size
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(self._content, find_layout(self._content, self._options), self._options)
+
+    @cached_property
+    def _named(self) -> list[tuple[str, int]]:
+        """Each column's name and position. A nameless one is an index, a gap, or x and a number."""
+        return [
+            (name or (f"x{position}" if position else ""), position)
+            for position, name in enumerate(self._survey.layout.names)
+            if name or not self._survey.starts_empty(position)
+        ]
+
+    def columns(self) -> Sequence[Column]:
+        return self._columns
+
+    @cached_property
+    def _columns(self) -> Sequence[Column]:
+        return [
+            TextColumn(
+                name,
+                position == 0 and name in ("", "Unnamed: 0"),
+                partial(self._survey.kind, position),
+            )
+            for name, position in self._named
+        ]
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        survey, content = self._survey, self._content
+        layout = survey.layout
+        columns = list(map(survey.column_format, inputs, self._positions(inputs)))
+        file_format = survey.file_format(columns)
+        if layout.rows is not None and self.rereadable:
+            chunks = iter([(layout.rows, self.size or 0)])
+            yield _core.csv.stream_source(chunks, file_format, BLOCK_BYTES)
+        elif content.plain_path is not None:
+            path, size = content.plain_path, self.size or 0
+            yield _core.csv.file_source(path, layout.offset, size, file_format, BLOCK_BYTES)
+        else:
+            yield _core.csv.stream_source(content.read(layout.offset), file_format, BLOCK_BYTES)
+
+    def _positions(self, inputs: Sequence[Input]) -> list[int]:
+        positions = dict(self._named)
+        names = [name for name, _ in self._named]
+        counts = Counter(names) if len(positions) < len(names) else None
+        found = []
+        for wanted in inputs:
+            name = wanted.name
+            if name not in positions:
+                if (index := find_name(name, names)) is None:
+                    raise DataError(
+                        f"{self._name}: there is no column {name!r}. {suggestion(name, names)}"
+                    )
+                name = names[index]
+            if counts and counts[name] > 1:
+                raise DataError(
+                    f"{self._name}: {counts[name]} columns are named {name!r}. Rename them."
+                )
+            found.append(positions[name])
+        return found

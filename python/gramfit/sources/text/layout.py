@@ -1,0 +1,175 @@
+"""How a file is laid out: its separator, its names, and where its rows start."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from dataclasses import dataclass
+
+from ... import _core
+from ...errors import DataError
+from ..base import TextOptions
+from .content import Content
+from .header import Split
+from .options import BLANKS
+
+_SEPARATORS = (",", "\t", ";", "|", BLANKS)
+_HEAD_BYTES = 1 << 15
+_HEAD_ROWS = 128
+_WIDE_HEAD_BYTES = 2 << 20
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)")
+# A row may itself start with #N/A, a rank such as #1, or a colour.
+_COMMENT = re.compile(rb"[ \t]*+(#(?!N/A|\d|[0-9a-fA-F]{6}\b)|// )")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`names` has one for each field of a row. It is empty where the header gives none."""
+
+    separator: str
+    names: list[str]
+    offset: int
+    """Of the first row, in the UTF-8 text."""
+    first_line: int
+    sample: _core.csv.Sample
+    first_sample_row: int
+    rows: bytes | None
+    """The text from `offset` on, if the file is short enough to have been read whole."""
+
+    @property
+    def is_sampled_whole(self) -> bool:
+        return self.rows is not None and len(self.sample) < _HEAD_ROWS
+
+
+def find_layout(content: Content, options: TextOptions) -> Layout:
+    size = _HEAD_BYTES
+    while True:
+        text, is_whole = content.head(0, size)
+        _refuse_binary(text, content.name)
+        if is_whole and not text.endswith(b"\n"):
+            text += b"\n"
+        start, comment = _top(text, options)
+        split = _best_split(text[start:], options)
+        is_last_try = is_whole or size > 3 * _core.csv.longest_record
+        rows = len(split.rows)
+        if is_last_try or rows >= (_HEAD_ROWS // 2 if size < _WIDE_HEAD_BYTES else 2):
+            break
+        if size > _core.csv.longest_record and rows == len(split.sample) == 0 and start < 4:
+            break
+        size = min(8 * size, size + _core.csv.longest_record + 1)
+
+    if not split.rows:
+        raise DataError(_why_empty(content.name, text, start, is_whole, options))
+    names = _names(split, comment)
+    if len(names) > _core.csv.most_fields:
+        raise DataError(
+            f"{content.name} has more than the limit of {_core.csv.most_fields:,} columns."
+        )
+    if re.search("[\udc80-\udcff]", "".join(names)):
+        raise DataError(
+            f"{content.name}: the header is not UTF-8. Give the file's encoding, such as "
+            "encoding='cp1252'."
+        )
+    offset = start + (split.sample.span(split.first_row - 1)[1] if split.first_row else 0)
+    return Layout(
+        split.separator,
+        names,
+        offset,
+        line_at(text, offset),
+        split.sample,
+        split.first_row,
+        text[offset:] if is_whole else None,
+    )
+
+
+def line_at(text: bytes, offset: int) -> int:
+    feeds, returns, pairs = (text.count(end, 0, offset) for end in (b"\n", b"\r", b"\r\n"))
+    return 1 + feeds + returns - pairs
+
+
+def _refuse_binary(text: bytes, name: str) -> None:
+    if b"\0" in text[:1024]:
+        raise DataError(
+            f"{name} is not UTF-8 text. If it is text, give its encoding, such as "
+            "encoding='utf-16'. If it is a spreadsheet or an archive, save its table as CSV."
+        )
+
+
+def _top(text: bytes, options: TextOptions) -> tuple[int, bytes | None]:
+    """Where the text starts after skipped lines and comments, and the last of the comments."""
+    start = len(codecs.BOM_UTF8) if text.startswith(codecs.BOM_UTF8) else 0
+    for _ in range(options.skip_rows or 0):
+        if (line := _LINE.match(text, start)) is None:
+            return len(text), None
+        start = line.end()
+    comment = None
+    while line := _LINE.match(text, start):
+        if _COMMENT.match(line[0]):
+            comment = line[0]
+        elif line[0].strip(b" \t\r\n"):
+            break
+        start = line.end()
+    return start, comment
+
+
+def _split(text: bytes, separator: str, options: TextOptions) -> Split:
+    return Split(text, separator, _core.csv.Sample(text, separator, _HEAD_ROWS), options)
+
+
+def _best_split(text: bytes, options: TextOptions) -> Split:
+    if options.sep is not None:
+        return _split(text, options.sep, options)
+    first_line = line[0] if (line := _LINE.match(text)) else b""
+    in_first_line = [one for one in _SEPARATORS[:-1] if one.encode() in first_line]
+    if len(in_first_line) == 1:
+        split = _split(text, in_first_line[0], options)
+        if split.header == 0 and "n" in split.typical and split.fits(split.shapes[0]):
+            return split
+    splits = [_split(text, one, options) for one in _SEPARATORS if one.encode() in text]
+    best = max(splits, key=Split.merit, default=None)
+    # One column has no separator, and may have decimal commas, or spaces in its name.
+    single = _split(text, ";" if b";" not in text and b"," in text else ",", options)
+    if best is None:
+        return single
+    is_wide, has_numerals, is_anchored, *_ = best.merit()
+    if single.typical == "n" and (single.header is not None or not is_wide):
+        return single if best.header is None or not is_anchored else best
+    return best if is_wide and (has_numerals or is_anchored) else single
+
+
+def _names(split: Split, comment: bytes | None) -> list[str]:
+    if split.header is not None:
+        names = split.sample.row(split.header)
+        return ["", *names] if split.has_row_names else _without_trailing(names, split)
+    if comment is not None and (names := _heads(comment, split)):
+        return names
+    names = [f"x{position}" for position in range(len(split.shapes[split.first_row]))]
+    return _without_trailing(names, split)
+
+
+def _heads(comment: bytes, split: Split) -> list[str]:
+    """The names in a comment that is really the header, as NumPy writes it, or else none."""
+    if split.options.header is False:
+        return []
+    for line in (comment, comment.lstrip(b"#/ ")):
+        above = _split(line, split.separator, split.options)
+        is_marked = line == comment and not re.match(rb"#[,;|\t]", line)
+        if above.rows and not is_marked and split.fits(above.shapes[0]):
+            return above.sample.row(0)
+    return []
+
+
+def _without_trailing(names: list[str], split: Split) -> list[str]:
+    """Separators at the ends of the lines make no columns."""
+    used = max((len(shape.rstrip("-")) for shape in split.shapes[split.header or 0 :]), default=0)
+    return names[:used]
+
+
+def _why_empty(name: str, text: bytes, start: int, is_whole: bool, options: TextOptions) -> str:
+    rest = text[start:]
+    place = f"{name}, line {line_at(text, start)}"
+    if not is_whole and not _LINE.match(rest):
+        return f"{place}: the line is longer than the limit of {_core.csv.longest_record >> 20} MB."
+    if b'"' in rest.replace(b'""', b""):
+        return f"{place}: a quote is not closed."
+    return f"{name} is empty{' after skip_rows' if options.skip_rows else ''}."

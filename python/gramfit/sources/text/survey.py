@@ -1,0 +1,145 @@
+"""Working out how to read each column, from as little of the file as settles it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import count
+
+from ... import _core
+from ...plan import Input, Kind
+from ..base import TextOptions
+from .content import Content
+from .dates import date_format
+from .layout import Layout, line_at
+from .options import missing_format
+from .tally import NumberFormat, Tally, kind_of, number_format
+
+_STRETCH_BYTES = 1 << 20
+_STRETCH_ROWS = 20_000
+_LOOK_AHEAD_STRETCHES = 16
+_FEW_WORDS = 3
+_COLUMNS_CONSULTED = 64
+
+
+class Survey:
+    """Most columns are settled by the rows that gave the layout. For the others it looks ahead."""
+
+    def __init__(self, content: Content, layout: Layout, options: TextOptions) -> None:
+        self.layout = layout
+        self._content = content
+        self._options = options
+        self._first_tallies: dict[int, Tally] = {}
+        self._doubtful_words: dict[int, str] = {}
+
+    def starts_empty(self, position: int) -> bool:
+        tally = self._first_tally(position)
+        return not tally.words and not tally.numbers
+
+    def kind(self, position: int) -> Kind | None:
+        """None if every value is missing."""
+        total = self._first_tally(position)
+        for stretches, tally in enumerate(self._tallies(position)):
+            total = total.merged(tally) if stretches > 1 else tally
+            present = total.without_markers(self._options)
+            if stretches >= _stretches_needed(present):
+                break
+        kind = kind_of(total, self._options, self._first_values(position))
+        if kind == "text" and not total.numbers and len(present.words) <= _FEW_WORDS:
+            self._doubtful_words[position] = next(iter(present.words))
+        return kind
+
+    def column_format(self, wanted: Input, position: int) -> _core.csv.ColumnFormat:
+        column = _core.csv.ColumnFormat(wanted.name, position, wanted.kind, wanted.role)
+        if wanted.role == "verbatim":
+            return column
+        if wanted.kind == "number":
+            column.set_numbers(*self._number_format(position))
+        elif wanted.kind == "date":
+            stretches = (list(tally.words) for tally in self._tallies(position))
+            column.set_dates(*date_format(stretches, self._options))
+        elif word := self._doubtful_words.get(position):
+            column.doubtful_word, column.doubtful_line = word, self._line_of(word, position)
+        return column
+
+    def file_format(self, columns: Sequence[_core.csv.ColumnFormat]) -> _core.csv.Format:
+        layout = self.layout
+        return _core.csv.Format(
+            self._content.name,
+            layout.separator,
+            len(layout.names),
+            layout.first_line,
+            columns,
+            missing_format(self._options),
+        )
+
+    def _number_format(self, position: int) -> NumberFormat:
+        for tally in self._tallies(position):
+            numbers = number_format(
+                tally, self._options, self.layout.separator, lambda: self._decimal_marks
+            )
+            if numbers.is_settled or not numbers.leaves_doubt(self._first_tally(position)):
+                break
+        return numbers
+
+    @cached_property
+    def _decimal_marks(self) -> str:
+        """The marks that the first rows show in any column of numbers."""
+        positions = range(min(len(self.layout.names), _COLUMNS_CONSULTED))
+        tallies = [self._first_tally(position) for position in positions]
+        numeric = [tally for tally in tallies if tally.distinct_numbers > len(tally.words)]
+        return "." * any(one.points for one in numeric) + "," * any(one.commas for one in numeric)
+
+    def _first_tally(self, position: int) -> Tally:
+        if position not in self._first_tallies:
+            counts = self.layout.sample.tally(position, self.layout.first_sample_row)
+            self._first_tallies[position] = Tally(*counts)
+        return self._first_tallies[position]
+
+    def _first_values(self, position: int) -> Iterator[str]:
+        sample = self.layout.sample
+        for row in range(self.layout.first_sample_row, len(sample)):
+            yield from sample.row(row)[position : position + 1]
+
+    def _tallies(self, position: int) -> Iterator[Tally]:
+        """Of the first rows, of the first stretch, and then of each stretch from the start."""
+        yield self._first_tally(position)
+        if self.layout.is_sampled_whole:
+            return
+        yield Tally(*self._first_stretch[1].tally(position, 0))
+        column = _core.csv.ColumnFormat(self.layout.names[position], position, "text", "verbatim")
+        chunks = self._content.look(self.layout.offset)
+        source = _core.csv.stream_source(chunks, self.file_format([column]), _STRETCH_BYTES)
+        # What is looked at in a stream stays in memory.
+        for _ in count() if self._content.rereadable else range(_LOOK_AHEAD_STRETCHES):
+            if (counts := _core.csv.tally_next_part(source)) is None:
+                return
+            yield Tally(*counts)
+
+    @cached_property
+    def _first_stretch(self) -> tuple[bytes, _core.csv.Sample]:
+        text, is_whole = self.layout.rows, True
+        if text is None:
+            text, is_whole = self._content.head(self.layout.offset, _STRETCH_BYTES)
+        text += b"\n" * is_whole
+        return text, _core.csv.Sample(text, self.layout.separator, _STRETCH_ROWS)
+
+    def _line_of(self, word: str, position: int) -> int:
+        """The first line with this word in this column, or 0 if it is beyond the first stretch."""
+        text, sample = self._first_stretch
+        for row in range(len(sample)):
+            if sample.row(row)[position : position + 1] == [word]:
+                return self.layout.first_line - 1 + line_at(text, sample.span(row)[0])
+        return 0
+
+
+def _stretches_needed(present: Tally) -> float:
+    """How far to look. A few words may be strays above numbers, or levels in sorted rows."""
+    if present.numbers:
+        return 1 if present.words else 0
+    if not present.words:
+        return math.inf
+    if len(present.words) == 1:
+        return _LOOK_AHEAD_STRETCHES
+    return 1 if len(present.words) <= _FEW_WORDS else 0
