@@ -12,8 +12,14 @@ import numpy as np
 
 from . import _core
 from .errors import DataError
+from .formula.tokens import spell_name
 from .names import suggestion
 from .plan import Factor, Floats, Kind, Plan, Term
+from .slots import input_names
+
+# A text column is taken for an identifier past this many levels, and this many levels a row.
+_IDENTIFIER_LEVELS = 20
+_IDENTIFIER_SHARE = 0.95
 
 
 class Coding:
@@ -29,6 +35,7 @@ class Coding:
         self._ranks: dict[int, list[int]] = {}
         for index in {index for term in plan.terms for index in term.factors}:
             labels = state.levels(index)
+            _refuse_identifier(plan, plan.factors[index], len(labels), state)
             self._labels[index] = _in_order(plan.factors[index], labels)
             ranks = {label: rank for rank, label in enumerate(self._labels[index])}
             self._ranks[index] = [ranks[label] for label in labels]
@@ -98,7 +105,7 @@ class Coding:
             else:
                 effect = (row_levels[factor][:, None] == level).astype(np.float64)
                 block *= effect - (level == 0) if factor in self._contrasted[tested] else effect
-        return block
+        return np.asarray(block)
 
     def _positions(self, index: int) -> tuple[dict[int, Floats], Floats]:
         """For each column of a term, the rank of each factor's level, and the dense column."""
@@ -166,6 +173,25 @@ def show_level(label: str, kind: Kind) -> str:
     return label
 
 
+def _refuse_identifier(plan: Plan, factor: Factor, level_count: int, state: _core.State) -> None:
+    """Such a factor fits each row on its own, and leaves nothing for the other terms."""
+    is_repeated = plan.weight is not None and plan.weight_kind == "frequency"
+    rows = max(state.weight, state.rows) if is_repeated else state.rows
+    if (
+        factor.kind == "text"
+        and level_count > max(_IDENTIFIER_LEVELS, _IDENTIFIER_SHARE * rows)
+        and factor.name in input_names(plan, factor.slot)  # C(name) says that it is meant
+    ):
+        name = spell_name(factor.name)
+        remedy = "Drop it from X"
+        if plan.formula is not None:
+            remedy = f"Leave it out, as in 'y ~ . - {name}', or write C({name}) to keep it"
+        raise DataError(
+            f"column {factor.name!r} has {level_count:,} different values in {state.rows:,} rows, "
+            f"so it looks like an identifier, which would explain every row by itself. {remedy}."
+        )
+
+
 def _in_order(factor: Factor, labels: Sequence[str]) -> list[str]:
     """The baseline, then declared levels, then the others by value or by code point."""
     ordered = sorted(labels) if factor.kind == "text" else sorted(labels, key=_by_value)
@@ -173,10 +199,10 @@ def _in_order(factor: Factor, labels: Sequence[str]) -> list[str]:
     if factor.baseline is not None and labels:
         if factor.baseline not in labels:
             shown = show_level(factor.baseline, factor.kind)
-            advice = suggestion(shown, [show_level(label, factor.kind) for label in ordered])
+            levels = [show_level(label, factor.kind) for label in ordered]
             raise DataError(
                 f"the baseline {shown!r} of {factor.name} is in none of the rows used. "
-                f"{advice.strip()}".rstrip()
+                + suggestion(shown, levels, "levels")
             )
         first.insert(0, factor.baseline)
     present = set(labels)

@@ -6,8 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from .errors import FormulaError
 from .plan import Factor, Floats, Input, Plan, Step
 
+MAX_VALUES = 40_000
+MAX_CONSTANTS = 1_000_000
 _LONGEST_STEP_TEXT = 100
 
 
@@ -22,7 +25,7 @@ class Slots:
         self._inputs: dict[Input, int] = {}
         self._steps: list[Step] = []
         self._results: dict[tuple[object, ...], range] = {}
-        self._count = 0
+        self._count = self._constants = 0
         self._exact: set[int] = set()
         self._cancelling: set[int] = set()
 
@@ -45,6 +48,14 @@ class Slots:
         steps = zip(self._steps, self._results.values(), strict=True)
         return next(step.text for step, results in steps if slot in results)
 
+    def count_constants(self, count: int) -> None:
+        """Bounds the lists that a short text can spell with ranges."""
+        self._constants += count
+        if self._constants > MAX_CONSTANTS:
+            raise FormulaError(
+                f"the model lists more than {MAX_CONSTANTS:,} constants, which is the limit"
+            )
+
     def wide_step(
         self,
         operation: str,
@@ -56,6 +67,7 @@ class Slots:
     ) -> range:
         arguments, labels = tuple(arguments), tuple(labels)
         parameters = tuple(map(float, parameters))
+        self.count_constants(len(parameters) + len(labels))
         key = (operation, arguments, width, parameters, labels, id(function))
         if key not in self._results:
             text = self.text
@@ -66,6 +78,11 @@ class Slots:
             )
             self._results[key] = range(self._count, self._count + width)
             self._count += width
+            if self._count > MAX_VALUES:
+                raise FormulaError(
+                    f"the model computes more than {MAX_VALUES:,} values for each row, "
+                    "which is the limit"
+                )
         return self._results[key]
 
     def step(self, operation: str, *arguments: int, parameters: Sequence[float] = ()) -> int:

@@ -15,6 +15,8 @@ from ..slots import Slots
 from .survey import Quantiles, Survey
 
 MAX_COUNT = 10_000
+BOUNDS = "the input's range as bounds=[low, high]"
+_NARROWEST = 1e-300  # bases divide by lengths
 
 
 class Block(NamedTuple):
@@ -53,9 +55,15 @@ class Basis(ABC):
     def labels(self, input_count: int) -> list[str]:
         return [str(index + 1) for index in range(self.column_count(input_count))]
 
-    def terms(self, block: Block, input_names: Sequence[str]) -> list[Block]:
+    def block(self, name: str, columns: Sequence[int], input_count: int) -> Block:
+        """Its columns as one variable."""
+        if len(columns) == 1:
+            return Block(name, columns, [name])
+        return Block(name, columns, [f"{name}[{label}]" for label in self.labels(input_count)])
+
+    def terms(self, name: str, columns: Sequence[int], input_names: Sequence[str]) -> list[Block]:
         """The terms that its columns form in a fit on arrays."""
-        return [block]
+        return [self.block(name, columns, len(input_names))]
 
     def __repr__(self) -> str:
         options = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
@@ -68,11 +76,11 @@ class Basis(ABC):
         return hash((type(self), *vars(self).values()))
 
 
-def whole(name: str, value: object, least: int = 1, most: int = MAX_COUNT) -> int:
+def whole(name: str, value: Any, least: int = 1, most: int = MAX_COUNT) -> int:
     is_number = isinstance(value, int | float | np.integer) and not isinstance(value, bool)
-    if not is_number or value not in range(least, most + 1):
+    if not (is_number and least <= value <= most and value == int(value)):
         raise FormulaError(f"{name} must be a whole number from {least} to {most:,}")
-    return int(value)  # type: ignore[call-overload, no-any-return]
+    return int(value)
 
 
 def flag(name: str, value: object) -> bool:
@@ -91,21 +99,21 @@ def finite(name: str, value: Any, most_dimensions: int = 1) -> Floats:
             numbers: Floats = array.astype(np.float64)
             if np.isfinite(numbers).all():
                 return numbers
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         pass
     raise FormulaError(f"{name} must be a finite number or a list of them")
 
 
 def positive(name: str, value: object) -> float:
     numbers = finite(name, value)
-    if numbers.shape != (1,) or numbers[0] <= 0:
+    if numbers.shape != (1,) or numbers[0] < _NARROWEST:
         raise FormulaError(f"{name} must be a positive number")
     return float(numbers[0])
 
 
 def interval(value: object) -> tuple[float, float]:
     numbers = finite("bounds", value).tolist()
-    if len(numbers) != 2 or not 0 < numbers[1] - numbers[0] < math.inf:
+    if len(numbers) != 2 or not _NARROWEST <= numbers[1] - numbers[0] < math.inf:
         raise FormulaError("bounds must be two numbers, the lower one first")
     return numbers[0], numbers[1]
 
@@ -120,9 +128,6 @@ def span(
     low, high = survey.range(slot)
     if low == high:
         raise DataError(f"its input is {low:g} in every row, so there is no range to cover")
-    if not math.isfinite(high - low):
-        raise DataError("the range of its input is too wide for float64. Rescale the input.")
+    if not _NARROWEST <= high - low < math.inf:
+        raise DataError("the range of its input is beyond what float64 can scale. Rescale it.")
     return low, high
-
-
-BOUNDS = "the input's range as bounds=[low, high]"

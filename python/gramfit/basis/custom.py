@@ -18,8 +18,8 @@ from .survey import Survey
 class Custom(Basis):
     """`function` maps an (n, inputs) array to (n, columns), each row on its own.
 
-    It is called on a block of rows at a time. Without `names`, one for each column, it is first
-    tried on a few made-up rows to count them. Passing a bare function as `basis` does the same.
+    It is called on a block of complete rows at a time. Without `names`, one for each column, it is
+    first tried on a few made-up rows to count them. A bare function as `basis` does the same.
     """
 
     function_name = "basis"
@@ -55,17 +55,28 @@ class Custom(Basis):
         width = self.column_count(len(inputs))
         return slots.wide_step("call", inputs, width, function=_Checked(self.function, width))
 
-    def terms(self, block: Block, input_names: Sequence[str]) -> list[Block]:
-        names = self.names or [f"basis[{index + 1}]" for index in range(len(block.slots))]
-        return [Block(name, [slot], [name]) for name, slot in zip(names, block.slots, strict=True)]
+    def terms(self, name: str, columns: Sequence[int], input_names: Sequence[str]) -> list[Block]:
+        names = self.names or [f"basis[{index + 1}]" for index in range(len(columns))]
+        return [Block(term, [slot], [term]) for term, slot in zip(names, columns, strict=True)]
 
 
 @dataclass(frozen=True)
 class _Checked:
+    """Checks a function's result, and keeps missing and infinite values from it."""
+
     function: Callable[[Floats], ArrayLike]
     width: int | None
 
     def __call__(self, rows: Floats) -> Floats:
+        if np.isfinite(rows).all():
+            return self._apply(rows)
+        known = np.isfinite(rows).all(axis=1)
+        columns = np.full((len(rows), self.width or 1), np.nan)
+        if known.any():
+            columns[known] = self._apply(rows[known])
+        return columns
+
+    def _apply(self, rows: Floats) -> Floats:
         result = np.asarray(self.function(rows), dtype=np.float64)
         columns = result[:, None] if result.ndim == 1 else result
         width = self.width or (columns.shape[-1] if columns.size > 1 else 1)

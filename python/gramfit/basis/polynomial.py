@@ -41,14 +41,14 @@ class Polynomial(Basis):
             for monomial in map(dict, _monomials(input_count, self.degree))
         ]
 
-    def terms(self, block: Block, input_names: Sequence[str]) -> list[Block]:
+    def terms(self, name: str, columns: Sequence[int], input_names: Sequence[str]) -> list[Block]:
         """A term for each monomial, by degree: x0, x1, x0^2, x0:x1, x1^2."""
         terms = []
-        monomials = zip(_monomials(len(input_names), self.degree), block.slots, strict=True)
+        monomials = zip(_monomials(len(input_names), self.degree), columns, strict=True)
         for monomial, slot in sorted(monomials, key=lambda pair: _by_degree(pair[0])):
             parts = (input_names[i] + (f"^{power}" if power > 1 else "") for i, power in monomial)
-            name = ":".join(parts)
-            terms.append(Block(name, [slot], [name]))
+            term = ":".join(parts)
+            terms.append(Block(term, [slot], [term]))
         return terms
 
     def _of_one_input(self, slots: Slots, slot: int, survey: Survey | None) -> Sequence[int]:
@@ -71,6 +71,11 @@ class Orthogonal(Polynomial):
 
     def lacks(self) -> str:
         return "" if self.alpha else "raw=True, which fits the same curve, or R's alpha= and norm2="
+
+    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
+        if self.alpha and len(inputs) > 1:
+            raise FormulaError("alpha and norm2 describe one input. For several, use raw=True.")
+        return super().expand(slots, inputs, survey)
 
     def _of_one_input(self, slots: Slots, slot: int, survey: Survey | None) -> Sequence[int]:
         if self.alpha and self.norm2:

@@ -47,6 +47,7 @@ class Survey:
         self._columns = list(dict.fromkeys(slot for slot, _ in wishes))
         self._lows = np.full(len(self._columns), np.inf)
         self._highs = -self._lows
+        self._means, self._rows = np.zeros(len(self._columns)), 0
         self._selections = {
             (slot, wish): Selection(*wish) for slot, wish in wishes if wish.probabilities
         }
@@ -69,12 +70,14 @@ class Survey:
     def recurrence(
         self, slot: int, degree: int, bounds: tuple[float, float]
     ) -> tuple[float, Floats, Floats]:
-        """√n, a and b of the orthonormal polynomials: b[k] p[k+1] = (x - a[k]) p[k] - b[k-1] p[k-1].
+        """√n, and the a and b of the polynomials that are orthonormal on the rows.
 
-        They follow from the Cholesky factor of the powers (Golub and Welsch, 1969).
+        b[k] p[k+1] = (x - a[k]) p[k] - b[k-1] p[k-1]. They follow from the Cholesky factor of the
+        powers' cross-products (Golub and Welsch, 1969).
         """
         slots = self._slots
-        middle = bounds[0] / 2 + bounds[1] / 2
+        # Powers about the middle of a skewed input's range would be nearly collinear.
+        middle = float(self._means[self._columns.index(slot)])
         scale = math.ldexp(0.5, max(-1000, math.frexp(bounds[1] - bounds[0])[1]))
         shifted = slots.step("subtract", slot, slots.constant(middle))
         unit = slots.normalized(slots.product([shifted, slots.constant(1 / scale)]))
@@ -117,7 +120,10 @@ class Survey:
             kept = ~np.isnan(dense[:, 0])
             columns = [dense[:, index][kept] for index in range(len(self._columns))]
             weights = None if self._weight is None else outputs["weight"][kept]
-            for index, values in enumerate(columns):
+            self._rows += len(columns[0])
+            for index, values in enumerate(columns if len(columns[0]) else ()):
+                with np.errstate(over="ignore", invalid="ignore"):  # `span` refuses such a range
+                    self._means[index] += np.sum((values - self._means[index]) / self._rows)
                 self._lows[index] = values.min(initial=self._lows[index])
                 self._highs[index] = values.max(initial=self._highs[index])
             for (slot, _), selection in pending.items():

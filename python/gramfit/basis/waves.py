@@ -51,7 +51,8 @@ class Wavelet(Basis):
     """2^levels - 1 wavelets of each input: one across `bounds`, two across its halves, and so on.
 
     A "haar" wavelet is 1 on the left half of its interval and -1 on the right. A "ricker" is
-    (1 - t²) exp(-t² / 2), with t = ±1 at the interval's ends. `bounds` defaults to the data's range.
+    (1 - t²) exp(-t² / 2), with t = ±1 at the interval's ends. `bounds` defaults to the range of
+    the data.
     """
 
     function_name = "wavelet"

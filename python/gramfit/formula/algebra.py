@@ -39,6 +39,8 @@ class Expansion:
         self._numbers: dict[str, int] = {}
         self._work = 0
         terms = sorted(self._expand(right, adding=True, additive=True), key=len)
+        if not terms and not self.intercept:
+            raise right.error("the model has no terms and no intercept")
         keys = list(self.variables)
         self.terms = [tuple(keys[number] for number in sorted(term)) for term in terms]
 
@@ -128,7 +130,7 @@ class Expansion:
         order = float(exponent.value) if exponent.kind == "number" else 0.0
         if order < 1 or not order.is_integer():
             raise exponent.error(
-                "terms are crossed to a whole order, as in (a + b + c)^2. Put arithmetic inside I()."
+                "terms are crossed to a whole order, as in (a + b)^2. Put arithmetic inside I()."
             )
         for _ in range(1, min(int(order), len(terms))):
             result = self._cross(node, terms, result)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from .. import _core
 from ..basis.base import Block
@@ -21,40 +21,61 @@ from .scope import Scope
 from .variables import WHOLE_TERMS, Expandable, Variable
 
 
+class Options(NamedTuple):
+    """The options of a fit that shape its plan."""
+
+    weights: str | None
+    weight_kind: WeightKind
+    where: str | None
+    by: str | None
+    cluster: str | None
+    folds: int | str
+    seed: int
+    drop_missing: bool
+
+
+class Rows(NamedTuple):
+    """Data that bases may read to place themselves."""
+
+    data: Data
+    run: Run
+
+
+class NeedsRowsError(Exception):
+    """A basis cannot be placed without a look at the data."""
+
+    def __init__(self, variable: Expandable) -> None:
+        self._variable = variable
+
+    def refusal(self, reason: str) -> FormulaError:
+        return FormulaError(
+            f"{self._variable.name[:100]} needs a first pass over all the rows, but {reason}. "
+            f"Give it {self._variable.basis.lacks()}."
+        )
+
+
 class Assembly:
     """One plan in the making. `option_columns` are those that weights, groups and folds take."""
 
-    def __init__(
-        self,
-        scope: Scope,
-        weights: str | None,
-        weight_kind: WeightKind,
-        where: str | None,
-        by: str | None,
-        cluster: str | None,
-        folds: int | str,
-    ) -> None:
+    def __init__(self, scope: Scope, options: Options, rows: Rows | None) -> None:
         self.slots = Slots()
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS)
         self.option_columns: set[str] = set()
-        self._scope = scope
-        self._weight_kind = weight_kind
-        self._folds = 1 if isinstance(folds, str) else folds
+        self._scope, self._options, self._rows = scope, options, rows
+        self._survey: Survey | None = None
         self._offset: int | None = None
         self._weight = self._where = None
-        self._expanded = 0
-        if weights is not None:
-            self._weight = self.number_column("weights", weights)
-            self.option_columns.add(scope.rename(weights))
+        if options.weights is not None:
+            self._weight = self.number_column("weights", options.weights)
+            self.option_columns.add(scope.rename(options.weights))
         self._labels: dict[str, int] = {}
-        options = (("group", "by", by), ("cluster", "cluster", cluster), ("fold", "folds", folds))
-        for field, option, name in options:
-            if isinstance(name, str):
+        for field, option in (("group", "by"), ("cluster", "cluster"), ("fold", "folds")):
+            if isinstance(name := getattr(options, option), str):
                 column = scope.option(option, name)
                 self._labels[field] = self.expressions.read(column, "level")
                 self.option_columns.add(column.name)
-        if where is not None:
-            condition = parse_expression(where)
+        if options.where is not None:
+            condition = parse_expression(options.where)
             self.slots.text = condition.spell(scope.rename)
             self._where, kind = self.expressions.value(condition)
             if kind != "boolean":
@@ -69,30 +90,18 @@ class Assembly:
     def add_offset(self, slot: int) -> None:
         self._offset = slot if self._offset is None else self.slots.step("add", self._offset, slot)
 
-    def survey(
-        self,
-        variables: Sequence[Variable],
-        responses: Mapping[str, int],
-        data: Data | None,
-        run: Run,
-        may_scan: bool,
-    ) -> Survey | None:
-        """A view of the rows that the fit will keep, if some basis needs one."""
+    def survey(self, variables: Sequence[Variable], responses: Mapping[str, int]) -> None:
+        """Looks at the rows that the fit will keep, if some basis needs that."""
         bases = [variable for variable in variables if isinstance(variable, Expandable)]
-        for variable in bases:
-            self._expanded += variable.basis.column_count(len(variable.arguments))
-            _check_width(self._expanded, variable.name)
+        width = 0
+        for name, basis, arguments in bases:
+            width += basis.column_count(len(arguments))
+            _check_width(width, name)
         bases = [variable for variable in bases if variable.basis.lacks()]
         if not bases:
-            return None
-        if data is None or not may_scan or not data.rereadable:
-            reason = "this stream can be read only once"
-            if data is None or not may_scan:
-                reason = "an accumulator sees the rows a piece at a time"
-            raise FormulaError(
-                f"{bases[0].name} needs a first pass over all the rows, but {reason}. "
-                f"Give it {bases[0].basis.lacks()}."
-            )
+            return
+        if self._rows is None:
+            raise NeedsRowsError(bases[0])
         slots = self.slots.copy()
         needed = [*responses.values(), *(() if self._offset is None else [self._offset])]
         needed += [slots.is_level(slot, ()) for slot in self._labels.values()]
@@ -106,21 +115,22 @@ class Assembly:
         if self._where is not None:
             kept = slots.step("and", self._where, kept)
         wishes = [(slot, x.basis.quantiles()) for x in bases for slot in x.arguments]
-        return Survey(slots, kept, self._weight, self._weight_kind, wishes, data, run)
+        weight_kind = self._options.weight_kind
+        self._survey = Survey(slots, kept, self._weight, weight_kind, wishes, *self._rows)
 
-    def expand(self, variable: Expandable, survey: Survey | None) -> Block:
-        self.slots.text = name = variable.name
+    def expand(self, variable: Expandable) -> Sequence[int]:
+        self.slots.text = variable.name
         try:
-            slots = variable.basis.expand(self.slots, variable.arguments, survey)
+            return variable.basis.expand(self.slots, variable.arguments, self._survey)
         except (DataError, FormulaError) as error:
-            raise type(error)(f"{name}: {error}") from None
-        if len(slots) == 1:
-            return Block(name, slots, [name])
-        labels = variable.basis.labels(len(variable.arguments))
-        return Block(name, slots, [f"{name}[{label}]" for label in labels])
+            raise type(error)(f"{variable.name[:100]}: {error}") from None
 
     def plan(
-        self, terms: Sequence[Sequence[Block | Factor]], responses: Mapping[str, int], **fields: Any
+        self,
+        terms: Sequence[Sequence[Block | Factor]],
+        responses: Mapping[str, int],
+        intercept: bool,
+        formula: str | None = None,
     ) -> Plan:
         columns: list[int] = []
         names: list[str] = []
@@ -150,19 +160,23 @@ class Assembly:
             if self._offset is not None:
                 slot = self.slots.step("subtract", slot, self._offset)
             columns.append(self.slots.normalized(slot))
+        options = self._options
         return self.slots.plan(
             columns,
             list(factors),
             column_names=(*names, *responses),
             response_count=len(responses),
             terms=tuple(laid_out),
+            intercept=intercept,
+            formula=formula,
             offset=self._offset,
             weight=self._weight,
-            weight_kind=self._weight_kind,
+            weight_kind=options.weight_kind,
             where=self._where,
-            folds=self._folds,
+            folds=1 if isinstance(options.folds, str) else options.folds,
+            seed=options.seed,
+            drop_missing=options.drop_missing,
             **self._labels,
-            **fields,
         )
 
 

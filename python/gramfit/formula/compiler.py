@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 
 from ..basis import Custom
 from ..basis.base import Basis, Block
@@ -11,11 +12,21 @@ from ..passes import Run
 from ..plan import Factor, Floats, Plan, WeightKind
 from ..sources.base import Column, Data
 from .algebra import Expansion
-from .assembly import Assembly
+from .assembly import Assembly, NeedsRowsError, Options, Rows
+from .constants import NAMED
 from .parser import parse_formula
 from .scope import Scope
 from .syntax import Node
-from .variables import Expandable, Variable, compile_variable
+from .tokens import check_length
+from .variables import (
+    Expandable,
+    Variable,
+    compile_variable,
+    is_categorical,
+    plain_name,
+    response_nodes,
+    variable_name,
+)
 
 
 def compile_formula(
@@ -34,64 +45,9 @@ def compile_formula(
     may_scan: bool = True,
 ) -> Plan:
     """The plan of a formula. With `may_scan`, bases may read `data` to place themselves."""
-    left, right = parse_formula(formula)
-    if left is None:
-        raise right.error("a formula needs a response, then ~, then terms, as in 'y ~ x'")
-    scope = Scope(data.columns())
-    assembly = Assembly(scope, weights, weight_kind, where, by, cluster, folds)
-    expressions = assembly.expressions
-
-    def identify(node: Node) -> str:
-        for part in node.walk():
-            if part.kind == "name" and not scope.has(part.value):
-                # Also for a term that is only taken away, where a slip would go unnoticed.
-                compile_variable(node, "", expressions)
-                break
-        return node.spell(scope.rename)
-
-    def dot(node: Node) -> list[list[Node]]:
-        taken = {scope.rename(part.value) for part in left.walk() if part.kind == "name"}
-        taken |= assembly.option_columns
-        names = [c.name for c in scope.columns if not c.is_index and c.name not in taken]
-        return [[node._replace(kind="name", value=name)] for name in names]
-
-    responses = {}
-    for name, node in response_nodes(left):
-        assembly.slots.text = name = name or variable_name(node, scope.rename)
-        if name in responses:
-            raise node.error("this response is given twice")
-        responses[name] = expressions.value(node).slot
-
-    expansion = Expansion(right, identify, dot)
-    for _, node in response_nodes(left):
-        if (key := identify(node),) in expansion.terms:
-            raise expansion.variables[key].error("the response cannot also be a predictor")
-    if not expansion.terms and not expansion.intercept:
-        raise right.error("the model has no terms and no intercept")
-    variables: dict[str, Variable] = {}
-    for key in dict.fromkeys(key for term in expansion.terms for key in term):
-        node = expansion.variables[key]
-        name = variable_name(node, scope.rename)
-        if name != key and name in expansion.variables:
-            name = key
-        variables[key] = compile_variable(node, name, expressions)
-    for text, node in expansion.offsets.items():
-        assembly.slots.text = text
-        assembly.add_offset(expressions.value(node).slot)
-
-    survey = assembly.survey(list(variables.values()), responses, data, run, may_scan)
-    ready = {
-        key: assembly.expand(variable, survey) if isinstance(variable, Expandable) else variable
-        for key, variable in variables.items()
-    }
-    return assembly.plan(
-        [[ready[key] for key in term] for term in expansion.terms],
-        responses,
-        intercept=expansion.intercept,
-        formula=f"{left.spell(scope.rename)} ~ {right.spell(scope.rename)}",
-        seed=seed,
-        drop_missing=drop_missing,
-    )
+    check_length(formula)
+    options = Options(weights, weight_kind, where, by, cluster, folds, seed, drop_missing)
+    return _compile(_formula_plan, (tuple(data.columns()), options, formula), data, run, may_scan)
 
 
 def compile_arrays(
@@ -116,63 +72,154 @@ def compile_arrays(
     if data is None:
         extras = [name for name in (weights, by, cluster, folds) if isinstance(name, str)]
         names = dict.fromkeys([*predictors, *responses, *extras])
-        scope = Scope([Column(name, "number") for name in names])
+        columns = tuple(Column(name, "number") for name in names)
     else:
-        scope = Scope(data.columns())
-    assembly = Assembly(scope, weights, weight_kind, where, by, cluster, folds)
-    read = assembly.expressions.read
+        columns = tuple(data.columns())
+    if basis is not None and not isinstance(basis, Basis):
+        basis = Custom(basis)
+    options = Options(weights, weight_kind, where, by, cluster, folds, seed, drop_missing)
+    arguments = (columns, options, tuple(predictors), tuple(responses), intercept, basis)
+    if isinstance(basis, Custom):  # its function may change between fits, so it is not remembered
+        return _array_plan(None, *arguments)
+    return _compile(_array_plan, arguments, data, run, may_scan)
 
-    numbers: list[Block] = []
-    variables: list[Block | Factor] = []
-    for predictor in predictors:
-        column = scope.option("X", predictor)
-        name = _plain_name(column.name)
-        if column.kind in ("text", "boolean") or column.declared_levels:
-            slot, kind = read(column, "level"), column.kind or "text"
-            variables.append(Factor(name, slot, kind, None, column.declared_levels))
-        else:
-            block = Block(name, [read(column, "number")], [name])
-            (variables if basis is None else numbers).append(block)
-    response_slots = {name: assembly.number_column("y", name) for name in responses}
 
-    if basis is not None:
-        if not isinstance(basis, Basis):
-            basis = Custom(basis)
-        if not numbers:
-            raise DataError("a basis needs at least one column of numbers in X")
-        pending = [
-            Expandable(
-                f"{basis.function_name}({', '.join(block.name for block in inputs)})",
-                basis,
-                tuple(block.slots[0] for block in inputs),
-            )
-            for inputs in ([numbers] if basis.joins_inputs else [[block] for block in numbers])
-        ]
-        survey = assembly.survey([*pending, *variables], response_slots, data, run, may_scan)
-        input_names = [block.name for block in numbers]
-        blocks = [assembly.expand(variable, survey) for variable in pending]
-        variables[:0] = [term for block in blocks for term in basis.terms(block, input_names)]
-    if not variables and not intercept:
-        raise FormulaError("the model has no predictors and no intercept")
+def _compile(
+    make: Callable[..., Plan],
+    arguments: tuple[Hashable, ...],
+    data: Data | None,
+    run: Run,
+    may_scan: bool,
+) -> Plan:
+    try:
+        return _without_rows(make, arguments)
+    except NeedsRowsError as need:
+        if data is not None and not data.rereadable:
+            raise need.refusal("this stream can be read only once") from None
+        if data is None or not may_scan:
+            raise need.refusal("an accumulator sees them a piece at a time") from None
+    return make(Rows(data, run), *arguments)
+
+
+@lru_cache(maxsize=32)
+def _without_rows(make: Callable[..., Plan], arguments: tuple[Hashable, ...]) -> Plan:
+    """Compiling takes longer than a small fit, and such a plan depends on its arguments alone."""
+    return make(None, *arguments)
+
+
+def _formula_plan(
+    rows: Rows | None, columns: Sequence[Column], options: Options, formula: str
+) -> Plan:
+    left, right = parse_formula(formula)
+    if left is None:
+        raise right.error("a formula needs a response, then ~, then terms, as in 'y ~ x'")
+    scope = Scope(columns)
+    assembly = Assembly(scope, options, rows)
+    expressions = assembly.expressions
+
+    responses = {}
+    for name, node in response_nodes(left, scope.rename):
+        if name in responses:
+            raise node.error("this response is given twice")
+        assembly.slots.text = name
+        responses[name] = expressions.value(node).slot
+
+    expansion = _expand(left, right, assembly)
+    variables: dict[str, Variable] = {}
+    for key in dict.fromkeys(key for term in expansion.terms for key in term):
+        node = expansion.variables[key]
+        name = variable_name(node, scope.rename)
+        # A column named log(x) keeps its back-quotes beside the term log(x).
+        is_ambiguous = name != key and name in expansion.variables
+        variables[key] = compile_variable(node, key if is_ambiguous else name, expressions)
+    for text, node in expansion.offsets.items():
+        assembly.slots.text = text
+        assembly.add_offset(expressions.value(node).slot)
+
+    assembly.survey(list(variables.values()), responses)
+    ready = {
+        key: variable.basis.block(variable.name, assembly.expand(variable), len(variable.arguments))
+        if isinstance(variable, Expandable)
+        else variable
+        for key, variable in variables.items()
+    }
     return assembly.plan(
-        [[variable] for variable in variables],
-        response_slots,
-        intercept=intercept,
-        seed=seed,
-        drop_missing=drop_missing,
+        [[ready[key] for key in term] for term in expansion.terms],
+        responses,
+        expansion.intercept,
+        f"{left.spell(scope.rename)} ~ {right.spell(scope.rename)}",
     )
 
 
-def response_nodes(left: Node) -> list[tuple[str, Node]]:
-    """Each response, with the name that `cbind(name=...)` gives it, or ""."""
-    nodes = left.children if left.function == "cbind" and left.children else (left,)
-    return [(x.value, x.children[0]) if x.kind == "keyword" else ("", x.bare) for x in nodes]
+def _expand(left: Node, right: Node, assembly: Assembly) -> Expansion:
+    scope = assembly.expressions.scope
+
+    def identify(node: Node) -> str:
+        names = (part.value for part in node.walk() if part.kind == "name")
+        if not all(scope.has(name) or name in NAMED for name in names):
+            # Raises, also for a term that is only taken away, where a slip would go unnoticed.
+            compile_variable(node, "", assembly.expressions)
+        return node.spell(scope.rename)
+
+    def dot(node: Node) -> list[list[Node]]:
+        taken = {scope.rename(part.value) for part in left.walk() if part.kind == "name"}
+        taken |= assembly.option_columns
+        names = [c.name for c in scope.columns if not c.is_index and c.name not in taken]
+        return [[node._replace(kind="name", value=name)] for name in names]
+
+    expansion = Expansion(right, identify, dot)
+    terms = set(expansion.terms)
+    for _, node in response_nodes(left, scope.rename):
+        if (key := identify(node),) in terms:
+            raise expansion.variables[key].error("the response cannot also be a predictor")
+    return expansion
 
 
-def variable_name(node: Node, rename: Callable[[str], str]) -> str:
-    """A column alone goes by its own name, without back-quotes."""
-    return _plain_name(rename(node.value)) if node.kind == "name" else node.spell(rename)
+def _array_plan(
+    rows: Rows | None,
+    columns: Sequence[Column],
+    options: Options,
+    predictors: Sequence[str],
+    responses: Sequence[str],
+    intercept: bool,
+    basis: Basis | None,
+) -> Plan:
+    scope = Scope(columns)
+    assembly = Assembly(scope, options, rows)
+    read = assembly.expressions.read
 
+    inputs: dict[str, int] = {}
+    variables: list[Block | Factor] = []
+    for predictor in predictors:
+        column = scope.option("X", predictor)
+        name = plain_name(column.name)
+        if is_categorical(column):
+            slot, kind = read(column, "level"), column.kind or "text"
+            variables.append(Factor(name, slot, kind, None, column.declared_levels))
+        elif basis is None:
+            variables.append(Block(name, [read(column, "number")], [name]))
+        else:
+            inputs[name] = read(column, "number")
+    response_slots = {name: assembly.number_column("y", name) for name in responses}
 
-def _plain_name(name: str) -> str:
-    return "`Intercept`" if name == "Intercept" else name
+    if basis is not None:
+        if not inputs:
+            raise DataError("a basis needs at least one column of numbers in X")
+        groups = [list(inputs)] if basis.joins_inputs else [[name] for name in inputs]
+        pending = [
+            Expandable(
+                f"{basis.function_name}({', '.join(names)})",
+                basis,
+                tuple(inputs[name] for name in names),
+            )
+            for names in groups
+        ]
+        assembly.survey([*pending, *variables], response_slots)
+        variables[:0] = [
+            term
+            for variable, names in zip(pending, groups, strict=True)
+            for term in basis.terms(variable.name, assembly.expand(variable), names)
+        ]
+    if not variables and not intercept:
+        raise FormulaError("the model has no predictors and no intercept")
+    return assembly.plan([[variable] for variable in variables], response_slots, intercept)

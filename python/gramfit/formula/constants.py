@@ -30,16 +30,25 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
 }
 
 
-def is_constant(node: Node, is_column: Callable[[str], bool]) -> bool:
-    """Whether `constant` can work it out. A column hides a named constant."""
-    if node.kind == "name":
-        return node.value in NAMED and not is_column(node.value)
-    if node.kind == "call":
-        is_known = node.function in ("c", "seq", *DATE_FUNCTIONS)
-    else:
-        is_known = node.kind != "dot" and (node.kind, node.value) != ("unary", "!")
-        is_known &= all(symbol == ":" or symbol in _ARITHMETIC for symbol in node.operators)
-    return is_known and all(is_constant(child, is_column) for child in node.children)
+class Detector:
+    """Tells whether `constant` can work a node out. A column hides a named constant."""
+
+    def __init__(self, is_column: Callable[[str], bool]) -> None:
+        self._is_column = is_column
+        # Each level of an expression asks again. Holding the node keeps its id from being reused.
+        self._answers: dict[int, tuple[Node, bool]] = {}
+
+    def __call__(self, node: Node) -> bool:
+        if node.kind == "name":
+            return node.value in NAMED and not self._is_column(node.value)
+        if id(node) not in self._answers:
+            if node.kind == "call":
+                is_known = node.function in ("c", "seq", *DATE_FUNCTIONS)
+            else:
+                is_known = node.kind != "dot" and (node.kind, node.value) != ("unary", "!")
+                is_known &= all(symbol == ":" or symbol in _ARITHMETIC for symbol in node.operators)
+            self._answers[id(node)] = node, is_known and all(map(self, node.children))
+        return self._answers[id(node)][1]
 
 
 def constant(node: Node) -> Constant:

@@ -47,13 +47,11 @@ class Expressions:
         self.scope = scope
         self.slots = slots
         self._whole_terms = whole_terms
+        self.is_constant = constants.Detector(scope.has)
 
     def read(self, column: Column, role: Role) -> int:
         assert column.kind is not None
         return self.slots.input(Input(column.name, column.kind, role))
-
-    def is_constant(self, node: Node) -> bool:
-        return constants.is_constant(node, self.scope.has)
 
     def column(self, node: Node) -> Column | None:
         """The column, if the expression is nothing more."""
@@ -142,7 +140,7 @@ class Expressions:
 
     def _compare(self, symbol: str, left: Node, right: Node) -> int:
         nodes = (right, left) if self.is_constant(left) else (left, right)
-        if nodes[1].operators in (("-", "-"), ("/", "/")) and _DATE.fullmatch(nodes[1].spell()):
+        if _looks_like_date(nodes[1]):
             raise nodes[1].error('put a date in quotes, as in "2024-01-31"')
         if symbol in ("==", "!=") and self.is_constant(nodes[1]):
             if isinstance(constants.constant(nodes[1]), list):
@@ -228,4 +226,13 @@ class Expressions:
                 "to centre and scale, or pmin(a, b) and pmax(a, b) within a row."
             )
         known = [*_ARGUMENT_COUNTS, *_SYNONYMS, *self._whole_terms]
-        return f"there is no function {name!r}. {suggestion(name, known).strip()}".rstrip()
+        return f"there is no function {name!r}. {suggestion(name, known, 'functions')}"
+
+
+def _looks_like_date(node: Node) -> bool:
+    """Such as 2024-01-31, which as arithmetic would quietly be 1992."""
+    return (
+        node.operators in (("-", "-"), ("/", "/"))
+        and all(child.kind == "number" for child in node.children)
+        and bool(_DATE.fullmatch(node.spell()))
+    )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +16,9 @@ from .parser import parse_equations
 from .syntax import Node
 from .tokens import NAME, NUMBER, WORD, check_length
 
+_PIECE = re.compile(r"\*\*|\S")
+_SAME = {"**": "^", "'": '"'}
+_SPARE_EQUATIONS = 100
 _NOT_LINEAR = "a hypothesis must be linear: add coefficients, and multiply them by numbers"
 
 
@@ -21,9 +26,11 @@ def parse_hypothesis(text: str, names: Sequence[str]) -> tuple[Floats, Floats]:
     """L and r of Lβ = r, with a row for each equation. An expression alone is compared with 0."""
     check_length(text)
     coefficients = _Coefficients(text, names)
-    rows = []
+    rows: list[Floats] = []
     for sides in parse_equations(text, coefficients.recognize):
         sides = [part for side in sides for part in _split(side)]
+        if len(rows) + len(sides) > len(names) + _SPARE_EQUATIONS:
+            raise sides[-1].error(f"there are far more equations than coefficients ({len(names)})")
         with np.errstate(all="ignore"):
             forms = [coefficients.linear_form(side) for side in sides]
             found = [a - b for a, b in itertools.pairwise(forms)] or forms
@@ -42,7 +49,7 @@ def _split(side: Node) -> Sequence[Node]:
 
 
 def _squeeze(text: str) -> str:
-    return "".join(text.split()).replace("'", '"').replace("**", "^")
+    return "".join(_SAME.get(piece, piece) for piece in _PIECE.findall(text))
 
 
 class _Coefficients:
@@ -52,27 +59,32 @@ class _Coefficients:
         self._text = text
         self._names = names
         self._indices = {name: index for index, name in enumerate(names)}
+        self._is_constant = constants.Detector(self._indices.__contains__)
         self._spellings: dict[str, list[str]] = {}
         for name in names:
             if not NUMBER.fullmatch(name):
                 self._spellings.setdefault(_squeeze(name), []).append(name)
-        self._reach = 2 * max(map(len, names), default=0) + 10
+        self._lengths: dict[str, list[int]] = {}
+        for first, length in sorted({(x[:1], len(x)) for x in self._spellings}, reverse=True):
+            self._lengths.setdefault(first, []).append(length)
+        self._squeezed = _squeeze(text)
+        self._ends = [piece.end() for piece in _PIECE.finditer(text)]
 
     def recognize(self, start: int) -> tuple[str, int] | None:
-        text = self._text
-        for end in range(min(len(text), start + self._reach), start, -1):
-            if (
-                text[end - 1].isspace()
-                or (WORD.fullmatch(text, end - 1, end + 1)
-                and end < len(text))
-            ):
+        """The longest name that starts here and is not just the head of something longer."""
+        text, first = self._text, bisect.bisect(self._ends, start)
+        for length in self._lengths.get(self._squeezed[first], ()):
+            if first + length > len(self._ends):
                 continue
-            written = text[start:end]
-            matches = self._spellings.get(_squeeze(written), ())
-            if written in matches or (len(matches) == 1 and not NAME.fullmatch(matches[0])):
-                name = written if written in matches else matches[0]
-                if not text.startswith(("[", ":", "("), end):
-                    return name, end
+            end = self._ends[first + length - 1]
+            splits_word = end < len(text) and WORD.fullmatch(text, end - 1, end + 1)
+            if splits_word or text.startswith(("[", ":", "("), end):
+                continue
+            matches = self._spellings.get(self._squeezed[first : first + length], ())
+            if matches and (written := text[start:end]) in matches:
+                return written, end
+            if len(matches) == 1 and not NAME.fullmatch(matches[0]):
+                return matches[0], end
         return self._misspelt(start)
 
     def _misspelt(self, start: int) -> tuple[str, int] | None:
@@ -90,7 +102,7 @@ class _Coefficients:
         """The multiple of each coefficient, and then the constant."""
         node = node.bare
         form = np.zeros(len(self._names) + 1)
-        if constants.is_constant(node, self._indices.__contains__):
+        if self._is_constant(node):
             form[-1] = constants.number(node)
         elif node.kind == "name":
             form[self._index(node)] = 1
@@ -115,6 +127,6 @@ class _Coefficients:
     def _index(self, node: Node) -> int:
         index = self._indices.get(node.value)
         if index is None and (index := find_name(node.value, self._names)) is None:
-            advice = suggestion(node.value, self._names).strip()
-            raise node.error(f"there is no coefficient {node.value!r}. {advice}".rstrip())
+            advice = suggestion(node.value, self._names, "coefficients")
+            raise node.error(f"there is no coefficient {node.value[:100]!r}. {advice}")
         return index

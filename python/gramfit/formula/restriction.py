@@ -8,11 +8,11 @@ from ..names import suggestion
 from ..plan import Plan
 from ..sources.base import Column
 from .algebra import Expansion
-from .compiler import response_nodes, variable_name
 from .parser import parse_formula
 from .scope import Scope
 from .syntax import Node
 from .tokens import spell_name
+from .variables import response_nodes, variable_name
 
 
 def restrict(plan: Plan, formula: str) -> Plan:
@@ -32,7 +32,7 @@ def restrict(plan: Plan, formula: str) -> Plan:
         if name not in known and node.function != "offset":
             raise node.error(
                 f"the model has no variable {name!r}, and a refit can only leave terms out. "
-                f"{suggestion(name, list(known)).strip()}".rstrip()
+                + suggestion(name, list(known), "variables")
             )
         return name
 
@@ -43,8 +43,8 @@ def restrict(plan: Plan, formula: str) -> Plan:
         ]
 
     if left is not None and left.kind != "dot":
-        for name, node in response_nodes(left):
-            if (name or variable_name(node, rename)) not in responses:
+        for name, node in response_nodes(left, rename):
+            if name not in responses:
                 raise node.error(f"a refit keeps the response, {', '.join(map(repr, responses))}")
 
     has_dot = any(node.kind == "dot" for node in right.walk())
@@ -52,8 +52,6 @@ def restrict(plan: Plan, formula: str) -> Plan:
     old_left, offsets = _fixed_parts(plan)
     if set(expansion.offsets) != set(offsets) and (expansion.offsets or not has_dot):
         raise right.error(f"a refit keeps the offset, which is {' + '.join(offsets) or 'none'}")
-    if not expansion.terms and not expansion.intercept:
-        raise right.error("the model has no terms and no intercept")
     kept = []
     for names in expansion.terms:
         if frozenset(names) not in terms:

@@ -53,7 +53,7 @@ class Scope:
         return column
 
     def absence(self, name: str) -> str:
-        return f"there is no column {name!r}. {suggestion(name, self._names).strip()}".rstrip()
+        return f"there is no column {name!r}. {suggestion(name, self._names)}"
 
     def _fault(self, column: Column) -> str:
         if self._counts[column.name] > 1:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from .. import basis
 from ..basis.base import Basis, Block
 from ..errors import FormulaError
 from ..plan import Factor
+from ..sources.base import Column
 from . import constants
 from .expressions import Expressions
 from .syntax import Node
@@ -51,6 +52,35 @@ _SYNONYMS |= dict.fromkeys(("reference", "baseline", "base"), "ref")
 WHOLE_TERMS = (*_BASES, *_FACTORS, "offset", "cbind")
 
 
+def response_nodes(left: Node, rename: Callable[[str], str]) -> list[tuple[str, Node]]:
+    """Each response with its name, which `cbind(name=...)` may give it."""
+    responses = []
+    for node in left.children if left.function == "cbind" and left.children else (left,):
+        if node.kind == "keyword":
+            responses.append((node.value, node.children[0].bare))
+        else:
+            node = node.bare
+            responses.append(
+                (rename(node.value) if node.kind == "name" else node.spell(rename), node)
+            )
+    return responses
+
+
+def variable_name(node: Node, rename: Callable[[str], str]) -> str:
+    """A column alone goes by its own name, without back-quotes."""
+    if node.kind == "name":
+        return plain_name(rename(node.value))
+    return node.spell(rename) if node.kind == "call" else f"({node.spell(rename)})"
+
+
+def plain_name(column_name: str) -> str:
+    return "`Intercept`" if column_name == "Intercept" else column_name
+
+
+def is_categorical(column: Column) -> bool:
+    return column.kind in ("text", "boolean") or bool(column.declared_levels)
+
+
 def compile_variable(node: Node, name: str, expressions: Expressions) -> Variable:
     expressions.slots.text = name
     if node.function in _BASES:
@@ -60,7 +90,7 @@ def compile_variable(node: Node, name: str, expressions: Expressions) -> Variabl
     if expressions.is_constant(node) and node.kind != "string":
         raise node.error("a constant is not a term")
     column = expressions.column(node)
-    if column and (column.kind in ("text", "boolean") or column.declared_levels):
+    if column and is_categorical(column):
         return _factor(node, name, expressions)
     value = expressions.value(node)
     if value.kind == "boolean":
@@ -87,6 +117,7 @@ def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
     declared = column.declared_levels if column else ()
     if "levels" in options:
         declared = labels(options["levels"])
+        expressions.slots.count_constants(len(declared))
     baseline = None
     if (reference := options.get("ref")) is not None:
         if reference.function == "Treatment":
@@ -111,9 +142,10 @@ def _basis(node: Node, name: str, expressions: Expressions) -> Expandable:
         raise node.error(f"{node.value}() takes a column first, and then options")
     given = _options(node, node.children[len(inputs) :], signature.positional, signature.options)
     options = {option: constants.constant(value) for option, value in given.items()}
-    if inputs[0].kind == "date":
-        for option in given.keys() & {"knots", "bounds", "centers"}:
-            place = given[option]
+    for option in given.keys() & {"knots", "bounds", "centers"}:
+        place = given[option]
+        expressions.slots.count_constants(len(constants.scalars(place)))
+        if len(inputs) == 1 and inputs[0].kind == "date":
             options[option] = [
                 constants.days(x, place) if isinstance(x, str) else x
                 for x in constants.scalars(place)
