@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
+
+from .errors import DataError
 
 
 @contextmanager
@@ -46,6 +48,26 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         if isinstance(error, OSError) and error.errno and error.filename in (None, temporary):
             raise OSError(error.errno, error.strerror, path) from error
         raise
+
+
+def refuse_to_overwrite(
+    output: str | os.PathLike[str], inputs: Sequence[str | os.PathLike[str]]
+) -> None:
+    """Raises DataError if `output` is one of `inputs`, under whatever name."""
+    output = os.path.expanduser(output)
+    if os.path.isfile(output):
+        for path in inputs:
+            if os.path.exists(path) and os.path.samefile(path, output):
+                raise DataError(f"{output} is an input, and would be lost. Write to another file.")
+
+
+def version_of(path: str) -> tuple[int, int, int] | None:
+    """A value that differs once the file has been written to or replaced. None if it is absent."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _copy_access(old: os.stat_result, path: str) -> None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from . import _core
 from .errors import DataError
 from .extras import require
-from .files import atomic_write
+from .files import atomic_write, refuse_to_overwrite
 from .plan import Floats
 from .sources.base import Data
 
@@ -92,17 +92,6 @@ class RowWriter:
             return
         with self._stack:
             self._format.flush()
-
-
-def refuse_to_overwrite(
-    output: str | os.PathLike[str], inputs: Sequence[str | os.PathLike[str]]
-) -> None:
-    """Raises DataError if `output` is one of `inputs`, under whatever name."""
-    output = os.path.expanduser(output)
-    if os.path.isfile(output):
-        for path in inputs:
-            if os.path.exists(path) and os.path.samefile(path, output):
-                raise DataError(f"{output} is an input, and would be lost. Write to another file.")
 
 
 class _Csv:

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 
 from .. import _core
 from ..errors import DataError
+from ..files import version_of
 from ..plan import Input
 from .base import Column, Data, Shard, TextOptions
 from .binary import WHOLE, Share
@@ -44,7 +45,7 @@ class File(Data):
         status = os.stat(path)
         self.identity = (status.st_dev, status.st_ino or os.path.realpath(path))
         self.size = status.st_size
-        self._version = _version(status)
+        self._version = version_of(path)
         self._peeked: Data | None = None
 
     def _head(self) -> bytes:
@@ -78,11 +79,7 @@ class File(Data):
         return [self.path]
 
     def check_unchanged(self) -> None:
-        try:
-            is_same = _version(os.stat(self.path)) == self._version
-        except FileNotFoundError:
-            is_same = False
-        if not is_same:
+        if version_of(self.path) != self._version:
             raise DataError(
                 f"{self.path} changed while it was being read. Try again once it is complete."
             )
@@ -103,10 +100,6 @@ class File(Data):
                     file.seek((self.size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
                     digest.update(file.read(_SAMPLE_BYTES))
         return [(self.path, digest.hexdigest()[:32])]
-
-
-def _version(status: os.stat_result) -> tuple[int, int, int]:
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def open_path(path: str, options: TextOptions) -> Data:

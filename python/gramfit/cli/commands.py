@@ -1,0 +1,225 @@
+"""What each command does. None prints or writes anything until all its work has succeeded."""
+
+from __future__ import annotations
+
+import errno
+import os
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .. import load
+from ..accumulator import Accumulator
+from ..errors import DataError
+from ..extras import require
+from ..files import atomic_write, refuse_to_overwrite, version_of
+from ..fitting import lm
+from ..model.comparison import compare as compare_models
+from ..model.groups import Groups
+from ..model.model import Model
+from ..options import FormulaOptions, ReadOptions, SolveOptions, SumOptions, text_of
+from ..report.text import plural
+from ..sources import open_data
+from ..sources.base import NO_OPTIONS
+from ..sources.paths import expand
+from ..sums import require_same
+from .printing import as_json, note, report, show
+
+_IMAGE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+def fit(flags: Namespace) -> None:
+    options = _options(flags, FormulaOptions)
+    data = open_data(flags.files, text_of(options, NO_OPTIONS))
+    for output in filter(None, (flags.save, flags.plot)):
+        _check_output(output, data.paths())
+    if flags.plot:
+        _check_plot(flags, data.rereadable)
+    result = lm(flags.formula, data, **options)
+    if isinstance(result, dict) and (flags.save or flags.plot):
+        raise ValueError("--save and --plot are for one response. Fit each on its own.")
+    text = report(result, flags)
+    if flags.plot:
+        drawing = result.plot(data, **_options(flags, ReadOptions))
+        with atomic_write(flags.plot) as file:
+            drawing.figure.savefig(file, format=_image_format(flags.plot))
+    if flags.save:
+        result.save(flags.save)
+    show(text)
+
+
+def predict(flags: Namespace) -> None:
+    if flags.out != "-":
+        _check_output(flags.out, [flags.model])
+    _load_model(flags.model).predict(
+        flags.files,
+        flags.interval,
+        flags.level,
+        unseen=flags.unseen,
+        weights=flags.weights,
+        out=flags.out,
+        keep=flags.keep or (),
+        **_options(flags, ReadOptions),
+    )
+
+
+def score(flags: Namespace) -> None:
+    result = _load_model(flags.model).score(
+        flags.files, weights=flags.weights, unseen=flags.unseen, **_options(flags, ReadOptions)
+    )
+    show(as_json(result.to_dict()) if flags.json else str(result))
+
+
+def update(flags: Namespace) -> None:
+    target = flags.out or flags.saved
+    _check_output(target, [path for name in flags.files if name != "-" for path in expand(name)])
+    version = version_of(target)
+    reading = _options(flags, ReadOptions)
+    settings = {
+        name: value
+        for name, value in _options(flags, SumOptions).items()
+        if name not in reading and name != "cov"
+    }
+    if os.path.exists(flags.saved):
+        saved = load(flags.saved)
+        accumulator = _accumulator_of(saved)
+        given = {"formula": flags.formula, **settings} if flags.formula else settings
+        try:
+            require_same(accumulator._settings(), given)
+        except DataError as error:
+            raise DataError(f"{flags.saved} was started with other options: {error}") from None
+    elif flags.formula:
+        if flags.alpha == "cv":
+            settings.setdefault("folds", 5)
+        saved = accumulator = Accumulator(flags.formula, **settings)
+    else:
+        raise DataError(f"There is no file {flags.saved!r}. To start it, add --formula.")
+    before = accumulator.n
+    accumulator.update(flags.files, allow_repeats=flags.allow_repeats, **reading)
+    _save_like(saved, accumulator, flags, target, version)
+    note(f"added {plural(accumulator.n - before, 'row')}; {target} now holds {accumulator.n:,}")
+
+
+def merge(flags: Namespace) -> None:
+    _check_output(flags.out, ())
+    version = version_of(flags.out)
+    if len({os.path.realpath(path) for path in flags.saved}) < len(flags.saved) and not (
+        flags.allow_repeats
+    ):
+        raise DataError("A file is named twice. Pass --allow-repeats if it should count twice.")
+    first = load(flags.saved[0])
+    total = _accumulator_of(first)
+    for path in flags.saved[1:]:
+        other = _accumulator_of(load(path))
+        try:
+            total.merge(other, allow_repeats=flags.allow_repeats)
+        except DataError as error:
+            raise DataError(f"{path}: {error}") from None
+    _save_like(first, total, flags, flags.out, version)
+    note(f"{flags.out} holds {plural(total.n, 'row')}")
+
+
+def summary(flags: Namespace) -> None:
+    result, options = load(flags.model), _options(flags, SolveOptions)
+    if options or isinstance(result, Accumulator):
+        result = _fit_like(result, _accumulator_of(result), options)
+    if flags.formula:
+        result = _one_model(result, flags.model).refit(flags.formula)
+    show(report(result, flags))
+
+
+def compare(flags: Namespace) -> None:
+    table = compare_models(*map(_load_model, flags.models))
+    show(as_json(table.to_dict()) if flags.json else str(table))
+
+
+COMMANDS: dict[str, Callable[[Namespace], None]] = {
+    command.__name__: command for command in (fit, predict, score, update, merge, summary, compare)
+}
+
+
+def _options(flags: Namespace, accepted: type) -> dict[str, Any]:
+    """The flags that were given, among the keys of the TypedDict `accepted`."""
+    return {
+        name: value
+        for name, value in vars(flags).items()
+        if name in accepted.__annotations__ and value is not None
+    }
+
+
+def _check_output(path: str, inputs: Sequence[str]) -> None:
+    """Finds before the work, rather than after it, that its result cannot be written."""
+    refuse_to_overwrite(path, inputs)
+    if os.path.isdir(path):
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+    if not os.path.isdir(os.path.dirname(os.path.expanduser(path)) or os.curdir):
+        raise DataError(f"{path} cannot be written, because its folder does not exist.")
+
+
+def _image_format(path: str) -> str:
+    return os.path.splitext(path)[1][1:].lower()
+
+
+def _check_plot(flags: Namespace, rereadable: bool) -> None:
+    if _image_format(flags.plot) not in _IMAGE_FORMATS:
+        raise ValueError(f"--plot needs a name that ends in .png, .svg or .pdf, not {flags.plot!r}")
+    if flags.by:
+        raise ValueError("--plot draws one model, so it cannot go with --by")
+    if not rereadable:
+        raise DataError("--plot reads the rows again, and a pipe can be read only once.")
+    require("matplotlib", "--plot").use("Agg")
+
+
+def _load_model(path: str) -> Model:
+    saved = load(path)
+    return _one_model(saved.fit() if isinstance(saved, Accumulator) else saved, path)
+
+
+def _one_model(result: Any, path: str) -> Model:
+    if not isinstance(result, Model):
+        each = "group" if isinstance(result, Groups) else "response"
+        raise DataError(f"{path} holds a model for each {each}, but this command takes one model.")
+    return result
+
+
+def _accumulator_of(saved: Any) -> Accumulator:
+    return saved if isinstance(saved, Accumulator) else saved.accumulator()  # type: ignore[no-any-return]
+
+
+def _fit_like(saved: Any, accumulator: Accumulator, options: dict[str, Any]) -> Any:
+    """The fit of `accumulator` with the penalty and the terms of `saved`, but for `options`."""
+    if isinstance(saved, Accumulator):
+        return accumulator.fit(**options)
+    penalty = saved.ridge_options
+    if "alpha" in options:
+        penalty = {**penalty, "alphas": None}
+    result = accumulator.fit(**{**penalty, **options})
+    if isinstance(result, dict) and isinstance(saved, Model):
+        result = result[saved.response]
+    if isinstance(saved, Model) and saved.formula != result.formula:
+        result = result.refit(saved.formula)
+    return result
+
+
+def _save_like(
+    saved: Any, accumulator: Accumulator, flags: Namespace, target: str, version: object
+) -> None:
+    """Writes an accumulator or a model, whichever `saved` is, and prints the report."""
+    options = _options(flags, SolveOptions)
+    try:
+        result = _fit_like(saved, accumulator, options)
+    except DataError as error:
+        if not isinstance(saved, Accumulator):
+            raise
+        note(f"the sums cannot be fitted yet: {error}")
+        result = None
+    text = "null" if result is None else report(result, flags)
+    if version_of(target) != version:
+        raise DataError(
+            f"{target} was changed by another program meanwhile, and has been left as it is now. "
+            "Run the command again."
+        )
+    is_model = not isinstance(saved, Accumulator) or (options and isinstance(result, Model | Groups))
+    (result if is_model else accumulator).save(target)
+    if result is not None or flags.json:
+        show(text)

@@ -1,0 +1,64 @@
+"""What the commands print."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+from ..model.model import Model
+from ..report.text import printable, strict_json
+
+
+def note(message: str) -> None:
+    """A line or two for the user, safe for a terminal whatever text it quotes."""
+    print("gramfit:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def show(text: str) -> None:
+    """Prints `text`, spelling out whatever the output's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def as_json(value: Any) -> str:
+    import json
+
+    return json.dumps(strict_json(value), allow_nan=False)
+
+
+def report(result: Any, flags: Namespace) -> str:
+    """The report of a model, of groups, or of a mapping of response to either."""
+    each = result if isinstance(result, dict) else {"": result}
+    if flags.json:
+        members = {name: _members(one, flags) for name, one in each.items()}
+        return as_json(members if each is result else members[""])
+    return "\n\n".join(_text(one, flags) for one in each.values())
+
+
+def _members(result: Any, flags: Namespace) -> dict[str, Any]:
+    extras = {
+        name: list(map(asdict, value)) if name == "tests" else value.to_dict()
+        for name, value in _extras(result, flags).items()
+    }
+    return {**result.to_dict(flags.level), **extras}
+
+
+def _text(result: Any, flags: Namespace) -> str:
+    extras = _extras(result, flags)
+    tests = extras.pop("tests", ())
+    return "\n\n".join(map(str, [result.summary(flags.level), *extras.values(), *tests]))
+
+
+def _extras(result: Any, flags: Namespace) -> dict[str, Any]:
+    extras: dict[str, Any] = {}
+    if (flags.anova or flags.vif or flags.test) and not isinstance(result, Model):
+        raise ValueError("--anova, --vif and --test are for one model, not for one a group")
+    if flags.anova:
+        extras["anova_by_term"] = result.anova(flags.anova)
+    if flags.vif:
+        extras["vif"] = result.vif(terms=True)
+    if flags.test:
+        extras["tests"] = [result.test(hypothesis) for hypothesis in flags.test]
+    return extras

@@ -1,0 +1,113 @@
+"""The commands that start from a saved file."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from tables import FORMULA, assert_fits
+
+import gramfit as gf
+
+
+@pytest.fixture
+def line(gramfit):
+    gramfit("fit", "y ~ x", "b.csv", "--weights", "f", "--save", "line.json")
+    return "line.json"
+
+
+def test_predict(gramfit, line):
+    Path("new.csv").write_text("id,x,w\na,6,1\nb,,1\nc,6,4\n")
+    flags = ("--interval", "prediction", "--weights", "w", "--keep", "id")
+    written = pd.read_csv(io.StringIO(gramfit("predict", line, "new.csv", *flags)))
+    assert list(written) == ["id", "fit", "low", "high"]
+    np.testing.assert_allclose(written["low"], [-0.2725519204, np.nan, 1.145325461])
+    assert gramfit("predict", line, "new.csv", *flags, "-o", "out.parquet") == ""
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), written)
+
+
+def test_predict_at_an_unseen_level(gramfit):
+    Path("old.csv").write_text("g,y\na,1\na,3\nb,5\nb,7\n")
+    Path("new.csv").write_text("g\nb\nz\na\n")
+    gramfit("fit", "y ~ g", "old.csv", "--save", "model.json")
+    assert "'z'" in gramfit.error("predict", "model.json", "new.csv")
+    assert gramfit("predict", "model.json", "new.csv", "--unseen", "nan") == "fit\n6.0\nNaN\n2.0\n"
+
+
+@pytest.mark.parametrize("output", ["b.csv", "line.json"])
+def test_predict_overwrites_no_input(gramfit, line, output):
+    assert "is an input" in gramfit.error("predict", line, "b.csv", "-o", output)
+
+
+def test_score(gramfit):
+    gramfit("fit", "y ~ x", "b.csv", "--save", "model.json")
+    score = gramfit.json("score", "model.json", "b.csv")
+    assert [score[name] for name in ("n", "mse", "r2")] == pytest.approx([5, 0.72, 0.64])
+    assert "RMSE" in gramfit("score", "model.json", "b.csv")
+
+
+def test_update_and_a_retry(gramfit, frame):
+    gramfit("fit", FORMULA, "one.csv", "--save", "model.json")
+    gramfit("update", "model.json", "two.parquet")
+    assert "--allow-repeats" in gramfit.error("update", "model.json", "two.parquet")
+    gramfit.error("update", "model.json", "all.csv", "b.csv")
+    assert_fits(gf.load("model.json"), frame)
+    gramfit("update", "model.json", "two.parquet", "--allow-repeats", "-o", "more.json")
+    assert_fits(gf.load("more.json"), pd.concat([frame, frame[250:]]))
+    assert_fits(gf.load("model.json"), frame)
+
+
+def test_a_nightly_job_runs_one_command(gramfit, frame):
+    flags = ("--formula", FORMULA, "--where", "count > 5")
+    assert "--formula" in gramfit.error("update", "sums.json", "one.csv")
+    for name in ("one.csv", "two.parquet"):
+        gramfit("update", "sums.json", name, *flags)
+    assert_fits(gf.load("sums.json").fit(), frame[frame["count"] > 5])
+    assert "other options" in gramfit.error("update", "sums.json", "all.csv", "--formula", "y ~ x")
+    assert "other options" in gramfit.error("update", "sums.json", "all.csv", "--missing", "raise")
+    assert gramfit.json("score", "sums.json", "all.csv")["n"] == len(frame.dropna())
+
+
+def test_update_keeps_the_penalty_and_the_terms(gramfit, frame):
+    frame = frame.dropna()
+    gf.lm(FORMULA, frame[:200], alpha=30).refit("y ~ x + city").save("model.json")
+    frame[200:].to_parquet("rest.parquet")
+    result = gramfit.json("update", "model.json", "rest.parquet")
+    np.testing.assert_allclose(result["coef"], gf.lm("y ~ x + city", frame, alpha=30).coef)
+
+
+def test_update_does_not_drop_robust_errors_unasked(gramfit, frame):
+    gramfit("fit", FORMULA, "one.csv", "--cov", "HC1", "--save", "model.json")
+    assert "--cov 'classical'" in gramfit.error("update", "model.json", "two.parquet")
+    gramfit("update", "model.json", "two.parquet", "--cov", "classical")
+    assert_fits(gf.load("model.json"), frame)
+
+
+def test_update_does_not_undo_another_one(gramfit, line, monkeypatch):
+    class Input(io.BytesIO):
+        def read(self, *size):
+            Path(line).write_text("theirs")
+            return super().read(*size)
+
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(Input(b"x,y,f\n1,2,3\n")))
+    assert "changed by another" in gramfit.error("update", line, "-")
+    assert Path(line).read_text() == "theirs"
+
+
+def test_merge(gramfit, frame, line):
+    gramfit("fit", FORMULA, "one.csv", "--save", "one.json")
+    gf.Accumulator(FORMULA).update("two.parquet").save("two.json")
+    gramfit("merge", "one.json", "two.json", "-o", "all.json")
+    assert_fits(gf.load("all.json"), frame)
+    assert "twice" in gramfit.error("merge", "all.json", "two.json", "-o", "bad.json")
+    assert "formula" in gramfit.error("merge", "all.json", line, "-o", "bad.json")
+    assert not Path("bad.json").exists()
+
+
+def test_groups(gramfit, frame):
+    gramfit("fit", "y ~ x", "one.csv", "--by", "city", "--save", "groups.json")
+    result = gramfit.json("update", "groups.json", "two.parquet")
+    expected = gf.lm("y ~ x", frame[frame["city"] == "Oslo"])
+    np.testing.assert_allclose(result["Oslo"]["coef"], expected.coef)
+    assert "each group" in gramfit.error("predict", "groups.json", "all.csv")
