@@ -6,7 +6,7 @@ neither that nor the count of workers changes a bit of the result.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate as running_totals
@@ -31,7 +31,7 @@ def accumulate(
     run: passes.Run,
     first_row: int,
     qr: bool,
-    solutions: dict[str, _core.Solution] | None,
+    solutions: Mapping[str, passes.Solved] | None,
     residual_use: passes.ResidualUse,
 ) -> _core.State:
     local = _run_of_a_task(run, len(shards))
@@ -46,7 +46,7 @@ def accumulate(
 
 
 def cluster_scores(
-    plan: Plan, shards: Sequence[Shard], run: passes.Run, solutions: dict[str, _core.Solution]
+    plan: Plan, shards: Sequence[Shard], run: passes.Run, solutions: Mapping[str, passes.Solved]
 ) -> passes.Scores:
     local = _run_of_a_task(run, len(shards))
     work = partial(passes.cluster_scores, plan, run=local, solutions=solutions)
@@ -99,7 +99,7 @@ def _sum(
     plan: Plan,
     run: passes.Run,
     qr: bool,
-    solutions: dict[str, _core.Solution] | None,
+    solutions: Mapping[str, passes.Solved] | None,
     residual_use: passes.ResidualUse,
     data: Data,
     first_row: int,

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from .plan import Floats, Input, Plan
 from .progress import progress_bar
 from .sources.base import Data
 
-Output: TypeAlias = Literal["fit", "variance", "response", "weight", "dense", "design"]
+Output: TypeAlias = Literal["fit", "variance", "response", "weight", "dense", "design", "residual"]
 Levels: TypeAlias = tuple[NDArray[np.int32], list[str]]
 Sink: TypeAlias = Callable[[dict[str, Floats], list[Floats | Levels]], object]
 Unseen: TypeAlias = Literal["raise", "nan", "ignore"]
@@ -27,6 +27,13 @@ Scores: TypeAlias = dict[str, tuple[list[str], Floats]]
 _Result = TypeVar("_Result")
 # A pass over fewer values in memory is over before a bar could be of use.
 _FEW_VALUES = 1 << 22
+
+
+class Solved(Protocol):
+    """Holds a solution and, unlike one, can be pickled for another process."""
+
+    @property
+    def solution(self) -> _core.Solution: ...
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ def accumulate(
     *,
     first_row: int = 0,
     qr: bool = False,
-    solutions: dict[str, _core.Solution] | None = None,
+    solutions: Mapping[str, Solved] | None = None,
     residual_use: ResidualUse = "HC0",
 ) -> _core.State:
     """The sums of the rows; see `_core.accumulate`."""
@@ -63,12 +70,11 @@ def accumulate(
 
         with _unchanged(data):
             return cluster.accumulate(plan, shards, run, first_row, qr, solutions, residual_use)
-    return _read(_core.accumulate, plan, data, inputs, run, first_row, qr, solutions, residual_use)
+    solved = None if solutions is None else _native(solutions)
+    return _read(_core.accumulate, plan, data, inputs, run, first_row, qr, solved, residual_use)
 
 
-def cluster_scores(
-    plan: Plan, data: Data, run: Run, solutions: dict[str, _core.Solution]
-) -> Scores:
+def cluster_scores(plan: Plan, data: Data, run: Run, solutions: Mapping[str, Solved]) -> Scores:
     """Each cluster's sum of scores; see `_core.cluster_scores`."""
     inputs = plan.inputs_used
     if (run.client is not None or data.is_lazy) and (shards := data.shards(inputs)):
@@ -76,7 +82,7 @@ def cluster_scores(
 
         with _unchanged(data):
             return cluster.cluster_scores(plan, shards, run, solutions)
-    return _read(_core.cluster_scores, plan, data, inputs, run, solutions)
+    return _read(_core.cluster_scores, plan, data, inputs, run, _native(solutions))
 
 
 def evaluate(
@@ -94,6 +100,10 @@ def evaluate(
     """Streams a row of `outputs` and of `keep` for each row in; see `_core.evaluate`."""
     inputs = (*plan.inputs_used, *keep)
     _read(_core.evaluate, plan, data, inputs, run, outputs, sink, solution, meat, unseen)
+
+
+def _native(solutions: Mapping[str, Solved]) -> dict[str, _core.Solution]:
+    return {label: each.solution for label, each in solutions.items()}
 
 
 def _read(

@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
-from tables import sales
 
 from gramfit.cli import main
+from tables import sales
 
 
 class Command:

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tables import FORMULA, assert_fits
 
 import gramfit as gf
 from gramfit.options import FormulaOptions
+from tables import FORMULA, assert_fits
 
 
 def test_the_report(gramfit):
@@ -33,7 +33,10 @@ def test_every_option_is_a_flag(gramfit):
 @pytest.mark.parametrize(
     ("flags", "options"),
     [
-        ("--weights count --weight-kind frequency", {"weights": "count", "weight_kind": "frequency"}),
+        (
+            "--weights count --weight-kind frequency",
+            {"weights": "count", "weight_kind": "frequency"},
+        ),
         ("--where count>9 --solver qr --threads 1", {"where": "count>9", "solver": "qr"}),
         ("--cov HC3", {"cov": "HC3"}),
         ("--cluster count", {"cluster": "count"}),

@@ -10,6 +10,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 import pytest
+
 from tables import FORMULA
 
 COMMAND = [sys.executable, "-m", "gramfit"]

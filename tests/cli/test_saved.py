@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from tables import FORMULA, assert_fits
 
 import gramfit as gf
+from tables import FORMULA, assert_fits
 
 
 @pytest.fixture

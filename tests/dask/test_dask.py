@@ -3,16 +3,16 @@
 import os
 import signal
 
-import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from tables import FORMULA, assert_fits, sales
 
+import dask
 import gramfit as gf
+from tables import FORMULA, assert_fits, sales
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,11 @@ def no_local_pass(monkeypatch):
 
 
 def assert_same(model, expected):
-    assert (model.names, model.n, model.n_dropped) == (expected.names, expected.n, expected.n_dropped)
+    assert (model.names, model.n, model.n_dropped) == (
+        expected.names,
+        expected.n,
+        expected.n_dropped,
+    )
     np.testing.assert_allclose(model.coef, expected.coef, rtol=1e-9)
     np.testing.assert_allclose(model.se, expected.se, rtol=1e-8)
 

@@ -5,9 +5,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from tables import FORMULA, assert_fits, design, least_squares, sales
 
 import gramfit as gf
+from tables import FORMULA, assert_fits, design, least_squares, sales
 
 
 @pytest.fixture

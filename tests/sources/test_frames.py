@@ -10,9 +10,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from tables import FORMULA, least_squares, sales
 
 import gramfit as gf
+from tables import FORMULA, least_squares, sales
 
 X, Y = [1, 2, 3, 4, 5], [1.0, 3.0, 2.0, 5.0, 4.0]
 SIZES = ["low", "high", "mid", "low", "mid"]
@@ -209,6 +209,8 @@ def test_polars_needs_no_pyarrow_and_parquet_says_what_to_install(tmp_path):
         frame.write_parquet("a.parquet")
         gramfit.lm("y ~ g", "a.parquet")
     """
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
     assert done.stdout == "[1. 2.] [1. 2.]\n"
     assert 'pip install "gramfit[parquet]"' in done.stderr

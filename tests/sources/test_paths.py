@@ -3,10 +3,10 @@ import os
 import numpy as np
 import polars as pl
 import pytest
-from tables import FORMULA, assert_fits, sales
 
 import gramfit as gf
 from gramfit.sources import open_data
+from tables import FORMULA, assert_fits, sales
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import sys
 
 import pytest
-from tables import FORMULA, sales
 
 import gramfit as gf
+from tables import FORMULA, sales
 
 
 @pytest.fixture(params=["csv", "parquet", "feather"])

@@ -11,9 +11,9 @@ import pyarrow.dataset
 import pyarrow.parquet as pq
 import pytest
 from pyarrow import feather
-from tables import FORMULA, assert_fits, design, sales
 
 import gramfit as gf
+from tables import FORMULA, assert_fits, design, sales
 
 
 class Pipe:

@@ -11,10 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from tables import FORMULA, sales
 
 import gramfit as gf
 from gramfit.files import atomic_write
+from tables import FORMULA, sales
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +37,13 @@ def test_a_row_out_for_each_row_in_to_the_last_bit(tmp_path, name):
     if name.endswith("parquet"):
         written = pd.read_parquet(path)
     else:
-        written = pd.read_csv(path, sep="\t" if "tsv" in name else ",", float_precision="round_trip")
+        written = pd.read_csv(
+            path, sep="\t" if "tsv" in name else ",", float_precision="round_trip"
+        )
     pd.testing.assert_frame_equal(written[["index", "city"]], frame[["index", "city"]])
-    np.testing.assert_array_equal(written[["fit", "low", "high"]], model.predict(frame, "prediction"))
+    np.testing.assert_array_equal(
+        written[["fit", "low", "high"]], model.predict(frame, "prediction")
+    )
 
 
 def test_a_lone_missing_prediction_is_not_a_blank_line(line):
@@ -136,4 +140,8 @@ def test_links_and_permissions_survive(tmp_path):
     with atomic_write(link) as file:
         file.write(b"new")
         assert real.read_text() == "old"
-    assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (True, "new", 0o640)
+    assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (
+        True,
+        "new",
+        0o640,
+    )

@@ -219,7 +219,9 @@ def _save_like(
             f"{target} was changed by another program meanwhile, and has been left as it is now. "
             "Run the command again."
         )
-    is_model = not isinstance(saved, Accumulator) or (options and isinstance(result, Model | Groups))
+    is_model = not isinstance(saved, Accumulator) or (
+        options and isinstance(result, Model | Groups)
+    )
     (result if is_model else accumulator).save(target)
     if result is not None or flags.json:
         show(text)

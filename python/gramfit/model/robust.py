@@ -37,15 +37,14 @@ def require_classical(options: Given, earlier: Covariance) -> None:
 def sandwiches(sums: Sums, rows: Rows, estimates: dict[str, Estimate]) -> dict[str, Sandwich]:
     """The covariance of each group's estimate. Without groups the one label is empty."""
     plan, kind = sums.recipe.plan, sums.recipe.cov
-    solutions = {label: estimate.solution for label, estimate in estimates.items()}
     if kind == "CR1":
-        scores = passes.cluster_scores(plan, rows.data, rows.run, solutions)
+        scores = passes.cluster_scores(plan, rows.data, rows.run, estimates)
         return {label: _clustered(each, scores[label][1]) for label, each in estimates.items()}
     state = passes.accumulate(
         plan,
         rows.data,
         rows.run,
-        solutions=solutions,
+        solutions=estimates,
         residual_use="HC2" if kind == "HC2" else "HC3" if kind == "HC3" else "HC0",
     )
     if state.rows_read != sums.state.rows_read:

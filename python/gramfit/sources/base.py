@@ -20,6 +20,10 @@ class Column:
     declared_levels: tuple[str, ...] = ()
     is_index: bool = False
 
+    def is_doubtful(self) -> bool:
+        """Whether there was so little to go on that another file may know its kind better."""
+        return False
+
 
 @dataclass(frozen=True)
 class TextOptions:

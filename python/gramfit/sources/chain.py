@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from .. import _core
 from ..errors import DataError
 from ..names import find_name
-from ..plan import Input
+from ..plan import Input, Kind
 from .base import Column, Data, Shard, TextOptions
-from .convert import SeriesColumn
-from .series import Series
 from .table import Table
+
+_PIECES_ASKED = 200
 
 
 class Chain(Data):
@@ -32,22 +32,8 @@ class Chain(Data):
 
     @cached_property
     def _columns(self) -> Sequence[Column]:
-        return [
-            SeriesColumn(
-                column.name, column.is_index, partial(self._blocks, column), column.options
-            )
-            if isinstance(column, SeriesColumn)
-            else column
-            for column in self.pieces[0].columns()
-        ]
-
-    def _blocks(self, first: SeriesColumn) -> Iterator[Series]:
-        yield from first.blocks()
-        for piece in self.pieces[1:]:
-            columns = piece.columns()
-            position = find_name(first.name, [column.name for column in columns])
-            if position is not None and isinstance(column := columns[position], SeriesColumn):
-                yield from column.blocks()
+        later = self.pieces[1 : 1 + _PIECES_ASKED]
+        return [_SharedColumn(column, later) for column in self.pieces[0].columns()]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         for piece in self.pieces:
@@ -69,6 +55,42 @@ class Chain(Data):
 
     def stored_type(self, name: str) -> Any:
         return self.pieces[0].stored_type(name)
+
+
+class _SharedColumn(Column):
+    """A column of several pieces, as the first piece that is sure of its kind has it."""
+
+    _first: Column
+    _later: Sequence[Data]
+
+    def __init__(self, first: Column, later: Sequence[Data]) -> None:
+        vars(self).update(name=first.name, is_index=first.is_index, _first=first, _later=later)
+
+    def _in_each_piece(self) -> Iterator[Column]:
+        yield self._first
+        for piece in self._later:
+            columns = piece.columns()
+            position = find_name(self._first.name, [column.name for column in columns])
+            if position is not None:
+                yield columns[position]
+
+    @cached_property
+    def _deciding(self) -> Column:
+        best = self._first
+        for column in self._in_each_piece():
+            if not column.is_doubtful():
+                return column
+            if best.kind == "number":  # Which is what a column with no values at all is called.
+                best = column
+        return best
+
+    @property
+    def kind(self) -> Kind | None:  # type: ignore[override]
+        return self._deciding.kind
+
+    @property
+    def declared_levels(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self._deciding.declared_levels
 
 
 def _total(counts: Sequence[int | None]) -> int | None:
@@ -99,7 +121,12 @@ class Stream(Data):
         return self._first.columns()
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        for piece in chain([self._first], self._pieces):
+        samples = None
+        if isinstance(first := self._first, Table):
+            samples = first.find_samples(first.select(inputs), inputs)
+        for piece in chain([first], self._pieces):
+            if isinstance(piece, Table):
+                piece.samples = samples
             self._fingerprints += piece.fingerprints()
             if self._may_reuse_memory and isinstance(piece, Table):
                 yield from piece.open_copies(inputs)

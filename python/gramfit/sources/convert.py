@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..plan import Input, Kind
-from . import written
 from .base import Column, TextOptions
 from .series import SAMPLE_ROWS, Series
 from .values import (
@@ -50,11 +50,18 @@ class SeriesColumn(Column):
         vars(self).update(name=name, is_index=is_index, blocks=blocks, options=options)
 
     @cached_property
-    def kind(self) -> Kind | None:  # type: ignore[override]
+    def _finding(self) -> tuple[Kind | None, bool]:
         try:
             return _find_kind(self.blocks(), self.options)
         except UnusableType:
-            return None
+            return None, False
+
+    @property
+    def kind(self) -> Kind | None:  # type: ignore[override]
+        return self._finding[0]
+
+    def is_doubtful(self) -> bool:
+        return self._finding[1]
 
     @cached_property
     def declared_levels(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -64,28 +71,57 @@ class SeriesColumn(Column):
         return ()
 
 
-def _find_kind(blocks: Iterable[Series], options: TextOptions) -> Kind:
-    """Text that is all numerals was made text on purpose, and is a factor. With a word or a mark
-    for missing among them, wherever it stands, it is numbers that some reader gave up on."""
-    numerals: list[str] = []
+def _stretches(blocks: Iterable[Series]) -> Iterator[tuple[Series, Values]]:
     for series in blocks:
         for start in range(0, max(series.rows, 1), SAMPLE_ROWS):
-            values = series.read(start, min(start + SAMPLE_ROWS, series.rows))
-            if not isinstance(values, Levels):
-                return kind_of(values)
-            if series.is_categorical:
-                return "text"
-            if not written.are_numerals(values.labels, options):
-                sample = numerals + _sample(values)
-                if kind := written.written_kind(sample, options):
-                    return "text" if kind == "boolean" else kind
-            elif len(numerals) < SAMPLE_ROWS:
-                numerals += _sample(values)
-    return "text" if numerals else "number"
+            yield series, series.read(start, min(start + SAMPLE_ROWS, series.rows))
 
 
-def _sample(values: Levels) -> list[str]:
+def _find_kind(blocks: Iterable[Series], options: TextOptions) -> tuple[Kind, bool]:
+    """The kind, and whether it is in doubt.
+
+    Text that is all numerals was made text on purpose, and is a factor. With a word or a mark for
+    missing among them, wherever it stands, it is numbers that some reader gave up on.
+    """
+    numerals: list[str] = []
+    for series, values in _stretches(blocks):
+        if not isinstance(values, Levels):
+            return kind_of(values), False
+        if series.is_categorical:
+            return "text", False
+        from .text import strings
+
+        if not _are_numerals(values.labels, options):
+            if kind := strings.written_kind(numerals + _texts(values), options):
+                return "text" if kind == "boolean" else kind, False
+        elif len(numerals) < SAMPLE_ROWS:
+            numerals += _texts(values)
+    return "text" if numerals else "number", True
+
+
+def _are_numerals(labels: list[str], options: TextOptions) -> bool:
+    """Whether all are digits and signs that no option asks to have read as numbers or dates."""
+    is_asked = options.decimal or options.thousands or options.date_format
+    return not is_asked and "" not in labels and not _core.csv.tally(labels)[0]
+
+
+def _texts(values: Levels) -> list[str]:
     return [values.labels[code] for code in values.codes.tolist() if code >= 0]
+
+
+def find_sample(blocks: Iterable[Series], wanted: Input, options: TextOptions) -> list[str]:
+    """Texts that show how a column spells its dates or numbers, so that all its parts agree."""
+    if wanted.kind not in ("date", "number") or wanted.role == "verbatim":
+        return []
+    with suppress(UnusableType):  # It is reported when the column is read.
+        for _, values in _stretches(blocks):
+            if not isinstance(values, Levels):
+                break
+            from .text import strings
+
+            if values.labels and not strings.parse(values.labels, wanted.kind, options, [])[1]:
+                return values.labels
+    return []
 
 
 def can_borrow(series: Series, wanted: Input) -> bool:
@@ -96,10 +132,12 @@ def can_borrow(series: Series, wanted: Input) -> bool:
     )
 
 
-def convert(values: Values, wanted: Input, options: TextOptions) -> NDArray[Any] | Levels:
+def convert(
+    values: Values, wanted: Input, options: TextOptions, sample: list[str]
+) -> NDArray[Any] | Levels:
     """Values of the wanted kind, where that is safe. The core labels numbers that are levels."""
     if isinstance(values, Levels):
-        return _from_text(values, wanted, options)
+        return _from_text(values, wanted, options, sample)
     array, found = array_of(values), kind_of(values)
     if array.dtype.kind not in _DTYPES_OF_KIND[wanted.kind]:
         filled = with_gaps(values)
@@ -120,7 +158,9 @@ def convert(values: Values, wanted: Input, options: TextOptions) -> NDArray[Any]
     return with_gaps(values)
 
 
-def _from_text(values: Levels, wanted: Input, options: TextOptions) -> NDArray[Any] | Levels:
+def _from_text(
+    values: Levels, wanted: Input, options: TextOptions, sample: list[str]
+) -> NDArray[Any] | Levels:
     codes, labels = values
     if wanted.kind == "text" and wanted.role == "level":
         if options.na_values is None:
@@ -128,15 +168,16 @@ def _from_text(values: Levels, wanted: Input, options: TextOptions) -> NDArray[A
         return relabel(codes, [None if label in options.na_values else label for label in labels])
     if not labels:
         return np.full(len(codes), np.nan)
-    try:
-        numbers, words = written.parse(labels, wanted.kind, options, strict=wanted.role == "number")
-    except written.BadLabel as error:
-        position, fault = error.args
-        row = int(np.argmax(codes == position))
-        raise BadValue(row, f"holds {labels[position][:80]!r}, which {fault}") from None
+    from .text import strings
+
+    numbers, faults = strings.parse(labels, wanted.kind, options, sample)
+    # As levels, numbers may have words among them.
+    if faults and (wanted.role == "number" or wanted.kind != "number"):
+        row = int(np.isin(codes, list(faults)).argmax())
+        raise BadValue(row, f"holds {labels[codes[row]][:80]!r}, which {faults[codes[row]]}")
     if wanted.role == "number":
         return np.append(numbers, np.nan)[codes]
     spelt = [None if value != value else _core.number_label(value) for value in numbers.tolist()]
-    for position in words:
+    for position in faults:
         spelt[position] = labels[position]
     return relabel(codes, spelt)

@@ -13,12 +13,12 @@ from urllib.parse import unquote
 from .. import _core
 from ..names import find_name
 from ..plan import Input
-from . import written
 from .base import NO_OPTIONS, Column, Data, Shard, Wrapper
 from .beside import Beside
 from .file import File
 from .series import ConstantSeries
 from .table import Table
+from .text import strings
 
 _MISSING = ("__HIVE_DEFAULT_PARTITION__", "")
 
@@ -30,8 +30,8 @@ def with_partitions(pieces: Sequence[Data], root: str) -> list[Data]:
     columns = []
     for name in dict.fromkeys(name for each in keys for name in each):
         values = list(dict.fromkeys(value for each in keys if (value := each.get(name))))
-        kind = written.written_kind(values, NO_OPTIONS) or "number"
-        if kind != "text" and written.parse(values, kind, NO_OPTIONS, values)[1]:
+        kind = strings.written_kind(values, NO_OPTIONS) or "number"
+        if kind != "text" and strings.parse(values, kind, NO_OPTIONS, values)[1]:
             kind = "text"
         columns.append(Column(name, kind, is_index=name in above))
     return [

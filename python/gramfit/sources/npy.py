@@ -23,7 +23,7 @@ from .base import TextOptions
 from .binary import WHOLE, Share
 from .query import Query
 from .series import SAMPLE_ROWS, ArraySeries
-from .table import Table
+from .table import Samples, Table
 
 _MOST_BYTES = 1 << 24
 _MOST_COLUMNS = 1 << 20
@@ -127,14 +127,20 @@ class NpyFile(Query):
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         positions = self.schema.positions([wanted.name for wanted in inputs])
         held = len(positions) if self._by_column else self._row_bytes // 8
-        load = partial(self._load, positions, inputs)
+        samples = self.find_samples(inputs) if self._dtype.kind in "USV" else {}
+        load = partial(self._load, positions, inputs, samples)
         # Parts half the usual size are more often still in the cache when they are summed.
         yield _core.arrow.deferred_source(
             load, self.rows, 2 * max(held, len(positions), 1), self.size, self._most_rows
         )
 
     def _load(
-        self, positions: Sequence[int], inputs: Sequence[Input], start: int, stop: int
+        self,
+        positions: Sequence[int],
+        inputs: Sequence[Input],
+        samples: Samples,
+        start: int,
+        stop: int,
     ) -> _core.Source:
         if not inputs:
             return _core.array_source([])
@@ -144,7 +150,7 @@ class NpyFile(Query):
             values, range(len(inputs)) if self._by_column else positions, inputs
         ):
             return _core.array_source(arrays, (), self.name, first)
-        table = self._table(values, positions).placed(self.options, self.name, first)
+        table = self._table(values, positions).placed(self.options, self.name, first, samples)
         return table.load(list(map(table.make_series, range(len(inputs)))), inputs, 0, table.rows)
 
 

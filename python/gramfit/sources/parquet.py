@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,7 +17,7 @@ from .base import TextOptions
 from .binary import WHOLE, Share, arrow_file, blaming
 from .query import Query
 from .series import SAMPLE_ROWS, Series
-from .table import VALUES_PER_PART, Table, positions_of
+from .table import VALUES_PER_PART, Samples, Table, positions_of
 
 _LEAST_ROWS = 1 << 12
 _MOST_LANES = 6
@@ -110,13 +110,14 @@ class ParquetFile(Query):
         positions = positions_of([wanted.name for wanted in inputs], self._names, self.name)
         stored = [self._names[position] for position in positions]
         names = list(dict.fromkeys(stored))
-        coded = [
-            name
-            for name, position, wanted in zip(stored, positions, inputs, strict=True)
-            if wanted.kind == "text"
-            and wanted.role == "level"
-            and "string" in str(self._arrow_schema.field(position).type).partition("<")[0]
+        texts = [
+            (wanted, name)
+            for wanted, name, position in zip(inputs, stored, positions, strict=True)
+            if self._arrow_schema.field(position).type in _text_types()
         ]
+        coded = [name for wanted, name in texts if wanted.role == "level"]
+        written = [wanted for wanted, _ in texts if wanted.kind != "text"]
+        samples = self.find_samples(written) if written else {}
         part_rows = max(_LEAST_ROWS, VALUES_PER_PART // (len(names) + 2))
         first_row = self._first_row
         for groups, rows in self._blocks_of_groups(part_rows):
@@ -125,7 +126,7 @@ class ParquetFile(Query):
             lanes = min(len(names), _MOST_LANES if parts > 2 else 1)
             read = partial(self._batches, groups=groups, rows=step, coded=coded)
             block = _Block([read(names[lane::lanes]) for lane in range(lanes)], step)
-            load = partial(self._load, block.columns_from, stored, inputs, first_row)
+            load = partial(self._load, block.columns_from, stored, inputs, samples, first_row)
             yield _core.arrow.deferred_source(load, rows, 0, self.size * rows // self.rows, step)
             first_row += rows
 
@@ -134,6 +135,7 @@ class ParquetFile(Query):
         columns_from: Callable[[int], dict[str, Series]],
         stored: Sequence[str],
         inputs: Sequence[Input],
+        samples: Samples,
         first_row: int,
         start: int,
         stop: int,
@@ -141,8 +143,15 @@ class ParquetFile(Query):
         columns = columns_from(start)
         series = [columns[name] for name in stored]
         table = Table(stored, series.__getitem__, stop - start)
-        table.placed(self.options, self.name, first_row + start)
+        table.placed(self.options, self.name, first_row + start, samples)
         return table.load(series, inputs, 0, table.rows)
+
+
+@cache
+def _text_types() -> tuple[Any, ...]:
+    import pyarrow as pa
+
+    return pa.string(), pa.large_string(), pa.string_view()
 
 
 class _Block:

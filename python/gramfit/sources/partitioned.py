@@ -6,15 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
+
+import dask
 
 from .. import _core
 from ..errors import DataError
 from ..plan import Input
 from .arrays import Arrays
-from .base import NO_OPTIONS, Data, Shard, TextOptions
+from .base import NO_OPTIONS, Shard, TextOptions
 from .beside import with_columns
 from .frames import as_array, as_series, as_table
 from .query import Query

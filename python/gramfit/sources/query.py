@@ -12,10 +12,10 @@ from ..errors import DataError
 from ..plan import Input
 from .arrow import ArrowTables
 from .base import Column, Data, TextOptions
-from .convert import SeriesColumn
+from .convert import SeriesColumn, find_sample
 from .frames import as_table
 from .series import Series
-from .table import Table
+from .table import Samples, Table
 
 
 class Query(Data):
@@ -53,10 +53,17 @@ class Query(Data):
         for table in self.scan([position]):
             yield table.make_series(0)
 
+    def find_samples(self, inputs: Sequence[Input]) -> Samples:
+        positions = self.schema.positions([wanted.name for wanted in inputs])
+        return {
+            wanted.name: find_sample(self._blocks(position), wanted, self.options)
+            for wanted, position in zip(inputs, positions, strict=True)
+        }
+
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        rows = 0
+        rows, samples = 0, self.find_samples(inputs)
         for table in self.scan(self.needed(inputs)):
-            yield from table.placed(self.options, self.name, rows).open(inputs)
+            yield from table.placed(self.options, self.name, rows, samples).open(inputs)
             rows += table.rows
         if self._rows_seen not in (None, rows):
             raise DataError(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from ..errors import DataError
 from ..names import find_name, suggestion
 from ..plan import Input
 from .base import NO_OPTIONS, Column, Data, TextOptions
-from .convert import BadValue, SeriesColumn, can_borrow, convert
+from .convert import BadValue, SeriesColumn, can_borrow, convert, find_sample
 from .series import Series
 from .values import Levels, UnusableType
+
+Samples: TypeAlias = dict[str, list[str]]
 
 VALUES_PER_PART = 1 << 20
 _FEW_ROWS = 4096
@@ -32,6 +34,8 @@ class Table(Data):
     name = ""
     first_row = 0
     index_names: Collection[str] = ()
+    samples: Samples | None = None
+    """For a table that is part of larger data, that data's `find_samples`."""
 
     def __init__(
         self, names: Sequence[str], make_series: Callable[[int], Series], rows: int
@@ -40,8 +44,14 @@ class Table(Data):
         self.make_series = make_series
         self.rows = rows
 
-    def placed(self, options: TextOptions, name: str = "", first_row: int = 0) -> Table:
-        self.options, self.name, self.first_row = options, name, first_row
+    def placed(
+        self,
+        options: TextOptions,
+        name: str = "",
+        first_row: int = 0,
+        samples: Samples | None = None,
+    ) -> Table:
+        self.options, self.name, self.first_row, self.samples = options, name, first_row, samples
         return self
 
     def columns(self) -> Sequence[Column]:
@@ -72,8 +82,18 @@ class Table(Data):
     def select(self, inputs: Sequence[Input]) -> list[Series]:
         return list(map(self.make_series, self.positions([wanted.name for wanted in inputs])))
 
+    def find_samples(self, series: Sequence[Series], inputs: Sequence[Input]) -> Samples:
+        """By name, texts that settle how the inputs that are held as text are read."""
+        return {
+            wanted.name: find_sample([each], wanted, self.options)
+            for each, wanted in zip(series, inputs, strict=True)
+            if each.array is None
+        }
+
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         series = self.select(inputs)
+        if self.samples is None and self.rows > _FEW_ROWS:
+            self.samples = self.find_samples(series, inputs)
         is_cheap = self.rows <= _FEW_ROWS or all(map(can_borrow, series, inputs))
         if inputs and is_cheap and self.size is None:
             yield self.load(series, inputs, 0, self.rows)
@@ -120,7 +140,9 @@ class Table(Data):
             if wanted.role == "verbatim":
                 return series.spell(start, stop)
             values = series.read(start, stop)
-            return values if can_borrow(series, wanted) else convert(values, wanted, self.options)
+            if can_borrow(series, wanted):
+                return values
+            return convert(values, wanted, self.options, (self.samples or {}).get(wanted.name, []))
         except BadValue as error:
             row, fault = error.args
             place = f"row {self.first_row + start + row}"
