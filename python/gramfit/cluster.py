@@ -55,7 +55,7 @@ def cluster_scores(
 
 
 def _run_of_a_task(run: passes.Run, tasks: int) -> passes.Run:
-    """A task has one thread, as Dask expects, unless there are too few tasks to fill the workers."""
+    """A task has one thread, as Dask expects, unless the tasks are too few for the workers."""
     threads = run.threads
     if threads is None:
         slots = [run.thread_count] if run.client is None else [*run.client.nthreads().values()]

@@ -29,8 +29,7 @@ def client():
 @pytest.fixture(scope="module")
 def frame():
     """Sorted, so that most partitions lack some levels."""
-    frame = sales(3000).sort_values("city", ascending=False, ignore_index=True)
-    return frame
+    return sales(3000).sort_values("city", ascending=False, ignore_index=True)
 
 
 @pytest.fixture(scope="module")

@@ -183,7 +183,7 @@ def _one_model(result: Any, path: str) -> Model:
 
 
 def _accumulator_of(saved: Any) -> Accumulator:
-    return saved if isinstance(saved, Accumulator) else saved.accumulator()  # type: ignore[no-any-return]
+    return saved if isinstance(saved, Accumulator) else saved.accumulator()
 
 
 def _fit_like(saved: Any, accumulator: Accumulator, options: dict[str, Any]) -> Any:

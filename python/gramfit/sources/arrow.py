@@ -143,7 +143,7 @@ class ArrowSeries(Series):
 
 def _decimals_to_floats(words: NDArray[Any], scale: int) -> NDArray[np.float64]:
     # Read as signed, a word lacks 2⁶⁴ where it is negative, which the next word makes up for.
-    total = words[:, 0].astype(np.float64)
+    total: NDArray[Any] = words[:, 0].astype(np.float64)
     if words.shape[1] > 1 and (words[:, 1:] != (words[:, :1] >> 63)).any():
         wide = words.astype(np.longdouble)
         wide[:, 1:] += words[:, :-1] < 0

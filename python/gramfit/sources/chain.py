@@ -85,11 +85,11 @@ class _SharedColumn(Column):
         return best
 
     @property
-    def kind(self) -> Kind | None:  # type: ignore[override]
+    def kind(self) -> Kind | None:
         return self._deciding.kind
 
     @property
-    def declared_levels(self) -> tuple[str, ...]:  # type: ignore[override]
+    def declared_levels(self) -> tuple[str, ...]:
         return self._deciding.declared_levels
 
 

@@ -57,14 +57,14 @@ class SeriesColumn(Column):
             return None, False
 
     @property
-    def kind(self) -> Kind | None:  # type: ignore[override]
+    def kind(self) -> Kind | None:
         return self._finding[0]
 
     def is_doubtful(self) -> bool:
         return self._finding[1]
 
     @cached_property
-    def declared_levels(self) -> tuple[str, ...]:  # type: ignore[override]
+    def declared_levels(self) -> tuple[str, ...]:
         for series in self.blocks() if self.kind == "text" else ():
             if (levels := series.declared_levels()) or not series.is_categorical or series.rows:
                 return levels
@@ -153,8 +153,8 @@ def convert(
                 "there. Give the column the same type in all the data.",
             )
     if wanted.role == "level" and isinstance(values, Masked) and array.dtype.kind in "iu":
-        if max(int(array.max(initial=0)), -int(array.min(initial=0))) > 2**53:
-            return spell(values)
+        is_exact_as_float = max(int(array.max(initial=0)), -int(array.min(initial=0))) <= 2**53
+        return with_gaps(values) if is_exact_as_float else spell(values)
     return with_gaps(values)
 
 

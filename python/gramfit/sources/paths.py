@@ -36,7 +36,7 @@ def expand(pattern: str) -> list[str]:
         return [pattern]
     elif "://" in pattern:
         raise DataError(
-            f"{pattern} is not a local path. Download the file, or open it and pass the file object."
+            f"{pattern} is not a local path. Download it, or open it and pass the file object."
         )
     else:
         found = _match(pattern)
@@ -50,8 +50,9 @@ def root_of(patterns: Sequence[str]) -> str:
     for pattern in map(os.path.expanduser, patterns):
         while pattern and not os.path.isdir(pattern):
             pattern = os.path.dirname(pattern)
-        folders.append(os.path.abspath(pattern).split(os.sep))
-    return os.sep.join(os.path.commonprefix(folders))
+        folders.append(os.path.abspath(pattern))
+    on_one_drive = len({os.path.splitdrive(folder)[0] for folder in folders}) == 1
+    return os.path.commonpath(folders) if on_one_drive else ""
 
 
 def _match(pattern: str) -> list[str]:
