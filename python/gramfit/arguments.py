@@ -12,6 +12,7 @@ from .errors import DataError
 from .options import Given
 from .sources import Renamed, is_table, open_arrays, open_data, with_columns
 from .sources.base import Data, TextOptions
+from .sources.frames import is_instance
 from .sums import Recipe
 
 ROLES = {"weights": "(weights)", "by": "(group)", "cluster": "(cluster)", "folds": "(fold)"}
@@ -105,10 +106,21 @@ def responses_for(y: Any, names: Sequence[str]) -> dict[str, Any]:
     return dict(zip(names, given.values(), strict=True))
 
 
+def _is_one_row(X: Any, recipe: Recipe) -> bool:
+    """Whether X is a row of a pandas frame, which is a series indexed by the columns' names."""
+    return (
+        is_instance(X, "pandas", "Series")
+        and X.index.dtype.kind not in "iufmM"
+        and any(each.name in X.index for each in recipe.plan.inputs)
+    )
+
+
 def open_later(recipe: Recipe, X: Any, extra: Mapping[str, Any], text: TextOptions) -> Data:
     """New rows for a known plan. Tables are matched by name, and arrays by position."""
     columns = recipe.columns
     if type(X) is not np.ndarray or not X.ndim or X.dtype.names:
+        if _is_one_row(X, recipe):
+            X = X.to_dict()
         if is_table(X):
             rows = open_table(X, extra, text)
             if columns and columns == numbered("x", len(columns)) and hasattr(X, "columns"):

@@ -12,7 +12,6 @@ from .arguments import (
     as_array,
     column_names,
     numbered,
-    open_table,
     require_aligned,
     role_arrays,
     split_responses,
@@ -23,6 +22,7 @@ from .formula import compile_arrays, compile_formula
 from .options import Given, covariance_of, run_of, text_of
 from .sources import is_table, open_arrays, open_data, with_columns
 from .sources.base import NO_OPTIONS, Data
+from .sources.frames import is_instance
 from .sums import Recipe
 
 _SHAPES_PLAN = ("intercept", "weights", "weight_kind", "missing", "solver", "cov", "folds", "seed")
@@ -36,6 +36,19 @@ def _name_roles(options: Given) -> tuple[Given, dict[str, Any]]:
     if options.get("alpha") == "cv":
         named.setdefault("folds", 5)
     return named, {ROLES[role]: values for role, values in arrays.items()}
+
+
+def _unlisted(options: Given, rows: Data) -> Given:
+    """Reads by=["city"] as a column's name, as pandas does, and not as the group of one row."""
+    for role in ("by", "cluster"):
+        names = options.get(role)
+        if type(names) is list and 0 < len(names) <= len(rows.columns()):
+            columns = column_names(rows)
+            if all(isinstance(name, str) and name in columns for name in names):
+                if len(names) > 1:
+                    raise DataError(f"{role} takes one column. Combine {names} into one first.")
+                options = {**options, role: names[0]}
+    return options
 
 
 def _plan_keywords(options: Given, missing: str) -> dict[str, Any]:
@@ -59,8 +72,10 @@ def _recipe_keywords(options: Given) -> dict[str, Any]:
 
 
 def for_formula(formula: str, data: Any, options: Given, may_scan: bool) -> tuple[Recipe, Data]:
-    options, extra = _name_roles(options)
-    rows = open_table(data, extra, text_of(options, NO_OPTIONS))
+    rows = open_data(data, text_of(options, NO_OPTIONS))
+    options, extra = _name_roles(_unlisted(options, rows))
+    require_aligned(data, extra)
+    rows = with_columns(rows, extra)
     plan = compile_formula(
         formula,
         rows,
@@ -108,6 +123,9 @@ def for_width(
 def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, Data]:
     options, extra = _name_roles(options) if options else (options, {})
     rows: Data
+    as_given = X
+    if is_instance(X, "pandas", "Series") and isinstance(X.name, str):
+        X = {X.name: X}
     if is_table(X):
         rows = open_data(X, text_of(options, NO_OPTIONS))
         columns = column_names(rows)
@@ -118,7 +136,7 @@ def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, 
     if not isinstance(y, str):
         responses = _apart_from(columns, responses, named=not isinstance(y, np.ndarray | list))
         extra = responses | extra
-    require_aligned(X, extra)
+    require_aligned(as_given, extra)
     if is_table(X):
         rows = with_columns(rows, extra) if extra else rows
     else:

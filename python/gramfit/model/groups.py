@@ -4,37 +4,57 @@ from __future__ import annotations
 
 import datetime
 import os
-from collections.abc import Iterator, Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from ..options import Ridge, keywords_of
+from ..arguments import ROLES
+from ..errors import DataError
+from ..options import ReadOptions, Ridge, check_value, checked, keywords_of, run_of
 from ..passes import Run
 from ..plan import Floats, Kind
 from ..report.table import Table
 from ..report.text import plural, printable, some
+from ..sources.base import Data
 from ..sums import Sums
+from . import prediction
 from .coefficients import coefficient_table
+from .delivery import Collector, deliver
 from .estimate import Estimate, Sandwich, solve
 from .model import Model
+from .prediction import Interval
+from .reading import for_new_rows
+from .routing import route
 
 if TYPE_CHECKING:
     from ..accumulator import Accumulator
+    from ..report.summary import Summary
+
+_MODELS_HELD = 16_384
+_QUIET = Run(threads=1, progress=False)
 
 
 def key_of(label: str, kind: Kind) -> Any:
     """The value that a level's label stands for."""
     if kind == "text":
         return label
-    number = int(label) if label.lstrip("-").isdecimal() else float(label)
-    if kind != "date":
-        return bool(number) if kind == "boolean" else number
-    epoch = datetime.date(1970, 1, 1) if isinstance(number, int) else datetime.datetime(1970, 1, 1)
-    return epoch + datetime.timedelta(days=number)
+    try:
+        number = int(label) if label.lstrip("-").isdecimal() else float(label)
+        if kind != "date":
+            return bool(number) if kind == "boolean" else number
+        if isinstance(number, int):
+            return datetime.date(1970, 1, 1) + datetime.timedelta(days=number)
+        # A count of days does not hold microseconds.
+        return datetime.datetime(1970, 1, 1) + datetime.timedelta(
+            milliseconds=round(number * 864e5)
+        )
+    except (ValueError, OverflowError):
+        return label
 
 
 class _Fits(NamedTuple):
@@ -52,7 +72,7 @@ class Groups(Mapping[Any, Model]):
     """A mapping of group to `Model`, in the order of the groups' values.
 
     A group too small to leave residual degrees of freedom has NaN errors, as it would alone, and
-    one with no usable rows is left out. Both are listed in `too_few_rows`.
+    one that cannot be fitted at all is left out. Both are listed in `too_few_rows`.
     """
 
     def __init__(self, sums: Sums, response: int, ridge: Ridge | None, run: Run) -> None:
@@ -70,7 +90,7 @@ class Groups(Mapping[Any, Model]):
     def _kind(self) -> Kind:
         plan = self._sums.recipe.plan
         assert plan.group is not None
-        return plan.inputs[plan.group].kind if plan.group < len(plan.inputs) else "number"
+        return plan.inputs[plan.group].kind
 
     @cached_property
     def _rows(self) -> NDArray[Any]:
@@ -78,15 +98,33 @@ class Groups(Mapping[Any, Model]):
         return np.bincount(strata[:, 0], strata[:, 2], len(self._labels))
 
     @cached_property
-    def _positions(self) -> dict[Any, int]:
-        """Where each group that has rows is in the state."""
-        keys = [key_of(label, self._kind) for label in self._labels]
-        order = sorted(np.flatnonzero(self._rows).tolist(), key=self._sort_key)
-        return {keys[position]: position for position in order}
+    def _faults(self) -> dict[int, str]:
+        """Why a group has no model, by its position in the state."""
+        faults = dict.fromkeys(np.flatnonzero(self._rows == 0).tolist(), "no rows are left in it")
+        factors = self._sums.recipe.plan.factors
+        if self._ridge or any(factor.baseline is not None for factor in factors):
+            positions = np.flatnonzero(self._rows).tolist()
+            for position in positions:
+                try:
+                    self._estimate(position)
+                except DataError as error:
+                    faults[position] = str(error)
+            if len(faults) == len(self._labels):
+                raise DataError(faults[positions[0]])
+        return faults
 
-    def _sort_key(self, position: int) -> Any:
-        label = self._labels[position]
-        return label if self._kind == "text" else key_of(label, "number")
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        """Where each group that has a model is in the state."""
+        kind, faults = self._kind, self._faults
+        pairs = [(key_of(x, kind), j) for j, x in enumerate(self._labels) if j not in faults]
+        if len({type(key) for key, _ in pairs}) == 1:
+            pairs.sort(key=itemgetter(0))
+        else:
+            # Dates do not compare with times, nor numbers with the odd word among them.
+            values = [key_of(label, "number") for label in self._labels]
+            pairs.sort(key=lambda pair: (isinstance(pair[0], str), values[pair[1]]))
+        return dict(pairs)
 
     def _estimate(self, position: int) -> Estimate:
         sums = Sums(self._sums.recipe, self._sums.state.group(position), self._sums.files)
@@ -109,7 +147,11 @@ class Groups(Mapping[Any, Model]):
             return key
 
     def __getitem__(self, key: Any) -> Model:
-        return Model(self._estimate(self._positions[self._canonical(key)]))
+        key = self._canonical(key)
+        if key not in self._positions:
+            faults = {key_of(self._labels[j], self._kind): why for j, why in self._faults.items()}
+            raise KeyError(f"group {key!r} has no model: {faults[key]}" if key in faults else key)
+        return Model(self._estimate(self._positions[key]))
 
     def __contains__(self, key: object) -> bool:
         return self._canonical(key) in self._positions
@@ -156,8 +198,8 @@ class Groups(Mapping[Any, Model]):
 
     @property
     def too_few_rows(self) -> list[Any]:
-        """The groups that have no rows, or too few for standard errors."""
-        empty = [key_of(self._labels[j], self._kind) for j in np.flatnonzero(self._rows == 0)]
+        """The groups that have too few rows for standard errors, or for a model at all."""
+        empty = [key_of(self._labels[position], self._kind) for position in self._faults]
         return [*self._keys[self._fits.df <= 0].tolist(), *empty]
 
     @property
@@ -174,6 +216,61 @@ class Groups(Mapping[Any, Model]):
         n, df = (np.repeat(values, fits.widths) for values in (fits.n, fits.df))
         return coefficient_table(labels, fits.coef, fits.se, df, level, {"n": n}, notes)
 
+    def predict(
+        self,
+        data: Any,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        *,
+        by: Any = None,
+        unseen: Literal["raise", "nan"] = "raise",
+        weights: Any = None,
+        out: Any = None,
+        keep: str | Sequence[str] = (),
+        **options: Unpack[ReadOptions],
+    ) -> Any:
+        """As `Model.predict`, with each row given to the model of its group.
+
+        `by` is an array of groups, if they are not in the column that the fit used. A group that
+        has no model is treated like an unseen level.
+        """
+        given = checked(options, ReadOptions, "predict")
+        check_value("unseen", unseen)
+        plan = self._sums.recipe.plan
+        assert plan.group is not None
+        group = plan.inputs[plan.group]
+        if by is None and group.name == ROLES["by"]:
+            raise TypeError("the groups were an array, so give predict these rows' groups as by=")
+        extra = {} if by is None else {group.name: by}
+        rows = prediction.open_rows(self._sums.recipe, data, given, weights, extra)
+        reading = for_new_rows(plan)
+        shape = (3,) if interval else ()
+        positions = {self._labels[position]: position for position in self._positions.values()}
+
+        @lru_cache(maxsize=_MODELS_HELD)
+        def model_of(label: str) -> Model:
+            estimate = self._estimate(positions[label])
+            estimate.predicting_plan = reading
+            return Model(estimate)
+
+        def predict(label: str, part: Data) -> Floats | float:
+            if label not in positions:
+                if unseen == "nan":
+                    return np.nan
+                raise DataError(
+                    f"there is no model for the group {key_of(label, group.kind)!r}. "
+                    "Pass unseen='nan' to predict NaN for its rows."
+                )
+            collector = Collector(part.rows, shape)
+            prediction.stream(
+                model_of(label), part, _QUIET, collector, interval, level, unseen, weights
+            )
+            return collector.result()
+
+        inputs = (*reading.inputs_used, *prediction.weight_input(weights, interval))
+        produce = partial(route, rows, run_of(given), group, inputs, predict, shape)
+        return deliver(produce, rows, interval is not None, out, keep)
+
     def accumulator(self) -> Accumulator:
         """The sums behind these models, ready for more rows."""
         from ..accumulator import Accumulator
@@ -186,7 +283,7 @@ class Groups(Mapping[Any, Model]):
 
         save(self, path)
 
-    def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Any:
+    def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Summary:
         """The report: a string, which a notebook shows as HTML."""
         from ..report.summary import summarise_groups
 
@@ -206,6 +303,9 @@ class Groups(Mapping[Any, Model]):
         small = len(self.too_few_rows)
         note = f", {small:,} with too few rows" if small else ""
         return f"<gramfit.Groups by {by}: {plural(len(self), 'group')}{note}>"
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
 
     def __str__(self) -> str:
         return str(self.summary())

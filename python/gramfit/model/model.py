@@ -107,11 +107,9 @@ class Model(Statistics):
         given = checked(options, ReadOptions, "predict") if options else options
         if unseen != "raise":
             check_value("unseen", unseen)
-        rows, run = prediction.open_rows(estimate, data, given, None, weights), run_of(given)
+        rows, run = prediction.open_rows(estimate.sums.recipe, data, given, weights), run_of(given)
         if interval is None and out is None and not keep:
             return prediction.collect(estimate, estimate.predicting_plan, rows, run, "fit", unseen)
-        if interval is not None:
-            check_value("interval", interval)
         return deliver(
             lambda emit, kept: prediction.stream(
                 self, rows, run, emit, interval, level, unseen, weights, kept
@@ -160,7 +158,7 @@ class Model(Statistics):
         estimate = self._estimate
         given = checked(options, ReadOptions, "design")
         check_value("unseen", unseen)
-        rows = prediction.open_rows(estimate, data, given)
+        rows = prediction.open_rows(estimate.sums.recipe, data, given)
         plan = estimate.predicting_plan
         return prediction.collect(estimate, plan, rows, run_of(given), "design", unseen)
 

@@ -12,11 +12,12 @@ import numpy as np
 from .. import passes
 from ..arguments import ROLES, open_later, responses_for
 from ..errors import DataError
-from ..options import Given, text_of
+from ..options import Given, check_value, text_of
 from ..passes import Levels, Output, Run, Unseen
 from ..plan import Floats, Input, Plan
 from ..report.text import format_count, format_number
 from ..sources.base import Data
+from ..sums import Recipe
 from . import distributions
 from .delivery import Collector, Emit
 from .estimate import Estimate
@@ -25,15 +26,15 @@ from .statistics import Statistics
 
 Interval: TypeAlias = Literal["confidence", "prediction"]
 
+_NOTHING: Given = {}
+
 
 def open_rows(
-    estimate: Estimate, data: Any, options: Given, y: Any = None, weights: Any = None
+    recipe: Recipe, data: Any, options: Given, weights: Any = None, extra: Given = _NOTHING
 ) -> Data:
-    """New rows for a model, with y and the weights beside them if they are arrays."""
-    recipe = estimate.sums.recipe
-    extra = {} if y is None else responses_for(y, (estimate.response_name,))
-    if not isinstance(weights, str) and hasattr(weights, "__len__"):
-        extra[ROLES["weights"]] = weights
+    """New rows, with `extra` columns beside them, and the weights if they are an array."""
+    if weights is not None and not isinstance(weights, str) and np.ndim(weights):
+        extra = {**extra, ROLES["weights"]: weights}
     return open_later(recipe, data, extra, text_of(options, recipe.spelling))
 
 
@@ -45,13 +46,17 @@ def open_observed(
         raise TypeError("the formula names the response, so give the data alone, without y")
     if y is None and isinstance(data, np.ndarray) and estimate.sums.recipe.columns is not None:
         raise TypeError("this model was fitted to arrays, so give both X and y")
-    return open_rows(estimate, data, options, None if isinstance(y, str) else y, weights)
+    extra = {} if y is None or isinstance(y, str) else responses_for(y, (estimate.response_name,))
+    if isinstance(y, str) and y != estimate.response_name:
+        raise DataError(f"the response is {estimate.response_name!r}, not {y!r}")
+    return open_rows(estimate.sums.recipe, data, options, weights, extra)
 
 
-def _weight_input(weights: Any) -> list[Input]:
-    if isinstance(weights, str):
-        return [Input(weights)]
-    return [Input(ROLES["weights"])] if hasattr(weights, "__len__") else []
+def weight_input(weights: Any, interval: Interval | None = "prediction") -> list[Input]:
+    """The column of weights to read, if there is one and it matters."""
+    if interval != "prediction" or not (isinstance(weights, str) or np.ndim(weights)):
+        return []
+    return [Input(weights if isinstance(weights, str) else ROLES["weights"])]
 
 
 def _checked_weights(weights: Any) -> Any:
@@ -98,8 +103,9 @@ def stream(
     """Gives `emit` each part's fits, or with `interval` its rows of fit, low and high."""
     estimate = model._estimate
     meat = None if estimate.sandwich is None else estimate.sandwich.meat
-    weight_input = _weight_input(weights) if interval == "prediction" else []
+    weight_column = weight_input(weights, interval)
     if interval is not None:
+        check_value("interval", interval)
         estimate.require_least_squares("intervals")
         critical = distributions.t_critical(level, model.df_test)
 
@@ -110,7 +116,7 @@ def stream(
             return
         variance = np.maximum(outputs["variance"], 0) * (model.mse if meat is None else 1)
         if interval == "prediction":
-            weight = kept.pop() if weight_input else 1.0 if weights is None else weights
+            weight = kept.pop() if weight_column else 1.0 if weights is None else weights
             with np.errstate(divide="ignore", invalid="ignore"):
                 variance += np.divide(model.mse, _checked_weights(weight))
         margin = critical * np.sqrt(variance)
@@ -125,7 +131,7 @@ def stream(
         solution=estimate.solution,
         meat=None if interval is None else meat,
         unseen=unseen,
-        keep=(*keep, *weight_input),
+        keep=(*keep, *weight_column),
     )
 
 
@@ -222,7 +228,7 @@ def score(
         total.add,
         solution=estimate.solution,
         unseen=unseen,
-        keep=_weight_input(weights),
+        keep=weight_input(weights),
     )
     if not total.rows:
         cause = "had a missing value" + " or did not meet where=" * bool(where)

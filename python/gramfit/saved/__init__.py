@@ -12,6 +12,7 @@ from ..errors import DataError
 from ..files import atomic_write
 from ..model.groups import Groups
 from ..model.model import Model
+from ..output import refuse_to_overwrite
 from .document import Document, build, describe
 from .values import decode, encode
 
@@ -25,15 +26,17 @@ def checksum(content: Any) -> str:
 
 
 def save(item: Model | Groups | Accumulator, path: str | os.PathLike[str]) -> None:
-    content = encode(describe(item))
+    described = describe(item)
+    refuse_to_overwrite(path, [name for name, _ in described.sums.files] if described.sums else ())
+    content = encode(described)
     document = {"format": "gramfit", "version": VERSION, "sha256": checksum(content), **content}
     with atomic_write(path) as file:
         file.write(json.dumps(document, allow_nan=False).encode() + b"\n")
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str]) -> Model | Groups | Accumulator:
     name = repr(os.fspath(path))
-    with open(path, "rb") as file:
+    with open(os.path.expanduser(path), "rb") as file:
         # A data file given by mistake may be far larger than memory.
         is_json = b"{" in file.peek(64)[:64]
         try:

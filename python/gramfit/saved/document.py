@@ -13,10 +13,11 @@ from ..errors import DataError
 from ..model.estimate import Sandwich, restore
 from ..model.groups import Groups
 from ..model.model import Model
-from ..options import Ridge, check_value
+from ..options import Ridge, RidgeOptions, check_value, checked, keywords_of
 from ..passes import Run
 from ..plan import Floats, Term
 from ..sums import Files, Recipe, Sums
+from .consistency import check_estimate, check_recipe, check_terms, require
 
 
 class _State(TypedDict):
@@ -55,9 +56,13 @@ class _Fit:
 
 @dataclass(frozen=True)
 class Document:
-    """`settings` are an accumulator's formula and options, for one that has no sums yet."""
+    """`settings` are an accumulator's formula and options, for one that has no sums yet.
+
+    `coefficients` are for people and other programs to read. Loading solves the sums again.
+    """
 
     kind: Literal["model", "groups", "accumulator"]
+    coefficients: tuple[tuple[str, float], ...]
     sums: _Sums | None
     fit: _Fit | None
     settings: dict[str, Any] | None
@@ -76,7 +81,8 @@ def describe(item: Model | Groups | Accumulator) -> Document:
             None if estimate.ridge is None else item.alpha,
             {} if estimate.sandwich is None else {"": estimate.sandwich},
         )
-        return Document("model", _stored(estimate.sums), fit, None)
+        coefficients = tuple(zip(item.names, item.coef.tolist(), strict=True))
+        return Document("model", coefficients, _stored(estimate.sums), fit, None)
     if isinstance(item, Groups):
         plan = item._sums.recipe.plan
         fit = _Fit(
@@ -88,14 +94,14 @@ def describe(item: Model | Groups | Accumulator) -> Document:
             None,
             item._sandwiches,
         )
-        return Document("groups", _stored(item._sums), fit, None)
+        return Document("groups", (), _stored(item._sums), fit, None)
     settings: dict[str, Any] = {"allow_repeats": item._allow_repeats}
     if (sums := item._share()) is not None:
-        return Document("accumulator", _stored(sums), None, settings)
+        return Document("accumulator", (), _stored(sums), None, settings)
     if "basis" in item._options:
         raise DataError("an accumulator with a basis can be saved once it has had an update")
     options = {k: v for k, v in item._options.items() if k not in ("threads", "progress", "client")}
-    return Document("accumulator", None, None, {**settings, "formula": item.formula, **options})
+    return Document("accumulator", (), None, None, {**settings, "formula": item.formula, **options})
 
 
 def build(document: Document) -> Model | Groups | Accumulator:
@@ -105,21 +111,27 @@ def build(document: Document) -> Model | Groups | Accumulator:
         return Accumulator(**(document.settings or {}))
     if stored is None:
         raise ValueError("it has no sums")
+    check_recipe(stored.recipe)
     plan = stored.recipe.plan
-    if len(plan.column_names) != len(plan.columns) or plan.response_count < 1:
-        raise ValueError("its columns and their names do not match")
     sums = Sums.from_arrays(stored.recipe, stored.state, stored.files)
     if document.kind == "accumulator":
         return Accumulator._holding(sums, bool((document.settings or {}).get("allow_repeats")))
     if fit is None or not 0 <= fit.response < plan.response_count:
         raise ValueError("it does not say which response was fitted")
-    for alpha in (fit.alpha, fit.ridge and fit.ridge.alpha):
-        check_value("alpha", alpha or 0)
+    checked(keywords_of(fit.ridge), RidgeOptions, "ridge")
+    check_value("alpha", fit.alpha or 0)
     if document.kind == "groups":
-        if plan.group is None:
-            raise ValueError("its sums have no groups")
+        require(plan.group is not None, "its sums have no groups")
+        sums.require_rows()
         groups = Groups(sums, fit.response, fit.ridge, Run())
-        groups._sandwiches = fit.sandwiches
+        if fit.sandwiches:
+            groups._sandwiches = fit.sandwiches
+            for _, estimate in groups._estimates():
+                require(estimate.sandwich, "a group has no covariance")
+                check_estimate(estimate)
         return groups
+    check_terms(plan, fit.terms)
     plan = replace(plan, formula=fit.formula, intercept=fit.intercept, terms=fit.terms)
-    return Model(restore(sums, plan, fit.response, fit.ridge, fit.alpha, fit.sandwiches.get("")))
+    estimate = restore(sums, plan, fit.response, fit.ridge, fit.alpha, fit.sandwiches.get(""))
+    check_estimate(estimate)
+    return Model(estimate)
