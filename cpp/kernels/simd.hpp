@@ -85,6 +85,14 @@ Value multiply_add(Value a, Value b, Value c) {
   }
 }
 
+// Stops the compiler from loading a value again for each use.
+inline Vector in_register(Vector value) {
+#if defined(__x86_64__) && !defined(GRAMFIT_WIDE_VECTORS)
+  __asm__("" : "+v"(value));
+#endif
+  return value;
+}
+
 inline double sum_lanes(Vector value) {
   for (Index half = lanes / 2; half > 0; half /= 2) {
     for (Index i = 0; i < half; ++i) value[i] += value[i + half];

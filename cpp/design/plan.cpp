@@ -1,0 +1,122 @@
+#include "design/plan.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "columns/errors.hpp"
+
+namespace gramfit {
+namespace {
+
+void require(bool condition) {
+  if (!condition) throw DataError("the term plan is not consistent");
+}
+
+void require_within(Index value, Index end) { require(value >= 0 && value < end); }
+
+void number_slots(Plan& plan) {
+  plan.slot_count = std::ssize(plan.inputs);
+  for (Step& step : plan.steps) {
+    const bool tests_level = !step.operation.apply;
+    require(step.width > 0 && step.width <= limits::dense_columns);
+    require(!tests_level || (step.arguments.size() == 1 && step.width == 1));
+    for (const Index slot : step.arguments) {
+      require_within(slot, plan.slot_count);
+      require(plan.is_level_input(slot) == tests_level);
+    }
+    step.first_slot = plan.slot_count;
+    plan.slot_count += step.width;
+  }
+  require(plan.slot_count <= std::ssize(plan.inputs) + (20 * limits::dense_columns));
+}
+
+void keep_what_is_needed(Plan& plan) {
+  std::vector<bool> needed(plan.slot_count);
+  const auto need_number = [&](Index slot) {
+    require_within(slot, plan.slot_count);
+    require(!plan.is_level_input(slot));
+    needed[slot] = true;
+  };
+  std::ranges::for_each(plan.columns, need_number);
+  for (const Index slot : {plan.offset, plan.weight, plan.where}) {
+    if (slot != none) need_number(slot);
+  }
+  for (const LevelSlot& level : plan.level_slots) {
+    require_within(level.slot, plan.slot_count);
+    needed[level.slot] = true;
+  }
+  const auto unused = [&](const Step& step) {
+    const auto first = needed.begin() + step.first_slot;
+    return std::find(first, first + step.width, true) == first + step.width;
+  };
+  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
+    if (unused(*step)) continue;
+    for (const Index slot : step->arguments) needed[slot] = true;
+  }
+  std::erase_if(plan.steps, unused);
+  for (Index input = 0; input < std::ssize(plan.inputs); ++input) {
+    if (needed[input]) plan.inputs_used.push_back(input);
+  }
+}
+
+// Two terms meet in the cells of all their factors together.
+std::vector<CellSums> design_tables(const Plan& plan, const std::vector<Term>& terms) {
+  using Set = std::set<Index>;
+  std::map<Set, Set> columns_by_factors;
+  for (Index column = 0; column < plan.width(); ++column) columns_by_factors[{}].insert(column);
+  for (const Term& term : terms) {
+    for (const Index factor : term.factors) require_within(factor, plan.factor_count);
+    // A plan for prediction has lost its responses, but terms never use those.
+    for (const Index column : term.columns) require_within(column, plan.width());
+    columns_by_factors[Set(term.factors.begin(), term.factors.end())].insert(term.columns.begin(),
+                                                                             term.columns.end());
+  }
+  std::map<Set, std::pair<Set, Set>> sides;
+  for (auto first = columns_by_factors.begin(); first != columns_by_factors.end(); ++first) {
+    for (auto second = first; second != columns_by_factors.end(); ++second) {
+      Set factors = first->first;
+      factors.insert(second->first.begin(), second->first.end());
+      if (factors.empty()) continue;
+      const bool first_is_smaller = first->second.size() <= second->second.size();
+      const Set& smaller = (first_is_smaller ? first : second)->second;
+      const Set& larger = (first_is_smaller ? second : first)->second;
+      auto& [left, right] = sides[factors];
+      left.insert(smaller.begin(), smaller.end());
+      right.insert(larger.begin(), larger.end());
+      if (std::ssize(sides) > limits::factor_sets) {
+        throw DataError("the formula crosses its factors in more than " +
+                        std::to_string(limits::factor_sets) +
+                        " ways. Use fewer factors or interactions.");
+      }
+    }
+  }
+  std::vector<CellSums> tables;
+  for (auto& [factors, both] : sides) {
+    auto& [left, right] = both;
+    left.insert(0);
+    std::vector<Index> columns(left.begin(), left.end());
+    std::ranges::set_difference(right, left, std::back_inserter(columns));
+    const Trapezoid shape(std::ssize(left), std::ssize(columns));
+    tables.push_back({{factors.begin(), factors.end()}, std::move(columns), shape});
+  }
+  return tables;
+}
+
+}  // namespace
+
+void Plan::complete(const std::vector<Term>& terms) {
+  if (std::ssize(columns) > limits::dense_columns) {
+    throw DataError("the model has " + std::to_string(columns.size()) +
+                    " numeric columns, and the limit is " + std::to_string(limits::dense_columns) +
+                    ". If X has a row for each variable, transpose it.");
+  }
+  require(hashed_folds >= 1 && hashed_folds <= limits::levels);
+  column_names.resize(columns.size());
+  number_slots(*this);
+  keep_what_is_needed(*this);
+  dense_shape = Trapezoid(width(), width());
+  if (factor_count > 0) tables = design_tables(*this, terms);
+}
+
+}  // namespace gramfit

@@ -1,0 +1,84 @@
+// The core's copy of a term plan. python/gramfit/plan.py explains slots and dense columns.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "design/operation.hpp"
+#include "kernels/wide_matrix.hpp"
+
+namespace gramfit {
+
+inline constexpr Index none = -1;
+
+namespace limits {
+inline constexpr Index dense_columns = 10'000;
+inline constexpr Index design_columns = 10'000;  // besides those of the largest factor
+inline constexpr Index levels = 200'000;
+inline constexpr Index groups = 2'000'000;
+inline constexpr Index factor_sets = 50'000;
+inline constexpr Index sum_bytes = Index{4} << 30;
+}  // namespace limits
+
+struct Input {
+  std::string name;
+  bool is_level = false;
+};
+
+struct Step {
+  std::string text;
+  std::vector<Index> arguments;
+  Index width = 1;
+  Operation operation;              // empty for a test of a level
+  std::vector<std::string> labels;  // that such a test accepts
+  Index first_slot = 0;
+};
+
+// A slot whose values are used as levels.
+struct LevelSlot {
+  Index slot;
+  std::string name;
+};
+
+struct Term {
+  std::vector<Index> factors;
+  std::vector<Index> columns;
+};
+
+// The sums kept for each cell of a set of factors: the cross-products of the first
+// `shape.height()` of `columns` with all of them. `columns[0]` is the constant.
+struct CellSums {
+  std::vector<Index> factors;  // ascending
+  std::vector<Index> columns;
+  Trapezoid shape;
+};
+
+struct Plan {
+  // Checks the fields that are given, which may come from a damaged file, and derives the rest.
+  void complete(const std::vector<Term>& terms);
+
+  bool is_level_input(Index slot) const { return slot < std::ssize(inputs) && inputs[slot].is_level; }
+  Index width() const { return std::ssize(columns) + 1; }  // dense columns, with the constant
+  bool stratified() const { return group != none || fold != none || hashed_folds > 1; }
+
+  std::vector<Input> inputs;
+  std::vector<Step> steps;  // once complete, only those that are needed
+  std::vector<Index> columns;
+  std::vector<std::string> column_names;
+  Index factor_count = 0;
+  std::vector<LevelSlot> level_slots;  // the factors, then any of the next three
+  Index group = none, fold = none, cluster = none;  // positions in `level_slots`
+  Index offset = none, weight = none, where = none;  // slots
+  bool frequency_weights = false;
+  Index hashed_folds = 1;
+  std::uint64_t seed = 0;
+  bool drop_missing = true;
+
+  Index slot_count = 0;
+  std::vector<Index> inputs_used;
+  Trapezoid dense_shape;
+  std::vector<CellSums> tables;
+};
+
+}  // namespace gramfit

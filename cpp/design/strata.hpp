@@ -1,0 +1,79 @@
+// Sorts a segment's kept rows by group and fold.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "design/plan.hpp"
+#include "design/tile.hpp"
+
+namespace gramfit {
+
+// One kept row. The dense columns start with the constant and are padded with zeros.
+struct Row {
+  const double* high;
+  const double* low;  // may be null
+  double weight;
+  const std::int32_t* codes;
+};
+
+// Kept rows, a row at a time.
+class RowStore {
+ public:
+  RowStore(const Plan& plan, Index capacity);
+
+  void append(const Tile& tile);
+  void clear() { size_ = 0; }
+  Index size() const { return size_; }
+
+  Row operator[](Index row) const {
+    const double* high = values_.get() + (row * stride_);
+    return {high, has_low_ ? high + padded_ : nullptr, weights_[row],
+            codes_.data() + (row * code_count_)};
+  }
+
+  // Whether any row has a weight other than 1.
+  bool weighted() const { return weighted_; }
+
+ private:
+  Index padded_;
+  bool has_low_;
+  Index stride_;
+  Index code_count_;
+  Index size_ = 0;
+  bool weighted_ = false;
+  std::unique_ptr<double[]> values_;
+  std::vector<double> weights_;
+  std::vector<std::int32_t> codes_;
+};
+
+// The rows of one group in one fold, by the part's own codes. Either is 0 if the plan has none.
+struct Stratum {
+  std::int32_t group;
+  std::int32_t fold;
+  Index first;
+  Index rows;
+};
+
+// Reads the kept rows of a segment in the order of their strata.
+class Strata final : public TileReader {
+ public:
+  // `first_row_number` numbers the segment's first row in the whole data, for hashed folds.
+  Strata(const Plan& plan, const Segment& segment, Index first_row_number);
+
+  const Tile& read(Index first, Index count) override;
+
+  const std::vector<Stratum>& list() const { return strata_; }
+  Row row(Index position) const { return store_[order_[position]]; }
+
+ private:
+  RowStore store_;
+  std::vector<std::int32_t> order_;
+  std::vector<Stratum> strata_;
+  Panel storage_;
+  std::vector<std::int32_t> codes_;
+  Tile tile_;
+};
+
+}  // namespace gramfit

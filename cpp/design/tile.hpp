@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "columns/gather.hpp"
+#include "design/operation.hpp"
+
+namespace gramfit {
+
+// Up to `tile_rows` rows of the design, a column at a time. Numbers are readable to the padding.
+struct Tile {
+  bool keeps(Index row) const { return weight == nullptr || weight[row] != 0; }
+
+  Index rows = 0;
+  std::vector<Values> dense;  // dense column j is at j − 1
+  // Null if every row counts once. A row that is left out has weight 0, and any values.
+  const double* weight = nullptr;
+  const double* offset = nullptr;
+  std::vector<const std::int32_t*> codes;  // for each of the plan's level slots
+};
+
+// Dense columns that are inputs as they stand. Where they are finite and the weights positive,
+// reading them gives just what a tile would, with one copy less.
+struct DirectColumns {
+  Gatherer dense;
+  std::optional<NumberColumn> weight;
+};
+
+// Rows that can be read as tiles, as often as needed. A tile lasts until the next is read.
+class TileReader {
+ public:
+  virtual ~TileReader() = default;
+  virtual const Tile& read(Index first, Index count) = 0;
+  virtual const DirectColumns* direct() const { return nullptr; }
+};
+
+// Some consecutive rows of a reader.
+struct Segment {
+  template <typename Visit>
+  void for_each_tile(Visit&& visit, Index rows_per_tile = tile_rows) const {
+    for (Index start = first; start < first + rows; start += rows_per_tile) {
+      visit(reader.read(start, std::min(rows_per_tile, first + rows - start)), start);
+    }
+  }
+
+  TileReader& reader;
+  Index first;
+  Index rows;
+};
+
+}  // namespace gramfit

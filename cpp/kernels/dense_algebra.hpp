@@ -1,0 +1,38 @@
+// What Eigen does for us, behind plain types: it is slow to compile, so one file includes it.
+#pragma once
+
+#include <vector>
+
+#include "kernels/simd.hpp"
+
+namespace gramfit {
+
+// A row-major matrix that starts as zeros.
+struct Matrix {
+  Matrix() = default;
+  Matrix(Index row_count, Index column_count)
+      : rows(row_count), columns(column_count), values(row_count * column_count) {}
+
+  double* operator[](Index row) { return values.data() + (row * columns); }
+  const double* operator[](Index row) const { return values.data() + (row * columns); }
+
+  Index rows = 0;
+  Index columns = 0;
+  std::vector<double> values;
+};
+
+// Replaces the upper triangle of a symmetric G by R, where RᵀR = G.
+// False, with the matrix spoilt, unless G is positive definite.
+bool factor_cholesky(Matrix& upper);
+
+// R⁻¹, of an upper triangular R.
+Matrix invert_upper(const Matrix& upper);
+
+// The rows of `columns` are the columns of a tall matrix. Replaces it by Householder's R, with
+// zeros below the diagonal.
+void factor_householder(Matrix& columns);
+
+Matrix multiply(const Matrix& left, const Matrix& right);
+Matrix transposed(const Matrix& matrix);
+
+}  // namespace gramfit

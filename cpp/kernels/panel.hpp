@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+
+#include "kernels/simd.hpp"
+
+namespace gramfit {
+
+// The most rows in a tile: enough that reducing a kernel's lanes costs little, and few enough
+// that a handful of columns stay in the first cache.
+inline constexpr Index tile_rows = std::max<Index>(256, 64 * lanes);
+
+// Columns are padded to a multiple of this many rows: one cache line.
+inline constexpr Index row_padding = 8;
+
+// Uninitialised columns of doubles, each aligned to a cache line.
+class Panel {
+ public:
+  Panel() = default;
+
+  // An odd number of lines between columns spreads them over the cache's sets.
+  Panel(Index rows, Index columns)
+      : stride_(round_up(rows, 2 * row_padding) + row_padding),
+        storage_(new double[(stride_ * columns) + row_padding]) {
+    const auto address = reinterpret_cast<std::uintptr_t>(storage_.get());
+    data_ = storage_.get() + ((-address / sizeof(double)) % row_padding);
+  }
+
+  double* operator[](Index column) const { return data_ + (column * stride_); }
+  Index stride() const { return stride_; }
+  bool empty() const { return data_ == nullptr; }
+
+ private:
+  Index stride_ = 0;
+  std::unique_ptr<double[]> storage_;
+  double* data_ = nullptr;
+};
+
+}  // namespace gramfit

@@ -1,0 +1,110 @@
+// Rows of double-doubles, kept as separate high and low parts so that they vectorise.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "kernels/double_double.hpp"
+
+namespace gramfit {
+
+// Rows are padded to a multiple of this, on every instruction set.
+inline constexpr Index row_quantum = 4;
+
+constexpr Index round_down(Index column) { return column / row_quantum * row_quantum; }
+
+template <typename Number>
+struct BasicRow {
+  Number* high;
+  Number* low;
+
+  Wide operator[](Index column) const { return {high[column], low[column]}; }
+  void set(Index column, Wide value) const {
+    high[column] = value.high;
+    low[column] = value.low;
+  }
+  void add(Index column, Wide value) const { set(column, (*this)[column] + value); }
+  operator BasicRow<const double>() const { return {high, low}; }  // NOLINT(*-explicit-*)
+};
+using WideRow = BasicRow<double>;
+using ConstWideRow = BasicRow<const double>;
+
+// to += factor · from, over the columns [first, last), widened to whole quanta.
+inline void add_scaled(WideRow to, Wide factor, ConstWideRow from, Index first, Index last) {
+  constexpr Index step = std::min(lanes, row_quantum);
+  using Short = VectorOf<step>::Type;
+  const Double<Short> scale{broadcast<Short>(factor.high), broadcast<Short>(factor.low)};
+  for (Index j = round_down(first); j < round_up(last, row_quantum); j += step) {
+    const Double<Short> sum =
+        Double<Short>{load<Short>(to.high + j), load<Short>(to.low + j)} +
+        loose_product(scale, {load<Short>(from.high + j), load<Short>(from.low + j)});
+    store(to.high + j, sum.high);
+    store(to.low + j, sum.low);
+  }
+}
+
+// A matrix that starts as zeros.
+class WideMatrix {
+ public:
+  WideMatrix() = default;
+  WideMatrix(Index rows, Index columns)
+      : rows_(rows), padded_(round_up(columns, row_quantum)), values_(2 * rows * padded_) {}
+
+  WideRow operator[](Index row) {
+    double* start = values_.data() + (2 * row * padded_);
+    return {start, start + padded_};
+  }
+  ConstWideRow operator[](Index row) const {
+    const double* start = values_.data() + (2 * row * padded_);
+    return {start, start + padded_};
+  }
+  Index rows() const { return rows_; }
+  void set_zero() { std::ranges::fill(values_, 0); }
+
+  // For a square matrix: copies the upper triangle to the lower.
+  void mirror_upper() {
+    for (Index i = 0; i < rows_; ++i) {
+      for (Index j = 0; j < i; ++j) (*this)[i].set(j, (*this)[j][i]);
+    }
+  }
+
+ private:
+  Index rows_ = 0;
+  Index padded_ = 0;
+  std::vector<double> values_;
+};
+
+// The upper trapezoid of a height × width matrix, packed: row a starts at a's quantum.
+// Entries left of the diagonal are padding, with no meaning.
+class Trapezoid {
+ public:
+  Trapezoid() = default;
+  Trapezoid(Index height, Index width)
+      : height_(height), width_(width), padded_(round_up(width, row_quantum)) {}
+
+  Index height() const { return height_; }
+  Index width() const { return width_; }
+  Index size() const { return start(height_); }  // in doubles
+
+  template <typename Number>
+  BasicRow<Number> row(Number* values, Index a) const {
+    Number* high = values + (start(a) - round_down(a));
+    return {high, high + (padded_ - round_down(a))};
+  }
+
+  Wide at(const double* values, Index a, Index b) const {
+    return row(values, std::min(a, b))[std::max(a, b)];
+  }
+
+ private:
+  Index start(Index a) const {
+    const Index skipped = round_down(a);
+    return (2 * a * padded_) - (skipped * ((2 * a) - skipped - row_quantum));
+  }
+
+  Index height_ = 0;
+  Index width_ = 0;
+  Index padded_ = 0;
+};
+
+}  // namespace gramfit
