@@ -98,7 +98,8 @@ std::vector<CellSums> design_tables(const Plan& plan, const std::vector<Term>& t
     std::vector<Index> columns(left.begin(), left.end());
     std::ranges::set_difference(right, left, std::back_inserter(columns));
     const Trapezoid shape(std::ssize(left), std::ssize(columns));
-    tables.push_back({{factors.begin(), factors.end()}, std::move(columns), shape});
+    const bool whole = shape.width() == plan.width() && std::ranges::is_sorted(columns);
+    tables.push_back({{factors.begin(), factors.end()}, std::move(columns), shape, whole});
   }
   return tables;
 }
@@ -111,7 +112,7 @@ void Plan::complete(const std::vector<Term>& terms) {
                     " numeric columns, and the limit is " + std::to_string(limits::dense_columns) +
                     ". If X has a row for each variable, transpose it.");
   }
-  require(hashed_folds >= 1 && hashed_folds <= limits::levels);
+  require(hashed_folds >= 1 && hashed_folds <= limits::folds);
   column_names.resize(columns.size());
   number_slots(*this);
   keep_what_is_needed(*this);

@@ -17,6 +17,7 @@ inline constexpr Index dense_columns = 10'000;
 inline constexpr Index design_columns = 10'000;  // besides those of the largest factor
 inline constexpr Index levels = 200'000;
 inline constexpr Index groups = 2'000'000;
+inline constexpr Index folds = 1'000;
 inline constexpr Index factor_sets = 50'000;
 inline constexpr Index sum_bytes = Index{4} << 30;
 }  // namespace limits
@@ -52,6 +53,7 @@ struct CellSums {
   std::vector<Index> factors;  // ascending
   std::vector<Index> columns;
   Trapezoid shape;
+  bool has_every_column;  // in order
 };
 
 struct Plan {

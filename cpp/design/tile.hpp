@@ -34,6 +34,10 @@ class TileReader {
   virtual ~TileReader() = default;
   virtual const Tile& read(Index first, Index count) = 0;
   virtual const DirectColumns* direct() const { return nullptr; }
+
+  // Appends an address in each cache line that reading those rows will touch.
+  virtual void list_lines(Index /*first*/, Index /*count*/,
+                          std::vector<const std::byte*>& /*lines*/) const {}
 };
 
 // Some consecutive rows of a reader.

@@ -36,6 +36,9 @@ class TileBuilder final : public TileReader {
 
   const Tile& read(Index first, Index count) override;
   const DirectColumns* direct() const override { return direct_ ? &*direct_ : nullptr; }
+  void list_lines(Index first, Index count, std::vector<const std::byte*>& lines) const override {
+    numbers_.list_lines(first, count, lines);
+  }
 
   const Labels& labels() const { return labels_; }
 

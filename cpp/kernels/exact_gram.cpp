@@ -91,8 +91,7 @@ void ExactGram::set_column(Index column, const double* high, const double* low, 
   double* out = tile_[parts_ * column];
   const Index stride = tile_.stride();
   const bool weighted = parts_ == 4;
-  Vector position;
-  for (Index i = 0; i < lanes; ++i) position[i] = static_cast<double>(i - rows);
+  Vector position = lane_numbers() - static_cast<double>(rows);
   Vector squares{};
   for (Index row = 0; row < rows; row += lanes, position += lanes) {
     const Vector given = weight == nullptr ? broadcast(1) : load(weight + row);

@@ -93,6 +93,12 @@ inline Vector in_register(Vector value) {
   return value;
 }
 
+inline Vector lane_numbers() {
+  Vector numbers;
+  for (Index i = 0; i < lanes; ++i) numbers[i] = static_cast<double>(i);
+  return numbers;
+}
+
 inline double sum_lanes(Vector value) {
   for (Index half = lanes / 2; half > 0; half /= 2) {
     for (Index i = 0; i < half; ++i) value[i] += value[i + half];

@@ -11,6 +11,9 @@ namespace gramfit {
 // Rows are padded to a multiple of this, on every instruction set.
 inline constexpr Index row_quantum = 4;
 
+inline constexpr Index short_lanes = std::min(lanes, row_quantum);
+using Short = VectorOf<short_lanes>::Type;
+
 constexpr Index round_down(Index column) { return column / row_quantum * row_quantum; }
 
 template <typename Number>
@@ -31,16 +34,28 @@ using ConstWideRow = BasicRow<const double>;
 
 // to += factor · from, over the columns [first, last), widened to whole quanta.
 inline void add_scaled(WideRow to, Wide factor, ConstWideRow from, Index first, Index last) {
-  constexpr Index step = std::min(lanes, row_quantum);
-  using Short = VectorOf<step>::Type;
   const Double<Short> scale{broadcast<Short>(factor.high), broadcast<Short>(factor.low)};
-  for (Index j = round_down(first); j < round_up(last, row_quantum); j += step) {
+  for (Index j = round_down(first); j < round_up(last, row_quantum); j += short_lanes) {
     const Double<Short> sum =
         Double<Short>{load<Short>(to.high + j), load<Short>(to.low + j)} +
         loose_product(scale, {load<Short>(from.high + j), load<Short>(from.low + j)});
     store(to.high + j, sum.high);
     store(to.low + j, sum.low);
   }
+}
+
+// The dot product over the first `count` columns, widened to whole quanta.
+inline Wide dot(ConstWideRow a, ConstWideRow b, Index count) {
+  Double<Short> sum;
+  for (Index j = 0; j < count; j += short_lanes) {
+    sum = sum + loose_product<Short>({load<Short>(a.high + j), load<Short>(a.low + j)},
+                                     {load<Short>(b.high + j), load<Short>(b.low + j)});
+  }
+  Wide total{sum.high[0], sum.low[0]};
+  for (Index i = 1; i < std::min(count, short_lanes); ++i) {
+    total = total + Wide{sum.high[i], sum.low[i]};
+  }
+  return total;
 }
 
 // A matrix that starts as zeros.

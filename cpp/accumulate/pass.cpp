@@ -1,0 +1,99 @@
+#include "accumulate/pass.hpp"
+
+#include <algorithm>
+
+#include "accumulate/range.hpp"
+#include "accumulate/summer.hpp"
+
+namespace gramfit {
+namespace {
+
+// A stratum with fewer rows in a part costs less when they are added one by one.
+constexpr Index least_summed_rows = 12;
+
+// Enough rows that checking and merging their sums costs little beside making them.
+Index least_rows_for(const Plan& plan) {
+  constexpr Index values_for_groups = Index{1} << 21;
+  const Index rows = std::max<Index>(2048, 32 * plan.width());
+  return std::max(rows, plan.group == none ? 0 : values_for_groups / plan.width());
+}
+
+class PartSums {
+ public:
+  PartSums(const Plan& plan, const Part& part, const Batch& batch, Job& job,
+           const PassOptions& options)
+      : plan_(plan), builder_(plan, part, batch, job, plan.drop_missing), rows_(batch.rows) {
+    Summer summer(plan, rows_, options.qr, job);
+    const auto sum = [&](std::int32_t group, std::int32_t fold, const Segment& segment) {
+      const Labels& labels = builder_.labels();
+      const auto reader = options.rewrite
+                              ? options.rewrite(segment, labels, group_label(plan, labels, group))
+                              : nullptr;
+      summed_.push_back(
+          {group, fold, summer.sum({reader ? *reader : segment.reader, segment.first, segment.rows})});
+    };
+    const Segment whole{builder_, 0, rows_};
+    if (!plan.stratified()) {
+      sum(0, 0, whole);
+      return;
+    }
+    const Index first_row = plan.hashed_folds > 1 ? options.first_row + job.rows_before() : 0;
+    strata_ = std::make_unique<Strata>(plan, whole, first_row);
+    const Index least_rows = std::max(least_summed_rows, plan.width());
+    for (const Stratum& stratum : strata_->list()) {
+      if (stratum.rows < least_rows && !options.rewrite) {
+        small_.push_back(stratum);
+      } else {
+        sum(stratum.group, stratum.fold, {*strata_, stratum.first, stratum.rows});
+      }
+    }
+    if (small_.empty()) strata_.reset();
+  }
+
+  void add_to(State& state, Workspace& workspace) {
+    State::Recoders recoders = state.recoders_for(builder_.labels());
+    for (const auto& [group, fold, sums] : summed_) state.add(group, fold, sums, recoders, workspace);
+    for (const Stratum& stratum : small_) state.add(stratum, *strata_, recoders, workspace);
+    state.add(builder_.omissions(), recoders);
+    state.rows_read += rows_;
+    for (Index j = 1; j < plan_.width(); ++j) {
+      state.resolution[j] = std::max(state.resolution[j], builder_.resolution(j));
+    }
+  }
+
+ private:
+  struct Summed {
+    std::int32_t group;
+    std::int32_t fold;
+    Sums sums;
+  };
+
+  const Plan& plan_;
+  TileBuilder builder_;
+  Index rows_;
+  std::unique_ptr<Strata> strata_;
+  std::vector<Summed> summed_;
+  std::vector<Stratum> small_;
+};
+
+}  // namespace
+
+const std::string& group_label(const Plan& plan, const Labels& labels, std::int32_t group) {
+  static const std::string no_group;
+  return plan.group == none ? no_group : labels[plan.group][group];
+}
+
+State accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,
+                 const PassOptions& options) {
+  State state(plan);
+  Workspace workspace(*plan);
+  run_pass(source, least_rows_for(*plan), schedule,
+           [&](const Part& part, const Batch& batch, Job& job) -> Finish {
+             auto sums = std::make_shared<PartSums>(*plan, part, batch, job, options);
+             return [&, sums = std::move(sums)] { sums->add_to(state, workspace); };
+           });
+  std::ranges::for_each(state.strata(), refuse_overflow);
+  return state;
+}
+
+}  // namespace gramfit

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "accumulate/state.hpp"
+#include "run/scheduler.hpp"
+
+namespace gramfit {
+
+// Gives a reader that stands in for that of a segment, whose rows belong to the labelled group.
+using Rewrite = std::function<std::unique_ptr<TileReader>(const Segment&, const Labels&,
+                                                          const std::string& group)>;
+
+struct PassOptions {
+  Index first_row = 0;  // numbers the rows, for hashed folds
+  bool qr = false;
+  Rewrite rewrite;
+};
+
+// The label of a stratum's group, which is empty if the plan has no groups.
+const std::string& group_label(const Plan& plan, const Labels& labels, std::int32_t group);
+
+State accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,
+                 const PassOptions& options);
+
+}  // namespace gramfit

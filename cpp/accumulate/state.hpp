@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "accumulate/sums.hpp"
+#include "design/tile_builder.hpp"
+
+namespace gramfit {
+
+// Everything that a pass learns of the rows: their sums by group and fold, with the labels behind
+// the codes, and counts of what was left out.
+class State {
+ public:
+  explicit State(std::shared_ptr<const Plan> plan);
+
+  const Plan& plan() const { return *plan_; }
+  const std::shared_ptr<const Plan>& shared_plan() const { return plan_; }
+
+  // Codes from elsewhere, turned into this state's.
+  struct Recoders {
+    std::vector<Recoder> factors;
+    std::optional<Recoder> group;
+    std::optional<Recoder> fold;  // absent for hashed folds, whose codes never differ
+  };
+  Recoders recoders_for(const Labels& labels);
+
+  // These take a stratum's group and fold in the codes that `recoders` translate.
+  void add(std::int32_t group, std::int32_t fold, const Sums& sums, Recoders& recoders,
+           Workspace& workspace);
+  void add(const Stratum& stratum, const Strata& rows, Recoders& recoders, Workspace& workspace);
+  void add(const Omissions& omitted, Recoders& recoders);
+
+  void merge(const State& other);
+
+  // What a pass over one group's rows alone would give.
+  State only_group(Index group) const;
+
+  // One fold, and all the others, with this state's codes.
+  std::pair<State, State> split_fold(Index fold) const;
+
+  // The sums of one group or, for `none`, of all rows. They are kept in `merged` if need be.
+  const Sums& total(Index group, std::optional<Sums>& merged) const;
+  WeightTotals totals() const;
+
+  // The sums of a stratum, by this state's own codes, which start empty.
+  Sums& stratum(std::int32_t group, std::int32_t fold);
+  const std::vector<Sums>& strata() const { return strata_; }
+  const std::int32_t* group_and_fold(Index stratum) const { return keys_.key(stratum); }
+
+  std::vector<LevelTable> levels;  // of each factor
+  LevelTable groups;
+  LevelTable folds;
+  Index rows_read = 0;
+  Index rows_filtered = 0;
+  Index rows_dropped = 0;
+  std::vector<Index> dropped_by_input;
+  std::vector<Index> dropped_by_group;  // may end early
+  std::vector<double> resolution;       // of each dense column; see TileBuilder
+
+ private:
+  Labels labels() const;
+  template <typename Change>
+  void change_stratum(std::int32_t group, std::int32_t fold, Recoders& recoders, Change&& change);
+  template <typename Visit>
+  void for_each_fold(Index group, Visit&& visit) const;
+  void count_drops(std::int32_t group, Index count);
+
+  std::shared_ptr<const Plan> plan_;
+  KeyTable<std::int32_t> keys_{2};
+  std::vector<Sums> strata_;
+  Index bytes_ = 0;
+};
+
+}  // namespace gramfit

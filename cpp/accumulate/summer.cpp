@@ -1,0 +1,186 @@
+#include "accumulate/summer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "accumulate/scaled_tiles.hpp"
+#include "kernels/dense_algebra.hpp"
+#include "kernels/fast_gram.hpp"
+
+namespace gramfit {
+namespace {
+
+constexpr Index least_fast_rows = 1024;
+constexpr double least_eigenvalue = 1e-5;
+constexpr Index sampled_rows = 32;
+constexpr double most_cancellation = 16;
+
+alignas(64) constexpr std::array<double, tile_rows> ones = [] {
+  std::array<double, tile_rows> values{};
+  values.fill(1);
+  return values;
+}();
+
+bool is_well_conditioned(const Sums& sums) {
+  const Trapezoid& shape = sums.plan().dense_shape;
+  std::vector<Index> varying;
+  std::vector<double> scales;
+  for (Index j = 0; j < shape.width(); ++j) {
+    if (sums.at(j, j).high == 0) continue;
+    varying.push_back(j);
+    scales.push_back(1 / std::sqrt(sums.at(j, j).high));
+  }
+  const Index size = std::ssize(varying);
+  Matrix scaled(size, size);
+  for (Index a = 0; a < size; ++a) {
+    const double* row = shape.row(sums.dense(), varying[a]).high;
+    for (Index b = a; b < size; ++b) scaled[a][b] = row[varying[b]] * scales[a] * scales[b];
+    scaled[a][a] -= least_eigenvalue;
+  }
+  return factor_cholesky(scaled);
+}
+
+bool is_near_centre(const Sums& sums) {
+  for (Index j = 1; j < sums.plan().width(); ++j) {
+    const double sum = sums.at(0, j).high;
+    const double squares = sums.at(j, j).high;
+    if (most_cancellation * (squares - (sum * (sum / sums.weight()))) < squares) return false;
+  }
+  return true;
+}
+
+Sums empty_about_mean(const Sums& sums) {
+  Sums fresh(sums.plan());
+  for (Index j = 1; j < sums.plan().width(); ++j) fresh.shift()[j] = sums.mean(j);
+  return fresh;
+}
+
+}  // namespace
+
+Summer::Summer(const Plan& plan, Index most_rows, bool qr, Job& job)
+    : plan_(plan), tile_length_(std::min(most_rows, tile_rows)), qr_(qr), job_(job) {}
+
+Sums Summer::sum(const Segment& segment) {
+  Sums sums(plan_);
+  if (!choose_shift(segment, sums)) return sums;
+  const bool may_round = plan_.tables.empty();
+  const auto sum_accurately = may_round && qr_ ? &Summer::sum_by_qr : &Summer::sum_exactly;
+  bool settled = false;
+  if (may_round && !qr_ && segment.rows > std::max(least_fast_rows, 2 * plan_.width())) {
+    sum_fast(segment, sums);
+    settled = is_well_conditioned(sums);
+  } else {
+    (this->*sum_accurately)(segment, sums);
+    settled = is_near_centre(sums);
+  }
+  if (!settled) {
+    sums = empty_about_mean(sums);
+    (this->*sum_accurately)(segment, sums);
+  }
+  sums.centred_weight = sums.weight();
+  return sums;
+}
+
+// The mean of the first few kept rows, which is exact for a constant. False if no row is kept.
+bool Summer::choose_shift(const Segment& segment, Sums& sums) const {
+  const Index end = segment.first + segment.rows;
+  for (Index start = segment.first; start < end; start += tile_rows) {
+    const Tile& tile = segment.reader.read(start, std::min(tile_rows, end - start));
+    std::array<Index, sampled_rows> kept{};
+    Index count = 0;
+    for (Index row = 0; row < tile.rows && count < sampled_rows; ++row) {
+      if (tile.keeps(row)) kept[count++] = row;
+    }
+    if (count == 0) continue;
+    for (Index j = 1; j < plan_.width(); ++j) {
+      const double* values = tile.dense[j - 1].high;
+      double sum = 0;
+      for (Index i = 1; i < count; ++i) sum += values[kept[i]] - values[kept[0]];
+      double& shift = sums.shift()[j] = values[kept[0]] + (sum / static_cast<double>(count));
+      // A tiny shift is the only trace of values whose squares underflow.
+      for (Index i = 0; shift == 0 && i < count; ++i) {
+        if (std::abs(values[kept[i]]) < least_magnitude) shift = values[kept[i]];
+      }
+    }
+    return true;
+  }
+  return false;
+}
+
+void Summer::sum_fast(const Segment& segment, Sums& sums) {
+  ScaledTiles tiles(segment.reader, plan_.width(), sums.shift());
+  FastGram kernel(plan_.width());
+  std::vector<const std::byte*> ahead;
+  const Index end = segment.first + segment.rows;
+  for (Index start = segment.first; start < end; start += tile_rows) {
+    job_.check();
+    const Index count = std::min(tile_rows, end - start);
+    const Panel& tile = tiles.read(start, count, sums.totals);
+    ahead.clear();
+    segment.reader.list_lines(start + count, std::min(tile_rows, end - start - count), ahead);
+    kernel.add(tile, count, ahead);
+  }
+  kernel.write(plan_.dense_shape, sums.dense());
+}
+
+ExactGram& Summer::exact_kernel(bool weighted) {
+  std::optional<ExactGram>& kernel = weighted ? weighted_ : unweighted_;
+  if (!kernel) kernel.emplace(qr_ ? tile_rows : tile_length_, plan_.width(), weighted);
+  return *kernel;
+}
+
+void Summer::sum_exactly(const Segment& segment, Sums& sums) {
+  std::optional<RowStore> rows;
+  std::optional<Workspace> workspace;
+  if (!plan_.tables.empty()) {
+    rows.emplace(plan_, tile_length_);
+    workspace.emplace(plan_);
+  }
+  segment.for_each_tile([&](const Tile& tile, Index start) {
+    if (start != segment.first) job_.check();
+    const auto is_neutral = [](double weight) { return weight == 0 || weight == 1; };
+    ExactGram& kernel = exact_kernel(tile.weight != nullptr &&
+                                     !std::all_of(tile.weight, tile.weight + tile.rows, is_neutral));
+    kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
+    for (Index j = 1; j < plan_.width(); ++j) {
+      const auto [high, low] = tile.dense[j - 1];
+      kernel.set_column(j, high, low, sums.shift()[j], tile.weight, tile.rows);
+    }
+    kernel.add_to(plan_.dense_shape, sums.dense(), tile.rows);
+    sums.totals.add(tile.weight, tile.rows);
+    if (!rows || !workspace) return;
+    rows->clear();
+    rows->append(tile);
+    for (Index row = 0; row < rows->size(); ++row) sums.add_to_cells((*rows)[row], *workspace);
+  });
+}
+
+// Adding RᵀR without rounding is the same as stacking the factors.
+void Summer::sum_by_qr(const Segment& segment, Sums& sums) {
+  const Index width = plan_.width();
+  const Index block_rows = round_up(4 * width, tile_rows);
+  const Index end = segment.first + segment.rows;
+  ScaledTiles tiles(segment.reader, width, sums.shift());
+  ExactGram& kernel = exact_kernel(false);
+  for (Index first = segment.first; first < end; first += block_rows) {
+    const Segment block{segment.reader, first, std::min(block_rows, end - first)};
+    Matrix columns(width, round_up(block.rows, row_padding));
+    block.for_each_tile([&](const Tile& tile, Index start) {
+      job_.check();
+      const Panel& scaled = tiles.read(start, tile.rows, sums.totals);
+      for (Index j = 0; j < width; ++j) std::copy_n(scaled[j], tile.rows, columns[j] + (start - first));
+    });
+    factor_householder(columns);
+    const Index height = std::min(width, block.rows);
+    for (Index top = 0; top < height; top += tile_rows) {
+      const Index count = std::min(tile_rows, height - top);
+      for (Index j = 0; j < width; ++j) {
+        kernel.set_column(j, columns[j] + top, nullptr, 0, nullptr, count);
+      }
+      kernel.add_to(plan_.dense_shape, sums.dense(), count);
+    }
+  }
+}
+
+}  // namespace gramfit

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "accumulate/sums.hpp"
+#include "design/tile.hpp"
+#include "kernels/exact_gram.hpp"
+#include "run/scheduler.hpp"
+
+namespace gramfit {
+
+// Sums segments, each with the cheapest kernel that keeps the promised accuracy.
+//
+// The fast kernel's sums stand if the unit-diagonal cross-products of [1 X y], less the columns
+// that are constant, have no eigenvalue under 1e-5. Its errors are then about 1e-11 of the sums in
+// every direction, and that stays true of any total of such sums. Other segments are summed again,
+// exactly. So are small ones, and those with factors, whose conditioning is not known until the end.
+class Summer {
+ public:
+  // With `qr`, Householder's R of each block of rows stands in for those rows.
+  Summer(const Plan& plan, Index most_rows, bool qr, Job& job);
+
+  Sums sum(const Segment& segment);
+
+ private:
+  bool choose_shift(const Segment& segment, Sums& sums) const;
+  void sum_fast(const Segment& segment, Sums& sums);
+  void sum_exactly(const Segment& segment, Sums& sums);
+  void sum_by_qr(const Segment& segment, Sums& sums);
+  ExactGram& exact_kernel(bool weighted);
+
+  const Plan& plan_;
+  Index tile_length_;
+  bool qr_;
+  Job& job_;
+  std::optional<ExactGram> unweighted_;
+  std::optional<ExactGram> weighted_;
+};
+
+}  // namespace gramfit

@@ -1,0 +1,164 @@
+#include "accumulate/sums.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gramfit {
+namespace {
+
+// A row of dense columns in the order of a table's.
+ConstWideRow pick(const CellSums& table, ConstWideRow dense, WideRow scratch) {
+  if (table.has_every_column) return dense;
+  for (Index i = 0; i < round_up(table.shape.width(), row_quantum); ++i) {
+    scratch.set(i, i < table.shape.width() ? dense[table.columns[i]] : Wide{});
+  }
+  return scratch;
+}
+
+void add_outer_product(const Trapezoid& shape, double* values, ConstWideRow z, double weight) {
+  for (Index a = 0; a < shape.height(); ++a) {
+    const Wide factor = weight == 1 ? z[a] : z[a] * Wide{weight};
+    add_scaled(shape.row(values, a), factor, z, a, shape.width());
+  }
+}
+
+// Turns sums of z into sums of z + delta.
+void reshift(const Trapezoid& shape, double* values, ConstWideRow delta) {
+  const WideRow first = shape.row(values, 0);
+  for (Index a = 1; a < shape.height(); ++a) {
+    const WideRow row = shape.row(values, a);
+    add_scaled(row, delta[a], first, a, shape.width());
+    add_scaled(row, first[a] + loose_product(delta[a], first[0]), delta, a, shape.width());
+  }
+  add_scaled(first, first[0], delta, 0, shape.width());
+}
+
+void add_reshifted(const Trapezoid& shape, double* to, const double* from, ConstWideRow delta,
+                   std::vector<double>& scratch) {
+  scratch.assign(from, from + shape.size());
+  reshift(shape, scratch.data(), delta);
+  for (Index a = 0; a < shape.height(); ++a) {
+    add_scaled(shape.row(to, a), {1}, shape.row(scratch.data(), a), a, shape.width());
+  }
+}
+
+}  // namespace
+
+double* Cells::find_or_add(const std::int32_t* codes, const Trapezoid& shape) {
+  const Index start = keys.add(codes) * shape.size();
+  if (start == std::ssize(values)) values.resize(start + shape.size());
+  return values.data() + start;
+}
+
+Sums::Sums(const Plan& plan)
+    : plan_(&plan), values_(round_up(plan.width(), row_quantum) + plan.dense_shape.size()) {
+  for (const CellSums& table : plan.tables) {
+    tables.push_back({KeyTable<std::int32_t>(std::ssize(table.factors)), {}});
+  }
+}
+
+Index Sums::bytes() const {
+  std::size_t numbers = values_.size();
+  for (const Cells& cells : tables) numbers += cells.values.size() + (4 * cells.keys.size()) + 12;
+  return static_cast<Index>(numbers * sizeof(double));
+}
+
+// Moves the shift to the coming mean each time that the weight doubles. The sums about the shift
+// then stay within a small factor of those about the mean, whatever the order of the rows.
+template <typename Mean>
+void Sums::make_room(double added_weight, Mean&& added_mean, Workspace& workspace) {
+  const double total = weight() + added_weight;
+  if (total < 2 * centred_weight) return;
+  centred_weight = total;
+  const WideRow delta = workspace.rows[0];
+  delta.set(0, {});
+  for (Index j = 1; j < plan_->width(); ++j) {
+    const double old = shift()[j];
+    const double own = weight() > 0 ? mean(j) : 0;
+    const double added = added_mean(j);
+    const double moved = added + ((own - added) * (weight() / total));
+    // A tiny shift stays, as the only trace of values whose squares underflow.
+    if (moved != 0 || std::abs(old) >= least_magnitude) shift()[j] = moved;
+    delta.set(j, exact_sum(old, -shift()[j]));
+  }
+  if (weight() == 0) return;
+  reshift(plan_->dense_shape, dense(), delta);
+  for (std::size_t t = 0; t < tables.size(); ++t) {
+    const CellSums& table = plan_->tables[t];
+    const ConstWideRow picked = pick(table, delta, workspace.rows[1]);
+    for (Index cell = 0; table.shape.width() > 1 && cell < tables[t].keys.size(); ++cell) {
+      reshift(table.shape, tables[t].values.data() + (cell * table.shape.size()), picked);
+    }
+  }
+}
+
+ConstWideRow Sums::shifted(const Row& row, Workspace& workspace) const {
+  const WideRow z = workspace.rows[2];
+  for (Index j = 0; j < plan_->width(); j += short_lanes) {
+    Double<Short> value = exact_sum(load<Short>(row.high + j), -load<Short>(shift() + j));
+    if (row.low != nullptr) value = exact_sum(value.high, value.low + load<Short>(row.low + j));
+    store(z.high + j, value.high);
+    store(z.low + j, value.low);
+  }
+  return z;
+}
+
+void Sums::add_shifted_to_cells(ConstWideRow z, double weight, const std::int32_t* codes,
+                                Workspace& workspace) {
+  std::int32_t* key = workspace.key.data() + plan_->factor_count;
+  for (std::size_t t = 0; t < tables.size(); ++t) {
+    const CellSums& table = plan_->tables[t];
+    std::ranges::transform(table.factors, key, [&](Index factor) { return codes[factor]; });
+    double* values = tables[t].find_or_add(key, table.shape);
+    if (table.shape.width() == 1) {
+      table.shape.row(values, 0).add(0, {weight});
+    } else {
+      add_outer_product(table.shape, values, pick(table, z, workspace.rows[1]), weight);
+    }
+  }
+}
+
+void Sums::add_to_cells(const Row& row, Workspace& workspace) {
+  add_shifted_to_cells(shifted(row, workspace), row.weight, row.codes, workspace);
+}
+
+void Sums::add_row(const Row& row, std::span<Recoder> factors, Workspace& workspace) {
+  make_room(row.weight, [&](Index j) { return row.high[j]; }, workspace);
+  const ConstWideRow z = shifted(row, workspace);
+  add_outer_product(plan_->dense_shape, dense(), z, row.weight);
+  for (Index f = 0; f < plan_->factor_count; ++f) {
+    workspace.key[f] = factors.empty() ? row.codes[f] : factors[f](row.codes[f]);
+  }
+  add_shifted_to_cells(z, row.weight, workspace.key.data(), workspace);
+  totals.add({1, row.weight, row.weight == 1 ? 0 : std::log(row.weight)});
+}
+
+void Sums::merge(const Sums& other, std::span<Recoder> factors, Workspace& workspace) {
+  if (other.totals.rows == 0) return;
+  const bool was_empty = totals.rows == 0;
+  if (was_empty) {
+    values_ = other.values_;
+    centred_weight = other.centred_weight;
+  } else {
+    make_room(other.weight(), [&](Index j) { return other.mean(j); }, workspace);
+  }
+  const WideRow delta = workspace.rows[0];
+  for (Index j = 0; j < plan_->width(); ++j) delta.set(j, exact_sum(other.shift()[j], -shift()[j]));
+  if (!was_empty) add_reshifted(plan_->dense_shape, dense(), other.dense(), delta, workspace.values);
+  for (std::size_t t = 0; t < tables.size(); ++t) {
+    const CellSums& table = plan_->tables[t];
+    const Cells& cells = other.tables[t];
+    const ConstWideRow picked = pick(table, delta, workspace.rows[1]);
+    for (Index cell = 0; cell < cells.keys.size(); ++cell) {
+      for (Index i = 0; i < std::ssize(table.factors); ++i) {
+        const std::int32_t code = cells.keys.key(cell)[i];
+        workspace.key[i] = factors.empty() ? code : factors[table.factors[i]](code);
+      }
+      add_reshifted(table.shape, tables[t].find_or_add(workspace.key.data(), table.shape),
+                    cells.values.data() + (cell * table.shape.size()), picked, workspace.values);
+    }
+  }
+  totals.add(other.totals);
+}
+
+}  // namespace gramfit

@@ -1,0 +1,73 @@
+// The cross-products of some rows: Σ w (xₐ − shiftₐ)(x_b − shift_b) in double-double, over all the
+// rows and over each cell of each of the plan's tables. The shift follows the mean, so that little
+// cancels when the sums are centred.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "accumulate/recoder.hpp"
+#include "accumulate/weight_totals.hpp"
+#include "columns/key_table.hpp"
+#include "design/plan.hpp"
+#include "design/strata.hpp"
+
+namespace gramfit {
+
+// Numbers below this have squares that lose digits.
+inline constexpr double least_magnitude = 1e-125;
+
+struct Cells {
+  // The sums of the cell with these level codes, which start as zeros.
+  double* find_or_add(const std::int32_t* codes, const Trapezoid& shape);
+
+  KeyTable<std::int32_t> keys;
+  std::vector<double> values;
+};
+
+// Scratch space for one thread's work on sums.
+struct Workspace {
+  explicit Workspace(const Plan& plan) : rows(3, plan.width()), key(2 * plan.factor_count) {}
+
+  WideMatrix rows;
+  std::vector<std::int32_t> key;
+  std::vector<double> values;
+};
+
+class Sums {
+ public:
+  explicit Sums(const Plan& plan);
+
+  const Plan& plan() const { return *plan_; }
+  double* shift() { return values_.data(); }  // padded with zeros, and 0 for the constant
+  const double* shift() const { return values_.data(); }
+  double* dense() { return values_.data() + round_up(plan_->width(), row_quantum); }
+  const double* dense() const { return values_.data() + round_up(plan_->width(), row_quantum); }
+  Wide at(Index a, Index b) const { return plan_->dense_shape.at(dense(), a, b); }
+  double weight() const { return *dense(); }
+  double mean(Index column) const { return shift()[column] + (at(0, column).high / weight()); }
+  Index bytes() const;
+
+  // Adds a row to the cells alone, with codes as they stand.
+  void add_to_cells(const Row& row, Workspace& workspace);
+
+  // `factors` turn the codes of what is added into this one's. If empty, they are the same.
+  void add_row(const Row& row, std::span<Recoder> factors, Workspace& workspace);
+  void merge(const Sums& other, std::span<Recoder> factors, Workspace& workspace);
+
+  WeightTotals totals;
+  double centred_weight = 0;  // the weight when the shift last moved
+  std::vector<Cells> tables;
+
+ private:
+  template <typename Mean>
+  void make_room(double added_weight, Mean&& added_mean, Workspace& workspace);
+  ConstWideRow shifted(const Row& row, Workspace& workspace) const;
+  void add_shifted_to_cells(ConstWideRow z, double weight, const std::int32_t* codes,
+                            Workspace& workspace);
+
+  const Plan* plan_;
+  std::vector<double> values_;  // the shift, then the dense sums
+};
+
+}  // namespace gramfit

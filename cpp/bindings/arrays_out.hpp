@@ -1,0 +1,36 @@
+// Results as NumPy arrays.
+#pragma once
+
+#include <pybind11/numpy.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "bindings/bindings.hpp"
+#include "kernels/dense_algebra.hpp"
+
+namespace gramfit {
+
+template <typename Value>
+using InputArray = py::array_t<Value, py::array::c_style | py::array::forcecast>;
+
+template <typename Value>
+py::array_t<Value> to_array(const std::vector<Value>& values) {
+  py::array_t<Value> array(std::ssize(values));
+  std::ranges::copy(values, array.mutable_data());
+  return array;
+}
+
+// Takes the values over, without a copy.
+template <typename Value>
+py::array_t<Value> to_array(std::vector<Value>&& values, const std::vector<Index>& shape) {
+  auto* held = new std::vector<Value>(std::move(values));
+  const py::capsule owner(held, [](void* data) { delete static_cast<std::vector<Value>*>(data); });
+  return py::array_t<Value>(shape, held->data(), owner);
+}
+
+inline py::array_t<double> to_array(Matrix&& matrix) {
+  return to_array(std::move(matrix.values), {matrix.rows, matrix.columns});
+}
+
+}  // namespace gramfit

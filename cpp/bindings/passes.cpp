@@ -1,0 +1,181 @@
+// The passes over the rows.
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "bindings/arrays_out.hpp"
+#include "predict/cluster_scores.hpp"
+#include "predict/evaluate.hpp"
+
+namespace gramfit {
+namespace {
+
+using namespace std::literals;
+constexpr std::array output_names{"fit"sv,    "residual"sv, "variance"sv, "response"sv,
+                                  "weight"sv, "dense"sv,    "design"sv};
+constexpr std::array unseen_names{"raise"sv, "nan"sv, "ignore"sv};
+constexpr std::array use_names{"HC0"sv, "HC2"sv, "HC3"sv, "response"sv};
+
+template <typename Choice>
+Choice choose(std::span<const std::string_view> names, std::string_view name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw py::value_error(quote(name) + " is not among the choices");
+  return static_cast<Choice>(found - names.begin());
+}
+
+// The sources of a Python iterable, one after another. Made and destroyed with the GIL.
+class Chain final : public Source {
+ public:
+  explicit Chain(const py::object& sources) : sources_(py::iter(sources)) {}
+
+  std::unique_ptr<Part> next(Index least_rows) override {
+    while (true) {
+      if (auto part = current_ ? current_->next(least_rows) : nullptr) return part;
+      const py::gil_scoped_acquire gil;
+      current_.reset();
+      const auto item = py::reinterpret_steal<py::object>(PyIter_Next(sources_.ptr()));
+      if (PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0) throw py::error_already_set();
+      if (!item) return nullptr;
+      current_ = item.cast<std::shared_ptr<Source>>();
+    }
+  }
+
+ private:
+  py::object sources_;
+  std::shared_ptr<Source> current_;
+};
+
+// `progress` must outlive the result.
+Schedule make_schedule(Index threads, const py::object& progress) {
+  Schedule schedule{std::max<Index>(threads, 1), check_signals, {}};
+  if (progress.is_none()) return schedule;
+  schedule.progress = [&progress](Index bytes) {
+    const py::gil_scoped_acquire gil;
+    progress(bytes);
+  };
+  return schedule;
+}
+
+State run_accumulate(const std::shared_ptr<Plan>& plan, const py::object& sources, Index threads,
+                     const py::object& progress, Index first_row, bool qr,
+                     const std::optional<Solutions>& solutions, std::string_view residual_use) {
+  Chain chain(sources);
+  PassOptions options{first_row, qr, {}};
+  if (solutions) {
+    options.rewrite = with_residuals(*plan, *solutions, choose<ResidualUse>(use_names, residual_use));
+  }
+  const Schedule schedule = make_schedule(threads, progress);
+  return without_gil([&] { return accumulate(plan, chain, schedule, options); });
+}
+
+py::dict run_cluster_scores(const Plan& plan, const py::object& sources, Index threads,
+                            const py::object& progress, const Solutions& solutions) {
+  Chain chain(sources);
+  const Schedule schedule = make_schedule(threads, progress);
+  py::dict result;
+  for (auto& [group, scores] :
+       without_gil([&] { return cluster_scores(plan, chain, schedule, solutions); })) {
+    result[py::str(group)] =
+        py::make_tuple(scores.clusters.labels(),
+                       to_array(std::move(scores.values), {scores.clusters.size(), scores.rank}));
+  }
+  return result;
+}
+
+py::object kept_column(const Column& column, Index rows) {
+  if (const auto* levels = std::get_if<LevelColumn>(&column)) {
+    return py::make_tuple(py::array_t<std::int32_t>(rows, levels->codes), *levels->labels);
+  }
+  py::array_t<double> numbers(rows);
+  read_numbers(std::get<NumberColumn>(column), 0, rows, numbers.mutable_data());
+  return std::move(numbers);
+}
+
+Consumer into_callable(const Evaluation& evaluation, const py::object& sink) {
+  return [&](const Part& part, const Batch& batch, Job& job) -> Finish {
+    std::vector<std::vector<double>> results;
+    std::vector<double*> arrays;
+    arrays.reserve(evaluation.outputs.size());
+    for (const Output output : evaluation.outputs) {
+      arrays.push_back(results.emplace_back(batch.rows * evaluation.width(output)).data());
+    }
+    evaluation.run(part, batch, job, arrays);
+    return [&, results = std::move(results)]() mutable {
+      const py::gil_scoped_acquire gil;
+      py::dict outputs;
+      for (std::size_t i = 0; i < results.size(); ++i) {
+        const Output output = evaluation.outputs[i];
+        std::vector<Index> shape{batch.rows};
+        if (output >= Output::dense) shape.push_back(evaluation.width(output));
+        outputs[py::str(output_names[static_cast<std::size_t>(output)])] =
+            to_array(std::move(results[i]), shape);
+      }
+      py::list kept;
+      for (const Column& column : std::span(batch.columns).subspan(evaluation.plan.inputs_used.size())) {
+        kept.append(kept_column(column, batch.rows));
+      }
+      sink(outputs, kept);
+    };
+  };
+}
+
+[[noreturn]] void refuse_length() {
+  throw DataError("the count of rows changed while they were read. Try again when nothing is "
+                  "writing to them.");
+}
+
+// `unfilled` counts down the array's numbers.
+Consumer into_array(const Evaluation& evaluation, py::array array, Index& unfilled) {
+  if (evaluation.outputs.size() != 1 ||
+      !py::isinstance<py::array_t<double, py::array::c_style>>(array)) {
+    throw py::value_error("an array takes one output, as contiguous float64");
+  }
+  unfilled = array.size();
+  return [&, data = static_cast<double*>(array.mutable_data()), size = unfilled](
+             const Part& part, const Batch& batch, Job& job) -> Finish {
+    const Index width = evaluation.width(evaluation.outputs[0]);
+    const Index start = job.rows_before() * width;
+    if (start + (batch.rows * width) > size) refuse_length();
+    evaluation.run(part, batch, job, std::array{data + start});
+    return [&unfilled, count = batch.rows * width] { unfilled -= count; };
+  };
+}
+
+void run_evaluate(const Plan& plan, const py::object& sources, Index threads,
+                  const py::object& progress, const py::sequence& outputs, const py::object& sink,
+                  const Solution* solution, const std::optional<InputArray<double>>& meat,
+                  std::string_view unseen) {
+  Evaluation evaluation{plan, {}, solution, nullptr, choose<Unseen>(unseen_names, unseen)};
+  for (const py::object name : outputs) {
+    evaluation.outputs.push_back(choose<Output>(output_names, name.cast<std::string>()));
+  }
+  if (meat) {
+    if (solution == nullptr || meat->size() != solution->design->rank * solution->design->rank) {
+      throw DataError("the robust covariance does not suit the model");
+    }
+    evaluation.meat = meat->data();
+  }
+  Index unfilled = 0;
+  const Consumer consume = py::isinstance<py::array>(sink) ? into_array(evaluation, sink, unfilled)
+                                                           : into_callable(evaluation, sink);
+  Chain chain(sources);
+  const Schedule schedule = make_schedule(threads, progress);
+  without_gil([&] { run_pass(chain, tile_rows, schedule, consume); });
+  if (unfilled != 0) refuse_length();
+}
+
+}  // namespace
+
+void bind_passes(py::module_& module) {
+  using namespace py::literals;
+  module.def("accumulate", run_accumulate, "plan"_a.none(false), "sources"_a, "threads"_a,
+             "progress"_a = py::none(), "first_row"_a = 0, "qr"_a = false,
+             "solutions"_a = py::none(), "residual_use"_a = "HC0");
+  module.def("cluster_scores", run_cluster_scores);
+  module.def("evaluate", run_evaluate, "plan"_a, "sources"_a, "threads"_a, "progress"_a, "outputs"_a,
+             "sink"_a, "solution"_a = py::none(), "meat"_a = py::none(), "unseen"_a = "raise");
+}
+
+}  // namespace gramfit

@@ -1,0 +1,309 @@
+#include "predict/predictor.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/combine.hpp"
+
+namespace gramfit {
+namespace {
+
+// Double precision serves while no more than this many times the result cancels.
+constexpr double most_cancellation = 1e4;
+
+// How far a row may stray from a dependence, relative to its terms.
+constexpr double dependence_slack = 1e-7;
+
+constexpr std::int32_t unseen_code = -1;
+constexpr std::int32_t not_looked_up = -2;
+
+enum Result : std::uint8_t {
+  fits,
+  residual_values,
+  variances,
+  strays,
+  first_scratch,
+  second_scratch,
+  result_count
+};
+
+Panel zeroed_panel(Index rows, Index columns) {
+  Panel panel(rows, columns);
+  std::fill(panel[0], panel[columns], 0);
+  return panel;
+}
+
+Wide dense_value(const Tile& tile, Index column, Index row) {
+  if (column == 0) return {1};
+  const auto [high, low] = tile.dense[column - 1];
+  return {high[row], low == nullptr ? 0 : low[row]};
+}
+
+template <typename Number>
+Number from_origin(const Values& column, double origin, Index row) {
+  const auto shifted = load_number<Number>(column.high, column.low, row) -
+                       broadcast_number<Number>({origin});
+  if constexpr (std::is_same_v<Number, Vector>) {
+    return column.low == nullptr ? shifted : shifted + load(column.low + row);
+  } else {
+    return shifted;
+  }
+}
+
+}  // namespace
+
+Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& labels,
+                     Index most_rows)
+    : solution_(solution),
+      design_(*solution.design),
+      arrangement_(*design_.arrangement),
+      labels_(labels),
+      most_rows_(round_up(std::min(most_rows, tile_rows), combined_rows)),
+      known_codes_(plan.factor_count),
+      codes_(plan.factor_count),
+      results_(most_rows_, result_count) {
+  design_.layout->check(plan, design_.labels);
+  if (std::ranges::count(arrangement_.numbers().columns, 0) > 0) {
+    throw DataError("the model's columns do not suit its plan");
+  }
+  for (const Block& term : design_.layout->terms) {
+    for (const Index factor : term.factors) {
+      if (!codes_[factor].empty()) continue;
+      factors_used_.push_back(factor);
+      codes_[factor].resize(most_rows_ + 1);
+    }
+  }
+  if (!factors_used_.empty()) unseen_.resize(most_rows_);
+  if (!arrangement_.levels.factors.empty()) levels_.resize(most_rows_);
+}
+
+void Predictor::load(const Tile& tile) {
+  tile_ = &tile;
+  is_centred_ = any_unseen_ = false;
+  std::ranges::fill(unseen_, none);
+  for (const Index factor : factors_used_) {
+    std::vector<std::int32_t>& known = known_codes_[factor];
+    known.resize(labels_[factor].size(), not_looked_up);
+    for (Index row = 0; row < tile.rows; ++row) {
+      codes_[factor][row] = 0;
+      if (!tile.keeps(row)) continue;
+      const std::int32_t given = tile.codes[factor][row];
+      std::int32_t& code = known[given];
+      if (code == not_looked_up) code = design_.labels[factor].find(labels_[factor][given]);
+      codes_[factor][row] = std::max(code, 0);
+      if (code != unseen_code || unseen_[row] != none) continue;
+      unseen_[row] = factor;
+      any_unseen_ = true;
+    }
+  }
+  for (Index row = 0; !levels_.empty() && row < tile.rows; ++row) {
+    levels_[row] = offset(arrangement_.levels, row);
+  }
+}
+
+Index Predictor::offset(const Block& block, Index row) const {
+  return block.offset([&](std::size_t j) { return codes_[block.factors[j]][row]; });
+}
+
+void Predictor::add_factor_terms(double* high, double* low) const {
+  const WideRow sums{high, low};
+  const ConstWideRow slopes = solution_.slopes[0];
+  for (Index row = 0; row < round_up(tile_->rows, lanes); ++row) {
+    const bool has_level = row < tile_->rows && design_.level_count() > 0;
+    sums.set(row, has_level ? solution_.effects[level(row)] : Wide{});
+  }
+  for (const Block& block : arrangement_.blocks) {
+    for (Index row = 0; !block.factors.empty() && row < tile_->rows; ++row) {
+      const Index start = offset(block, row);
+      for (std::size_t i = 0; start != none && i < block.columns.size(); ++i) {
+        const Wide value = dense_value(*tile_, block.columns[i], row);
+        sums.add(row, loose_product(slopes[start + block.positions[i]], value));
+      }
+    }
+  }
+}
+
+template <typename Number>
+void Predictor::evaluate(bool as_residuals, double* out) {
+  constexpr Index vectors = 4;
+  const Block& numbers = arrangement_.numbers();
+  const ConstWideRow slopes = solution_.slopes[0];
+  const double origin = design_.origin[solution_.position()];
+  const Index response = arrangement_.dense_columns[solution_.position()];
+  if (as_residuals && response > std::ssize(tile_->dense)) throw DataError("there is no response");
+  double* high = results_[first_scratch];
+  double* low = results_[second_scratch];
+  if (!factors_used_.empty()) add_factor_terms(high, low);
+  const auto effect = broadcast_number<Number>(solution_.effects.empty() ? Wide{} : solution_.effects[0]);
+  const Index last = round_up(tile_->rows, lanes) - lanes;
+  for (Index first = 0; first <= last; first += vectors * lanes) {
+    std::array<Index, vectors> rows{};  // the last vector repeats, since nothing lies past it
+    std::array<Number, vectors> sums{};
+    for (Index i = 0; i < vectors; ++i) {
+      rows[i] = std::min(first + (i * lanes), last);
+      sums[i] = factors_used_.empty() ? effect : load_number<Number>(high, low, rows[i]);
+    }
+    for (std::size_t j = 0; j < numbers.columns.size(); ++j) {
+      const Index position = numbers.positions[j];
+      const Values column = tile_->dense[numbers.columns[j] - 1];
+      const auto slope = broadcast_number<Number>(slopes[position]);
+      const double centre = design_.origin[position];
+#pragma GCC unroll 4
+      for (Index i = 0; i < vectors; ++i) {
+        sums[i] = multiply_add(slope, from_origin<Number>(column, centre, rows[i]), sums[i]);
+      }
+    }
+    for (Index i = 0; i < vectors; ++i) {
+      const Number result =
+          as_residuals ? from_origin<Number>(tile_->dense[response - 1], origin, rows[i]) - sums[i]
+                       : sums[i] + broadcast_number<Number>({origin});
+      store(out + rows[i], rounded(result));
+    }
+  }
+}
+
+const double* Predictor::fit() {
+  const double size = design_.columns[solution_.position()].norm;
+  const bool cancels = solution_.term_size > most_cancellation * size;
+  cancels ? evaluate<WideVector>(false, results_[fits]) : evaluate<Vector>(false, results_[fits]);
+  return results_[fits];
+}
+
+const double* Predictor::residuals() {
+  double* out = results_[residual_values];
+  const bool cancels = solution_.term_size > most_cancellation * std::sqrt(solution_.sse);
+  cancels ? evaluate<WideVector>(true, out) : evaluate<Vector>(true, out);
+  return out;
+}
+
+void Predictor::centre() {
+  if (std::exchange(is_centred_, true)) return;
+  const Index count = design_.slope_count();
+  if (centred_.empty()) {
+    centred_ = zeroed_panel(most_rows_, 2 * count);
+    const std::vector<double> inverse = design_.factorization.inverse_diagonal();
+    for (Index j = 0; j < count; ++j) {
+      ill_conditioned_ |= std::sqrt(inverse[j]) * design_.columns[j].norm > most_cancellation;
+    }
+  }
+  const auto column_of = [&](Index j) { return WideRow{centred_[2 * j], centred_[(2 * j) + 1]}; };
+  for (Index j = 0; j < count; ++j) {
+    const WideRow column = column_of(j);
+    const Wide mean = design_.level_count() > 0 ? design_.means[0][j] : Wide{};
+    std::fill_n(column.high, round_up(tile_->rows, lanes), -mean.high);
+    std::fill_n(column.low, round_up(tile_->rows, lanes), -mean.low);
+    for (Index row = 0; !levels_.empty() && row < tile_->rows; ++row) {
+      column.set(row, -design_.means[levels_[row]][j]);
+    }
+  }
+  const Block& numbers = arrangement_.numbers();
+  for (std::size_t j = 0; j < numbers.columns.size(); ++j) {
+    const auto [high, low] = column_of(numbers.positions[j]);
+    const Values& values = tile_->dense[numbers.columns[j] - 1];
+    const double origin = design_.origin[numbers.positions[j]];
+    for (Index row = 0; row < tile_->rows; row += lanes) {
+      const WideVector sum =
+          load_number<WideVector>(high, low, row) + from_origin<WideVector>(values, origin, row);
+      store(high + row, sum.high);
+      store(low + row, sum.low);
+    }
+  }
+  for (const Block& block : arrangement_.blocks) {
+    for (Index row = 0; !block.factors.empty() && row < tile_->rows; ++row) {
+      const Index start = offset(block, row);
+      for (std::size_t i = 0; start != none && i < block.columns.size(); ++i) {
+        column_of(start + block.positions[i]).add(row, dense_value(*tile_, block.columns[i], row));
+      }
+    }
+  }
+}
+
+// A slope's residual on the earlier ones, scaled to unit norm if it is kept.
+void Predictor::eliminate(Index slope, double* out) const {
+  const Factorization& factorization = design_.factorization;
+  const ConstWideRow row = factorization.eliminator()[slope];
+  const auto coefficient = [&](Index j) { return row[j]; };
+  const Index stride = centred_.stride();
+  if (ill_conditioned_) {
+    combine<WideVector>(slope + 1, coefficient, centred_[0], 2 * stride, stride, tile_->rows, out);
+  } else {
+    combine<Vector>(slope + 1, coefficient, centred_[0], 2 * stride, stride, tile_->rows, out);
+  }
+  const double scale = factorization.keeps(slope) ? factorization.scale(slope) : 1;
+  for (Index i = 0; i < tile_->rows; ++i) out[i] *= scale;
+}
+
+const Panel& Predictor::whitened() {
+  centre();
+  if (whitened_.empty()) whitened_ = zeroed_panel(most_rows_, design_.rank - design_.level_count());
+  for (Index j = 0, kept = 0; j < design_.slope_count(); ++j) {
+    if (design_.factorization.keeps(j)) eliminate(j, whitened_[kept++]);
+  }
+  return whitened_;
+}
+
+const double* Predictor::variance(const double* meat) {
+  const Panel& z = whitened();
+  const Index rows = tile_->rows;
+  const Index rank = design_.rank;
+  const Index levels = design_.level_count();
+  double* out = results_[variances];
+  double* product = results_[first_scratch];
+  std::fill_n(out, rows, levels == 0 ? 0 : 1 / design_.level_weights[0].high);
+  for (Index row = 0; !levels_.empty() && row < rows; ++row) {
+    out[row] = 1 / design_.level_weights[levels_[row]].high;
+  }
+  for (Index row = 0; meat != nullptr && levels > 0 && row < rows; ++row) {
+    const double* entries = meat + (level(row) * rank);
+    double cross = 0;
+    for (Index j = levels; j < rank; ++j) cross += entries[j] * z[j - levels][row];
+    out[row] = (out[row] * entries[level(row)]) + (2 * cross * std::sqrt(out[row]));
+  }
+  for (Index j = 0; j < rank - levels; ++j) {
+    if (meat != nullptr) {
+      const double* entries = meat + ((levels + j) * rank) + levels;
+      combine<Vector>(rank - levels, [&](Index k) { return Wide{entries[k]}; }, z[0], z.stride(), 0,
+                      rows, product);
+    }
+    const double* own = z[j];
+    const double* other = meat == nullptr ? own : product;
+    for (Index row = 0; row < rows; ++row) out[row] += own[row] * other[row];
+  }
+  return out;
+}
+
+const double* Predictor::undetermined() {
+  if (design_.rank == design_.layout->width) return nullptr;
+  centre();
+  const Factorization& factorization = design_.factorization;
+  const Index rows = tile_->rows;
+  double* out = results_[strays];
+  double* residual = results_[first_scratch];
+  double* allowed = results_[second_scratch];
+  std::fill_n(out, rows, 0);
+  for (Index j = 0; j < design_.slope_count(); ++j) {
+    if (factorization.keeps(j)) continue;
+    eliminate(j, residual);
+    std::fill_n(allowed, rows, 4 * factorization.threshold(j) / std::sqrt(design_.mean_weight));
+    for (Index k = 0; k <= j; ++k) {
+      const double share = dependence_slack * std::abs(factorization.eliminator()[j].high[k]);
+      const double* values = centred_[2 * k];
+      if (share == 0) continue;
+      for (Index row = 0; row < rows; ++row) allowed[row] += share * std::abs(values[row]);
+    }
+    for (Index row = 0; row < rows; ++row) out[row] += std::abs(residual[row]) > allowed[row] ? 1 : 0;
+  }
+  return out;
+}
+
+void Predictor::write_design(Index row, double* out) const {
+  if (design_.layout->intercept) *out = 1;
+  for (const Block& term : design_.layout->terms) {
+    const Index start = offset(term, row);
+    for (std::size_t i = 0; start != none && i < term.columns.size(); ++i) {
+      out[start + term.positions[i]] = dense_value(*tile_, term.columns[i], row).high;
+    }
+  }
+}
+
+}  // namespace gramfit

@@ -1,0 +1,249 @@
+#include "run/scheduler.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <limits>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "columns/errors.hpp"
+
+namespace gramfit {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Lock = std::unique_lock<std::mutex>;
+constexpr std::chrono::milliseconds poll_interval{50};
+
+// With more threads than this, the calling thread has enough to do in feeding the others.
+constexpr Index most_threads_with_caller = 4;
+
+struct Cancelled : std::exception {};
+
+class Pass {
+ public:
+  Pass(const Schedule& schedule, const Consumer& consume)
+      : schedule_(schedule),
+        consume_(consume),
+        caller_works_(schedule.threads <= most_threads_with_caller),
+        worker_limit_(schedule.threads - (caller_works_ ? 1 : 0)),
+        window_(worker_limit_ == 0 ? 1 : schedule.threads + 2 + (schedule.threads / 4)) {}
+
+  ~Pass() {
+    if (workers_.empty()) return;
+    {
+      const Lock lock(mutex_);
+      last_wanted_ = -1;
+    }
+    queued_.notify_all();
+    advanced_.notify_all();
+    for (std::thread& worker : workers_) worker.join();
+  }
+
+  void run(Source& source, Index least_rows) {
+    Lock lock(mutex_);
+    while (!source_ended_ || !tasks_.empty()) {
+      const bool has_room = !source_ended_ && std::ssize(tasks_) < window_ && !failing();
+      if (!tasks_.empty() && tasks_.front().done) {
+        finish_first(lock);
+      } else if (has_room) {
+        fetch(source, least_rows, lock);
+      } else if (can_start() && (caller_works_ || workers_.empty())) {
+        work_on_next(lock);
+      } else {
+        advanced_.wait_for(lock, poll_interval);
+        lock.unlock();
+        poll();
+        lock.lock();
+      }
+    }
+    if (source_error_) std::rethrow_exception(source_error_);
+  }
+
+ private:
+  struct Task final : Job {
+    Task(Pass& owner, Index position, std::unique_ptr<Part> rows_to_do)
+        : pass(owner), number(position), part(std::move(rows_to_do)) {}
+
+    void check() override {
+      if (number > pass.last_wanted_.load(std::memory_order_relaxed)) throw Cancelled();
+      if (std::this_thread::get_id() == pass.caller_) pass.poll();
+    }
+
+    Index rows_before() override {
+      Lock lock(pass.mutex_);
+      pass.advanced_.wait(lock, [&] { return number < pass.placed_ || number > pass.last_wanted_; });
+      if (number >= pass.placed_) throw Cancelled();
+      return first_row;
+    }
+
+    Pass& pass;
+    Index number;
+    std::unique_ptr<Part> part;
+    Index rows = -1;
+    Index first_row = 0;
+    Finish finish;
+    std::exception_ptr error;
+    bool done = false;
+  };
+
+  bool failing() const { return last_wanted_ < std::numeric_limits<Index>::max(); }
+  Index fetched() const { return finished_ + std::ssize(tasks_); }
+  bool can_start() const { return started_ < fetched() && started_ <= last_wanted_; }
+
+  void poll() {
+    const Clock::time_point now = Clock::now();
+    if (next_poll_ == Clock::time_point{}) next_poll_ = now + poll_interval;
+    if (now < next_poll_ || !schedule_.poll) return;
+    next_poll_ = now + poll_interval;
+    try {
+      schedule_.poll();
+    } catch (...) {
+      interruption_ = std::current_exception();
+      throw;
+    }
+  }
+
+  void fetch(Source& source, Index least_rows, Lock& lock) {
+    lock.unlock();
+    std::unique_ptr<Part> part;
+    try {
+      part = source.next(least_rows);
+    } catch (const DataError&) {
+      source_error_ = std::current_exception();  // an earlier part may hold the cause
+    }
+    lock.lock();
+    source_ended_ = part == nullptr;
+    if (source_ended_) return;
+    tasks_.emplace_back(*this, fetched(), std::move(part));
+    queued_.notify_one();
+    // A lone part needs no thread, and many need no more than one each.
+    while (fetched() > 1 && std::ssize(workers_) < std::min(worker_limit_, fetched())) add_worker();
+  }
+
+  void add_worker() {
+    try {
+      workers_.emplace_back([this] {
+        Lock lock(mutex_);
+        while (true) {
+          queued_.wait(lock, [&] { return can_start() || failing(); });
+          if (!can_start()) return;
+          work_on_next(lock);
+        }
+      });
+    } catch (const std::system_error&) {
+      worker_limit_ = std::ssize(workers_);  // the process may have no more
+    }
+  }
+
+  void work_on_next(Lock& lock) {
+    Task& task = tasks_[started_++ - finished_];
+    lock.unlock();
+    try {
+      const Batch& batch = task.part->decode();
+      place(task, batch.rows);
+      task.finish = consume_(*task.part, batch, task);
+    } catch (...) {
+      task.error = std::current_exception();
+    }
+    lock.lock();
+    task.done = true;
+    if (task.error) last_wanted_ = std::min<Index>(last_wanted_, task.number);
+    advanced_.notify_all();
+    if (std::this_thread::get_id() == caller_ && interruption_) {
+      std::rethrow_exception(interruption_);
+    }
+  }
+
+  void place(Task& decoded, Index rows) {
+    const Lock lock(mutex_);
+    decoded.rows = rows;
+    for (; placed_ < fetched() && tasks_[placed_ - finished_].rows >= 0; ++placed_) {
+      Task& task = tasks_[placed_ - finished_];
+      task.first_row = std::exchange(rows_placed_, rows_placed_ + task.rows);
+    }
+    advanced_.notify_all();
+  }
+
+  void finish_first(Lock& lock) {
+    Task& task = tasks_.front();
+    lock.unlock();
+    if (task.error) std::rethrow_exception(task.error);
+    if (task.finish) std::exchange(task.finish, nullptr)();
+    if (schedule_.progress) schedule_.progress(task.part->bytes());
+    task.part.reset();
+    if (finished_ > 0) poll();
+    lock.lock();
+    tasks_.pop_front();
+    ++finished_;
+  }
+
+  const Schedule& schedule_;
+  const Consumer& consume_;
+  const std::thread::id caller_ = std::this_thread::get_id();
+  bool caller_works_;
+  Index worker_limit_;
+  Index window_;  // the most parts in flight
+  Clock::time_point next_poll_;
+  bool source_ended_ = false;
+  std::exception_ptr source_error_;
+  std::exception_ptr interruption_;
+  std::vector<std::thread> workers_;
+
+  std::mutex mutex_;
+  std::condition_variable queued_;
+  std::condition_variable advanced_;
+  std::deque<Task> tasks_;
+  Index finished_ = 0;
+  Index placed_ = 0;
+  Index started_ = 0;
+  Index rows_placed_ = 0;
+  std::atomic<Index> last_wanted_ = std::numeric_limits<Index>::max();
+};
+
+struct Range final : Part {
+  Range(Index start, Index count) : first(start), batch{count, {}} {}
+  const Batch& decode() override { return batch; }
+  std::string locate(Index /*row*/) const override { return {}; }
+  Index bytes() const override { return 0; }
+
+  Index first;
+  Batch batch;
+};
+
+struct Ranges final : Source {
+  explicit Ranges(Index total) : count(total) {}
+  std::unique_ptr<Part> next(Index least_rows) override {
+    const Index length = std::min(least_rows, count - position);
+    if (length == 0) return nullptr;
+    return std::make_unique<Range>(std::exchange(position, position + length), length);
+  }
+
+  Index count;
+  Index position = 0;
+};
+
+}  // namespace
+
+void run_pass(Source& source, Index least_rows, const Schedule& schedule, const Consumer& consume) {
+  Pass(schedule, consume).run(source, least_rows);
+}
+
+void run_ranges(Index count, const Schedule& schedule,
+                const std::function<void(Index, Index)>& work) {
+  constexpr Index range_length = 128;
+  Ranges ranges(count);
+  run_pass(ranges, range_length, schedule, [&](const Part& part, const Batch& batch, Job&) {
+    const Index first = static_cast<const Range&>(part).first;
+    work(first, first + batch.rows);
+    return Finish();
+  });
+}
+
+}  // namespace gramfit

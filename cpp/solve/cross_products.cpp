@@ -1,0 +1,154 @@
+#include "solve/cross_products.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace gramfit {
+namespace {
+
+void require(bool condition) {
+  if (!condition) throw DataError("the sums do not hold this model's terms");
+}
+
+// A block's columns, as they stand in some sums.
+struct Side {
+  const Block& block;
+  const Index* places;
+  const Wide* gaps;  // shift − origin, by position; null if there are none
+};
+
+template <typename Visit>
+void visit_cell(const Trapezoid& shape, const double* values, const Side& left, Index left_offset,
+                const Side& right, Index right_offset, Visit&& visit) {
+  const ConstWideRow totals = shape.row(values, 0);
+  const bool same = &left.block == &right.block;
+  for (std::size_t i = 0; i < left.block.columns.size(); ++i) {
+    const Index row = left.block.positions[i] + left_offset;
+    const Index a = left.places[i];
+    const Wide row_gap = left.gaps == nullptr ? Wide{} : left.gaps[row];
+    for (std::size_t j = same ? i : 0; j < right.block.columns.size(); ++j) {
+      const Index column = right.block.positions[j] + right_offset;
+      const Index b = right.places[j];
+      const Wide gap = right.gaps == nullptr ? Wide{} : right.gaps[column];
+      Wide sum = shape.at(values, a, b);
+      if (gap.high != 0 || row_gap.high != 0) {
+        sum = sum + (gap * totals[a]) + (row_gap * (totals[b] + (gap * totals[0])));
+      }
+      visit(row, column, sum);
+    }
+  }
+}
+
+std::vector<Index> places_in(const std::vector<Index>& list, const std::vector<Index>& wanted) {
+  std::vector<Index> places;
+  for (const Index value : wanted) {
+    places.push_back(std::ranges::find(list, value) - list.begin());
+    require(places.back() < std::ssize(list));
+  }
+  return places;
+}
+
+// Calls `visit(left position, right position, sum)` once for each pair that shares some rows.
+template <typename Visit>
+void for_each_product(const Sums& sums, const Block& left, const Wide* left_gaps,
+                      const Block& right, const Wide* right_gaps, Visit&& visit) {
+  const Plan& plan = sums.plan();
+  if (left.columns.empty() || right.columns.empty()) return;
+  if (left.factors.empty() && right.factors.empty()) {
+    visit_cell(plan.dense_shape, sums.dense(), {left, left.columns.data(), left_gaps}, 0,
+               {right, right.columns.data(), right_gaps}, 0, visit);
+    return;
+  }
+  std::set<Index> factors(left.factors.begin(), left.factors.end());
+  factors.insert(right.factors.begin(), right.factors.end());
+  const auto table = std::ranges::find_if(
+      plan.tables, [&](const CellSums& each) { return std::ranges::equal(each.factors, factors); });
+  require(table != plan.tables.end());
+  const Cells& cells = sums.tables[table - plan.tables.begin()];
+  const std::vector<Index> left_places = places_in(table->columns, left.columns);
+  const std::vector<Index> right_places = places_in(table->columns, right.columns);
+  require(std::min(std::ranges::max(left_places), std::ranges::max(right_places)) <
+          table->shape.height());
+  const std::vector<Index> left_keys = places_in(table->factors, left.factors);
+  const std::vector<Index> right_keys = places_in(table->factors, right.factors);
+  for (Index cell = 0; cell < cells.keys.size(); ++cell) {
+    const std::int32_t* key = cells.keys.key(cell);
+    const Index left_offset = left.offset([&](std::size_t j) { return key[left_keys[j]]; });
+    const Index right_offset = right.offset([&](std::size_t j) { return key[right_keys[j]]; });
+    if (left_offset == none || right_offset == none) continue;
+    visit_cell(table->shape, cells.values.data() + (cell * table->shape.size()),
+               {left, left_places.data(), left_gaps}, left_offset,
+               {right, right_places.data(), right_gaps}, right_offset, visit);
+  }
+}
+
+}  // namespace
+
+CrossProducts::CrossProducts(const Sums& sums, const Arrangement& arrangement,
+                             const std::vector<double>& origin)
+    : size(arrangement.size()),
+      gram(size, size),
+      level_sums(arrangement.level_count(), size),
+      level_weights(arrangement.level_count()) {
+  std::vector<Wide> gap_list;
+  for (Index j = 0; j < size; ++j) {
+    const double shift = sums.shift()[arrangement.dense_columns[j]];
+    if (shift == origin[j]) continue;
+    gap_list.resize(size);
+    gap_list[j] = exact_sum(shift, -origin[j]);
+  }
+  const Wide* gaps = gap_list.empty() ? nullptr : gap_list.data();
+  const std::vector<Block>& blocks = arrangement.blocks;
+  for (auto left = blocks.begin(); left != blocks.end(); ++left) {
+    for (auto right = left; right != blocks.end(); ++right) {
+      for_each_product(sums, *left, gaps, *right, gaps, [&](Index i, Index j, Wide sum) {
+        gram[std::min(i, j)].set(std::max(i, j), sum);
+      });
+    }
+  }
+  if (level_weights.empty()) return;
+  const Block& levels = arrangement.levels;
+  for_each_product(sums, levels, nullptr, levels, nullptr,
+                   [&](Index level, Index, Wide sum) { level_weights[level] = sum; });
+  for (const Block& block : blocks) {
+    for_each_product(sums, levels, nullptr, block, gaps,
+                     [&](Index level, Index j, Wide sum) { level_sums[level].set(j, sum); });
+  }
+}
+
+WideMatrix CrossProducts::means() const {
+  WideMatrix result(level_sums.rows(), size);
+  for (Index level = 0; level < result.rows(); ++level) {
+    add_scaled(result[level], Wide{1} / level_weights[level], level_sums[level], 0, size);
+  }
+  return result;
+}
+
+void CrossProducts::centre(const WideMatrix& centres, bool centres_are_means) {
+  for (Index level = 0; level < centres.rows(); ++level) {
+    const ConstWideRow centre = centres[level];
+    const WideRow sums = level_sums[level];
+    for (Index i = 0; i < size; ++i) {
+      if (centre.high[i] != 0) add_scaled(gram[i], -centre[i], sums, i, size);
+    }
+    if (centres_are_means) continue;
+    add_scaled(sums, -level_weights[level], centre, 0, size);
+    for (Index i = 0; i < size; ++i) {
+      if (sums.high[i] != 0) add_scaled(gram[i], -sums[i], centre, i, size);
+    }
+  }
+  gram.mirror_upper();
+}
+
+std::vector<double> choose_origin(const Sums& sums, const Arrangement& arrangement) {
+  std::vector<double> origin(arrangement.size());
+  if (arrangement.level_count() == 0) return origin;
+  for (const Block* block : {&arrangement.numbers(), &arrangement.blocks.back()}) {
+    for (std::size_t i = 0; i < block->columns.size(); ++i) {
+      origin[block->positions[i]] = sums.shift()[block->columns[i]];
+    }
+  }
+  return origin;
+}
+
+}  // namespace gramfit

@@ -1,0 +1,129 @@
+#include "solve/factorization.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace gramfit {
+namespace {
+
+// Smaller matrices cost too little to be worth trying in double.
+constexpr Index least_rounded_size = 40;
+
+// Rounding errors grow by at most the trace of the unit-diagonal matrix's inverse.
+constexpr double most_error_growth = 2e5;
+
+}  // namespace
+
+Factorization::Factorization(const WideMatrix& gram, std::span<const double> tolerances,
+                             const Poll& poll, Matrix* root)
+    : eliminator_(std::ssize(tolerances), std::ssize(tolerances)), pivots_(tolerances.size()) {
+  if (size() >= least_rounded_size) {
+    rounded_ = factor_in_double(gram, tolerances, root);
+    if (rounded_) return;
+    eliminator_.set_zero();
+  }
+  factor_widely(gram, tolerances, poll, root);
+}
+
+bool Factorization::settle(Index column, Wide pivot, std::span<const double> tolerances) {
+  const double* row = eliminator_[column].high;
+  double threshold = 0;
+  for (Index k = 0; k <= column; ++k) threshold += std::abs(row[k]) * tolerances[k];
+  const double norm = std::sqrt(pivot.high);
+  const bool kept = norm > threshold;
+  pivots_[column] = {kept ? Wide{1} / pivot : Wide{}, kept ? 1 / norm : 0, threshold};
+  return kept;
+}
+
+bool Factorization::factor_in_double(const WideMatrix& gram, std::span<const double> tolerances,
+                                     Matrix* root) {
+  // A column that is negligible by itself, such as an empty cell, need not spoil the attempt.
+  std::vector<Index> kept;
+  for (Index j = 0; j < size(); ++j) {
+    eliminator_[j].high[j] = 1;
+    if (settle(j, gram[j][j], tolerances)) kept.push_back(j);
+  }
+  const Index count = std::ssize(kept);
+  Matrix upper(count, count);
+  for (Index a = 0; a < count; ++a) {
+    for (Index b = a; b < count; ++b) upper[a][b] = gram[kept[a]].high[kept[b]];
+  }
+  if (!factor_cholesky(upper)) return false;
+  const Matrix inverse = transposed(invert_upper(upper));
+  double growth = 0;
+  std::vector<double> norms(count);
+  for (Index a = 0; a < count; ++a) {
+    norms[a] = std::sqrt(gram[kept[a]].high[kept[a]]);
+    for (Index b = 0; b <= a; ++b) {
+      growth += (inverse[a][b] * norms[b]) * (inverse[a][b] * norms[b]);
+      eliminator_[kept[a]].high[kept[b]] = inverse[a][b] * upper[a][a];
+    }
+    if (!settle(kept[a], {upper[a][a] * upper[a][a]}, tolerances)) return false;
+  }
+  if (!(growth <= most_error_growth)) return false;
+  for (Index a = 0; root != nullptr && a < count; ++a) {
+    for (Index b = a; b < count; ++b) (*root)[kept[a]][kept[b]] = upper[a][b];
+  }
+  return true;
+}
+
+void Factorization::factor_widely(const WideMatrix& gram, std::span<const double> tolerances,
+                                  const Poll& poll, Matrix* root) {
+  constexpr Index band = 16;  // rows that stay in the cache while the earlier ones stream past
+  WideMatrix upper = gram;
+  for (Index top = 0; top < size(); top += band) {
+    if (top >= 16 * band && poll) poll();
+    const Index bottom = std::min(size(), top + band);
+    for (Index j = top; j < bottom; ++j) eliminator_[j].high[j] = 1;
+    for (Index i = 0; i < bottom; ++i) {
+      if (i >= top) settle(i, upper[i][i], tolerances);
+      if (!keeps(i)) continue;
+      for (Index j = std::max(top, i + 1); j < bottom; ++j) {
+        if (upper[i].high[j] == 0) continue;
+        const Wide factor = -(upper[i][j] * pivots_[i].inverse);
+        add_scaled(upper[j], factor, upper[i], j, size());
+        add_scaled(eliminator_[j], factor, eliminator_[i], 0, i + 1);
+      }
+    }
+  }
+  for (Index i = 0; root != nullptr && i < size(); ++i) {
+    for (Index j = i; j < size(); ++j) (*root)[i][j] = upper[i].high[j] * scale(i);
+  }
+}
+
+void Factorization::add_solution(ConstWideRow right, WideRow solution) const {
+  for (Index i = 0; i < size(); ++i) {
+    if (!keeps(i)) continue;
+    const Wide step = dot(eliminator_[i], right, i + 1) * pivots_[i].inverse;
+    add_scaled(solution, step, eliminator_[i], 0, i + 1);
+  }
+}
+
+void Factorization::whiten(ConstWideRow vector, double* out) const {
+  const auto is_set = [](double value) { return value != 0; };
+  const double* first = std::find_if(vector.high, vector.high + size(), is_set);
+  const Index start = round_down(first - vector.high);
+  Index end = size();
+  while (end > start && vector.high[end - 1] == 0) --end;
+  for (Index i = 0; i < size(); ++i) {
+    if (!keeps(i)) continue;
+    const ConstWideRow row = eliminator_[i];
+    *out++ = scale(i) * dot({row.high + start, row.low + start},
+                            {vector.high + start, vector.low + start}, std::min(i + 1, end) - start)
+                            .high;
+  }
+}
+
+std::vector<double> Factorization::inverse_diagonal() const {
+  std::vector<double> result(size());
+  for (Index i = 0; i < size(); ++i) {
+    for (Index j = 0; keeps(i) && j <= i; ++j) {
+      const double entry = eliminator_[i].high[j] * scale(i);
+      result[j] += entry * entry;
+    }
+  }
+  return result;
+}
+
+}  // namespace gramfit

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/dense_algebra.hpp"
+#include "kernels/wide_matrix.hpp"
+#include "run/scheduler.hpp"
+
+namespace gramfit {
+
+// Cholesky's factorization in column order, as E G Eᵀ = D. Row j of the unit lower triangle E
+// turns column j into its residual on the kept columns before it, and D holds the squared norms.
+//
+// Column j is redundant if that norm is at most Σ |Eⱼₖ| tolerance[k]: the columns could then be
+// exactly dependent, for all that their digits can tell.
+class Factorization {
+ public:
+  Factorization() = default;
+
+  // Factors the leading block of `gram`, as large as `tolerances`. If `root` is not null, it gets
+  // the upper triangle R with RᵀR = G, whose rows for redundant columns are zeros.
+  Factorization(const WideMatrix& gram, std::span<const double> tolerances, const Poll& poll,
+                Matrix* root = nullptr);
+
+  Index size() const { return std::ssize(pivots_); }
+  bool keeps(Index column) const { return pivots_[column].scale != 0; }
+  const WideMatrix& eliminator() const { return eliminator_; }
+  double scale(Index column) const { return pivots_[column].scale; }  // D^(−½); 0 if redundant
+  double threshold(Index column) const { return pivots_[column].threshold; }
+
+  // Whether it was made in plain double, so that solutions need refining.
+  bool rounded() const { return rounded_; }
+
+  // solution += G⁻¹ right, with nothing for redundant columns.
+  void add_solution(ConstWideRow right, WideRow solution) const;
+
+  // Writes D^(−½) E vector, an entry for each kept column.
+  void whiten(ConstWideRow vector, double* out) const;
+
+  // The diagonal of G⁻¹.
+  std::vector<double> inverse_diagonal() const;
+
+ private:
+  struct Pivot {
+    Wide inverse;
+    double scale = 0;
+    double threshold = 0;
+  };
+
+  bool factor_in_double(const WideMatrix& gram, std::span<const double> tolerances, Matrix* root);
+  void factor_widely(const WideMatrix& gram, std::span<const double> tolerances, const Poll& poll,
+                     Matrix* root);
+  bool settle(Index column, Wide pivot, std::span<const double> tolerances);
+
+  WideMatrix eliminator_;
+  std::vector<Pivot> pivots_;
+  bool rounded_ = false;
+};
+
+}  // namespace gramfit

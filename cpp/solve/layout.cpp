@@ -1,0 +1,128 @@
+#include "solve/layout.hpp"
+
+#include <algorithm>
+
+#include "columns/errors.hpp"
+
+namespace gramfit {
+namespace {
+
+constexpr Index least_absorbed_columns = 50;
+
+void require(bool condition) {
+  if (!condition) throw DataError("the model's columns do not suit its sums");
+}
+
+// Calls `visit(dense column, position)` for each of a term's design columns.
+template <typename Visit>
+void for_each_column(const Block& block, Visit&& visit, std::size_t factor = 0, Index offset = 0) {
+  if (factor == block.factors.size()) {
+    for (std::size_t i = 0; i < block.columns.size(); ++i) {
+      visit(block.columns[i], block.positions[i] + offset);
+    }
+    return;
+  }
+  for (const Index step : block.level_offsets[factor]) {
+    if (step >= 0) for_each_column(block, visit, factor + 1, offset + step);
+  }
+}
+
+void check_term(const CodedTerm& term) {
+  const Block& block = term.block;
+  require(term.width >= 0 && term.width <= limits::levels);
+  require(block.columns.size() == block.positions.size() &&
+          block.factors.size() == block.level_offsets.size());
+  std::vector<bool> taken(term.width);
+  for_each_column(block, [&](Index /*column*/, Index position) {
+    require(position >= 0 && position < term.width && !taken[position]);
+    taken[position] = true;
+  });
+  require(std::ranges::find(taken, false) == taken.end());
+}
+
+// A factor's main effect, which with the intercept, if there is one, makes the constant.
+bool can_absorb(const CodedTerm& term, bool intercept) {
+  const Block& block = term.block;
+  return term.width >= least_absorbed_columns && block.factors.size() == 1 &&
+         block.columns == std::vector<Index>{0} &&
+         std::ssize(block.level_offsets[0]) == term.width + (intercept ? 1 : 0);
+}
+
+Block moved(Block block, Index distance) {
+  for (Index& position : block.positions) position += distance;
+  return block;
+}
+
+}  // namespace
+
+Layout::Layout(bool has_intercept, std::vector<CodedTerm> coded_terms, std::vector<Index> responses)
+    : intercept(has_intercept), width(has_intercept ? 1 : 0) {
+  Index absorbed = none;
+  for (Index t = 0; t < std::ssize(coded_terms); ++t) {
+    const CodedTerm& term = coded_terms[t];
+    check_term(term);
+    terms.push_back(moved(term.block, width));
+    width += term.width;
+    if (can_absorb(term, intercept) &&
+        (absorbed == none || term.width > coded_terms[absorbed].width)) {
+      absorbed = t;
+    }
+  }
+  plain = arrange(coded_terms, responses, none);
+  if (absorbed != none) absorbing = arrange(coded_terms, responses, absorbed);
+}
+
+Arrangement Layout::arrange(const std::vector<CodedTerm>& coded,
+                            const std::vector<Index>& responses, Index absorbed) const {
+  Arrangement result;
+  result.levels.columns = result.levels.positions = {0};
+  if (intercept) {
+    result.baseline = 0;
+    result.level_columns = {0};
+  }
+  result.blocks.emplace_back();
+  Index design_column = intercept ? 1 : 0;
+  for (Index t = 0; t < std::ssize(coded); design_column += coded[t++].width) {
+    const CodedTerm& term = coded[t];
+    if (t == absorbed) {
+      const Index first = result.level_count();
+      result.levels.factors = term.block.factors;
+      result.levels.level_offsets = term.block.level_offsets;
+      for (Index& step : result.levels.level_offsets[0]) step = step < 0 ? 0 : first + step;
+      for (Index i = 0; i < term.width; ++i) result.level_columns.push_back(design_column + i);
+      continue;
+    }
+    const Block block = moved(term.block, result.slope_count());
+    for (Index i = 0; i < term.width; ++i) result.slope_columns.push_back(design_column + i);
+    result.dense_columns.resize(result.slope_count());
+    for_each_column(block, [&](Index column, Index position) {
+      result.dense_columns[position] = column;
+      if (!block.factors.empty()) return;
+      result.blocks.front().columns.push_back(column);
+      result.blocks.front().positions.push_back(position);
+    });
+    if (!block.factors.empty() && term.width > 0) result.blocks.push_back(block);
+  }
+  Block& last = result.blocks.emplace_back();
+  for (const Index column : responses) {
+    last.columns.push_back(column);
+    last.positions.push_back(result.size());
+    result.dense_columns.push_back(column);
+  }
+  return result;
+}
+
+void Layout::check(const Plan& plan, const std::vector<LevelTable>& levels) const {
+  for (Index j = 0; j < plain.slope_count(); ++j) {
+    require(plain.dense_columns[j] >= 0 && plain.dense_columns[j] < plan.width());
+  }
+  for (const Block& term : terms) {
+    for (std::size_t j = 0; j < term.factors.size(); ++j) {
+      const Index factor = term.factors[j];
+      require(factor >= 0 && factor < std::min(plan.factor_count, std::ssize(levels)));
+      require(std::ssize(term.level_offsets[j]) == levels[factor].size());
+    }
+  }
+}
+
+}  // namespace gramfit

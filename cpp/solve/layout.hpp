@@ -1,0 +1,74 @@
+// Which design columns a model has, and how the solver treats them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "columns/levels.hpp"
+#include "design/plan.hpp"
+
+namespace gramfit {
+
+// Dense columns, times the indicator of each cell of some factors. In a row, `columns[i]` goes to
+// `positions[i]` plus the offset of the row's level of each factor.
+struct Block {
+  // `none` for a baseline. `code_of(j)` gives the code of `factors[j]`.
+  template <typename Code>
+  Index offset(Code&& code_of) const {
+    Index total = 0;
+    for (std::size_t j = 0; j < factors.size(); ++j) {
+      const Index step = level_offsets[j][code_of(j)];
+      if (step < 0) return none;
+      total += step;
+    }
+    return total;
+  }
+
+  std::vector<Index> columns;
+  std::vector<Index> positions;
+  std::vector<Index> factors;
+  std::vector<std::vector<Index>> level_offsets;
+};
+
+struct CodedTerm {
+  Index width;
+  Block block;  // with positions among the term's own columns
+};
+
+// The solver splits the design in two. The *levels* are indicators that share no row and together
+// make the constant, so they are eliminated by centring: the intercept alone, or the intercept and
+// a large factor. The *slopes* are all the other columns. The responses follow the slopes.
+struct Arrangement {
+  Index level_count() const { return std::ssize(level_columns); }
+  Index slope_count() const { return std::ssize(slope_columns); }
+  Index size() const { return std::ssize(dense_columns); }  // slopes and responses
+  const Block& numbers() const { return blocks.front(); }
+
+  Block levels;
+  Index baseline = none;             // the level whose effect is the intercept
+  std::vector<Index> level_columns;  // each level's design column
+  std::vector<Block> blocks;         // first the slopes that have no factor, last the responses
+  std::vector<Index> slope_columns;  // each slope's design column
+  std::vector<Index> dense_columns;  // behind each slope and response
+};
+
+class Layout {
+ public:
+  Layout(bool has_intercept, std::vector<CodedTerm> coded_terms, std::vector<Index> responses);
+
+  // Throws DataError unless the dense columns and levels that the terms use are these.
+  void check(const Plan& plan, const std::vector<LevelTable>& levels) const;
+
+  bool intercept;
+  Index width = 0;
+  std::vector<Block> terms;  // with positions among the design columns
+  Arrangement plain;
+  std::optional<Arrangement> absorbing;  // if there is a large factor
+
+ private:
+  Arrangement arrange(const std::vector<CodedTerm>& coded, const std::vector<Index>& responses,
+                      Index absorbed) const;
+};
+
+}  // namespace gramfit

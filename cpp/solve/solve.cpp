@@ -1,0 +1,246 @@
+#include <algorithm>
+#include <cmath>
+
+#include "accumulate/range.hpp"
+#include "solve/cross_products.hpp"
+#include "solve/solution.hpp"
+
+namespace gramfit {
+namespace {
+
+// The relative size under which a residual may be an artefact of our own rounding.
+constexpr double noise = 0x1p-47;
+
+// Up to this many columns, we can afford to drop just the redundant ones that R would.
+constexpr Index most_columns_in_order = 1500;
+
+void check(const State& state, const Sums& sums, const Layout& layout) {
+  layout.check(state.plan(), state.levels);
+  for (const Index column : layout.plain.blocks.back().columns) {
+    if (column <= 0 || column >= state.plan().width()) throw DataError("the sums lack a response");
+  }
+  if (sums.totals.rows == 0) throw DataError("there are no rows to fit");
+  refuse_underflow(sums, 0);
+  for (const Index column : layout.plain.dense_columns) refuse_underflow(sums, column);
+}
+
+void refuse_width(const Arrangement& arrangement) {
+  if (arrangement.slope_count() <= limits::design_columns) return;
+  throw DataError("the model has " + std::to_string(arrangement.slope_count()) +
+                  " coefficients to solve for at once, and the limit is " +
+                  std::to_string(limits::design_columns) +
+                  ". Use fewer terms, or merge rare levels.");
+}
+
+// Fills `columns`, and gives each one's share of the threshold for redundancy.
+std::vector<double> measure(const CrossProducts& products, const Arrangement& arrangement,
+                            const State& state, const std::vector<double>& origin, bool intercept,
+                            std::vector<Design::Column>& columns) {
+  Wide weight;
+  for (const Wide level_weight : products.level_weights) weight = weight + level_weight;
+  std::vector<double> tolerances(products.size);
+  columns.resize(products.size);
+  for (Index j = 0; j < products.size; ++j) {
+    Wide sum;
+    for (Index level = 0; level < arrangement.level_count(); ++level) {
+      sum = sum + products.level_sums[level][j];
+    }
+    const Wide squares = products.gram[j][j];
+    const double raw = squares.high + (origin[j] * ((2 * sum.high) + (origin[j] * weight.high)));
+    const double spread = intercept ? (squares - (sum * (sum / weight))).high : raw;
+    columns[j] = {std::sqrt(squares.high), std::max(spread, 0.0)};
+    const bool is_slope = j < arrangement.slope_count();
+    const double resolution = is_slope ? state.resolution[arrangement.dense_columns[j]] : 0;
+    tolerances[j] = (resolution * std::sqrt(std::abs(raw))) + (noise * columns[j].norm);
+  }
+  return tolerances;
+}
+
+// A penalty is a made-up row for each column, with a response of 0.
+void penalize(CrossProducts& products, const Design& design, std::span<const double> penalty,
+              std::vector<double>& tolerances) {
+  for (Index j = 0; j < design.slope_count(); ++j) {
+    const double amount = penalty[design.arrangement->slope_columns[j]];
+    products.gram[j].add(j, {amount});
+    if (amount > 0) tolerances[j] = noise * design.columns[j].norm;
+  }
+  if (!design.layout->intercept || penalty[0] == 0) return;
+  WideMatrix row(1, products.size);
+  std::ranges::transform(design.origin, row[0].high, std::negate());
+  products.level_weights[0] = products.level_weights[0] + Wide{penalty[0]};
+  add_scaled(products.level_sums[0], {penalty[0]}, row[0], 0, products.size);
+  for (Index j = 0; j < products.size; ++j) {
+    add_scaled(products.gram[j], row[0][j] * Wide{penalty[0]}, row[0], j, products.size);
+  }
+}
+
+// Gives the centred cross-products.
+WideMatrix factor(Design& design, const State& state, const Sums& sums,
+                  std::span<const double> penalty, const Poll& poll) {
+  const Arrangement& arrangement = *design.arrangement;
+  refuse_width(arrangement);
+  refuse_huge_matrix(4 * arrangement.level_count(), arrangement.size());
+  design.origin = choose_origin(sums, arrangement);
+  CrossProducts products(sums, arrangement, design.origin);
+  std::vector<double> tolerances = measure(products, arrangement, state, design.origin,
+                                           design.layout->intercept, design.columns);
+  if (!penalty.empty()) penalize(products, design, penalty, tolerances);
+  design.means = products.means();
+  products.centre(design.means, true);
+  design.level_weights = std::move(products.level_weights);
+  design.factorization =
+      Factorization(products.gram, std::span(tolerances).first(design.slope_count()), poll);
+  design.rank = design.level_count();
+  for (Index j = 0; j < design.slope_count(); ++j) {
+    design.rank += design.factorization.keeps(j) ? 1 : 0;
+  }
+  return std::move(products.gram);
+}
+
+// Absorbing a factor puts it first. If an earlier column then proves redundant, R would have kept
+// that column and dropped a level.
+bool absorption_stands(const Design& design) {
+  const auto is_empty = [](Wide weight) { return !(weight.high > 0); };
+  if (std::ranges::any_of(design.level_weights, is_empty)) return false;
+  const Arrangement& arrangement = *design.arrangement;
+  for (Index j = 0; j < design.slope_count(); ++j) {
+    if (design.factorization.keeps(j) || design.layout->width > most_columns_in_order) continue;
+    if (arrangement.slope_columns[j] < arrangement.level_columns.back()) return false;
+  }
+  return true;
+}
+
+// Gives the least value of the penalised sum of squares.
+Wide find_slopes(Solution& solution, const WideMatrix& gram) {
+  const Factorization& factorization = solution.design->factorization;
+  const Index count = factorization.size();
+  const ConstWideRow moments = gram[solution.position()];
+  solution.slopes = WideMatrix(2, gram.rows());
+  const WideRow slopes = solution.slopes[0];
+  const WideRow rest = solution.slopes[1];
+  for (int step = 0; step < (factorization.rounded() ? 3 : 1); ++step) {
+    factorization.add_solution(step == 0 ? moments : rest, slopes);
+    for (Index j = 0; j < count; ++j) rest.set(j, moments[j]);
+    for (Index j = 0; j < count; ++j) add_scaled(rest, -slopes[j], gram[j], 0, count);
+  }
+  return moments[solution.position()] - dot(slopes, moments, count) - dot(slopes, rest, count);
+}
+
+// The intercept's part in a level's coefficient.
+Wide origin_effect(const Solution& solution) {
+  const Design& design = *solution.design;
+  Wide effect{design.origin[solution.position()]};
+  for (Index j = 0; j < design.slope_count(); ++j) {
+    effect = effect - loose_product(solution.slopes[0][j], {design.origin[j]});
+  }
+  return effect;
+}
+
+Wide total_squares(const Sums& sums, Index column, bool centred) {
+  const Wide sum = sums.at(0, column);
+  if (centred) return sums.at(column, column) - (sum * (sum / sums.at(0, 0)));
+  const Wide shift{sums.shift()[column]};
+  return sums.at(column, column) + (shift * (sum + sum + (shift * sums.at(0, 0))));
+}
+
+void complete(Solution& solution, const WideMatrix& gram, const Sums& sums,
+              std::span<const double> penalty) {
+  const Design& design = *solution.design;
+  const Index position = solution.position();
+  Wide sse = find_slopes(solution, gram);
+  const ConstWideRow slopes = std::as_const(solution.slopes)[0];
+  solution.effects.resize(design.level_count());
+  for (Index level = 0; level < design.level_count(); ++level) {
+    const ConstWideRow means = design.means[level];
+    solution.effects[level] = means[position] - dot(slopes, means, design.slope_count());
+  }
+  solution.term_size = design.columns[position].norm;
+  for (Index j = 0; j < design.slope_count(); ++j) {
+    solution.term_size += std::abs(slopes.high[j]) * design.columns[j].norm;
+    if (penalty.empty()) continue;
+    sse = sse - (slopes[j] * Wide{penalty[design.arrangement->slope_columns[j]]} * slopes[j]);
+  }
+  const bool intercept = design.layout->intercept;
+  if (!penalty.empty() && intercept) {
+    const Wide constant = solution.effects[0] + origin_effect(solution);
+    sse = sse - (constant * Wide{penalty[0]} * constant);
+  }
+  if (!(std::sqrt(sse.high) > noise * solution.term_size)) sse = {};
+  const Wide sst = total_squares(sums, design.arrangement->dense_columns[position], intercept);
+  const bool explains_nothing = penalty.empty() && design.rank == (intercept ? 1 : 0);
+  solution.sst = std::max(sst.high, 0.0);
+  solution.sse = explains_nothing ? solution.sst : sse.high;
+  solution.ssr = explains_nothing ? 0 : (sst - sse).high;
+  if (penalty.empty()) solution.ssr = std::max(solution.ssr, 0.0);
+}
+
+}  // namespace
+
+std::vector<double> Solution::coefficients() const {
+  const Arrangement& arrangement = *design->arrangement;
+  std::vector<double> result(design->layout->width, NAN);
+  for (Index j = 0; j < design->slope_count(); ++j) {
+    if (design->factorization.keeps(j)) result[arrangement.slope_columns[j]] = slopes[0].high[j];
+  }
+  const Wide from_origin = origin_effect(*this);
+  for (Index level = 0; level < design->level_count(); ++level) {
+    const bool is_contrast = arrangement.baseline != none && level != arrangement.baseline;
+    const Wide rest = is_contrast ? -effects[arrangement.baseline] : from_origin;
+    result[arrangement.level_columns[level]] = (effects[level] + rest).high;
+  }
+  return result;
+}
+
+std::vector<Solution> solve(const State& state, Index group,
+                            const std::shared_ptr<const Layout>& layout,
+                            std::span<const double> penalty, const Poll& poll) {
+  std::optional<Sums> merged;
+  const Sums& sums = state.total(group, merged);
+  check(state, sums, *layout);
+  const auto is_usable = [](double amount) { return amount >= 0 && amount < 1e250; };
+  if (!penalty.empty() &&
+      (std::ssize(penalty) != layout->width || !std::ranges::all_of(penalty, is_usable))) {
+    throw DataError("a penalty must lie between 0 and 1e250 for each coefficient");
+  }
+  if (std::ranges::count(penalty, 0.0) == std::ssize(penalty)) penalty = {};
+  const auto design = std::make_shared<Design>();
+  design->layout = layout;
+  design->labels = state.levels;
+  design->mean_weight = sums.weight() / static_cast<double>(sums.totals.rows);
+  design->arrangement = layout->absorbing && penalty.empty() ? &*layout->absorbing : &layout->plain;
+  WideMatrix gram = factor(*design, state, sums, penalty, poll);
+  if (design->arrangement != &layout->plain && !absorption_stands(*design)) {
+    design->arrangement = &layout->plain;
+    gram = factor(*design, state, sums, penalty, poll);
+  }
+  std::vector<Solution> solutions(design->arrangement->size() - design->slope_count());
+  for (Index response = 0; response < std::ssize(solutions); ++response) {
+    solutions[response].design = design;
+    solutions[response].response = response;
+    complete(solutions[response], gram, sums, penalty);
+  }
+  return solutions;
+}
+
+Root root(const State& state, const Layout& layout, const Poll& poll) {
+  std::optional<Sums> merged;
+  const Sums& sums = state.total(none, merged);
+  check(state, sums, layout);
+  refuse_width(layout.plain);
+  Root result{{layout.plain.size(), layout.plain.size()}, choose_origin(sums, layout.plain)};
+  CrossProducts products(sums, layout.plain, result.means);
+  std::vector<Design::Column> columns;
+  std::vector<double> tolerances =
+      measure(products, layout.plain, state, result.means, layout.intercept, columns);
+  std::ranges::transform(columns, tolerances.begin(),
+                         [](const Design::Column& column) { return noise * column.norm; });
+  const WideMatrix means = products.means();
+  products.centre(means, true);
+  for (Index j = 0; layout.intercept && j < products.size; ++j) {
+    result.means[j] = (Wide{result.means[j]} + means[0][j]).high;
+  }
+  const Factorization factorization(products.gram, tolerances, poll, &result.upper);
+  return result;
+}
+
+}  // namespace gramfit
