@@ -30,7 +30,8 @@ class PartSums {
                               ? options.rewrite(segment, labels, group_label(plan, labels, group))
                               : nullptr;
       summed_.push_back(
-          {group, fold, summer.sum({reader ? *reader : segment.reader, segment.first, segment.rows})});
+          {group, fold,
+           summer.sum({reader ? *reader : segment.reader, segment.first, segment.rows})});
     };
     const Segment whole{builder_, 0, rows_};
     if (!plan.stratified()) {
@@ -52,7 +53,8 @@ class PartSums {
 
   void add_to(State& state, Workspace& workspace) {
     State::Recoders recoders = state.recoders_for(builder_.labels());
-    for (const auto& [group, fold, sums] : summed_) state.add(group, fold, sums, recoders, workspace);
+    for (const auto& [group, fold, sums] : summed_)
+      state.add(group, fold, sums, recoders, workspace);
     for (const Stratum& stratum : small_) state.add(stratum, *strata_, recoders, workspace);
     state.add(builder_.omissions(), recoders);
     state.rows_read += rows_;

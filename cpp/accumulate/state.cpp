@@ -112,13 +112,25 @@ void State::add(const Omissions& omitted, Recoders& recoders) {
 }
 
 void State::merge(const State& other) {
-  if (&other == this) {
-    merge(State(other));
-    return;
-  }
   if (!have_same_shape(*plan_, *other.plan_)) {
     throw DataError("these sums belong to different models, and cannot be merged");
   }
+  bool is_safe = &other != this && bytes_ + other.bytes_ <= limits::sum_bytes &&
+                 groups.size() + other.groups.size() <= limits::groups &&
+                 folds.size() + other.folds.size() <= limits::folds;
+  for (Index f = 0; f < plan_->factor_count; ++f) {
+    is_safe &= levels[f].size() + other.levels[f].size() <= limits::levels;
+  }
+  if (is_safe) {
+    merge_in_place(other);
+  } else {
+    State merged = *this;
+    merged.merge_in_place(other);
+    *this = std::move(merged);
+  }
+}
+
+void State::merge_in_place(const State& other) {
   Recoders recoders = recoders_for(other.labels());
   Workspace workspace(*plan_);
   for (std::int32_t group = 0; recoders.group && group < other.groups.size(); ++group) {

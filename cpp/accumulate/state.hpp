@@ -34,6 +34,7 @@ class State {
   void add(const Stratum& stratum, const Strata& rows, Recoders& recoders, Workspace& workspace);
   void add(const Omissions& omitted, Recoders& recoders);
 
+  // Leaves this state as it was if it throws DataError.
   void merge(const State& other);
 
   // What a pass over one group's rows alone would give.
@@ -63,6 +64,7 @@ class State {
 
  private:
   Labels labels() const;
+  void merge_in_place(const State& other);
   template <typename Change>
   void change_stratum(std::int32_t group, std::int32_t fold, Recoders& recoders, Change&& change);
   template <typename Visit>

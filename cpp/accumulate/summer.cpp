@@ -140,8 +140,8 @@ void Summer::sum_exactly(const Segment& segment, Sums& sums) {
   segment.for_each_tile([&](const Tile& tile, Index start) {
     if (start != segment.first) job_.check();
     const auto is_neutral = [](double weight) { return weight == 0 || weight == 1; };
-    ExactGram& kernel = exact_kernel(tile.weight != nullptr &&
-                                     !std::all_of(tile.weight, tile.weight + tile.rows, is_neutral));
+    ExactGram& kernel = exact_kernel(
+        tile.weight != nullptr && !std::all_of(tile.weight, tile.weight + tile.rows, is_neutral));
     kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
     for (Index j = 1; j < plan_.width(); ++j) {
       const auto [high, low] = tile.dense[j - 1];
@@ -169,7 +169,8 @@ void Summer::sum_by_qr(const Segment& segment, Sums& sums) {
     block.for_each_tile([&](const Tile& tile, Index start) {
       job_.check();
       const Panel& scaled = tiles.read(start, tile.rows, sums.totals);
-      for (Index j = 0; j < width; ++j) std::copy_n(scaled[j], tile.rows, columns[j] + (start - first));
+      for (Index j = 0; j < width; ++j)
+        std::copy_n(scaled[j], tile.rows, columns[j] + (start - first));
     });
     factor_householder(columns);
     const Index height = std::min(width, block.rows);

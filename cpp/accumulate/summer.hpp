@@ -14,7 +14,8 @@ namespace gramfit {
 // The fast kernel's sums stand if the unit-diagonal cross-products of [1 X y], less the columns
 // that are constant, have no eigenvalue under 1e-5. Its errors are then about 1e-11 of the sums in
 // every direction, and that stays true of any total of such sums. Other segments are summed again,
-// exactly. So are small ones, and those with factors, whose conditioning is not known until the end.
+// exactly. So are small ones, and those with factors, whose conditioning is not known until the
+// end.
 class Summer {
  public:
   // With `qr`, Householder's R of each block of rows stands in for those rows.

@@ -144,7 +144,8 @@ void Sums::merge(const Sums& other, std::span<Recoder> factors, Workspace& works
   }
   const WideRow delta = workspace.rows[0];
   for (Index j = 0; j < plan_->width(); ++j) delta.set(j, exact_sum(other.shift()[j], -shift()[j]));
-  if (!was_empty) add_reshifted(plan_->dense_shape, dense(), other.dense(), delta, workspace.values);
+  if (!was_empty)
+    add_reshifted(plan_->dense_shape, dense(), other.dense(), delta, workspace.values);
   for (std::size_t t = 0; t < tables.size(); ++t) {
     const CellSums& table = plan_->tables[t];
     const Cells& cells = other.tables[t];

@@ -17,9 +17,25 @@ inline std::shared_ptr<py::object> hold(py::object object) {
           }};
 }
 
+template <typename Work>
+auto without_gil(Work&& work) {
+  const py::gil_scoped_release release;
+  return work();
+}
+
+// Lets Ctrl-C stop work that runs without the GIL.
+inline void check_signals() {
+  const py::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
 // `Source` is bound, with a std::shared_ptr holder, by the first of these.
 void bind_arrays(py::module_& module);
 void bind_arrow(py::module_& module);
 void bind_csv(py::module_& module);
+void bind_plan(py::module_& module);
+void bind_state(py::module_& module);
+void bind_solve(py::module_& module);
+void bind_passes(py::module_& module);
 
 }  // namespace gramfit

@@ -15,4 +15,8 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_arrays(module);
   bind_arrow(module);
   bind_csv(module);
+  bind_plan(module);
+  bind_state(module);
+  bind_solve(module);
+  bind_passes(module);
 }

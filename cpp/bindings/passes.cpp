@@ -64,7 +64,8 @@ State run_accumulate(const std::shared_ptr<Plan>& plan, const py::object& source
   Chain chain(sources);
   PassOptions options{first_row, qr, {}};
   if (solutions) {
-    options.rewrite = with_residuals(*plan, *solutions, choose<ResidualUse>(use_names, residual_use));
+    options.rewrite =
+        with_residuals(*plan, *solutions, choose<ResidualUse>(use_names, residual_use));
   }
   const Schedule schedule = make_schedule(threads, progress);
   return without_gil([&] { return accumulate(plan, chain, schedule, options); });
@@ -90,7 +91,7 @@ py::object kept_column(const Column& column, Index rows) {
   }
   py::array_t<double> numbers(rows);
   read_numbers(std::get<NumberColumn>(column), 0, rows, numbers.mutable_data());
-  return std::move(numbers);
+  return numbers;
 }
 
 Consumer into_callable(const Evaluation& evaluation, const py::object& sink) {
@@ -113,7 +114,8 @@ Consumer into_callable(const Evaluation& evaluation, const py::object& sink) {
             to_array(std::move(results[i]), shape);
       }
       py::list kept;
-      for (const Column& column : std::span(batch.columns).subspan(evaluation.plan.inputs_used.size())) {
+      for (const Column& column :
+           std::span(batch.columns).subspan(evaluation.plan.inputs_used.size())) {
         kept.append(kept_column(column, batch.rows));
       }
       sink(outputs, kept);
@@ -122,8 +124,9 @@ Consumer into_callable(const Evaluation& evaluation, const py::object& sink) {
 }
 
 [[noreturn]] void refuse_length() {
-  throw DataError("the count of rows changed while they were read. Try again when nothing is "
-                  "writing to them.");
+  throw DataError(
+      "the count of rows changed while they were read. Try again when nothing is "
+      "writing to them.");
 }
 
 // `unfilled` counts down the array's numbers.
@@ -174,8 +177,9 @@ void bind_passes(py::module_& module) {
              "progress"_a = py::none(), "first_row"_a = 0, "qr"_a = false,
              "solutions"_a = py::none(), "residual_use"_a = "HC0");
   module.def("cluster_scores", run_cluster_scores);
-  module.def("evaluate", run_evaluate, "plan"_a, "sources"_a, "threads"_a, "progress"_a, "outputs"_a,
-             "sink"_a, "solution"_a = py::none(), "meat"_a = py::none(), "unseen"_a = "raise");
+  module.def("evaluate", run_evaluate, "plan"_a, "sources"_a, "threads"_a, "progress"_a,
+             "outputs"_a, "sink"_a, "solution"_a = py::none(), "meat"_a = py::none(),
+             "unseen"_a = "raise");
 }
 
 }  // namespace gramfit

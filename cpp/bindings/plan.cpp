@@ -114,9 +114,9 @@ void bind_plan(py::module_& module) {
   py::class_<Plan, std::shared_ptr<Plan>>(module, "Plan")
       .def(py::init(&read_plan))
       .def_readonly("inputs_used", &Plan::inputs_used);
-  module.attr("limits") =
-      py::dict("dense_columns"_a = limits::dense_columns, "design_columns"_a = limits::design_columns,
-               "levels"_a = limits::levels, "groups"_a = limits::groups, "folds"_a = limits::folds);
+  module.attr("limits") = py::dict(
+      "dense_columns"_a = limits::dense_columns, "design_columns"_a = limits::design_columns,
+      "levels"_a = limits::levels, "groups"_a = limits::groups, "folds"_a = limits::folds);
 }
 
 }  // namespace gramfit

@@ -11,8 +11,9 @@ using Indices = std::vector<Index>;
 
 CodedTerm make_term(Index width, Indices columns, Indices column_offsets, Indices factors,
                     std::vector<Indices> level_offsets) {
-  return {width, {std::move(columns), std::move(column_offsets), std::move(factors),
-                  std::move(level_offsets)}};
+  return {width,
+          {std::move(columns), std::move(column_offsets), std::move(factors),
+           std::move(level_offsets)}};
 }
 
 void require_columns(const InputArray<double>& array, Index columns) {
@@ -78,7 +79,8 @@ void bind_solve(py::module_& module) {
       .def_property_readonly("coef", [](const Solution& s) { return to_array(s.coefficients()); })
       .def_property_readonly("unit_se",
                              [](const Solution& s) { return to_array(s.design->unit_errors()); })
-      .def_property_readonly("vif", [](const Solution& s) { return to_array(s.design->inflation()); })
+      .def_property_readonly("vif",
+                             [](const Solution& s) { return to_array(s.design->inflation()); })
       .def_property_readonly("rank", [](const Solution& s) { return s.design->rank; })
       .def_readonly("sse", &Solution::sse)
       .def_readonly("ssr", &Solution::ssr)

@@ -24,7 +24,8 @@ py::dict to_arrays(const State& state) {
       "levels"_a = levels, "groups"_a = state.groups.labels(), "folds"_a = state.folds.labels(),
       "strata"_a = to_array(std::move(flat.strata),
                             {std::ssize(state.strata()), 3 + std::ssize(state.plan().tables)}),
-      "cells"_a = to_array(flat.cells), "values"_a = to_array(std::move(flat.values), {value_count}));
+      "cells"_a = to_array(flat.cells),
+      "values"_a = to_array(std::move(flat.values), {value_count}));
 }
 
 LevelTable to_table(const Strings& labels) {
@@ -58,8 +59,8 @@ State from_arrays(std::shared_ptr<Plan> plan, const py::dict& arrays) {
   } catch (const py::cast_error&) {
     throw DataError("the saved sums hold a count or label that is not usable");
   }
-  restore(state, {to_vector<std::int64_t>(arrays["strata"]), to_vector<std::int32_t>(arrays["cells"]),
-                  to_vector<double>(arrays["values"])});
+  restore(state, {to_vector<std::int64_t>(arrays["strata"]),
+                  to_vector<std::int32_t>(arrays["cells"]), to_vector<double>(arrays["values"])});
   return state;
 }
 
@@ -90,7 +91,8 @@ void bind_state(py::module_& module) {
                                rows.resize(state.groups.size());
                                return to_array(rows);
                              })
-      .def("levels", [](const State& state, Index factor) { return state.levels.at(factor).labels(); })
+      .def("levels",
+           [](const State& state, Index factor) { return state.levels.at(factor).labels(); })
       .def("group", &State::only_group)
       .def("fold_parts", &State::split_fold)
       .def("to_arrays", to_arrays)

@@ -40,7 +40,8 @@ void Gatherer::add(const NumberColumn& column) {
     Run& last = runs_.back();
     const Index size = find_packer(column).size;
     if (size != 0 && find_packer(last.first).size == size && column.type == last.first.type &&
-        column.stride == last.first.stride && column.data == last.first.data + (last.width * size)) {
+        column.stride == last.first.stride &&
+        column.data == last.first.data + (last.width * size)) {
       ++last.width;
       return;
     }
@@ -52,7 +53,8 @@ bool Gatherer::gather(Index first, Index count, Destination to) const {
   bool finite = true;
   for (const auto& [column, width] : runs_) {
     if (const Packer packer = find_packer(column); packer.pack != nullptr) {
-      finite &= packer.pack({column.data + (first * column.stride), column.stride, width, count}, to);
+      finite &=
+          packer.pack({column.data + (first * column.stride), column.stride, width, count}, to);
     } else {
       read_numbers(column, first, count, to.data);
       finite &= pack<double>({NumberColumn::of(to.data).data, sizeof(double), 1, count}, to);

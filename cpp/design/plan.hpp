@@ -60,7 +60,9 @@ struct Plan {
   // Checks the fields that are given, which may come from a damaged file, and derives the rest.
   void complete(const std::vector<Term>& terms);
 
-  bool is_level_input(Index slot) const { return slot < std::ssize(inputs) && inputs[slot].is_level; }
+  bool is_level_input(Index slot) const {
+    return slot < std::ssize(inputs) && inputs[slot].is_level;
+  }
   Index width() const { return std::ssize(columns) + 1; }  // dense columns, with the constant
   bool stratified() const { return group != none || fold != none || hashed_folds > 1; }
 
@@ -69,8 +71,8 @@ struct Plan {
   std::vector<Index> columns;
   std::vector<std::string> column_names;
   Index factor_count = 0;
-  std::vector<LevelSlot> level_slots;  // the factors, then any of the next three
-  Index group = none, fold = none, cluster = none;  // positions in `level_slots`
+  std::vector<LevelSlot> level_slots;                // the factors, then any of the next three
+  Index group = none, fold = none, cluster = none;   // positions in `level_slots`
   Index offset = none, weight = none, where = none;  // slots
   bool frequency_weights = false;
   Index hashed_folds = 1;

@@ -48,7 +48,8 @@ void RowStore::append(const Tile& tile) {
     if (has_low_) scatter(column.low, out + padded_, stride_);
   }
   scatter(tile.weight, weights_.data() + size_, 1);
-  weighted_ = weighted_ || std::count(weights_.data() + size_, weights_.data() + size_ + count, 1) < count;
+  weighted_ =
+      weighted_ || std::count(weights_.data() + size_, weights_.data() + size_ + count, 1) < count;
   for (Index j = 0; j < code_count_; ++j) {
     scatter(tile.codes[j], codes_.data() + (size_ * code_count_) + j, code_count_);
   }
@@ -102,7 +103,8 @@ const Tile& Strata::read(Index first, Index count) {
     double* out = storage_[0] + i;
     *out = from.weight;
     for (Index j = 1; j < width; ++j) out[j * stride] = from.high[j];
-    for (Index j = 1; from.low != nullptr && j < width; ++j) out[(width + j) * stride] = from.low[j];
+    for (Index j = 1; from.low != nullptr && j < width; ++j)
+      out[(width + j) * stride] = from.low[j];
     for (Index j = 0; j < std::ssize(tile_.codes); ++j) codes_[(j * tile_rows) + i] = from.codes[j];
   }
   tile_.rows = count;

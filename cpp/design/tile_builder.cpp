@@ -131,9 +131,8 @@ void TileBuilder::run_steps() {
                            tile_.rows);
     } else {
       const std::int32_t* codes = std::get<LevelColumn>(*inputs_[step.arguments[0]]).codes + first_;
-      std::transform(codes, codes + tile_.rows, slots_[step.first_slot].high, [&](Index code) {
-        return code < 0 ? not_a_number : level_tests_[i][code];
-      });
+      std::transform(codes, codes + tile_.rows, slots_[step.first_slot].high,
+                     [&](Index code) { return code < 0 ? not_a_number : level_tests_[i][code]; });
     }
   }
 }
@@ -229,7 +228,8 @@ void TileBuilder::refuse(Index row) const {
   for (const Index input : plan_.inputs_used) {
     const std::string column = place + ", column " + quote(plan_.inputs[input].name);
     if (is_missing(input, row)) {
-      throw DataError(column + ": the value is missing. Pass missing='drop' to leave such rows out.");
+      throw DataError(column +
+                      ": the value is missing. Pass missing='drop' to leave such rows out.");
     }
     if (!plan_.is_level_input(input) && std::isinf(slots_[input].high[row])) {
       throw DataError(column + ": the value is infinite. Correct it, or mark it as missing.");

@@ -24,7 +24,7 @@ struct Labels {
 struct Omissions {
   Index filtered = 0;
   Index dropped = 0;
-  std::vector<Index> dropped_by_input;      // empty if none were dropped
+  std::vector<Index> dropped_by_input;       // empty if none were dropped
   std::vector<std::int32_t> dropped_groups;  // the group of each dropped row that has one
 };
 

@@ -53,7 +53,8 @@ void combine(Index count, Coefficient&& coefficient, const double* columns, Inde
       const double* high = columns + (j * stride) + row;
 #pragma GCC unroll 8
       for (Index i = 0; i < vectors; ++i) {
-        sums[i] = multiply_add(factor, load_number<Number>(high, high + to_low, i * lanes), sums[i]);
+        sums[i] =
+            multiply_add(factor, load_number<Number>(high, high + to_low, i * lanes), sums[i]);
       }
     }
 #pragma GCC unroll 8

@@ -67,7 +67,8 @@ constexpr auto blocks_by_width(std::integer_sequence<Index, Narrower...> /*width
 }
 
 constexpr auto widths = std::make_integer_sequence<Index, block_width>{};
-constexpr std::array block_kernels = {blocks_by_width<false>(widths), blocks_by_width<true>(widths)};
+constexpr std::array block_kernels = {blocks_by_width<false>(widths),
+                                      blocks_by_width<true>(widths)};
 
 }  // namespace
 

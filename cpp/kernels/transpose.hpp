@@ -25,7 +25,8 @@ template <Index Group = 1, typename Value, std::size_t Size>
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < Size; ++i) {
       if (i / Group % 2 != 0) continue;
-      exchange_groups<Group>(square[i], square[i + Group], std::make_integer_sequence<Index, Size>{});
+      exchange_groups<Group>(square[i], square[i + Group],
+                             std::make_integer_sequence<Index, Size>{});
     }
     transpose<2 * Group>(square);
   }

@@ -29,7 +29,8 @@ struct PartScores {
                              static_cast<std::int32_t>(predictor.level(row))};
         const Index start = keys.add(key.data()) * width;
         if (start == std::ssize(values)) values.resize(start + width);
-        const double score = scale * residuals[row] * (tile.weight == nullptr ? 1 : tile.weight[row]);
+        const double score =
+            scale * residuals[row] * (tile.weight == nullptr ? 1 : tile.weight[row]);
         values[start] += score;
         for (Index j = 1; j < width; ++j) values[start + j] += score * z[j - 1][row];
       }
@@ -65,25 +66,28 @@ std::map<std::string, ClusterScores> cluster_scores(const Plan& plan, Source& so
                                                     const Solutions& solutions) {
   if (plan.cluster == none) throw DataError("the model has no clusters");
   std::map<std::string, ClusterScores> totals;
-  run_pass(source, tile_rows, schedule, [&](const Part& part, const Batch& batch, Job& job) -> Finish {
-    TileBuilder builder(plan, part, batch, job, plan.drop_missing);
-    const Labels& labels = builder.labels();
-    std::vector<PartScores> scores;
-    const auto score = [&](const Segment& segment, std::int32_t group) {
-      const std::string& label = group_label(plan, labels, group);
-      scores.emplace_back(plan, solution_of(solutions, label), segment, labels, label);
-    };
-    const Segment whole{builder, 0, batch.rows};
-    if (plan.group == none) {
-      score(whole, 0);
-    } else {
-      Strata strata(plan, whole, 0);
-      for (const Stratum& each : strata.list()) score({strata, each.first, each.rows}, each.group);
-    }
-    return [&, labels, scores = std::move(scores)] {
-      for (const PartScores& each : scores) each.add_to(totals[each.group], labels[plan.cluster]);
-    };
-  });
+  run_pass(source, tile_rows, schedule,
+           [&](const Part& part, const Batch& batch, Job& job) -> Finish {
+             TileBuilder builder(plan, part, batch, job, plan.drop_missing);
+             const Labels& labels = builder.labels();
+             std::vector<PartScores> scores;
+             const auto score = [&](const Segment& segment, std::int32_t group) {
+               const std::string& label = group_label(plan, labels, group);
+               scores.emplace_back(plan, solution_of(solutions, label), segment, labels, label);
+             };
+             const Segment whole{builder, 0, batch.rows};
+             if (plan.group == none) {
+               score(whole, 0);
+             } else {
+               Strata strata(plan, whole, 0);
+               for (const Stratum& each : strata.list())
+                 score({strata, each.first, each.rows}, each.group);
+             }
+             return [&, labels, scores = std::move(scores)] {
+               for (const PartScores& each : scores)
+                 each.add_to(totals[each.group], labels[plan.cluster]);
+             };
+           });
   return totals;
 }
 

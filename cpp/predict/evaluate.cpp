@@ -26,8 +26,8 @@ class PartEvaluation {
   PartEvaluation(const Evaluation& request, const Part& part, const Batch& batch, Job& job)
       : request_(request), part_(part), builder_(request.plan, part, batch, job, true) {
     if (request.solution != nullptr && std::ranges::any_of(request.outputs, needs_solution)) {
-      predictor_ =
-          std::make_unique<Predictor>(*request.solution, request.plan, builder_.labels(), batch.rows);
+      predictor_ = std::make_unique<Predictor>(*request.solution, request.plan, builder_.labels(),
+                                               batch.rows);
     }
   }
 
@@ -99,7 +99,8 @@ class PartEvaluation {
         break;
       case Output::design:
         std::fill_n(out, tile.rows * width, 0);
-        for (Index row = 0; row < tile.rows; ++row) predictor_->write_design(row, out + (row * width));
+        for (Index row = 0; row < tile.rows; ++row)
+          predictor_->write_design(row, out + (row * width));
         break;
     }
   }

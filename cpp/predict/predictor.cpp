@@ -41,8 +41,8 @@ Wide dense_value(const Tile& tile, Index column, Index row) {
 
 template <typename Number>
 Number from_origin(const Values& column, double origin, Index row) {
-  const auto shifted = load_number<Number>(column.high, column.low, row) -
-                       broadcast_number<Number>({origin});
+  const auto shifted =
+      load_number<Number>(column.high, column.low, row) - broadcast_number<Number>({origin});
   if constexpr (std::is_same_v<Number, Vector>) {
     return column.low == nullptr ? shifted : shifted + load(column.low + row);
   } else {
@@ -134,7 +134,8 @@ void Predictor::evaluate(bool as_residuals, double* out) {
   double* high = results_[first_scratch];
   double* low = results_[second_scratch];
   if (!factors_used_.empty()) add_factor_terms(high, low);
-  const auto effect = broadcast_number<Number>(solution_.effects.empty() ? Wide{} : solution_.effects[0]);
+  const auto effect =
+      broadcast_number<Number>(solution_.effects.empty() ? Wide{} : solution_.effects[0]);
   const Index last = round_up(tile_->rows, lanes) - lanes;
   for (Index first = 0; first <= last; first += vectors * lanes) {
     std::array<Index, vectors> rows{};  // the last vector repeats, since nothing lies past it
@@ -262,8 +263,9 @@ const double* Predictor::variance(const double* meat) {
   for (Index j = 0; j < rank - levels; ++j) {
     if (meat != nullptr) {
       const double* entries = meat + ((levels + j) * rank) + levels;
-      combine<Vector>(rank - levels, [&](Index k) { return Wide{entries[k]}; }, z[0], z.stride(), 0,
-                      rows, product);
+      combine<Vector>(
+          rank - levels, [&](Index k) { return Wide{entries[k]}; }, z[0], z.stride(), 0, rows,
+          product);
     }
     const double* own = z[j];
     const double* other = meat == nullptr ? own : product;
@@ -291,7 +293,8 @@ const double* Predictor::undetermined() {
       if (share == 0) continue;
       for (Index row = 0; row < rows; ++row) allowed[row] += share * std::abs(values[row]);
     }
-    for (Index row = 0; row < rows; ++row) out[row] += std::abs(residual[row]) > allowed[row] ? 1 : 0;
+    for (Index row = 0; row < rows; ++row)
+      out[row] += std::abs(residual[row]) > allowed[row] ? 1 : 0;
   }
   return out;
 }

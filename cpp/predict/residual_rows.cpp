@@ -93,8 +93,9 @@ class ResidualRows final : public TileReader {
 }  // namespace
 
 void refuse_changed_rows() {
-  throw DataError("the rows hold a level or group that the fitted rows did not. If a file changed "
-                  "after it was fitted, fit it again when nothing is writing to it.");
+  throw DataError(
+      "the rows hold a level or group that the fitted rows did not. If a file changed "
+      "after it was fitted, fit it again when nothing is writing to it.");
 }
 
 const Solution& solution_of(const Solutions& solutions, const std::string& group) {
@@ -105,7 +106,8 @@ const Solution& solution_of(const Solutions& solutions, const std::string& group
 
 Rewrite with_residuals(const Plan& plan, const Solutions& solutions, ResidualUse use) {
   return [&, use](const Segment& segment, const Labels& labels, const std::string& group) {
-    return std::make_unique<ResidualRows>(plan, solution_of(solutions, group), segment, labels, use);
+    return std::make_unique<ResidualRows>(plan, solution_of(solutions, group), segment, labels,
+                                          use);
   };
 }
 

@@ -78,7 +78,8 @@ class Pass {
 
     Index rows_before() override {
       Lock lock(pass.mutex_);
-      pass.advanced_.wait(lock, [&] { return number < pass.placed_ || number > pass.last_wanted_; });
+      pass.advanced_.wait(lock,
+                          [&] { return number < pass.placed_ || number > pass.last_wanted_; });
       if (number >= pass.placed_) throw Cancelled();
       return first_row;
     }

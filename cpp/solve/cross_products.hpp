@@ -10,7 +10,8 @@ namespace gramfit {
 // The cross-products of a design, in an arrangement's order. Each slope and response is measured
 // from its `origin`.
 struct CrossProducts {
-  CrossProducts(const Sums& sums, const Arrangement& arrangement, const std::vector<double>& origin);
+  CrossProducts(const Sums& sums, const Arrangement& arrangement,
+                const std::vector<double>& origin);
 
   // Each level's weighted means.
   WideMatrix means() const;

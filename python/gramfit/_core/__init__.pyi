@@ -14,7 +14,10 @@ _Progress: TypeAlias = Callable[[int], object]
 
 instruction_set: str
 limits: dict[str, int]
-"""The most `dense_columns`, `design_columns`, `levels`, `cells` and `groups` allowed."""
+"""The most `dense_columns`, `design_columns`, `levels`, `groups` and `folds` allowed.
+
+Without a penalty, the largest factor's main effect does not count towards `design_columns`.
+"""
 
 def instruction_sets() -> tuple[str, ...]: ...
 def number_label(value: float) -> str:
@@ -48,6 +51,7 @@ class StateArrays(TypedDict):
     rows_filtered: int
     rows_dropped: int
     dropped_by_input: list[int]
+    dropped_by_group: list[int]
     resolution: list[float]
     levels: list[list[str]]
     groups: list[str]
@@ -57,7 +61,7 @@ class StateArrays(TypedDict):
     cells: NDArray[np.int32]
     """The level codes of each cell, by stratum and then by table."""
     values: _Floats
-    """For each stratum: Σ log w, the weight when last centred, the shift, then each cell's sums."""
+    """By stratum: Σ w, Σ log w, the weight when last centred, the shift, then each cell's sums."""
 
 class State:
     """The mergeable sums of a plan's rows, kept by group and fold."""
@@ -65,7 +69,10 @@ class State:
     def __init__(self, plan: Plan) -> None: ...
     def copy(self) -> State: ...
     def merge(self, other: State) -> None:
-        """Adds the sums of the same plan. Levels, groups and folds are matched by label."""
+        """Adds the sums of the same plan. Levels, groups and folds are matched by label.
+
+        A DataError leaves this state as it was.
+        """
     @property
     def rows_read(self) -> int: ...
     @property
@@ -90,6 +97,9 @@ class State:
         """Labels in the order met, those whose rows were all dropped included."""
     @property
     def folds(self) -> list[str]: ...
+    @property
+    def group_rows(self) -> NDArray[np.int64]:
+        """Rows in the sums, for each group."""
     def levels(self, factor: int) -> list[str]:
         """The labels of a factor's codes: those in kept rows, in the order met."""
     def group(self, index: int) -> State:
@@ -195,7 +205,7 @@ def cluster_scores(
 ) -> dict[str, tuple[list[str], _Floats]]:
     """For each group, its clusters' labels and a row of scores for each. Rows add across passes."""
 
-_Output: TypeAlias = Literal["fit", "variance", "response", "weight", "dense", "design"]
+_Output: TypeAlias = Literal["fit", "residual", "variance", "response", "weight", "dense", "design"]
 
 def evaluate(
     plan: Plan,
