@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -45,13 +46,7 @@ class Coding:
         ends = list(itertools.accumulate(widths, initial=int(plan.intercept)))
         self.term_slices = tuple(itertools.starmap(slice, itertools.pairwise(ends)))
         self._width = ends[-1]
-        if self._width > (limit := _core.limits["design_columns"]):
-            widest = plan.terms[widths.index(max(widths))]
-            raise DataError(
-                f"the model has {self._width:,} coefficients, and the limit is {limit:,}. "
-                f"The term {widest.name!r} has {max(widths):,}. Leave it out if it identifies "
-                "rows, or merge its rare levels."
-            )
+        _check_widths(plan.terms, widths)
         self._coded = [self._coded_term(index) for index in range(len(plan.terms))]
         self.layout = self.subset(range(len(plan.terms)))
 
@@ -171,6 +166,21 @@ def show_level(label: str, kind: Kind) -> str:
             return label
         return moment.isoformat(" ").removesuffix(" 00:00:00")
     return label
+
+
+def _check_widths(terms: Sequence[Term], widths: Sequence[int]) -> None:
+    """The largest factor that is a term by itself is absorbed in the solve, and does not count."""
+    counted = list(zip(widths, terms, strict=True))
+    alone = [pair for pair in counted if pair[1].factors and len(pair[1].variables) == 1]
+    if alone:
+        counted.remove(max(alone, key=itemgetter(0)))
+    if sum(width for width, _ in counted) > (limit := _core.limits["design_columns"]):
+        width, widest = max(counted, key=itemgetter(0))
+        raise DataError(
+            f"the term {widest.name!r} has {width:,} coefficients, and a model may have {limit:,} "
+            "besides those of its largest factor. Leave it out if it identifies rows, or merge "
+            "its rare levels."
+        )
 
 
 def _refuse_identifier(plan: Plan, factor: Factor, level_count: int, state: _core.State) -> None:

@@ -52,11 +52,6 @@ class Survey:
             (slot, wish): Selection(*wish) for slot, wish in wishes if wish.probabilities
         }
         self._scan()
-        if self._lows[0] > self._highs[0]:
-            raise DataError(
-                "no rows are left to place the basis functions on: there are none, or each has "
-                "a missing value, has no weight or fails the condition"
-            )
         while not all(selection.is_done for selection in self._selections.values()):
             self._scan()
 
@@ -131,5 +126,10 @@ class Survey:
 
         wanted: list[passes.Output] = ["dense"] if self._weight is None else ["dense", "weight"]
         passes.evaluate(self._plan(self._columns), self._data, self._run, wanted, sink)
+        if not self._rows:
+            raise DataError(
+                "no rows are left to place the basis functions on: there are none, or each has "
+                "a missing or undefined value, has no weight or fails the condition"
+            )
         for selection in pending.values():
             selection.end_pass()
