@@ -64,6 +64,7 @@ class Recipe:
             "weights": self.name_of(plan.weight),
             "weight_kind": plan.weight_kind,
             "where": self.where,
+            "missing": "drop" if plan.drop_missing else "raise",
             "by": self.name_of(plan.group),
             "solver": "qr" if self.qr else "cholesky",
             "folds": self.name_of(plan.fold) or plan.folds,
@@ -156,7 +157,6 @@ def common_recipe(left: Recipe, right: Recipe) -> Recipe:
                 for each in (left, right)
             )
         )
-        require_same(*({"dropping missing values": e.plan.drop_missing} for e in (left, right)))
         raise DataError(
             "cannot merge sums whose terms, bases or clusters differ. Centres and knots that come "
             "from the data differ from one fit to the next: give them, or continue one model's "

@@ -13,6 +13,8 @@ from ..sources.base import Data
 
 Emit: TypeAlias = Callable[[Floats, list[Floats | Levels]], object]
 """Takes a part's results, and the columns that are kept beside them."""
+Produce: TypeAlias = Callable[[Emit, Sequence[Input]], None]
+"""Runs a pass, given where its results go and which columns to keep."""
 
 
 class Collector:
@@ -35,7 +37,7 @@ class Collector:
 
 
 def deliver(
-    produce: Callable[[Emit, Sequence[Input]], None],
+    produce: Produce,
     rows: Data,
     with_interval: bool,
     out: Any,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
@@ -13,30 +13,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from ..arguments import ROLES
 from ..errors import DataError
 from ..options import ReadOptions, Ridge, check_value, checked, keywords_of, run_of
 from ..passes import Run
 from ..plan import Floats, Kind
 from ..report.table import Table
 from ..report.text import plural, printable, some
-from ..sources.base import Data
 from ..sums import Sums
-from . import prediction
+from . import prediction, scoring
 from .coefficients import coefficient_table
-from .delivery import Collector, deliver
+from .delivery import deliver
 from .estimate import Estimate, Sandwich, solve
 from .model import Model
 from .prediction import Interval
-from .reading import for_new_rows
-from .routing import route
+from .routing import Router
 
 if TYPE_CHECKING:
     from ..accumulator import Accumulator
     from ..report.summary import Summary
-
-_MODELS_HELD = 16_384
-_QUIET = Run(threads=1, progress=False)
 
 
 def key_of(label: str, kind: Kind) -> Any:
@@ -92,18 +86,17 @@ class Groups(Mapping[Any, Model]):
         assert plan.group is not None
         return plan.inputs[plan.group].kind
 
-    @cached_property
-    def _rows(self) -> NDArray[Any]:
-        strata = self._sums.state.to_arrays()["strata"]
-        return np.bincount(strata[:, 0], strata[:, 2], len(self._labels))
+    def _key_of(self, label: str) -> Any:
+        return key_of(label, self._kind)
 
     @cached_property
     def _faults(self) -> dict[int, str]:
         """Why a group has no model, by its position in the state."""
-        faults = dict.fromkeys(np.flatnonzero(self._rows == 0).tolist(), "no rows are left in it")
+        rows = np.array(self._sums.state.group_rows)
+        faults = dict.fromkeys(np.flatnonzero(rows == 0).tolist(), "no rows are left in it")
         factors = self._sums.recipe.plan.factors
         if self._ridge or any(factor.baseline is not None for factor in factors):
-            positions = np.flatnonzero(self._rows).tolist()
+            positions = np.flatnonzero(rows).tolist()
             for position in positions:
                 try:
                     self._estimate(position)
@@ -149,7 +142,7 @@ class Groups(Mapping[Any, Model]):
     def __getitem__(self, key: Any) -> Model:
         key = self._canonical(key)
         if key not in self._positions:
-            faults = {key_of(self._labels[j], self._kind): why for j, why in self._faults.items()}
+            faults = {self._key_of(self._labels[j]): why for j, why in self._faults.items()}
             raise KeyError(f"group {key!r} has no model: {faults[key]}" if key in faults else key)
         return Model(self._estimate(self._positions[key]))
 
@@ -199,7 +192,7 @@ class Groups(Mapping[Any, Model]):
     @property
     def too_few_rows(self) -> list[Any]:
         """The groups that have too few rows for standard errors, or for a model at all."""
-        empty = [key_of(self._labels[position], self._kind) for position in self._faults]
+        empty = [self._key_of(self._labels[position]) for position in self._faults]
         return [*self._keys[self._fits.df <= 0].tolist(), *empty]
 
     @property
@@ -231,45 +224,34 @@ class Groups(Mapping[Any, Model]):
     ) -> Any:
         """As `Model.predict`, with each row given to the model of its group.
 
-        `by` is an array of groups, if they are not in the column that the fit used. A group that
-        has no model is treated like an unseen level.
+        `by` is an array or another column, if the groups are not in the column that the fit used.
+        A group that has no model is treated like an unseen level.
         """
         given = checked(options, ReadOptions, "predict")
         check_value("unseen", unseen)
-        plan = self._sums.recipe.plan
-        assert plan.group is not None
-        group = plan.inputs[plan.group]
-        if by is None and group.name == ROLES["by"]:
-            raise TypeError("the groups were an array, so give predict these rows' groups as by=")
-        extra = {} if by is None else {group.name: by}
-        rows = prediction.open_rows(self._sums.recipe, data, given, weights, extra)
-        reading = for_new_rows(plan)
-        shape = (3,) if interval else ()
-        positions = {self._labels[position]: position for position in self._positions.values()}
-
-        @lru_cache(maxsize=_MODELS_HELD)
-        def model_of(label: str) -> Model:
-            estimate = self._estimate(positions[label])
-            estimate.predicting_plan = reading
-            return Model(estimate)
-
-        def predict(label: str, part: Data) -> Floats | float:
-            if label not in positions:
-                if unseen == "nan":
-                    return np.nan
-                raise DataError(
-                    f"there is no model for the group {key_of(label, group.kind)!r}. "
-                    "Pass unseen='nan' to predict NaN for its rows."
-                )
-            collector = Collector(part.rows, shape)
-            prediction.stream(
-                model_of(label), part, _QUIET, collector, interval, level, unseen, weights
-            )
-            return collector.result()
-
-        inputs = (*reading.inputs_used, *prediction.weight_input(weights, interval))
-        produce = partial(route, rows, run_of(given), group, inputs, predict, shape)
+        router = Router(self, by, run_of(given), unseen)
+        rows = prediction.open_rows(self._sums.recipe, data, given, weights, router.extra)
+        produce = partial(router.predict, rows, interval, level, weights)
         return deliver(produce, rows, interval is not None, out, keep)
+
+    def score(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        by: Any = None,
+        weights: Any = None,
+        where: str | None = None,
+        unseen: Literal["raise", "nan"] = "raise",
+        **options: Unpack[ReadOptions],
+    ) -> scoring.Score:
+        """As `Model.score`, of all the groups' predictions together."""
+        given = checked(options, ReadOptions, "score")
+        check_value("unseen", unseen)
+        recipe, router = self._sums.recipe, Router(self, by, run_of(given), unseen)
+        extra = {**prediction.response_columns(recipe, self._response, data, y), **router.extra}
+        rows = prediction.open_rows(recipe, data, given, weights, extra)
+        return scoring.score(partial(router.observe, rows, where), recipe, rows, weights)
 
     def accumulator(self) -> Accumulator:
         """The sums behind these models, ready for more rows."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
@@ -14,12 +15,13 @@ from ..options import ReadOptions, SolveOptions, check_value, checked, ridge_of,
 from ..plan import Floats
 from ..report.table import Table
 from ..report.text import printable, strict_json
-from . import anova, collinearity, distributions, hypothesis, prediction
+from . import anova, collinearity, distributions, hypothesis, prediction, scoring
 from .coefficients import coefficient_table
 from .delivery import deliver
 from .estimate import solve
-from .prediction import Interval, Score
+from .prediction import Interval
 from .robust import require_classical
+from .scoring import Score
 from .statistics import Statistics, read_only
 
 if TYPE_CHECKING:
@@ -110,15 +112,8 @@ class Model(Statistics):
         rows, run = prediction.open_rows(estimate.sums.recipe, data, given, weights), run_of(given)
         if interval is None and out is None and not keep:
             return prediction.collect(estimate, estimate.predicting_plan, rows, run, "fit", unseen)
-        return deliver(
-            lambda emit, kept: prediction.stream(
-                self, rows, run, emit, interval, level, unseen, weights, kept
-            ),
-            rows,
-            interval is not None,
-            out,
-            keep,
-        )
+        produce = partial(prediction.stream, self, rows, run, unseen, interval, level, weights)
+        return deliver(produce, rows, interval is not None, out, keep)
 
     def residuals(
         self, data: Any, y: Any = None, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]
@@ -127,7 +122,8 @@ class Model(Statistics):
         given = checked(options, ReadOptions, "residuals")
         check_value("unseen", unseen)
         rows = prediction.open_observed(self._estimate, data, y, given)
-        return prediction.residuals(self._estimate, rows, run_of(given), unseen)
+        plan = self._estimate.scoring_plan
+        return prediction.collect(self._estimate, plan, rows, run_of(given), "residual", unseen)
 
     def score(
         self,
@@ -146,10 +142,9 @@ class Model(Statistics):
         """
         given = checked(options, ReadOptions, "score")
         check_value("unseen", unseen)
-        if weights is not None:
-            check_value("weights", weights)
         rows = prediction.open_observed(self._estimate, data, y, given, weights)
-        return prediction.score(self._estimate, rows, run_of(given), weights, where, unseen)
+        produce = partial(scoring.observe, self._estimate, rows, run_of(given), unseen, where)
+        return scoring.score(produce, self._estimate.sums.recipe, rows, weights)
 
     def design(
         self, data: Any, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]

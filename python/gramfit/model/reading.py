@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..formula import compile_arrays
+from ..options import check_value
 from ..passes import Run
 from ..plan import Plan, Step
 from ..sources.base import Data
@@ -39,8 +40,11 @@ def for_new_rows(plan: Plan, response: int | None = None) -> Plan:
     )
 
 
-def only_where(plan: Plan, where: str, rows: Data) -> Plan:
+def only_where(plan: Plan, where: str | None, rows: Data) -> Plan:
     """A plan from `for_new_rows` that leaves out the rows in which `where` does not hold."""
+    if where is None:
+        return plan
+    check_value("where", where)
     condition = compile_arrays((), (), rows, Run(), where=where)
     assert condition.where is not None
     inputs, added = len(plan.inputs), len(condition.inputs)

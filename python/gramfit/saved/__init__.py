@@ -9,10 +9,9 @@ from typing import Any
 
 from ..accumulator import Accumulator
 from ..errors import DataError
-from ..files import atomic_write
+from ..files import atomic_write, refuse_to_overwrite
 from ..model.groups import Groups
 from ..model.model import Model
-from ..output import refuse_to_overwrite
 from .document import Document, build, describe
 from .values import decode, encode
 

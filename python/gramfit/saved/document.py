@@ -25,6 +25,7 @@ class _State(TypedDict):
     rows_filtered: int
     rows_dropped: int
     dropped_by_input: list[int]
+    dropped_by_group: list[int]
     resolution: list[float]
     levels: list[list[str]]
     groups: list[str]
