@@ -1,0 +1,63 @@
+import _thread
+import multiprocessing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import gramfit as gf
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(0)
+    rows = 900_000
+    x, z, noise = rng.normal(size=(3, rows))
+    z[600_000:] = x[600_000:] + 1e-7 * z[600_000:]
+    g = rng.integers(60, size=rows)
+    return {"x": x + 1e6, "z": z, "g": g, "w": rng.random(rows), "y": x + z + g + noise}
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ x + z", {}),
+        ("y ~ x + z", {"solver": "qr", "weights": "w"}),
+        ("y ~ x + C(g)", {"cov": "HC3"}),
+        ("y ~ x + z", {"cluster": "g"}),
+        ("y ~ x + z", {"by": "g"}),
+    ],
+)
+def test_the_count_of_threads_changes_no_bit(table, formula, options):
+    def figures(threads):
+        result = gf.lm(formula, table, threads=threads, **options).coef_table()
+        return result["coef"].tobytes(), result["se"].tobytes()
+
+    assert figures(1) == figures(2) == figures(7)
+
+
+def coefficients(table):
+    return gf.lm("y ~ x + z", table, threads=3).coef.tolist()
+
+
+def test_fits_from_many_python_threads_at_once(table):
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(coefficients, [table] * 16)) == [coefficients(table)] * 16
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fit_after_fork(table):
+    expected = coefficients(table)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(coefficients, [table]).get(timeout=120) == expected
+
+
+@pytest.mark.parametrize("threads", [1, 2, 8])
+def test_ctrl_c_stops_a_fit_that_would_take_days(threads):
+    rows = 10**14
+    X = np.broadcast_to(np.arange(3.0), (rows, 3))
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        gf.fit(X, X[:, 1], threads=threads)
