@@ -4,9 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from exact import ExactFit
 
 import gramfit as gf
+from exact import ExactFit
 
 ROWS = 6000
 

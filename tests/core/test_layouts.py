@@ -20,7 +20,8 @@ def sample(rows, columns):
 
 @pytest.mark.parametrize("rows", [37, 2051])
 @pytest.mark.parametrize(
-    "dtype", ["i1", "u1", "<i2", ">u2", "i4", ">i4", "u4", "i8", "u8", "f2", "f4", ">f4", ">f8", "g"]
+    "dtype",
+    ["i1", "u1", "<i2", ">u2", "i4", ">i4", "u4", "i8", "u8", "f2", "f4", ">f4", ">f8", "g"],
 )
 def test_every_real_dtype_gives_the_same_bits(dtype, rows):
     X, y = sample(rows, 9)

@@ -1,7 +1,7 @@
 import pytest
-from nist import DEGREES, correct_digits, read_problem
 
 import gramfit as gf
+from nist import DEGREES, correct_digits, read_problem
 
 
 def digits(model, problem):
