@@ -33,6 +33,13 @@ def test_quantiles_are_exact_with_few_bins(sample, weighted, monkeypatch):
     assert_allclose(search.quantiles(), expected, rtol=1e-15 if sample == "neighbours" else 1e-12)
 
 
+def test_quantiles_count_only_what_lies_between_the_bounds():
+    x = np.linspace(0, 3, 301) ** 2
+    knots = np.quantile(x[(x >= 1) & (x <= 4)], [1 / 3, 2 / 3])
+    found, given = Spline(5, bounds=[1, 4]), Spline(knots=knots, bounds=[1, 4])
+    assert_allclose(gf.fit(x, np.sin(x), basis=found).coef, gf.fit(x, np.sin(x), basis=given).coef)
+
+
 def test_knots_come_from_all_of_a_sorted_source():
     x = np.sort(np.random.default_rng(1).lognormal(size=600_000))
     given = Spline(knots=np.quantile(x, [0.25, 0.5, 0.75]), bounds=[x[0], x[-1]])

@@ -34,16 +34,20 @@ class Selection:
         self._start_pass()
 
     def add(self, values: Floats, weights: Floats | None) -> None:
-        inside = (values >= self._low) & (values <= self._high)
-        keys = _flip((values + 0.0).view(np.int64))
+        keys = _flip(values.view(np.int64))
+        inside: NDArray[np.bool_] | slice = slice(None)
         if self._wanted is not None:
-            inside &= np.isin(keys >> self._wanted_shift, self._wanted)
-        keys = keys[inside] >> self._shift
+            inside = np.isin(keys >> self._wanted_shift, np.unique(self._wanted))
+        if np.isfinite(self._low):
+            within = (values >= self._low) & (values <= self._high)
+            inside = within if isinstance(inside, slice) else inside & within
+        keys = keys[inside]
+        keys >>= self._shift
         if weights is None:
             keys, counts = np.unique(keys, return_counts=True)
             self._pieces.append((keys, counts.astype(np.float64)))
         else:
-            self._pieces.append((keys, weights[inside]))
+            self._pieces.append((keys, weights[inside].copy()))
         self._held += len(keys) + 64
         if self._held > 3 * MAX_BINS:
             self._compact()
@@ -100,4 +104,7 @@ class Selection:
 
 def _flip(bits: _Keys) -> _Keys:
     """Turns the bits of floats into integers in the same order, and back."""
-    return bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
+    keys = bits >> 63
+    keys &= np.iinfo(np.int64).max
+    keys ^= bits
+    return keys

@@ -47,7 +47,7 @@ class Survey:
         self._columns = list(dict.fromkeys(slot for slot, _ in wishes))
         self._lows = np.full(len(self._columns), np.inf)
         self._highs = -self._lows
-        self._means, self._rows = np.zeros(len(self._columns)), 0
+        self._totals, self._rows = np.zeros(len(self._columns)), 0
         self._selections = {
             (slot, wish): Selection(*wish) for slot, wish in wishes if wish.probabilities
         }
@@ -72,7 +72,8 @@ class Survey:
         """
         slots = self._slots
         # Powers about the middle of a skewed input's range would be nearly collinear.
-        middle = float(self._means[self._columns.index(slot)])
+        mean = np.nan_to_num(self._totals[self._columns.index(slot)]) / self._rows
+        middle = float(np.clip(mean, *bounds))
         scale = math.ldexp(0.5, max(-1000, math.frexp(bounds[1] - bounds[0])[1]))
         shifted = slots.step("subtract", slot, slots.constant(middle))
         unit = slots.normalized(slots.product([shifted, slots.constant(1 / scale)]))
@@ -94,7 +95,7 @@ class Survey:
         diagonal = np.diag(root)[:degree]
         above = np.concatenate([[0, means[0]], np.diag(root, 1)[: degree - 1] / diagonal[:-1]])
         norms = np.concatenate([[math.sqrt(state.weight)], np.abs(diagonal)])
-        return norms[0], middle + scale * np.diff(above), scale * norms[1:] / norms[:-1]
+        return norms[0], middle + scale * np.diff(above), scale * (norms[1:] / norms[:-1])
 
     def _plan(self, columns: Sequence[int], **fields: object) -> Plan:
         return self._slots.plan(
@@ -109,18 +110,19 @@ class Survey:
 
     def _scan(self) -> None:
         pending = {key: x for key, x in self._selections.items() if not x.is_done}
+        is_first = not self._rows
 
         def sink(outputs: dict[str, Floats], _: object) -> None:
-            dense = outputs["dense"]
-            kept = ~np.isnan(dense[:, 0])
-            columns = [dense[:, index][kept] for index in range(len(self._columns))]
-            weights = None if self._weight is None else outputs["weight"][kept]
-            self._rows += len(columns[0])
-            for index, values in enumerate(columns if len(columns[0]) else ()):
-                with np.errstate(over="ignore", invalid="ignore"):  # `span` refuses such a range
-                    self._means[index] += np.sum((values - self._means[index]) / self._rows)
-                self._lows[index] = values.min(initial=self._lows[index])
-                self._highs[index] = values.max(initial=self._highs[index])
+            dense, weights = outputs["dense"], outputs.get("weight")
+            if (skipped := np.isnan(dense[:, 0])).any():
+                dense, weights = dense[~skipped], None if weights is None else weights[~skipped]
+            columns = np.ascontiguousarray(dense.T)
+            if is_first and len(dense):
+                self._rows += len(dense)
+                np.minimum(self._lows, columns.min(axis=1), out=self._lows)
+                np.maximum(self._highs, columns.max(axis=1), out=self._highs)
+                with np.errstate(over="ignore", invalid="ignore"):
+                    self._totals += columns.sum(axis=1)
             for (slot, _), selection in pending.items():
                 selection.add(columns[self._columns.index(slot)], weights)
 
