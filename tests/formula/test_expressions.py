@@ -113,6 +113,8 @@ def test_missing_values(expression, expected):
         ("'a' != g", [0, 1, 1, nan]),
         ("g in ['a', 'c']", [1, 0, 1, 0]),
         ("g not in ('a', 'c')", [0, 1, 0, 1]),
+        ("flag == 'T'", [1, 0, 0, 1]),
+        ("flag == F", [0, 1, 1, 0]),
         ("is.na(g)", [0, 0, 0, 1]),
         ("1 < x <= 3", [0, 1, 1, 0]),
         ("2 > x", [1, 0, 0, 0]),
@@ -125,6 +127,7 @@ def test_missing_values(expression, expected):
 def test_conditions(condition, expected):
     t = np.array(["2024-01-31T09:29", "2024-01-31T09:30", "2024-02-01", "2024-03-01"], "M8[ns]")
     columns = {"g": ["a", "b", "c", None], "x": [1, 2, 3, 4], "key": 2**53 + np.arange(4), "t": t}
+    columns["flag"] = [True, False, False, True]
     assert_array_equal(values(condition, **columns), expected)
 
 

@@ -21,6 +21,7 @@ Constant: TypeAlias = Scalar | list["Constant"]
 NAMED: dict[str, Scalar] = {"pi": math.pi, "np.pi": math.pi, "Inf": math.inf, "T": True, "F": False}
 DATE_FUNCTIONS = ("as.Date", "date")
 _MAX_SEQUENCE = 10_000
+_TRUTH_SPELLINGS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -112,8 +113,10 @@ def level_label(value: Scalar, kind: Kind, place: Node) -> str:
             return value
         if kind == "date":
             value = days(value, place)
-        elif kind == "boolean" and truth(value) is not None:
-            value = bool(truth(value))
+        elif kind == "boolean":
+            if (spelling := value.lower()) not in _TRUTH_SPELLINGS:
+                raise place.error("this column holds booleans, so write True or False")
+            value = _TRUTH_SPELLINGS[spelling]
         else:
             try:
                 value = int(value) if value.lstrip("-").isdigit() else float(value)
