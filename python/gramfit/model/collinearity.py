@@ -10,8 +10,8 @@ from .. import _core
 from ..plan import Floats
 from ..report.table import Table
 from . import wald
-from .anova import padded_root
 from .estimate import Estimate
+from .term_tests import padded_root
 
 
 def _unpenalised(estimate: Estimate) -> _core.Solution:
@@ -32,7 +32,7 @@ def _log_volume(columns: Floats) -> float:
 def by_term(estimate: Estimate) -> Table:
     """Fox and Monette's generalised VIF: det(C) det(C⁻¹) over a term's block of cross-products."""
     solution, root = _unpenalised(estimate), padded_root(estimate)
-    positions, kept = np.arange(root.shape[1]), ~np.isnan(solution.coef)
+    positions, kept = np.arange(len(root)), ~np.isnan(solution.coef)
     df, logs = [], []
     for span in estimate.coding.term_slices:
         columns = positions[span][kept[span]]

@@ -77,7 +77,9 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
         return HypothesisTest(hypothesis, "F", statistic, p, count, df)
 
     (row,) = solution.whiten(contrasts)
-    se = math.hypot(*row) * model.sigma if meat is None else math.sqrt(max(row @ meat @ row, 0))
+    length = math.hypot(*row)
+    row = row / length
+    se = length * (model.sigma if meat is None else math.sqrt(max(row @ meat @ row, 0)))
     difference = float((wald.apply(solution, contrasts) - targets)[0])
     statistic = difference / se if se > 0 else math.nan
     if alternative == "two-sided":

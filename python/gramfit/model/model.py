@@ -224,10 +224,14 @@ class Model(Statistics):
         save(self, path)
 
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:
-        """The members by name, fit for strict JSON: NaN and infinities are None."""
+        """The members by name, fit for strict JSON: NaN and infinities are None.
+
+        `cov` is None past 1,000 coefficients.
+        """
         table = self.coef_table(level)
         members = {name: getattr(self, name) for name in _MEMBERS}
-        members |= {"conf_int": np.column_stack((table["low"], table["high"])), "cov": self.cov}
+        members["conf_int"] = np.column_stack((table["low"], table["high"]))
+        members["cov"] = self.cov if len(table) <= 1000 and self._has_cov() else None
         return {**strict_json(members), "anova": self.anova().to_dict()}
 
     def __repr__(self) -> str:

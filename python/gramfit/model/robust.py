@@ -55,9 +55,13 @@ def sandwiches(sums: Sums, rows: Rows, estimates: dict[str, Estimate]) -> dict[s
     positions = {label: index for index, label in enumerate(state.groups)}
     result = {}
     for label, estimate in estimates.items():
-        part = state if plan.group is None else state.group(positions[label])
-        scale = _per_df(estimate, estimate.n) if kind == "HC1" else _per_df(estimate, None)
-        result[label] = Sandwich(kind, scale * estimate.solution.meat(part))
+        solution = estimate.solution
+        if solution.sse == 0:
+            meat = np.zeros((solution.rank, solution.rank))
+        else:
+            meat = solution.meat(state if plan.group is None else state.group(positions[label]))
+        scale = _per_df(estimate, estimate.n if kind == "HC1" else None)
+        result[label] = Sandwich(kind, scale * meat)
     return result
 
 

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from ..errors import DataError
 from ..options import Covariance, keywords_of
 from ..plan import Floats
 from . import distributions, wald
@@ -72,11 +73,9 @@ class Statistics:
         if estimate.sandwich is None:
             scale = self.sigma if estimate.penalty is None else math.nan
             return read_only(scale * estimate.solution.unit_se)
-        # Rows of unit length keep the squares in range for columns of any scale.
-        unit_se = estimate.solution.unit_se
-        rows = estimate.solution.whiten(np.eye(len(unit_se))) / unit_se[:, np.newaxis]
-        variances = np.sum(rows @ estimate.sandwich.meat * rows, axis=1)
-        return read_only(unit_se * np.sqrt(np.maximum(variances, 0)))
+        rows = self._unit_rows()
+        variances = np.einsum("ij,ij->i", rows @ estimate.sandwich.meat, rows)
+        return read_only(estimate.solution.unit_se * np.sqrt(np.maximum(variances, 0)))
 
     @cached_property
     def t(self) -> Floats:
@@ -90,13 +89,27 @@ class Statistics:
     @cached_property
     def cov(self) -> Floats:
         """The covariance of the coefficients."""
-        sandwich = self._estimate.sandwich
-        rows = self._estimate.solution.whiten(np.eye(len(self.coef)))
-        if sandwich is None:
-            rows = rows * self.sigma
-        cov = rows @ rows.T if sandwich is None else rows @ sandwich.meat @ rows.T
+        if not self._has_cov():
+            raise DataError(
+                "the squares of these standard errors lie outside the range of float64. "
+                "Change the units of the columns to get cov."
+            )
+        sandwich, scales = self._estimate.sandwich, self._estimate.solution.unit_se
+        rows = self._unit_rows()
+        cov = rows @ rows.T * self.mse if sandwich is None else rows @ sandwich.meat @ rows.T
+        cov = cov * np.outer(scales, scales)
         cov[np.isnan(self.se)] = cov[:, np.isnan(self.se)] = np.nan
         return read_only((cov + cov.T) / 2)
+
+    def _has_cov(self) -> bool:
+        return not np.any((self.se > 1e153) | ((self.se > 0) & (self.se < 1e-153)))
+
+    def _unit_rows(self) -> Floats:
+        """The root of (XᵀWX)⁻¹ with rows of length 1, whose squares stay in range in any units."""
+        solution = self._estimate.solution
+        rows = solution.whiten(wald.select(np.arange(len(self.coef)), len(self.coef)))
+        rows /= solution.unit_se[:, np.newaxis]
+        return rows
 
     @property
     def cov_type(self) -> Covariance:

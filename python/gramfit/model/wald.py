@@ -9,11 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ..errors import DataError
 from ..plan import Floats
+
+_MOST_ENTRIES = 12_000**2
 
 
 def select(columns: Sequence[int] | NDArray[np.intp], width: int) -> Floats:
     """The contrasts that pick out some of `width` coefficients."""
+    if len(columns) * width > _MOST_ENTRIES:
+        raise DataError(
+            f"this needs a {len(columns):,} by {width:,} matrix, which is too large to hold. "
+            "Merge rare levels, or use fewer columns."
+        )
     contrasts = np.zeros((len(columns), width))
     contrasts[np.arange(len(columns)), columns] = 1
     return contrasts
@@ -35,15 +43,21 @@ def quadratic_form(
     Without `meat`, V = L (XᵀWX)⁻¹ Lᵀ and this is the hypothesis's sum of squares. With it, V is
     the sandwich, and the result is NaN if that is singular, as with too few clusters.
     """
-    from scipy.linalg import solve_triangular
+    from scipy.linalg import lapack, solve_triangular
 
-    basis, triangle = np.linalg.qr(solution.whiten(contrasts).T)
-    effects = solve_triangular(triangle, apply(solution, contrasts) - targets, trans="T")
+    if not len(contrasts):
+        return 0.0
+    whitened, differences = solution.whiten(contrasts).T, apply(solution, contrasts) - targets
     if meat is None:
+        effects = solve_triangular(np.linalg.qr(whitened, mode="r"), differences, trans="T")
         return float(effects @ effects)
     if not np.isfinite(meat).all():
         return math.nan
-    variances, directions = np.linalg.eigh(basis.T @ meat @ basis)
-    if variances[0] <= 1e-13 * variances[-1]:
+    basis, triangle = np.linalg.qr(whitened)
+    effects = solve_triangular(triangle, differences, trans="T")
+    variance = basis.T @ meat @ basis
+    root, order, rank, _ = lapack.dpstrf(variance, tol=1e-13 * np.trace(variance))
+    if rank < len(effects) or not root[0, 0] > 0:
         return math.nan
-    return float(np.sum((directions.T @ effects / np.sqrt(variances)) ** 2))
+    effects = solve_triangular(root, effects[order - 1], trans="T")
+    return float(effects @ effects)

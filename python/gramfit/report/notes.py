@@ -14,7 +14,7 @@ from .text import format_count, format_number, plural, some
 
 def on_rows(sums: Sums) -> Iterator[str]:
     state, recipe, plan = sums.state, sums.recipe, sums.recipe.plan
-    columns = some([f"{name} {count:,}" for name, count in sums.dropped_by_column().items()])
+    columns = some([f"{count:,} in {name}" for name, count in sums.dropped_by_column().items()])
     cause = " for missing values" * bool(state.rows_dropped) + (f" ({columns})" if columns else "")
     yield f"{plural(state.rows, 'row')} used, {state.rows_dropped:,} dropped{cause}."
     if state.rows_filtered:

@@ -48,18 +48,39 @@ class _Line:
         return f"<p><strong>{body}</strong></p>" if self.strong else f"<p>{body}</p>"
 
 
+@dataclass(frozen=True)
+class _Coefficients:
+    """Their table, with only what applies. Text leaves out the intervals if names need the room."""
+
+    table: Table
+    is_ridge: bool
+
+    def _shown(self) -> Table:
+        return self.table.without("se", "t", "p", "low", "high") if self.is_ridge else self.table
+
+    def to_text(self, max_rows: int | None) -> str:
+        table = self._shown()
+        fits = table.text_width(max_rows) <= text.WIDTH
+        return (table if fits else table.without("low", "high")).to_text(max_rows)
+
+    def to_html(self, max_rows: int | None) -> str:
+        return self._shown().to_html(max_rows)
+
+
 def _sentence(words: str, strong: bool = False) -> _Line:
     return _Line(words.split(" "), indent="  ", strong=strong)
 
 
-def _render(sections: Sequence[Sequence[_Line | Table]], max_rows: int | None) -> Summary:
+def _render(
+    sections: Sequence[Sequence[_Line | _Coefficients | Table]], max_rows: int | None
+) -> Summary:
     plain, html = [], []
     for section in sections:
         if not section:
             continue
         lines = []
         for block in section:
-            if isinstance(block, Table):
+            if not isinstance(block, _Line):
                 lines.append(block.to_text(max_rows))
                 html.append(block.to_html(max_rows))
             else:
@@ -89,13 +110,6 @@ def _equation(model: Model) -> Iterator[str]:
         yield f"+ {model._estimate.sums.recipe.name_of(plan.offset)}"
 
 
-def _fitted_to_width(table: Table, is_ridge: bool, max_rows: int | None) -> Table:
-    """The coefficients with only what applies, and without intervals if names need the room."""
-    if is_ridge:
-        return table.without("se", "t", "p", "low", "high")
-    return table if table.text_width(max_rows) <= text.WIDTH else table.without("low", "high")
-
-
 def _figures(figures: dict[str, float], digits: int) -> _Line:
     return _Line([f"{k} = {text.format_number(v, digits)}" for k, v in figures.items()], "    ")
 
@@ -121,7 +135,7 @@ def summarise(model: Model, level: float, max_rows: int | None) -> Summary:
         [
             [_sentence(_title(is_ridge, model.formula), strong=True)],
             [_Line(list(_equation(model)), indent="    ")],
-            [_fitted_to_width(model.coef_table(level), is_ridge, max_rows)],
+            [_Coefficients(model.coef_table(level), is_ridge)],
             [_Line(fit, "    "), _figures(likelihood, 6)],
             [_sentence("Analysis of variance", strong=True), anova],
             [_sentence(note) for note in notes.on_model(model)],
@@ -140,7 +154,7 @@ def summarise_groups(groups: Groups, level: float, max_rows: int | None) -> Summ
     return _render(
         [
             [_sentence(title, strong=True)],
-            [_fitted_to_width(groups.coef_table(level), is_ridge, max_rows)],
+            [_Coefficients(groups.coef_table(level), is_ridge)],
             [_sentence(sentence) for sentence in sentences],
         ],
         max_rows,

@@ -16,6 +16,7 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     **dict.fromkeys(("t", "f"), text.format_statistic),
     **dict.fromkeys(("n", "df", "df_resid", "row"), text.format_count),
 }
+_PARTNERS = {"low": "high", "high": "low"}
 _GAP = "  "
 
 
@@ -105,8 +106,11 @@ class Table:
         # Labels that leave no room for the numbers get a line of their own.
         excess = sum(widths) + len(_GAP) * (len(widths) - 1) - text.WIDTH
         label = len(self._index) - 1
-        if excess > 0 and label >= 0:
-            widths[label] = max(widths[label] - excess, len(cells[label][0]))
+        for _ in self._index:
+            widest = widths.index(max(widths[: label + 1]))
+            cut = min(max(excess, 0), widths[widest] - len(cells[widest][0]))
+            widths[widest] -= cut
+            excess -= cut
         lines = []
         for row in zip(*cells, strict=True):
             line = ""
@@ -162,18 +166,21 @@ class Table:
         shown = np.r_[:head, head + hidden : count]
         columns: list[list[str]] = []
         for name in self:
-            cells = self._format(name, self[name][shown])
+            cells = self._format(name, shown)
             if hidden:
                 cells.insert(head, "" if columns else f"({hidden:,} more)")
             columns.append([text.printable(self._headings.get(name, name)), *cells])
         return columns
 
-    def _format(self, name: str, array: NDArray[Any]) -> list[str]:
+    def _format(self, name: str, shown: NDArray[np.intp]) -> list[str]:
+        array = self[name][shown]
         values = array.tolist()
         if name in self._index or array.dtype.kind not in "fiu":
             return [text.printable(value) for value in values]
         style = _FORMATS.get(name, None if array.dtype.kind == "f" else text.format_count)
-        cells = list(map(style, values)) if style else text.format_column(values)
+        partner = _PARTNERS.get(name, "")
+        beside = self[partner][shown].tolist() if partner in self._columns else []
+        cells = list(map(style, values)) if style else text.format_column(values, beside)
         blank = name in self._sparse
         return ["" if blank and math.isnan(v) else c for v, c in zip(values, cells, strict=True)]
 

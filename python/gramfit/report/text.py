@@ -61,16 +61,19 @@ def format_count(value: float) -> str:
 def format_p(value: float, equals: str = "") -> str:
     if value < 1e-300:
         return "< 1e-300" if equals else "<1e-300"
-    return equals + ("NaN" if math.isnan(value) else f"{value:{'.4f' if value >= 1e-4 else '.1e'}}")
+    return equals + ("NaN" if math.isnan(value) else f"{value:{'.4f' if value >= 1e-3 else '.1e'}}")
 
 
 def format_statistic(value: float) -> str:
     return f"{value:.3f}" if abs(value) < 1e6 else format_number(value, 3)
 
 
-def format_column(values: Sequence[float]) -> list[str]:
-    """Numbers with their points in line, where that shows enough digits of each in little room."""
-    sizes = [abs(value) for value in values if math.isfinite(value) and value != 0]
+def format_column(values: Sequence[float], beside: Sequence[float] = ()) -> list[str]:
+    """Numbers with their points in line, where that shows enough digits of each in little room.
+
+    Numbers that are shown `beside` these have a say in the count of decimals.
+    """
+    sizes = [abs(value) for value in (*values, *beside) if math.isfinite(value) and value != 0]
     if not sizes:
         return [format_number(value) for value in values]
     least, most = (math.floor(math.log10(size)) for size in (min(sizes), max(sizes)))

@@ -20,6 +20,7 @@ def check_recipe(recipe: Recipe) -> None:
     require(len(plan.column_names) == len(plan.columns), "its columns and names do not match")
     require(1 <= plan.response_count <= len(plan.columns), "it has no response")
     require((plan.formula is None) != (recipe.columns is None), "it has no formula and no X")
+    require(all(step.operation != "call" for step in plan.steps), "it calls a function")
     for names in (recipe.columns or (), recipe.predictors, recipe.responses):
         require(len(set(names)) == len(names), "a column is named twice")
     for slot in (plan.group, plan.cluster, plan.fold):
