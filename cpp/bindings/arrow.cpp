@@ -7,9 +7,6 @@
 
 namespace gramfit {
 
-void bind_parts(py::module_& module);
-void bind_output(py::module_& module);
-
 namespace {
 
 std::unique_ptr<ArrowStream> import_stream(const py::object& producer, bool is_table) {
@@ -83,8 +80,6 @@ void bind_arrow(py::module_& module) {
       .def_property_readonly("root", &ArrowStream::root, py::return_value_policy::copy)
       .def_property_readonly("fields", &ArrowStream::fields, py::return_value_policy::copy)
       .def("read", &ArrowStream::read, py::call_guard<py::gil_scoped_release>());
-  bind_parts(arrow);
-  bind_output(arrow);
 }
 
 }  // namespace gramfit

@@ -15,6 +15,8 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_arrays(module);
   bind_arrow(module);
   bind_csv(module);
+  bind_output(module);
+  bind_parts(module);
   bind_plan(module);
   bind_state(module);
   bind_solve(module);

@@ -130,6 +130,7 @@ class WidenedPart final : public Part {
 
   const Batch& decode() override {
     const Index end = placement_->end();
+    if (addition_.positions.empty()) return placement_->batch();
     batch_ = placement_->batch();
     // A part with no rows still has every column, so the first row stands in.
     added_ = batch_.rows == 0 ? load_rows(addition_.load, 0, 1)
@@ -204,6 +205,10 @@ std::shared_ptr<Source> widened_source(const py::iterable& sources, py::object l
 void bind_parts(py::module_& module) {
   module.def("deferred_source", deferred_source, py::arg("load"), py::arg("rows"),
              py::arg("columns"), py::arg("bytes"), py::arg("most_rows") = 0);
+  module.def("drained_source", [](const py::iterable& sources) {
+    // Counting the rows decodes them.
+    return widened_source(sources, py::none(), {}, py::cpp_function([](Index /*rows*/) {}));
+  });
   module.def("widened_source", widened_source, py::arg("sources"), py::arg("load"),
              py::arg("positions"), py::arg("finish") = py::none());
 }

@@ -102,7 +102,7 @@ class _Csv:
         self._header = self._spell([(np.zeros(1, np.int32), [name]) for name in names])
 
     def _spell(self, columns: Sequence[_Column]) -> bytes:
-        return _core.arrow.format_csv(_core.array_source(columns), self._separator)
+        return _core.format_csv(_core.array_source(columns), self._separator)
 
     def write(self, columns: Sequence[_Column]) -> None:
         self._file.write(self._header + self._spell(columns))

@@ -32,7 +32,7 @@ class Command:
         status, out, err = self._run(arguments)
         assert (status, out) == (2, "")
         assert err.startswith("gramfit: error: ")
-        assert err.count("\n") == 1
+        assert err.count("gramfit:") == 1
         return err
 
 

@@ -114,7 +114,7 @@ def test_a_masked_value_is_missing():
 
 def test_text_dates_are_read_one_way_throughout():
     days = pd.to_datetime(["2024-03-25"] + ["2024-01-02", "2024-02-01", "2024-03-04"] * 70_000)
-    frame = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "y": days.dayofyear})
+    frame = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "y": days.day_of_year})
     np.testing.assert_allclose(gf.lm("y ~ day", frame).coef[1], 1)
     with pytest.raises(gf.DataError, match="date_format"):
         gf.lm("y ~ day", frame[1:100])
@@ -142,7 +142,7 @@ def test_a_column_that_changes_kind_is_refused():
     ("data", "message"),
     [
         ({"x": X, "y": Y[1:]}, "equally long"),
-        (pd.DataFrame([[1, 2, 3]], columns=["x", "y", "x"]), "2 columns named 'x'|twice|more than"),
+        (pd.DataFrame([[1, 2, 3]], columns=["x", "y", "x"]), "named 'x'"),
         ([], "empty list"),
         (iter([]), "no tables"),
         (5, "must be a path"),

@@ -149,3 +149,14 @@ def test_a_moved_file_is_known_again(tmp_path, frame):
         accumulator.update(tmp_path / "done")
     with pytest.raises(gf.DataError, match="already"):
         accumulator.update(iter([tmp_path / "done"]))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "feather"])
+def test_a_generator_may_reuse_its_file(tmp_path, frame, suffix):
+    def downloads():
+        for start in range(0, len(frame), 50):
+            getattr(frame[start : start + 50], f"to_{suffix}")(tmp_path / "download")
+            yield tmp_path / "download"
+            (tmp_path / "download").unlink()
+
+    assert_fits(gf.lm(FORMULA, downloads(), threads=3), frame)

@@ -15,6 +15,8 @@ from pyarrow import feather
 import gramfit as gf
 from tables import FORMULA, assert_fits, design, sales
 
+pytestmark = pytest.mark.filterwarnings("ignore:Arrow output on a DB-API result")
+
 
 class Pipe:
     """Can only be read, and gives a few bytes at first."""
@@ -23,7 +25,7 @@ class Pipe:
         self._file = io.BytesIO(content)
 
     def read(self, size):
-        return self._file.read(3 if self._file.tell() < 9 else size)
+        return self._file.read(min(size, 3) if self._file.tell() < 9 else size)
 
 
 def write_stream(frame, path):

@@ -37,9 +37,7 @@ def test_a_row_out_for_each_row_in_to_the_last_bit(tmp_path, name):
     if name.endswith("parquet"):
         written = pd.read_parquet(path)
     else:
-        written = pd.read_csv(
-            path, sep="\t" if "tsv" in name else ",", float_precision="round_trip"
-        )
+        written = pd.read_csv(path, sep="\t" if "tsv" in name else ",")
     pd.testing.assert_frame_equal(written[["index", "city"]], frame[["index", "city"]])
     np.testing.assert_array_equal(
         written[["fit", "low", "high"]], model.predict(frame, "prediction")

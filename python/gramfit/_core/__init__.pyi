@@ -39,6 +39,31 @@ def array_source(
     row as "`name`, row `first_row` + i".
     """
 
+def deferred_source(
+    load: Callable[[int, int], Source], rows: int, columns: int, bytes: int, most_rows: int = 0
+) -> Source:
+    """Calls `load(start, stop)` for each part, on any thread, to get an `array_source`.
+
+    Parts are sized for a table of `columns` columns. With 0 the rows stay in one part.
+    """
+
+def widened_source(
+    sources: Iterable[Source],
+    load: Callable[[int, int], Source],
+    positions: Sequence[int],
+    finish: Callable[[int], object] | None = None,
+) -> Source:
+    """The rows of `sources`, with the columns of `load(start, stop)` put in at `positions`.
+
+    `finish` is given the count of all rows.
+    """
+
+def drained_source(sources: Iterable[Source]) -> Source:
+    """The rows of `sources`. It ends only when all its parts have been decoded."""
+
+def format_csv(arrays: Source, separator: str, /) -> bytes:
+    """The rows of an `array_source` as lines of CSV."""
+
 class Plan:
     def __init__(self, plan: _plan.Plan) -> None: ...
     @property

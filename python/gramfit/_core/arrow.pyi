@@ -1,10 +1,7 @@
-from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from . import Source
 
 class Field:
     @property
@@ -39,25 +36,3 @@ class Stream:
     def fields(self) -> list[Field]: ...
     def read(self, least_rows: int, /) -> list[Column]:
         """A column a field, of whole batches that hold `least_rows` rows, or all that are left."""
-
-def deferred_source(
-    load: Callable[[int, int], Source], rows: int, columns: int, bytes: int, most_rows: int = 0
-) -> Source:
-    """Calls `load(start, stop)` for each part, on any thread, to get an `array_source`.
-
-    Parts are sized for a table of `columns` columns. With 0 the rows stay in one part.
-    """
-
-def widened_source(
-    sources: Iterable[Source],
-    load: Callable[[int, int], Source],
-    positions: Sequence[int],
-    finish: Callable[[int], object] | None = None,
-) -> Source:
-    """The rows of `sources`, with the columns of `load(start, stop)` put in at `positions`.
-
-    `finish` is given the count of all rows.
-    """
-
-def format_csv(arrays: Source, separator: str, /) -> bytes:
-    """The rows of an `array_source` as lines of CSV."""

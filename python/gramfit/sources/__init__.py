@@ -86,7 +86,7 @@ def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
     is_iterable = isinstance(data, Iterable) and not isinstance(data, list | tuple | bytes)
     if is_iterable and not _is_column(data):
         pieces = (_open_piece(item, number, options) for number, item in enumerate(data))
-        return Stream(pieces, may_reuse_memory=True)
+        return Stream(pieces, from_user_code=True)
     found = "an empty list" if isinstance(data, list) and not data else f"a {type(data).__name__}"
     raise DataError(
         "The data must be a path, a binary file, a frame, a dict of columns or an iterable of "

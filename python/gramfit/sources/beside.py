@@ -75,9 +75,7 @@ class Beside(Wrapper):
                 raise mismatch(f"{rows:,}")
 
         sources = self.data.open([wanted for wanted in inputs if wanted.name not in added.names])
-        yield _core.arrow.widened_source(
-            sources, load, positions, finish if self._same_length else None
-        )
+        yield _core.widened_source(sources, load, positions, finish if self._same_length else None)
 
     def stored_type(self, name: str) -> Any:
         return (self.added if name in self.added.names else self.data).stored_type(name)

@@ -23,11 +23,19 @@ class Share(NamedTuple):
 WHOLE = Share()
 
 
-def arrow_file(source: Path | BinaryIO) -> Any:
-    """The file for pyarrow, which left to itself might map it."""
-    import pyarrow as pa
+class ArrowFile:
+    """A file for pyarrow, which left to itself might map it. A path is not held open."""
 
-    return pa.OSFile(bytes(source)) if isinstance(source, Path) else pa.PythonFile(source, "r")
+    def __init__(self, source: Path | BinaryIO) -> None:
+        import pyarrow as pa
+
+        # The readers of one file object must take turns, which sharing a wrapper makes them do.
+        self._source = source if isinstance(source, Path) else pa.PythonFile(source, "r")
+
+    def open(self) -> Any:
+        import pyarrow as pa
+
+        return pa.OSFile(bytes(self._source)) if isinstance(self._source, Path) else self._source
 
 
 @contextmanager
@@ -37,9 +45,9 @@ def blaming(name: str, file_format: str) -> Iterator[None]:
 
     try:
         yield
-    except MemoryError:
+    except DataError:
         raise
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except (pa.ArrowException, OSError, ValueError) as error:
         reason = " ".join(str(error).split())[:300]
         raise DataError(
             f"{name} cannot be read as {file_format}. It may be damaged or cut short: {reason}"

@@ -98,13 +98,17 @@ def _total(counts: Sequence[int | None]) -> int | None:
 
 
 class Stream(Data):
-    """Pieces that arrive once. With `may_reuse_memory`, a table lasts only until the next."""
+    """Pieces that arrive once.
+
+    `from_user_code`, a piece lasts only until the next is asked for: a generator may then fill the
+    same arrays again, or delete the file.
+    """
 
     rereadable = False
 
-    def __init__(self, pieces: Iterable[Data], *, may_reuse_memory: bool = False) -> None:
+    def __init__(self, pieces: Iterable[Data], *, from_user_code: bool = False) -> None:
         self._pieces = iter(pieces)
-        self._may_reuse_memory = may_reuse_memory
+        self._from_user_code = from_user_code
         self._fingerprints: list[tuple[str, str]] = []
 
     @cached_property
@@ -128,11 +132,13 @@ class Stream(Data):
             if isinstance(piece, Table):
                 piece.samples = samples
             self._fingerprints += piece.fingerprints()
-            if self._may_reuse_memory and isinstance(piece, Table):
+            if not self._from_user_code:
+                yield from piece.open(inputs)
+            elif isinstance(piece, Table):
                 yield from piece.open_copies(inputs)
             else:
-                yield from piece.open(inputs)
-            piece.check_unchanged()
+                yield _core.drained_source(piece.open(inputs))
+                piece.check_unchanged()
 
     def fingerprints(self) -> Sequence[tuple[str, str]]:
         return self._fingerprints

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from ..extras import require
 from .arrow import ArrowTables
 from .base import TextOptions
-from .binary import arrow_file, blaming
+from .binary import ArrowFile, blaming
 from .query import Query
 from .table import Table
 
@@ -27,13 +27,13 @@ class IpcFile(Query):
     ) -> None:
         super().__init__(options, name)
         self._ipc = require("pyarrow.ipc", f"Reading the Arrow file {name}")
-        self._source = source
+        self._file = ArrowFile(source)
         self._start = 0 if isinstance(source, Path) else source.tell()
         self._has_footer = has_footer
-        self.size = arrow_file(source).size()
+        self.size = self._file.open().size()
 
     def _reader(self, positions: Sequence[int] | None = None) -> tuple[Any, Any]:
-        file = arrow_file(self._source)
+        file = self._file.open()
         file.seek(self._start)
         options = self._ipc.IpcReadOptions(included_fields=positions)
         open_reader = self._ipc.open_file if self._has_footer else self._ipc.open_stream
@@ -43,7 +43,7 @@ class IpcFile(Query):
     def schema(self) -> Table:
         with blaming(self.name, _FORMAT):
             schema = self._reader()[1].schema
-        return ArrowTables.without_rows(schema).placed(self.options, self.name)
+            return ArrowTables.without_rows(schema).placed(self.options, self.name)
 
     def scan(self, positions: Sequence[int]) -> Iterator[Table]:
         with blaming(self.name, _FORMAT):
@@ -61,7 +61,7 @@ def read_pipe(file: BinaryIO, name: str) -> Iterator[Table]:
     """The tables of an IPC stream that can be read only once, after an empty one."""
     ipc = require("pyarrow.ipc", f"Reading an Arrow stream from {name}")
     with blaming(name, _FORMAT):
-        reader = ipc.open_stream(arrow_file(file))
+        reader = ipc.open_stream(ArrowFile(file).open())
         yield ArrowTables.without_rows(reader.schema)
         yield from _checked(reader)
 

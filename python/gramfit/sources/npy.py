@@ -130,7 +130,7 @@ class NpyFile(Query):
         samples = self.find_samples(inputs) if self._dtype.kind in "USV" else {}
         load = partial(self._load, positions, inputs, samples)
         # Parts half the usual size are more often still in the cache when they are summed.
-        yield _core.arrow.deferred_source(
+        yield _core.deferred_source(
             load, self.rows, 2 * max(held, len(positions), 1), self.size, self._most_rows
         )
 

@@ -14,7 +14,7 @@ from ..extras import require
 from ..plan import Input
 from .arrow import ArrowTables
 from .base import TextOptions
-from .binary import WHOLE, Share, arrow_file, blaming
+from .binary import WHOLE, ArrowFile, Share, blaming
 from .query import Query
 from .series import SAMPLE_ROWS, Series
 from .table import VALUES_PER_PART, Samples, Table, positions_of
@@ -36,10 +36,9 @@ class ParquetFile(Query):
     ) -> None:
         super().__init__(options, name)
         self._parquet = require("pyarrow.parquet", f"Reading the Parquet file {name}")
-        # The readers of one file object must take turns, which one wrapper makes them do.
-        self._source = source if isinstance(source, Path) else arrow_file(source)
+        self._file = ArrowFile(source)
         with blaming(name, "Parquet"):
-            handle = self._handle()
+            handle = self._file.open()
             file = self._parquet.ParquetFile(handle, pre_buffer=False)
             self._metadata, self._arrow_schema = file.metadata, file.schema_arrow
             self._names: list[str] = self._arrow_schema.names
@@ -51,9 +50,6 @@ class ParquetFile(Query):
         self._first_row = sum(self._lengths[: self._groups.start])
         self.rows = sum(self._lengths[group] for group in self._groups)
 
-    def _handle(self) -> Any:
-        return arrow_file(self._source) if isinstance(self._source, Path) else self._source
-
     def _batches(
         self, names: Sequence[str], groups: Sequence[int], rows: int, coded: Sequence[str] = ()
     ) -> Iterator[Table]:
@@ -63,7 +59,7 @@ class ParquetFile(Query):
         left = sum(self._lengths[group] for group in groups)
         with blaming(self.name, "Parquet"):
             batches = self._parquet.ParquetFile(
-                self._handle(),
+                self._file.open(),
                 metadata=self._metadata,
                 read_dictionary=coded,
                 buffer_size=_BUFFER_BYTES,
@@ -88,7 +84,8 @@ class ParquetFile(Query):
 
     @cached_property
     def schema(self) -> Table:
-        return ArrowTables.without_rows(self._arrow_schema).placed(self.options, self.name)
+        with blaming(self.name, "Parquet"):
+            return ArrowTables.without_rows(self._arrow_schema).placed(self.options, self.name)
 
     def scan(self, positions: Sequence[int]) -> Iterator[Table]:
         return self._batches([self._names[at] for at in positions], self._groups, SAMPLE_ROWS)
@@ -127,7 +124,7 @@ class ParquetFile(Query):
             read = partial(self._batches, groups=groups, rows=step, coded=coded)
             block = _Block([read(names[lane::lanes]) for lane in range(lanes)], step)
             load = partial(self._load, block.columns_from, stored, inputs, samples, first_row)
-            yield _core.arrow.deferred_source(load, rows, 0, self.size * rows // self.rows, step)
+            yield _core.deferred_source(load, rows, 0, self.size * rows // self.rows, step)
             first_row += rows
 
     def _load(

@@ -100,7 +100,7 @@ class Table(Data):
         else:
             size = 8 * self.rows * len(inputs) if self.size is None else self.size
             load = partial(self.load, series, inputs)
-            yield _core.arrow.deferred_source(load, self.rows, max(len(inputs), 1), size)
+            yield _core.deferred_source(load, self.rows, max(len(inputs), 1), size)
 
     def open_copies(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         """As `open`, for a table whose memory is reused as soon as the next one is asked for."""
