@@ -142,8 +142,7 @@ void bind_sample(py::module_& module) {
 void bind_values(py::module_& module) {
   module.def("tally", [](const std::vector<std::string_view>& texts) {
     Tally tally;
-    TextBuffer buffer;
-    for (const std::string_view text : texts) tally.add(buffer.assign(bare(text)));
+    for (const std::string_view text : texts) tally.add(bare(text));
     return to_tuple(tally);
   });
   module.def("tally_next_part", [](Source& source) -> py::object {

@@ -48,8 +48,11 @@ std::string Block::keep_rows(Splitter& splitter) const {
   const char* runaway = splitter.runaway_quote();
   std::vector<Record>& records = splitter.records();
   std::string fault;
-  std::size_t kept = 0;
-  for (const Record record : records) {
+  const auto is_plain = [&](Record record) {
+    return record.fields == fields && splitter.starts_with_value(record);
+  };
+  auto kept = runaway == nullptr ? std::ranges::find_if_not(records, is_plain) : records.begin();
+  for (const Record record : std::span(kept, records.end())) {
     const std::string_view line = splitter.line(record);
     if (runaway != nullptr && runaway < line.data() + line.size()) {
       fault = locate_byte(runaway) + ": a quote opens here and is not closed at the field's end.";
@@ -66,9 +69,9 @@ std::string Block::keep_rows(Splitter& splitter) const {
                                       : ". Put quotes around a value that holds the separator.");
       break;
     }
-    records[kept++] = record;
+    *kept++ = record;
   }
-  records.resize(kept);
+  records.erase(kept, records.end());
   return fault;
 }
 

@@ -1,12 +1,40 @@
 #include "csv/column_reader.hpp"
 
 #include <bit>
+#include <cmath>
 #include <limits>
 
-#include "csv/decimal.hpp"
 #include "csv/values.hpp"
 
 namespace gramfit::csv {
+namespace {
+
+// The usual cases of `bare`, without a branch on the amount of leading padding.
+std::string_view undress(std::string_view field) {
+  const auto spaces =
+      static_cast<std::size_t>(std::countr_one(top_bits(load<Bytes16>(field.data()) == ' ')));
+  field.remove_prefix(std::min(spaces, field.size()));
+  if (field.ends_with(' ')) [[unlikely]]
+    field = trim(field);
+  return is_quoted(field) ? std::string_view(field.data() + 1, field.size() - 2) : field;
+}
+
+// The 32 bytes that end with a field, with zeros before it.
+std::array<std::uint64_t, 4> last_words(std::string_view field) {
+  static constexpr auto ramp = [] {
+    std::array<std::uint8_t, 64> bytes{};
+    std::fill(bytes.begin() + 32, bytes.end(), 0xff);
+    return bytes;
+  }();
+  std::array<std::uint64_t, 4> words{};
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::size_t offset = field.size() + (8 * i);
+    words[i] = load<std::uint64_t>(field.data() + offset - 32) & load<std::uint64_t>(&ramp[offset]);
+  }
+  return words;
+}
+
+}  // namespace
 
 void ColumnReader::start(const ColumnFormat& column, const MissingFormat& missing,
                          Index most_rows) {
@@ -14,9 +42,9 @@ void ColumnReader::start(const ColumnFormat& column, const MissingFormat& missin
   missing_ = &missing;
   rows_ = 0;
   if (column.role == Role::number) {
-    values_.resize(std::max(std::ssize(values_), most_rows));
+    values_.resize(std::max(std::ssize(values_), most_rows + word_lanes));
     // While both marks are possible, the fast paths take whole numbers alone.
-    point_ = column.numbers.decimals.size() == 1 ? column.numbers.decimals.front() : '\n';
+    point_ = column.numbers.decimals.size() == 1 ? column.numbers.decimals.front() : no_point;
     return;
   }
   codes_.resize(std::max(std::ssize(codes_), most_rows));
@@ -27,17 +55,14 @@ void ColumnReader::start(const ColumnFormat& column, const MissingFormat& missin
 }
 
 Index ColumnReader::read(const Splitter& splitter, std::span<const Record> records) {
+  const Fields fields = splitter.column(column_->position);
   Index good = 0;
   if (column_->role != Role::number) {
-    good = read_levels(splitter, records);
+    good = read_levels(fields, records);
   } else if (double* out = values_.data() + rows_; column_->kind != Kind::number) {
-    good = read_values(splitter, records, out);
+    good = read_values(fields, records, out);
   } else {
-    // Every path gives the same bits, so the choice may follow what the last strip held.
-    long_numbers_ = 0;
-    good = expects_short_ ? read_numbers<true>(splitter, records, out)
-                          : read_numbers<false>(splitter, records, out);
-    expects_short_ = expects_short_ && 4 * long_numbers_ <= good;
+    good = read_numbers(fields, records, out);
     for (const double marker : missing_->numbers) {
       std::replace(out, out + good, marker, std::numeric_limits<double>::quiet_NaN());
     }
@@ -46,35 +71,66 @@ Index ColumnReader::read(const Splitter& splitter, std::span<const Record> recor
   return good;
 }
 
-template <bool Short>
-Index ColumnReader::read_numbers(const Splitter& splitter, std::span<const Record> records,
-                                 double* out) {
-  const Fields fields = splitter.column(column_->position);
-  const char point = point_;
-  for (Index row = 0; row < std::ssize(records); ++row) {
-    const std::string_view field = fields[records[row]];
-    const bool is_read = Short ? read_short_decimal(field, point, out[row])
-                               : read_long_decimal(bare(field), point, out[row]);
-    if (!is_read) [[unlikely]] {
-      if (!read_unusual_number(field, out[row])) return row;
+Index ColumnReader::read_numbers(Fields fields, std::span<const Record> records, double* out) {
+  Decimals decimals(fields.text);
+  for (Index first = 0; first < std::ssize(records); first += Decimals::capacity) {
+    const auto some =
+        records.subspan(first, std::min(Decimals::capacity, std::ssize(records) - first));
+    const Index count = std::ssize(some);
+    // Stores that miss the cache would hold up all those behind them.
+    for (Index i = 0; i < count; i += 8) __builtin_prefetch(out + first + i, 1);
+    if (is_dressed_) {
+      for (Index i = 0; i < count; ++i) decimals.set(i, undress(fields[some[i]]));
+    } else {
+      for (Index i = 0; i < count; ++i) decimals.set(i, fields[some[i]]);
     }
+    if (decimals.read(count, point_, style_, out + first)) continue;
+    if (const Index good = read_declined(fields, some, out + first); good < count)
+      return first + good;
   }
   return std::ssize(records);
 }
 
-[[gnu::noinline]] bool ColumnReader::read_unusual_number(std::string_view field, double& value) {
-  if (read_long_decimal(bare(field), point_, value)) {
-    ++long_numbers_;
-    return true;
+// Tries the NaNs in the widest style, and then one by one. If many needed a wider style than the
+// column's, it is kept for the rows to come.
+Index ColumnReader::read_declined(Fields fields, std::span<const Record> records, double* out) {
+  Decimals decimals(fields.text);
+  std::array<Index, Decimals::capacity> rows;
+  Index count = 0;
+  for (Index row = 0; row < std::ssize(records); ++row) {
+    rows[count] = row;
+    count += static_cast<Index>(std::isnan(out[row]));
   }
-  const auto parsed = value_of(field, *column_, *missing_);
-  value = parsed.value_or(0);
-  return parsed.has_value();
+  Index retried = 0;
+  for (const Index row : std::span(rows).first(count)) {
+    out[row] = std::numeric_limits<double>::quiet_NaN();
+    const std::string_view text = bare(fields[records[row]]);
+    if (text.empty() || is_among(text, missing_->values)) continue;
+    decimals.set(retried, text);
+    rows[retried++] = row;
+  }
+  if (retried == 0) return std::ssize(records);
+
+  std::array<double, Decimals::capacity> values;
+  decimals.read(retried, point_, widest_style, values.data());
+  const bool widens = 16 * retried > std::ssize(records);
+  for (Index i = 0; i < retried; ++i) {
+    const std::string_view field = fields[records[rows[i]]];
+    if (std::isnan(values[i])) {
+      const auto value = value_of(field, *column_, *missing_);
+      if (!value) return rows[i];
+      values[i] = *value;
+    } else if (widens) {
+      const DecimalStyle needed = Decimals::style_of(bare(field));
+      style_ = {std::max(style_.words, needed.words), style_.has_exponent || needed.has_exponent};
+      is_dressed_ = is_dressed_ || bare(field).size() < field.size();
+    }
+    out[rows[i]] = values[i];
+  }
+  return std::ssize(records);
 }
 
-Index ColumnReader::read_values(const Splitter& splitter, std::span<const Record> records,
-                                double* out) {
-  const Fields fields = splitter.column(column_->position);
+Index ColumnReader::read_values(Fields fields, std::span<const Record> records, double* out) {
   for (Index row = 0; row < std::ssize(records); ++row) {
     const auto value = value_of(fields[records[row]], *column_, *missing_);
     if (!value) return row;
@@ -83,21 +139,21 @@ Index ColumnReader::read_values(const Splitter& splitter, std::span<const Record
   return std::ssize(records);
 }
 
-Index ColumnReader::read_levels(const Splitter& splitter, std::span<const Record> records) {
-  const Fields fields = splitter.column(column_->position);
+Index ColumnReader::read_levels(Fields fields, std::span<const Record> records) {
   std::int32_t* out = codes_.data() + rows_;
   for (Index row = 0; row < std::ssize(records); ++row) {
     const std::string_view field = fields[records[row]];
     const auto length = static_cast<std::int32_t>(field.size());
-    if (length > 16) {
+    if (length > 32) {
       out[row] = code_of(field);
     } else {
-      const auto bytes = std::bit_cast<std::array<std::uint64_t, 2>>(
-          load<Bytes16>(field.data() + length - 16) & decimal::last_bytes(length));
-      const std::uint64_t folded = (3 * bytes[0]) + bytes[1];
+      const auto bytes = last_words(field);
+      const std::uint64_t folded = (7 * bytes[0]) + (5 * bytes[1]) + (3 * bytes[2]) + bytes[3];
       Recent& recent =
           recent_[((folded ^ (folded >> 32U)) * 0x9e3779b97f4a7c15U) >> (64 - recent_bits)];
-      if (recent.length != length || recent.bytes[0] != bytes[0] || recent.bytes[1] != bytes[1]) {
+      auto difference = static_cast<std::uint64_t>(recent.length - length);
+      for (std::size_t i = 0; i < bytes.size(); ++i) difference |= recent.bytes[i] ^ bytes[i];
+      if (difference != 0) {
         recent = {bytes, length, code_of(field)};
       }
       out[row] = recent.code;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "columns/levels.hpp"
+#include "csv/decimal.hpp"
 #include "csv/format.hpp"
 #include "csv/splitter.hpp"
 
@@ -28,18 +29,17 @@ class ColumnReader {
  private:
   // A short field and its level's code, to spare most fields the table of spellings.
   struct Recent {
-    std::array<std::uint64_t, 2> bytes = {};
+    std::array<std::uint64_t, 4> bytes = {};
     std::int32_t length = -1;
     std::int32_t code = -1;
   };
   static constexpr std::int32_t bad_code = -2;
   static constexpr unsigned recent_bits = 9;
 
-  template <bool Short>
-  Index read_numbers(const Splitter& splitter, std::span<const Record> records, double* out);
-  Index read_values(const Splitter& splitter, std::span<const Record> records, double* out);
-  Index read_levels(const Splitter& splitter, std::span<const Record> records);
-  bool read_unusual_number(std::string_view field, double& value);
+  Index read_numbers(Fields fields, std::span<const Record> records, double* out);
+  Index read_declined(Fields fields, std::span<const Record> records, double* out);
+  Index read_values(Fields fields, std::span<const Record> records, double* out);
+  Index read_levels(Fields fields, std::span<const Record> records);
   std::int32_t code_of(std::string_view field);
 
   const ColumnFormat* column_ = nullptr;
@@ -48,8 +48,8 @@ class ColumnReader {
 
   std::vector<double> values_;
   char point_ = '.';
-  bool expects_short_ = true;
-  Index long_numbers_ = 0;  // in this strip
+  DecimalStyle style_;
+  bool is_dressed_ = false;  // in quotes or padding
 
   std::vector<std::int32_t> codes_;
   std::vector<std::string> labels_;

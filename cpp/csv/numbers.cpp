@@ -59,6 +59,13 @@ bool take_groups(std::string_view& text, std::string_view mark, std::string& dig
 
 }  // namespace
 
+bool is_plain_number(std::string_view text) {
+  take(text, "-");
+  std::size_t digits = take_digits(text).size();
+  if (take(text, ".")) digits += take_digits(text).size();
+  return digits > 0 && text.empty();
+}
+
 std::optional<double> parse_number(std::string_view text, char decimal,
                                    std::string_view thousands) {
   const double sign = take_sign(text) ? -1 : 1;

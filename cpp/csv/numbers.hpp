@@ -15,6 +15,9 @@ struct NumberFormat {
   bool is_settled = true;
 };
 
+// Whether the text is just digits, with an optional minus and an optional point among them.
+bool is_plain_number(std::string_view text);
+
 // Any spelling of a number or an infinity with this decimal mark, rounded as Python's float does.
 std::optional<double> parse_number(std::string_view text, char decimal,
                                    std::string_view thousands = {});

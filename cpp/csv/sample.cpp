@@ -1,6 +1,5 @@
 #include "csv/sample.hpp"
 
-#include "csv/decimal.hpp"
 #include "csv/format.hpp"
 #include "csv/splitter.hpp"
 
@@ -9,8 +8,7 @@ namespace {
 
 // "inf" does not count: it is also the name of a column of inflation.
 bool is_numeral(std::string_view text) {
-  double ignored = 0;
-  if (read_long_decimal(text, '.', ignored)) return true;
+  if (is_plain_number(text)) return true;
   if (std::ranges::none_of(text, is_digit)) return false;
   const bool is_like_date = is_digit(text.front()) && text.size() >= 8 &&
                             text.find_first_not_of("0123456789-/.:+TZ ") == std::string_view::npos;

@@ -74,11 +74,6 @@ class Scanner {
   }
 
  private:
-  static Mask running_parity(Mask bits) {
-    for (unsigned shift = 1; shift < chunk_size; shift *= 2) bits ^= bits << shift;
-    return bits;
-  }
-
   Mask separators(const char* chunk) const {
     return find_in_64(chunk, separator_) | (separator_ == blanks ? find_in_64(chunk, '\t') : 0);
   }

@@ -1,27 +1,45 @@
 #include "csv/splitter.hpp"
 
+#include <array>
+#include <cstring>
+
 #include "csv/scanner.hpp"
 
 namespace gramfit::csv {
 namespace {
 
-constexpr Index strip_bytes = 12 << 10;
+constexpr Index strip_bytes = 16 << 10;
 // Long records get a longer strip, since columns are converted one after another.
-constexpr Index strip_records = 32;
+constexpr Index strip_records = 64;
 constexpr Index longest_strip = 256 << 10;
 
-// Writes `entry` of each tail of the set bits, `Step` at a time so that branches are predictable.
-// It may write rubbish in up to `Step` places beyond them.
-template <Index Step, typename Entry>
-Index write_bits(Mask bits, std::int32_t* out, Entry entry) {
-  const Index count = std::popcount(bits);
-  do {
-#pragma GCC unroll 16
-    for (Index i = 0; i < Step; ++i) {
-      *out++ = static_cast<std::int32_t>(entry(bits));
-      bits &= bits - 1;
+// Writes the offset of each set bit, a byte of them at a time and with no branch. It may write
+// rubbish in up to 8 places beyond them.
+Index write_offsets(Mask bits, Index base, std::int32_t* out) {
+  using Offsets = std::int32_t __attribute__((vector_size(32)));
+  struct Table {
+    alignas(sizeof(Offsets)) std::array<std::array<std::int32_t, 8>, 256> offsets;
+    std::array<std::uint8_t, 256> counts;
+  };
+  static constexpr Table table = [] {
+    Table result{};
+    for (unsigned byte = 0; byte < 256; ++byte) {
+      for (unsigned rest = byte; rest != 0; rest &= rest - 1) {
+        result.offsets[byte][result.counts[byte]++] = std::countr_zero(rest);
+      }
     }
-  } while (bits != 0);
+    return result;
+  }();
+  Offsets bases = Offsets{} + static_cast<std::int32_t>(base);
+  Index count = 0;
+#pragma GCC unroll 8
+  for (Index i = 0; i < 8; ++i, bits >>= 8U, bases += 8) {
+    Offsets offsets;
+    std::memcpy(&offsets, table.offsets[bits & 0xffU].data(), sizeof offsets);
+    offsets += bases;
+    std::memcpy(out + count, &offsets, sizeof offsets);
+    count += table.counts[bits & 0xffU];
+  }
   return count;
 }
 
@@ -70,21 +88,27 @@ bool Splitter::advance() {
           multiline_fields_.push_back({before, 1});
         }
       }
-      ends += write_bits<2>(lines.ends & live, record_ends + ends, index_of);
-      count += write_bits<5>(found, delimiters + count,
-                             [=](Mask bits) { return at + std::countr_zero(bits); });
+      // Most chunks end one record or none, which then needs no branch.
+      Mask bits = lines.ends & live;
+      do {
+        record_ends[ends] = static_cast<std::int32_t>(index_of(bits));
+        ends += static_cast<Index>(bits != 0);
+        bits &= bits - 1;
+      } while (bits != 0);
+      count += write_offsets(found, at, delimiters + count);
     }
   }
 
   records_.resize(ends);
   std::int32_t first = 0;
+  const bool is_aligned = separator_ == blanks;
   for (Index row = 0; row < ends; ++row) {
     const std::int32_t last = record_ends_[row];
     const char* end = text + delimiters_[last];
     // Both bytes of a CRLF are delimiters. So are blanks that end a line, though no field follows.
-    const bool is_pair = std::string_view(end - 1, 2) == "\r\n";
-    std::int32_t fields = last - first - static_cast<std::int32_t>(is_pair);
-    if (separator_ == blanks && fields > 1 && is_padding(end[is_pair ? -2 : -1])) --fields;
+    const auto pair = static_cast<std::int32_t>(load<std::uint16_t>(end - 1) == '\r' + ('\n' << 8));
+    std::int32_t fields = last - first - pair;
+    if (is_aligned && fields > 1 && is_padding(end[-1 - pair])) --fields;
     records_[row] = {first, fields};
     first = last;
   }

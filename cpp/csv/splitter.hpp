@@ -45,6 +45,13 @@ class Splitter {
     return {field(record, 0).data(), last.data() + last.size()};
   }
 
+  // A quick test that is true of most records with something in them, and of no others.
+  bool starts_with_value(Record record) const {
+    const char* start = text_.data() + delimiters_[record.first] + 1;
+    const char byte = start[static_cast<Index>(*start == '"')];
+    return static_cast<unsigned char>(byte) > '"' && byte != separator_;
+  }
+
   // Whether there is nothing in the fields from `position` on.
   bool is_empty_from(Record record, Index position) const;
 

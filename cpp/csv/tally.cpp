@@ -1,18 +1,16 @@
 #include "csv/tally.hpp"
 
-#include <bit>
+#include <functional>
 
-#include "csv/decimal.hpp"
+#include "csv/field.hpp"
 #include "csv/numbers.hpp"
-#include "csv/text_buffer.hpp"
 
 namespace gramfit::csv {
 
 void Tally::add(std::string_view text, Index count) {
   if (text.empty()) return;
-  double value = 0;
   const bool may_be_grouped = text.size() > 4 && text[text.size() - 4] == '.';
-  if (!may_be_grouped && read_long_decimal(text, '.', value)) {
+  if (!may_be_grouped && is_plain_number(text)) {
     if (text.find('.') != std::string_view::npos) points += count;
   } else if (const std::int32_t known = words.find(text); known >= 0) {
     word_counts[known] += count;
@@ -25,7 +23,6 @@ void Tally::add(std::string_view text, Index count) {
       word_counts.push_back(count);
       return;
     }
-    value = with_point.value_or(with_comma.value_or(0));
     if (!with_point || !with_comma) {
       (with_point ? points : commas) += count;
     } else if (*with_point != *with_comma) {
@@ -33,8 +30,8 @@ void Tally::add(std::string_view text, Index count) {
     }
   }
   numbers += count;
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  distinct_numbers.add(&bits);
+  const std::size_t hash = std::hash<std::string_view>()(text);
+  distinct_numbers.add(&hash);
 }
 
 bool tally_next_part(Source& source, Tally& tally) {
@@ -46,9 +43,8 @@ bool tally_next_part(Source& source, Tally& tally) {
   for (Index row = 0; row < batch.rows; ++row) {
     if (column.codes[row] >= 0) ++counts[column.codes[row]];
   }
-  TextBuffer buffer;
   for (std::size_t code = 0; code < counts.size(); ++code) {
-    tally.add(buffer.assign(trim((*column.labels)[code])), counts[code]);
+    tally.add(trim((*column.labels)[code]), counts[code]);
   }
   return true;
 }

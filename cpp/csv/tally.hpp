@@ -17,11 +17,11 @@ struct Tally {
   Index commas = 0;
   Index points_in_doubt = 0;  // numbers under either mark, such as 1.234
   Index commas_in_doubt = 0;
-  KeyTable<std::uint64_t> distinct_numbers;
+  KeyTable<std::size_t> distinct_numbers;  // by the hash of their spelling
   LevelTable words;
   std::vector<Index> word_counts;
 
-  // Takes a value without quotes or padding, and with a `margin` around it.
+  // Takes a value without quotes or padding.
   void add(std::string_view text, Index count = 1);
 };
 

@@ -3,6 +3,8 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 
 #include "kernels/simd.hpp"
 
@@ -44,34 +46,84 @@ inline std::uint64_t find_in_64(const char* text, char wanted) {
 #endif
 }
 
-// Whether every byte is 0 to 9.
-inline bool are_digits(Bytes16 values) {
-#ifdef __x86_64__
-  return top_bits(_mm_adds_epu8(std::bit_cast<__m128i>(values), _mm_set1_epi8(127 - 9))) == 0;
+// Bit i is the parity of bits 0 to i.
+inline std::uint64_t running_parity(std::uint64_t bits) {
+#ifdef __PCLMUL__
+  return _mm_cvtsi128_si64(_mm_clmulepi64_si128(_mm_cvtsi64_si128(static_cast<std::int64_t>(bits)),
+                                                _mm_set1_epi8(-1), 0));
 #else
-  return vmaxvq_u8(values) <= 9;
+  for (unsigned shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
 #endif
 }
 
-// The number that 16 digit values spell, the most significant first.
-inline std::uint64_t digits_value(Bytes16 digits) {
-  using Pairs = std::uint16_t __attribute__((vector_size(16)));
-#ifdef __SSSE3__
-  const auto pairs = std::bit_cast<Pairs>(
-      _mm_maddubs_epi16(std::bit_cast<__m128i>(digits), _mm_set1_epi16(0x010a)));
+// Words have 8 bytes in each lane.
+#ifdef __AVX512BW__
+inline constexpr Index word_lanes = 8;
+#define GRAMFIT_X86(operation) _mm512_##operation
+#elif defined(__AVX2__)
+inline constexpr Index word_lanes = 4;
+#define GRAMFIT_X86(operation) _mm256_##operation
+#else
+inline constexpr Index word_lanes = 2;
+#define GRAMFIT_X86(operation) _mm_##operation
+#endif
+using Words = std::uint64_t __attribute__((vector_size(8 * word_lanes)));
+using Bytes = std::int8_t __attribute__((vector_size(8 * word_lanes)));
+
+// The type that x86's intrinsics take.
+template <typename Lanes>
+auto as_native(Lanes values) {
+  using Native = long long __attribute__((vector_size(sizeof(Bytes))));
+  return std::bit_cast<Native>(values);
+}
+
+inline void store_words(void* to, Words words) { std::memcpy(to, &words, sizeof words); }
+
+// Each lane's bytes, as unsigned.
+inline Words sum_bytes(Bytes bytes) {
+#ifdef __x86_64__
+  return std::bit_cast<Words>(GRAMFIT_X86(sad_epu8)(as_native(bytes), as_native(Bytes{})));
+#else
+  return std::bit_cast<Words>(
+      vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(std::bit_cast<uint8x16_t>(bytes)))));
+#endif
+}
+
+// Fills each lane with its first byte.
+inline Bytes repeat_low_byte(Words words) {
+#if defined(__x86_64__) && !defined(__SSSE3__)
+  const __m128i low = std::bit_cast<__m128i>(words & 0xff);
+  return std::bit_cast<Bytes>(
+      _mm_shufflehi_epi16(_mm_shufflelo_epi16(low | _mm_slli_epi16(low, 8), 0), 0));
+#else
+  return []<std::size_t... Byte>(Bytes bytes, std::index_sequence<Byte...>) -> Bytes {
+    return __builtin_shufflevector(bytes, bytes, (Byte / 8 * 8)...);
+  }(std::bit_cast<Bytes>(words), std::make_index_sequence<sizeof(Bytes)>());
+#endif
+}
+
+// The number that each lane's 8 digit values spell, the most significant first.
+inline Words eight_digits(Bytes digits) {
+  using Pairs = std::uint16_t __attribute__((vector_size(sizeof(Bytes))));
+  using Fours = std::uint32_t __attribute__((vector_size(sizeof(Bytes))));
+#ifdef __AVX2__
+  const auto pairs = GRAMFIT_X86(maddubs_epi16)(as_native(digits), as_native(Pairs{} + 0x010a));
 #else
   const Pairs pairs = (std::bit_cast<Pairs>(digits) * 0x0a01) >> 8;
 #endif
 #ifdef __x86_64__
-  const __m128i fours = _mm_madd_epi16(std::bit_cast<__m128i>(pairs), _mm_set1_epi32(0x10064));
-  const __m128i eights = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(0x12710));
-  const auto both = static_cast<std::uint64_t>(_mm_cvtsi128_si64(eights));
+  const auto fours =
+      std::bit_cast<Words>(GRAMFIT_X86(madd_epi16)(as_native(pairs), as_native(Fours{} + 0x10064)));
+  return std::bit_cast<Words>(
+             GRAMFIT_X86(mul_epu32)(as_native(fours), as_native(Words{} + 10000))) +
+         (fours >> 32);
 #else
-  const uint32x4_t fours = vpaddlq_u16(pairs * Pairs{100, 1, 100, 1, 100, 1, 100, 1});
-  const uint32x4_t scaled = fours * uint32x4_t{10000, 1, 10000, 1};
-  const std::uint64_t both = vgetq_lane_u64(vreinterpretq_u64_u32(vpaddq_u32(scaled, scaled)), 0);
+  const Fours fours = vpaddlq_u16(pairs * Pairs{100, 1, 100, 1, 100, 1, 100, 1});
+  return std::bit_cast<Words>(vpaddlq_u32(fours * Fours{10000, 1, 10000, 1}));
 #endif
-  return ((both & 0xffffffffU) * 100'000'000) + (both >> 32U);
 }
+
+#undef GRAMFIT_X86
 
 }  // namespace gramfit
