@@ -116,8 +116,7 @@ inline Words eight_digits(Bytes digits) {
   const auto fours =
       std::bit_cast<Words>(GRAMFIT_X86(madd_epi16)(as_native(pairs), as_native(Fours{} + 0x10064)));
   return std::bit_cast<Words>(
-             GRAMFIT_X86(mul_epu32)(as_native(fours), as_native(Words{} + 10000))) +
-         (fours >> 32);
+      GRAMFIT_X86(madd_epi16)(as_native(fours | (fours >> 16)), as_native(Words{} + 0x12710)));
 #else
   const Fours fours = vpaddlq_u16(pairs * Pairs{100, 1, 100, 1, 100, 1, 100, 1});
   return std::bit_cast<Words>(vpaddlq_u32(fours * Fours{10000, 1, 10000, 1}));

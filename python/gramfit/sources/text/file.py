@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,15 +25,23 @@ BLOCK_BYTES = 1 << 20
 class TextColumn(Column):
     """A column whose kind is found only if it is asked for."""
 
-    find_kind: Callable[[], Kind | None]
-    """Gives None if every value is missing."""
+    _survey: Survey
+    _position: int
 
-    def __init__(self, name: str, is_index: bool, find_kind: Callable[[], Kind | None]) -> None:
-        vars(self).update(name=name, is_index=is_index, find_kind=find_kind)
+    def __init__(self, name: str, survey: Survey, position: int) -> None:
+        is_index = position == 0 and name in ("", "Unnamed: 0")
+        vars(self).update(name=name, is_index=is_index, _survey=survey, _position=position)
 
     @cached_property
-    def kind(self) -> Kind:
-        return self.find_kind() or "number"
+    def _found(self) -> Kind | None:
+        return self._survey.kind(self._position)
+
+    @property
+    def kind(self) -> Kind:  # type: ignore[override]
+        return self._found or "number"
+
+    def is_doubtful(self) -> bool:
+        return self._found is None or self._position in self._survey.doubtful_words
 
 
 class TextFile(Data):
@@ -64,14 +72,7 @@ class TextFile(Data):
 
     @cached_property
     def _columns(self) -> Sequence[Column]:
-        return [
-            TextColumn(
-                name,
-                position == 0 and name in ("", "Unnamed: 0"),
-                partial(self._survey.kind, position),
-            )
-            for name, position in self._named
-        ]
+        return [TextColumn(name, self._survey, position) for name, position in self._named]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         survey, content = self._survey, self._content

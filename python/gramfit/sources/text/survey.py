@@ -31,7 +31,8 @@ class Survey:
         self._content = content
         self._options = options
         self._first_tallies: dict[int, Tally] = {}
-        self._doubtful_words: dict[int, str] = {}
+        self.doubtful_words: dict[int, str] = {}
+        """By position, a word of each text column that has few so far, and no number."""
 
     def starts_empty(self, position: int) -> bool:
         tally = self._first_tally(position)
@@ -47,7 +48,7 @@ class Survey:
                 break
         kind = kind_of(total, self._options, self._first_values(position))
         if kind == "text" and not total.numbers and len(present.words) <= _FEW_WORDS:
-            self._doubtful_words[position] = next(iter(present.words))
+            self.doubtful_words[position] = next(iter(present.words))
         return kind
 
     def column_format(self, wanted: Input, position: int) -> _core.csv.ColumnFormat:
@@ -59,7 +60,7 @@ class Survey:
         elif wanted.kind == "date":
             stretches = (list(tally.words) for tally in self._tallies(position))
             column.set_dates(*date_format(stretches, self._options))
-        elif word := self._doubtful_words.get(position):
+        elif word := self.doubtful_words.get(position):
             column.doubtful_word, column.doubtful_line = word, self._line_of(word, position)
         return column
 
