@@ -259,4 +259,6 @@ def _open_more(recipe: Recipe, X: Any, y: Any, options: Given) -> Data:
                 raise DataError(
                     f"{role} has been {recipe.settings()[role]!r} so far, not {options[role]!r}"
                 )
-    return open_later(recipe, X, extra, text_of(options, recipe.text))
+    return recipe.borrower.borrow(X, extra) or open_later(
+        recipe, X, extra, text_of(options, recipe.text)
+    )

@@ -98,6 +98,8 @@ def open_table(data: Any, extra: Mapping[str, Any], text: TextOptions) -> Data:
 
 def responses_for(y: Any, names: Sequence[str]) -> dict[str, Any]:
     """A later y under the `names` that the first one had."""
+    if type(y) is np.ndarray and y.ndim == 1 == len(names):
+        return {names[0]: y}
     given, _ = split_responses(y)
     if all(name in given for name in names):
         return {name: given[name] for name in names}

@@ -8,7 +8,7 @@ from . import passes, recipes
 from .errors import DataError, FormulaError
 from .model.results import results_of
 from .model.robust import Rows
-from .options import FitOptions, FormulaOptions, Given, checked, ridge_of, run_of
+from .options import DEFAULT_RUN, FitOptions, FormulaOptions, Given, checked, ridge_of, run_of
 from .sources.base import Data
 from .sums import Recipe, Sums
 
@@ -25,7 +25,8 @@ def fit(X: Any, y: Any, **options: Unpack[FitOptions]) -> Any:
     basis: one of `gramfit.basis`, applied to X.
     """
     given = checked(options, FitOptions, "fit") if options else options
-    return _fit(*recipes.for_arrays(X, y, given, may_scan=True), given)
+    recipe, rows = recipes.for_arrays(X, y, given, True)
+    return _fit(recipe, rows, given)
 
 
 def lm(formula: str, data: Any, **options: Unpack[FormulaOptions]) -> Any:
@@ -58,7 +59,7 @@ def lm(formula: str, data: Any, **options: Unpack[FormulaOptions]) -> Any:
 
 
 def _fit(recipe: Recipe, data: Data, options: Given) -> Any:
-    run, ridge = run_of(options), ridge_of(options)
+    run, ridge = (run_of(options), ridge_of(options)) if options else (DEFAULT_RUN, None)
     second_pass = None
     if recipe.cov != "classical":
         if ridge is not None:

@@ -158,7 +158,7 @@ _HINTS = {
     "sample_weight": "did you mean 'weights'?",
     "fit_intercept": "did you mean 'intercept'?",
 }
-_DEFAULT_RUN = Run()
+DEFAULT_RUN = Run()
 _TEXT_OPTIONS = frozenset(TextOptions.__dataclass_fields__)
 
 
@@ -184,7 +184,7 @@ def checked(options: Given, allowed: type, caller: str) -> Given:
     return given
 
 
-def run_of(options: Given, default: Run = _DEFAULT_RUN) -> Run:
+def run_of(options: Given, default: Run = DEFAULT_RUN) -> Run:
     if not options or not ("threads" in options or "progress" in options or "client" in options):
         return default
     return Run(
@@ -195,7 +195,7 @@ def run_of(options: Given, default: Run = _DEFAULT_RUN) -> Run:
 
 
 def text_of(options: Given, default: TextOptions) -> TextOptions:
-    if _TEXT_OPTIONS.isdisjoint(options):
+    if not options or _TEXT_OPTIONS.isdisjoint(options):
         return default
     given = {name: options[name] for name in _TEXT_OPTIONS.intersection(options)}
     if (words := given.get("na_values")) is not None:

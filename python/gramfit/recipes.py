@@ -17,6 +17,7 @@ from .arguments import (
     split_responses,
     width_of,
 )
+from .borrowed import Borrowed
 from .errors import DataError
 from .formula import compile_arrays, compile_formula
 from .options import Given, covariance_of, run_of, text_of
@@ -26,6 +27,7 @@ from .sources.frames import is_instance
 from .sums import Recipe
 
 _SHAPES_PLAN = ("intercept", "weights", "weight_kind", "missing", "solver", "cov", "folds", "seed")
+_LEAVES_PLAN = frozenset(("threads", "progress"))
 _NEEDS_ROWS = frozenset(("basis", "where", "by", "cluster"))
 
 
@@ -121,7 +123,17 @@ def for_width(
 
 
 def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, Data]:
-    options, extra = _name_roles(options) if options else (options, {})
+    if (
+        type(X) is type(y) is np.ndarray
+        and (not options or _LEAVES_PLAN.issuperset(options))
+        and y.ndim == 1
+        and 0 < X.ndim < 3
+        and len(X) == len(y)
+        and X.dtype.kind in "fiu"
+        and y.dtype.kind in "fiu"
+    ):
+        return for_width(X.shape[1] if X.ndim == 2 else 1), Borrowed((X, y))
+    options, extra = _name_roles(options)
     rows: Data
     as_given = X
     if is_instance(X, "pandas", "Series") and isinstance(X.name, str):
@@ -150,7 +162,8 @@ def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, 
             and options.get("weights", "(weights)") == "(weights)"
         ):
             key = tuple([(name, options[name]) for name in _SHAPES_PLAN if name in options])
-            return for_width(len(columns), tuple(responses), several, key), rows
+            recipe = for_width(len(columns), tuple(responses), several, key)
+            return recipe, recipe.borrower.borrow(X, extra) or rows
     may_scan = may_scan and rows.rereadable
     return _compile(columns, tuple(responses), several, rows, options, may_scan), rows
 

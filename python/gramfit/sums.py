@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from . import _core
+from .borrowed import Borrower
 from .coding import Coding
 from .errors import DataError
 from .options import Covariance
 from .plan import Plan
+from .reading import for_new_rows
 from .sources.base import TextOptions
 
 Files: TypeAlias = tuple[tuple[str, str], ...]
@@ -41,6 +43,14 @@ class Recipe:
     def fixed_coding(self) -> Coding | None:
         """The coding, if no levels are involved and so the rows have no say in it."""
         return None if self.plan.factors else Coding(self.plan, _core.State(self.plan.native))
+
+    @cached_property
+    def predicting_plan(self) -> Plan:
+        return for_new_rows(self.plan)
+
+    @cached_property
+    def borrower(self) -> Borrower:
+        return Borrower(self.plan, self.columns)
 
     @cached_property
     def spelling(self) -> TextOptions:

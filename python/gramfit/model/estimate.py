@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .. import _core
+from ..borrowed import Borrower
 from ..coding import Coding
 from ..errors import DataError
 from ..options import Covariance, Ridge
 from ..plan import Floats, Plan
+from ..reading import for_new_rows
 from ..sums import Sums
-from .reading import for_new_rows
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -75,7 +76,13 @@ class Estimate:
     @cached_property
     def predicting_plan(self) -> Plan:
         """Reads only what the terms need, from every row."""
-        return for_new_rows(self.plan)
+        recipe = self.sums.recipe
+        return recipe.predicting_plan if self.plan is recipe.plan else for_new_rows(self.plan)
+
+    @cached_property
+    def borrower(self) -> Borrower:
+        """For `predicting_plan`."""
+        return Borrower(self.predicting_plan, self.sums.recipe.columns)
 
     @cached_property
     def scoring_plan(self) -> Plan:
@@ -99,15 +106,23 @@ def solve(
 ) -> list[Estimate]:
     """An estimate for each response, or for one. `plan` may have fewer terms than the sums."""
     sums.require_rows()
-    recipe, state = sums.recipe, sums.state
-    coding = recipe.fixed_coding if plan is None else None
-    plan = plan or recipe.plan
-    coding = coding or Coding(plan, state)
-    responses = range(plan.response_count) if response is None else (response,)
-    if ridge is None:
-        solutions = _core.solve(state, coding.layout)
-        return [Estimate(sums, plan, coding, solutions[index], index) for index in responses]
+    if plan is None:
+        plan, coding = sums.recipe.plan, sums.recipe.fixed_coding
+    else:
+        coding = None
+    if coding is None:
+        coding = Coding(plan, sums.state)
+    if ridge is not None:
+        return _solve_ridge(sums, plan, coding, ridge, response)
+    solutions = _core.solve(sums.state, coding.layout)
+    if response is None and len(solutions) > 1:
+        return list(map(partial(Estimate, sums, plan, coding), solutions, range(len(solutions))))
+    return [Estimate(sums, plan, coding, solutions[response or 0], response or 0)]
 
+
+def _solve_ridge(
+    sums: Sums, plan: Plan, coding: Coding, ridge: Ridge, response: int | None
+) -> list[Estimate]:
     from ..ridge import resolve  # type: ignore[import-not-found,unused-ignore]
 
     if ridge.alpha == "cv" and plan.fold is None and plan.folds < 2:
@@ -115,9 +130,9 @@ def solve(
             "alpha='cv' needs sums that were kept by fold: give folds=5 to the Accumulator or to "
             "the first fit, or use alpha='gcv'"
         )
-    estimates = []
+    state, estimates = sums.state, []
     solved: dict[float, list[_core.Solution]] = {}
-    for index in responses:
+    for index in range(plan.response_count) if response is None else (response,):
         penalty = resolve(plan, state, coding, index, **vars(ridge))
         if penalty.alpha not in solved:
             solved[penalty.alpha] = _core.solve(state, coding.layout, penalty.diagonal)

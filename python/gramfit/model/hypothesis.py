@@ -52,6 +52,7 @@ class HypothesisTest:
         )
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def test(model: Statistics, hypothesis: str, alternative: Alternative) -> HypothesisTest:
     check_value("alternative", alternative)
     estimate = model._estimate
@@ -65,6 +66,14 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
         raise FormulaError(
             f"in {hypothesis!r}, an equation follows from the others or contradicts them"
         )
+    with_units = np.abs(contrasts) * np.nan_to_num(estimate.solution.unit_se)
+    differences = wald.apply(estimate.solution, contrasts) - targets
+    if not (
+        np.isfinite(differences).all()
+        and np.isfinite(with_units).all()
+        and with_units.any(axis=1).all()
+    ):
+        raise FormulaError(f"the numbers in {hypothesis!r:.80} lead outside the range of float64")
     solution, df = estimate.solution, model.df_test
     meat = None if estimate.sandwich is None else estimate.sandwich.meat
     if count > 1:
@@ -80,7 +89,7 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
     length = math.hypot(*row)
     row = row / length
     se = length * (model.sigma if meat is None else math.sqrt(max(row @ meat @ row, 0)))
-    difference = float((wald.apply(solution, contrasts) - targets)[0])
+    difference = float(differences[0])
     statistic = difference / se if se > 0 else math.nan
     if alternative == "two-sided":
         p = distributions.t_two_sided(statistic, df)

@@ -15,6 +15,7 @@ from ..options import ReadOptions, SolveOptions, check_value, checked, ridge_of,
 from ..plan import Floats
 from ..report.table import Table
 from ..report.text import printable, strict_json
+from ..sources.base import Data
 from . import anova, collinearity, distributions, hypothesis, prediction, scoring
 from .coefficients import coefficient_table
 from .delivery import deliver
@@ -109,7 +110,12 @@ class Model(Statistics):
         given = checked(options, ReadOptions, "predict") if options else options
         if unseen != "raise":
             check_value("unseen", unseen)
-        rows, run = prediction.open_rows(estimate.sums.recipe, data, given, weights), run_of(given)
+        rows: Data | None = None
+        if weights is None and out is None:
+            rows = estimate.borrower.borrow(data, {})
+        if rows is None:
+            rows = prediction.open_rows(estimate.sums.recipe, data, given, weights)
+        run = run_of(given)
         if interval is None and out is None and not keep:
             return prediction.collect(estimate, estimate.predicting_plan, rows, run, "fit", unseen)
         produce = partial(prediction.stream, self, rows, run, unseen, interval, level, weights)

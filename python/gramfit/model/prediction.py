@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -23,6 +24,7 @@ from .statistics import Statistics
 Interval: TypeAlias = Literal["confidence", "prediction"]
 
 _NOTHING: Given = {}
+_critical = lru_cache(maxsize=64)(distributions.t_critical)
 
 
 def open_rows(
@@ -61,7 +63,11 @@ def open_observed(
 
 def weight_input(weights: Any, interval: Interval | None = "prediction") -> list[Input]:
     """The column of weights to read, if there is one and it matters."""
-    if interval != "prediction" or not (isinstance(weights, str) or np.ndim(weights)):
+    if (
+        weights is None
+        or interval != "prediction"
+        or not (isinstance(weights, str) or np.ndim(weights))
+    ):
         return []
     return [Input(weights if isinstance(weights, str) else ROLES["weights"])]
 
@@ -114,20 +120,27 @@ def stream(
     if interval is not None:
         check_value("interval", interval)
         estimate.require_least_squares("intervals")
-        critical = distributions.t_critical(level, model.df_test)
+        check_value("level", level)
+        critical, mse = _critical(level, model.df_test), model.mse
 
     def sink(outputs: dict[str, Floats], kept: list[Floats | Levels]) -> None:
         fit = outputs["fit"]
         if interval is None:
             emit(fit, kept)
             return
-        variance = np.maximum(outputs["variance"], 0) * (model.mse if meat is None else 1)
-        if interval == "prediction":
-            weight = kept.pop() if weight_column else 1.0 if weights is None else weights
+        variance = outputs["variance"]
+        variance = variance * mse if meat is None else np.maximum(variance, 0)
+        if interval == "prediction" and weights is None:
+            variance += mse
+        elif interval == "prediction":
             with np.errstate(divide="ignore", invalid="ignore"):
-                variance += np.divide(model.mse, checked_weights(weight))
+                variance += np.divide(
+                    mse, checked_weights(kept.pop() if weight_column else weights)
+                )
         margin = critical * np.sqrt(variance)
-        emit(np.column_stack((fit, fit - margin, fit + margin)), kept)
+        result = np.empty((len(fit), 3))
+        result[:, 0], result[:, 1], result[:, 2] = fit, fit - margin, fit + margin
+        emit(result, kept)
 
     passes.evaluate(
         estimate.predicting_plan,

@@ -21,6 +21,8 @@ def results_of(sums: Sums, ridge: Ridge | None, run: Run, second_pass: Rows | No
         if second_pass is not None:
             for estimate in estimates:
                 estimate.sandwich = sandwiches(sums, second_pass, {"": estimate})[""]
+        if not recipe.several:
+            return Model(estimates[0])
         results = [Model(estimate) for estimate in estimates]
     else:
         sums.require_rows()

@@ -13,11 +13,11 @@ from ..arguments import ROLES
 from ..errors import DataError
 from ..passes import Run, Unseen
 from ..plan import Floats, Input, Plan
+from ..reading import for_new_rows, only_where
 from ..sources.base import Column, Data
 from . import prediction, scoring
 from .delivery import Collector, Emit
 from .model import Model
-from .reading import for_new_rows, only_where
 
 if TYPE_CHECKING:
     from .groups import Groups
@@ -59,7 +59,6 @@ class Router:
         elif by is None and group.name == ROLES["by"]:
             raise TypeError("the groups were an array, so give these rows' groups as by=")
         self._positions = {groups._labels[j]: j for j in groups._positions.values()}
-        self._predicting = for_new_rows(plan)
         self._scoring = for_new_rows(plan, groups._response)
 
     def predict(
@@ -74,7 +73,10 @@ class Router:
         def produce(model: Model, part: Data, emit: Emit) -> None:
             prediction.stream(model, part, _QUIET, self._unseen, interval, level, weights, emit)
 
-        inputs = (*self._predicting.inputs_used, *prediction.weight_input(weights, interval))
+        inputs = (
+            *self._groups._sums.recipe.predicting_plan.inputs_used,
+            *prediction.weight_input(weights, interval),
+        )
         self._route(Plan(()), rows, inputs, produce, (3,) if interval else (), emit, keep)
 
     def observe(self, rows: Data, where: str | None, emit: Emit, keep: Sequence[Input]) -> None:
@@ -89,7 +91,7 @@ class Router:
     def _model(self, label: str) -> Model | None:
         if label in self._positions:
             estimate = self._groups._estimate(self._positions[label])
-            estimate.predicting_plan, estimate.scoring_plan = self._predicting, self._scoring
+            estimate.scoring_plan = self._scoring
             return Model(estimate)
         if self._unseen == "raise":
             raise DataError(

@@ -14,13 +14,13 @@ from ..errors import DataError
 from ..options import check_value
 from ..passes import Run, Unseen
 from ..plan import Floats, Input
+from ..reading import only_where
 from ..report.text import format_count, format_number, strict_json
 from ..sources.base import Data
 from ..sums import Recipe
 from .delivery import Emit, Produce
 from .estimate import Estimate
 from .prediction import checked_weights, weight_input
-from .reading import only_where
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,7 +16,7 @@ from .estimate import Estimate
 
 
 def read_only(values: Floats) -> Floats:
-    values.flags.writeable = False
+    values.setflags(write=False)
     return values
 
 

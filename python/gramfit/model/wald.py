@@ -32,6 +32,11 @@ def apply(solution: _core.Solution, contrasts: Floats) -> Floats:
     return contrasts @ np.nan_to_num(solution.coef)
 
 
+def _squared_length(vector: Floats) -> float:
+    length = math.hypot(*vector)
+    return length * length
+
+
 def quadratic_form(
     solution: _core.Solution,
     contrasts: Floats,
@@ -49,15 +54,17 @@ def quadratic_form(
         return 0.0
     whitened, differences = solution.whiten(contrasts).T, apply(solution, contrasts) - targets
     if meat is None:
-        effects = solve_triangular(np.linalg.qr(whitened, mode="r"), differences, trans="T")
-        return float(effects @ effects)
+        effects = solve_triangular(
+            np.linalg.qr(whitened, mode="r"), differences, trans="T", check_finite=False
+        )
+        return _squared_length(effects)
     if not np.isfinite(meat).all():
         return math.nan
     basis, triangle = np.linalg.qr(whitened)
-    effects = solve_triangular(triangle, differences, trans="T")
+    effects = solve_triangular(triangle, differences, trans="T", check_finite=False)
     variance = basis.T @ meat @ basis
     root, order, rank, _ = lapack.dpstrf(variance, tol=1e-13 * np.trace(variance))
     if rank < len(effects) or not root[0, 0] > 0:
         return math.nan
-    effects = solve_triangular(root, effects[order - 1], trans="T")
-    return float(effects @ effects)
+    effects = solve_triangular(root, effects[order - 1], trans="T", check_finite=False)
+    return _squared_length(effects)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..formula import compile_arrays
-from ..options import check_value
-from ..passes import Run
-from ..plan import Plan, Step
-from ..sources.base import Data
+from .formula import compile_arrays
+from .options import check_value
+from .passes import Run
+from .plan import Plan, Step
+from .sources.base import Data
 
 
 def for_new_rows(plan: Plan, response: int | None = None) -> Plan:
