@@ -23,9 +23,11 @@ def compression_of(start: bytes) -> str | None:
 def decompress(file: Any, compression: str, name: str, chunk_bytes: int) -> Iterator[bytes]:
     """The contents in chunks. Damage raises EOFError, to which the reader adds the line."""
     try:
-        with _open(file, compression, name) as contents:
-            while chunk := contents.read(chunk_bytes):
-                yield chunk
+        if compression in ("bzip2", "xz"):
+            yield from _each_stream(file, compression, chunk_bytes)
+        else:
+            with _open(file, compression, name) as contents:
+                yield from iter(lambda: contents.read(chunk_bytes), b"")
     except DataError:
         raise
     except EOFError:
@@ -33,24 +35,32 @@ def decompress(file: Any, compression: str, name: str, chunk_bytes: int) -> Iter
     # Each library has errors of its own, with no common base.
     except Exception as error:
         raise EOFError(f"the {compression} file is damaged or truncated ({error}).") from None
-    # The libraries take a damaged later stream for harmless bytes after the end.
-    if compression != "zip" and file.read(chunk_bytes).strip(b"\0"):
-        raise EOFError(f"the {compression} file is damaged: it goes on after its end.")
+
+
+def _each_stream(file: Any, compression: str, chunk_bytes: int) -> Iterator[bytes]:
+    """`bz2.open` and `lzma.open` would take a damaged later stream for the end of the file."""
+    import bz2
+    import lzma
+
+    packed = b""
+    while packed or (packed := file.read(chunk_bytes)):
+        if not (packed := packed.lstrip(b"\0")):
+            continue
+        stream = bz2.BZ2Decompressor() if compression == "bzip2" else lzma.LZMADecompressor()
+        while not stream.eof:
+            if stream.needs_input and not (packed or (packed := file.read(chunk_bytes))):
+                raise EOFError
+            yield stream.decompress(packed, chunk_bytes)
+            packed = b""
+        packed = stream.unused_data
 
 
 def _open(file: Any, compression: str, name: str) -> Any:
     if compression == "gzip":
-        import gzip
+        # Inflating takes most of the time of such a fit, and ISA-L does it far faster than zlib.
+        from isal import igzip
 
-        return gzip.open(file)
-    if compression == "bzip2":
-        import bz2
-
-        return bz2.open(file)
-    if compression == "xz":
-        import lzma
-
-        return lzma.open(file)
+        return igzip.open(file)  # type: ignore[no-untyped-call]
     if compression == "zip":
         return _open_member(file, name)
     if sys.version_info >= (3, 14):

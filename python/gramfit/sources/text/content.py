@@ -157,6 +157,11 @@ class _Reader:
         self._position += len(chunk)
         return bytes(chunk)
 
+    def readinto(self, buffer: memoryview) -> int:
+        chunk = self.read(len(buffer))
+        buffer[: len(chunk)] = chunk
+        return len(chunk)
+
     def seekable(self) -> bool:
         return self._start is not None
 

@@ -37,7 +37,7 @@ class TextColumn(Column):
         return self._survey.kind(self._position)
 
     @property
-    def kind(self) -> Kind:  # type: ignore[override]
+    def kind(self) -> Kind:
         return self._found or "number"
 
     def is_doubtful(self) -> bool:

@@ -10,12 +10,29 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from ... import _core
 from ..base import TextOptions
 from .options import BLANKS, markers
 
 _YEARS = range(1800, 2200)
+# A few rows of the table outweigh many lines of prose above it.
+_WEIGHT_OF_NUMERALS = 16
+
+
+class Merit(NamedTuple):
+    """How well a separator explains a text, the weightiest sign first."""
+
+    is_wide: bool
+    has_numerals: bool
+    is_anchored: bool
+    """The header fits the rows, or there is none and no line is passed over."""
+    share_of_rows_that_fit: float
+    has_no_words: bool
+    is_not_blanks: bool
+    share_of_numerals: float
+    width: int
 
 
 @dataclass
@@ -24,15 +41,21 @@ class Split:
 
     text: bytes
     separator: str
-    sample: _core.csv.Sample
+    most_rows: int
     options: TextOptions
 
     def __post_init__(self) -> None:
+        self.sample = _core.csv.Sample(self.text, self.separator, self.most_rows)
+        self.is_full = len(self.sample) == self.most_rows
         self.shapes = self.sample.shapes(markers(self.options))
         self.rows = [row for row, shape in enumerate(self.shapes) if shape]
         later = Counter(self.shapes[row] for row in self.rows[len(self.rows) // 2 :])
         self.typical = max(
-            later, key=lambda shape: (later[shape] * _filled(shape), "n" in shape), default=""
+            later,
+            key=lambda shape: (
+                later[shape] * _filled(shape) * (_WEIGHT_OF_NUMERALS if "n" in shape else 1)
+            ),
+            default="",
         )
         self._used = len(self.typical.rstrip("-"))
 
@@ -81,8 +104,7 @@ class Split:
             return False
         return is_quoted or counts_rows or self.typical.startswith("w")
 
-    def merit(self) -> tuple[bool | float, ...]:
-        """How well this separator explains the text. The greater is the better."""
+    def merit(self) -> Merit:
         body = Counter(self.shapes[row] for row in self.rows if row >= self.first_row)
         width = len(self.typical if self.header is None else self.shapes[self.header])
         fitting = sum(count for shape, count in body.items() if self.fits(shape))
@@ -90,7 +112,7 @@ class Split:
             is_anchored = self.rows[:1] == [self.first_row]
         else:
             is_anchored = self.fits(self.shapes[self.header]) or self.has_row_names
-        return (
+        return Merit(
             width > 1,
             "n" in self.typical,
             is_anchored,
@@ -119,18 +141,17 @@ class Split:
 
     def _likeness_to_header(self, row: int) -> tuple[bool | int, ...]:
         shape = self.shapes[row]
-        fits = self.fits(shape) or self.fits(f"w{shape}")
-        if shape == self.typical:
-            return (fits and not self._follows_names(row),)
+        if shape == self.typical and "n" not in shape:
+            # Among rows of words alone, the first of full width is the header.
+            is_first = self._used > 1 and all(_filled(above) < 2 for above in self.shapes[:row])
+            return (2 * is_first,)
+        fits = 2 if self.fits(shape) else self.fits(f"w{shape}")
         is_set_apart = self.shapes[row + 1 : row + 2] == [""]
         is_prose = f"{self.separator} ".encode() in self.line(row)
         # Any title is a row of words between spaces, so there the last such row is the header.
         lateness = row if self.separator == BLANKS else -row
         words = _filled(shape[1 - len(self.typical) :])
         return fits, "n" not in shape, words, not is_set_apart, not is_prose, lateness
-
-    def _follows_names(self, row: int) -> bool:
-        return any(_filled(shape) > 1 for shape in self.shapes[:row]) or self._used < 2
 
     def _is_title(self, row: int) -> bool:
         shape = self.shapes[row]

@@ -14,7 +14,7 @@ from .header import Split
 from .options import BLANKS
 
 _SEPARATORS = (",", "\t", ";", "|", BLANKS)
-_HEAD_BYTES = 1 << 15
+_HEAD_BYTES = 33 << 10  # growing by eights, it then just passes the longest line
 _HEAD_ROWS = 128
 _WIDE_HEAD_BYTES = 2 << 20
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)")
@@ -35,10 +35,7 @@ class Layout:
     first_sample_row: int
     rows: bytes | None
     """The text from `offset` on, if the file is short enough to have been read whole."""
-
-    @property
-    def is_sampled_whole(self) -> bool:
-        return self.rows is not None and len(self.sample) < _HEAD_ROWS
+    is_sampled_whole: bool
 
 
 def find_layout(content: Content, options: TextOptions) -> Layout:
@@ -50,13 +47,9 @@ def find_layout(content: Content, options: TextOptions) -> Layout:
             text += b"\n"
         start, comment = _top(text, options)
         split = _best_split(text[start:], options)
-        is_last_try = is_whole or size > 3 * _core.csv.longest_record
-        rows = len(split.rows)
-        if is_last_try or rows >= (_HEAD_ROWS // 2 if size < _WIDE_HEAD_BYTES else 2):
+        if is_whole or _is_enough(split, size):
             break
-        if size > _core.csv.longest_record and rows == len(split.sample) == 0 and start < 4:
-            break
-        size = min(8 * size, size + _core.csv.longest_record + 1)
+        size = min(8 * size, size + _core.csv.longest_record)
 
     if not split.rows:
         raise DataError(_why_empty(content.name, text, start, is_whole, options))
@@ -79,6 +72,7 @@ def find_layout(content: Content, options: TextOptions) -> Layout:
         split.sample,
         split.first_row,
         text[offset:] if is_whole else None,
+        is_whole and not split.is_full,
     )
 
 
@@ -113,7 +107,9 @@ def _top(text: bytes, options: TextOptions) -> tuple[int, bytes | None]:
 
 
 def _split(text: bytes, separator: str, options: TextOptions) -> Split:
-    return Split(text, separator, _core.csv.Sample(text, separator, _HEAD_ROWS), options)
+    split = Split(text, separator, _HEAD_ROWS, options)
+    may_be_all_preamble = split.is_full and "n" not in split.typical
+    return Split(text, separator, 16 * _HEAD_ROWS, options) if may_be_all_preamble else split
 
 
 def _best_split(text: bytes, options: TextOptions) -> Split:
@@ -125,16 +121,35 @@ def _best_split(text: bytes, options: TextOptions) -> Split:
         split = _split(text, in_first_line[0], options)
         if split.header == 0 and "n" in split.typical and split.fits(split.shapes[0]):
             return split
-    splits = [_split(text, one, options) for one in _SEPARATORS if one.encode() in text]
-    best = max(splits, key=Split.merit, default=None)
-    # One column has no separator, and may have decimal commas, or spaces in its name.
-    single = _split(text, ";" if b";" not in text and b"," in text else ",", options)
-    if best is None:
-        return single
-    is_wide, has_numerals, is_anchored, *_ = best.merit()
-    if single.typical == "n" and (single.header is not None or not is_wide):
-        return single if best.header is None or not is_anchored else best
-    return best if is_wide and (has_numerals or is_anchored) else single
+    splits = [
+        _split(text, one, options) for one in _SEPARATORS if one == "," or one.encode() in text
+    ]
+    best = max(splits, key=Split.merit)
+    merit = best.merit()
+    # A file of one column may have decimal commas, and spaces in its name or its values.
+    if (
+        b";" not in text
+        and b"," not in first_line
+        and not (best.header is not None and merit.is_anchored)
+    ):
+        single = _split(text, ";" if b"," in text else ",", options)
+        if single.typical == "n" and single.header is not None:
+            return single
+    is_prose = (
+        best.separator == BLANKS
+        and not merit.has_numerals
+        and not (merit.is_anchored and best.header == 0)
+    )
+    return splits[0] if is_prose or not merit.is_wide else best
+
+
+def _is_enough(split: Split, size: int) -> bool:
+    """Whether to stop reading: there are rows to judge by, or a line is already too long."""
+    rows = len(split.sample)
+    if rows >= (_HEAD_ROWS // 2 if size < _WIDE_HEAD_BYTES else 2):
+        return True
+    unfinished = len(split.text) - (split.sample.span(rows - 1)[1] if rows else 0)
+    return unfinished > _core.csv.longest_record or size > 3 * _core.csv.longest_record
 
 
 def _names(split: Split, comment: bytes | None) -> list[str]:
@@ -172,4 +187,6 @@ def _why_empty(name: str, text: bytes, start: int, is_whole: bool, options: Text
         return f"{place}: the line is longer than the limit of {_core.csv.longest_record >> 20} MB."
     if b'"' in rest.replace(b'""', b""):
         return f"{place}: a quote is not closed."
+    if not is_whole:
+        return f"{name} starts with nothing but comments or empty rows. Give skip_rows."
     return f"{name} is empty{' after skip_rows' if options.skip_rows else ''}."

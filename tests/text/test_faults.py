@@ -1,0 +1,107 @@
+"""A malformed file is an error that says where."""
+
+import itertools
+import os
+
+import pytest
+
+from gramfit import DataError, _core
+from gramfit.plan import Input
+from text_files import open_text, read, read_inputs
+
+ROWS = "1,2,3\n" * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"a,b,c\n{ROWS}4,5\n{ROWS}", "line 5: expected 3 fields but found 2 in '4,5'"),
+        (f"a,b,c\n4\n{ROWS}", "line 2: expected 3 fields but found 1"),
+        (f"a,b,c\noops\n{ROWS}", "line 2: expected 3 fields but found 1"),
+        (f"a,b,c\n{ROWS}4,5,6,7\n", "line 5: expected 3 fields but found 4"),
+        (f"a,b,c\n4,5,6,7\n{ROWS}", "line 2: expected 3 fields but found 4"),
+        ("a,b\n1,2,5\n2,3,5\n", "line 2: expected 2 fields but found 3"),
+        ("a,b\n1\n", "line 2: expected 2 fields but found 1"),
+        (f"1,2\n{ROWS}", "line 2: expected 2 fields but found 3"),
+        ("a b c\n1 2 3\n4 5 \n6 7 8\n", "line 3: expected 3 fields but found 2"),
+        (f'a,b,c\n{ROWS}4,"5,6\n{ROWS}', "line 5: a quote is not closed"),
+        ('a,"b,c\n1,2,3\n', "line 1: a quote is not closed"),
+        ('g,y\n"a,1\n"b",2\n"c",3\n', "line 2: a quote opens here"),
+        ('Title\r\n\r\ng,y\r\n"a\r\nb",1\r\n\r\nc,2\r\nd,?!\r\n', r"line 8, column 'y': '\?!'"),
+        ("a,b\n1,2\n3,x\ny,4\n5,6\n7,8\n", "line 3, column 'b'"),
+        ("a,b\noops,bad\n1,2\n3,4\n", "line 2, column 'a': 'oops'"),
+        ("a\noops\n1\n2\n", "line 2, column 'a': 'oops'"),
+        (f"a,b,c\n{ROWS}a,b,c\n{ROWS}", "line 5, column 'a': 'a' is not a number"),
+        ("g,y\na,1\nb,2\nTotal,3\n", "line 4: the row 'Total' holds the totals"),
+        ("a,b\n1,2\n3,\x1b[2J\n", r"'\\x1b\[2J'"),
+        (b"g,y\na,1\nK\xf6ln,2\n", "line 3, column 'g'.*encoding="),
+        ("a,a,b\n1,2,3\n", "2 columns are named 'a'"),
+        ("", "is empty"),
+        ("\n,,\n", "is empty"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "not UTF-8 text"),
+    ],
+)
+def test_the_message(text, message):
+    with pytest.raises(DataError, match=f"^data.csv.*{message}"):
+        read(text)
+
+
+def test_a_level_named_total_is_an_observation():
+    assert read("g,y\na,1\nb,2\nTotal,7\n")["g"][-1] == "Total"
+
+
+def test_columns_out_of_use_are_not_converted():
+    data = open_text(b"x,junk,junk\n1,\xff,2\n2,3,oops\n")
+    assert read_inputs(data, [Input("X")]) == [[1, 2]]
+
+
+class Endless:
+    def __init__(self, start, repeated):
+        self._chunks = itertools.chain([start], itertools.repeat(repeated * 30_000))
+        self.given = 0
+
+    def read(self, size):
+        chunk = next(self._chunks)
+        self._chunks = (
+            itertools.chain([chunk[size:]], self._chunks) if chunk[size:] else self._chunks
+        )
+        self.given += min(size, len(chunk))
+        return chunk[:size]
+
+
+@pytest.mark.parametrize(
+    ("start", "repeated", "message"),
+    [
+        (b"a", b"bc", "line 1: the line is longer than the limit of 16 MB"),
+        (b"a", b",b", "line 1: the line is longer than the limit of 16 MB"),
+        (b"x,y\n", b"11", "line 2: the line is longer than the limit of 16 MB"),
+        (b"x,y\n" + b"1,2\n" * 500, b"11", "line 502: the line is longer than the limit of 16 MB"),
+        (b"x,y\n" + b"1,2\n" * 500 + b'"', b"1,2\n", "line 502: a quote is not closed"),
+    ],
+    ids=range(5),
+)
+def test_an_endless_line_is_refused_early(start, repeated, message):
+    stream = Endless(start, repeated)
+    with pytest.raises(DataError, match=message):
+        read(stream)
+    assert stream.given < 2 * _core.csv.longest_record
+
+
+def test_a_long_line_within_the_limit_is_read():
+    note = "a,\n" * 3_000_000
+    assert read_inputs(open_text(f'x,note\n1,"{note}"\n2,b\n'), [Input("x")]) == [[1, 2]]
+
+
+def test_too_many_columns_are_refused():
+    with pytest.raises(DataError, match="limit of 1,000,000 columns"):
+        read("a," * _core.csv.most_fields + "a\n")
+
+
+def test_a_file_cut_short_while_it_is_read(tmp_path):
+    path = tmp_path / "shrinks.csv"
+    path.write_text("x,y\n" + "1,2\n" * 100_000)
+    data = open_text(path)
+    data.columns()
+    os.truncate(path, 200_004)
+    with pytest.raises(DataError, match=r"shrinks\.csv, at or after line 50002: .* cut short"):
+        read_inputs(data, [Input("x")])
