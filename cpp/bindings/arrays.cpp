@@ -86,6 +86,16 @@ Index borrow_numbers(const py::array& array, Borrowed& borrowed, Batch& batch) {
   return array.shape(0);
 }
 
+Index borrow_pair(const py::tuple& pair, Borrowed& borrowed, Batch& batch) {
+  if (!py::isinstance<py::array>(pair[1])) return borrow_levels(pair, borrowed, batch);
+  const Index rows = borrow_numbers(pair[0], borrowed, batch);
+  const auto validity = pair[1].cast<py::array_t<std::uint8_t, py::array::c_style>>();
+  if (8 * validity.size() < rows) throw DataError("a bitmap is shorter than its column");
+  std::get<NumberColumn>(batch.columns.back()).validity = validity.data();
+  borrowed.arrays.push_back(validity);
+  return rows;
+}
+
 std::shared_ptr<Source> array_source(const py::sequence& items, std::vector<Index> as_levels,
                                      std::string name, Index first_row) {
   const std::shared_ptr<Borrowed> borrowed(new Borrowed, [](Borrowed* held) {
@@ -94,7 +104,7 @@ std::shared_ptr<Source> array_source(const py::sequence& items, std::vector<Inde
   });
   Batch batch{-1, {}};
   for (const py::object item : items) {
-    const Index rows = py::isinstance<py::tuple>(item) ? borrow_levels(item, *borrowed, batch)
+    const Index rows = py::isinstance<py::tuple>(item) ? borrow_pair(item, *borrowed, batch)
                                                        : borrow_numbers(item, *borrowed, batch);
     if (batch.rows >= 0 && rows != batch.rows) {
       throw DataError("the arrays must be equally long, but one has " + std::to_string(batch.rows) +

@@ -1,6 +1,7 @@
 #include "columns/arrow_column.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <string_view>
 #include <utility>
@@ -20,6 +21,22 @@ Value load(const void* buffer, Index position) {
 bool bit_at(const void* bitmap, Index position) {
   const auto bit = static_cast<std::size_t>(position);
   return ((load<std::uint8_t>(bitmap, static_cast<Index>(bit / 8)) >> (bit % 8)) & 1U) != 0;
+}
+
+void unpack_inverted(const void* bitmap, Index first, Index count, bool* out) {
+  static constexpr auto zeros_of_byte = [] {
+    std::array<std::array<bool, 8>, 256> table{};
+    for (unsigned byte = 0; byte < 256; ++byte) {
+      for (unsigned bit = 0; bit < 8; ++bit) table[byte][bit] = ((byte >> bit) & 1U) == 0;
+    }
+    return table;
+  }();
+  Index i = 0;
+  for (; i < count && (first + i) % 8 != 0; ++i) out[i] = !bit_at(bitmap, first + i);
+  for (; i + 8 <= count; i += 8) {
+    std::memcpy(out + i, zeros_of_byte[load<std::uint8_t>(bitmap, (first + i) / 8)].data(), 8);
+  }
+  for (; i < count; ++i) out[i] = !bit_at(bitmap, first + i);
 }
 
 bool has_nulls(const ArrowArray& array) {
@@ -115,8 +132,7 @@ void ArrowColumn::find_missing(Index first, Index count, bool* out) const {
     if (index_format_ != 0 || !has_nulls(array)) {
       for (Index i = 0; i < rows; ++i) out[done + i] = value_position(array, offset + i) < 0;
     } else {
-      const void* validity = array.buffers[0];
-      for (Index i = 0; i < rows; ++i) out[done + i] = !bit_at(validity, offset + i);
+      unpack_inverted(array.buffers[0], offset, rows, out + done);
     }
   });
 }

@@ -27,6 +27,7 @@ Scores: TypeAlias = dict[str, tuple[list[str], Floats]]
 _Result = TypeVar("_Result")
 # A pass over fewer values in memory is over before a bar could be of use.
 _FEW_VALUES = 1 << 22
+_TOO_FEW_TO_SHARE = 1 << 12
 
 
 class Solved(Protocol):
@@ -117,7 +118,8 @@ def _read(
     """Runs one of the core's passes in this process."""
     values = None if data.rows is None else data.rows * len(inputs)
     if values is not None and values < _FEW_VALUES and data.size is None and not run.progress:
-        return consumer(plan.native, data.open(inputs), run.thread_count, None, *arguments)
+        threads = 1 if values < _TOO_FEW_TO_SHARE else run.thread_count
+        return consumer(plan.native, data.open(inputs), threads, None, *arguments)
     total = data.size if data.size is not None or values is None else 8 * values
     with _unchanged(data), progress_bar(total, run.progress) as advance:
         return consumer(plan.native, data.open(inputs), run.thread_count, advance, *arguments)

@@ -110,4 +110,7 @@ def test_groups(gramfit, frame):
     result = gramfit.json("update", "groups.json", "two.parquet")
     expected = gf.lm("y ~ x", frame[frame["city"] == "Oslo"])
     np.testing.assert_allclose(result["Oslo"]["coef"], expected.coef)
-    assert "each group" in gramfit.error("predict", "groups.json", "all.csv")
+    score = gramfit.json("score", "groups.json", "all.csv", "--where", "city == 'Oslo'")
+    assert score["mse"] == pytest.approx(expected.sse / expected.n)
+    assert gramfit("predict", "groups.json", "all.csv").count("\n") == 1 + len(frame)
+    assert "each group" in gramfit.error("compare", "groups.json", "groups.json")

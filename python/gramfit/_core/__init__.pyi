@@ -27,7 +27,7 @@ class Source:
     """Rows in numbered parts. It can be read once."""
 
 def array_source(
-    arrays: Sequence[NDArray[Any] | _Levels],
+    arrays: Sequence[NDArray[Any] | _Levels | tuple[NDArray[Any], NDArray[np.uint8]]],
     as_levels: Sequence[int] = (),
     name: str = "",
     first_row: int = 0,
@@ -35,8 +35,8 @@ def array_source(
     """Borrows arrays of any real, datetime64 or timedelta64 dtype and any layout.
 
     A 2-D array gives a column for each of its own. A pair is codes (negative where missing) and
-    labels. Number columns at the positions `as_levels` are delivered as levels. Errors place a
-    row as "`name`, row `first_row` + i".
+    labels, or a vector and Arrow's bitmap of its valid rows. Number columns at the positions
+    `as_levels` are delivered as levels. Errors place a row as "`name`, row `first_row` + i".
     """
 
 def deferred_source(

@@ -65,7 +65,7 @@ def predict(flags: Namespace) -> None:
 
 def score(flags: Namespace) -> None:
     result = _load_model(flags.model).score(
-        flags.files, weights=flags.weights, unseen=flags.unseen, **_options(flags, ReadOptions)
+        flags.files, weights=flags.weights, where=flags.where, unseen=flags.unseen, **_options(flags, ReadOptions)
     )
     show(as_json(result.to_dict()) if flags.json else str(result))
 
@@ -129,7 +129,7 @@ def summary(flags: Namespace) -> None:
 
 
 def compare(flags: Namespace) -> None:
-    table = compare_models(*map(_load_model, flags.models))
+    table = compare_models(*(_one_model(_load_model(path), path) for path in flags.models))
     show(as_json(table.to_dict()) if flags.json else str(table))
 
 
@@ -170,15 +170,16 @@ def _check_plot(flags: Namespace, rereadable: bool) -> None:
     require("matplotlib", "--plot").use("Agg")
 
 
-def _load_model(path: str) -> Model:
+def _load_model(path: str) -> Model | Groups:
     saved = load(path)
-    return _one_model(saved.fit() if isinstance(saved, Accumulator) else saved, path)
+    result = saved.fit() if isinstance(saved, Accumulator) else saved
+    return result if isinstance(result, Groups) else _one_model(result, path)
 
 
 def _one_model(result: Any, path: str) -> Model:
     if not isinstance(result, Model):
         each = "group" if isinstance(result, Groups) else "response"
-        raise DataError(f"{path} holds a model for each {each}, but this command takes one model.")
+        raise DataError(f"{path} holds a model for each {each}, but this takes one model.")
     return result
 
 

@@ -165,6 +165,7 @@ def build_parser() -> ArgumentParser:
 
     score = command("score", "Print n, MSE, RMSE, MAE and R-squared.", "MODEL FILE... [options]")
     _add_new_rows(score)
+    score.add_argument("--where", metavar="CONDITION", help="score only these rows")
     _add_unseen(score)
     _add_json(score)
 

@@ -44,6 +44,7 @@ def _is_column(data: object) -> bool:
     return (
         is_instance(data, "pandas", "Series", "Index")
         or is_instance(data, "polars", "Series")
+        or is_instance(data, "dask.dataframe", "Series")
         or is_instance(data, "pyarrow", "Array", "ChunkedArray")
     )
 

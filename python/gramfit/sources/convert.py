@@ -134,7 +134,7 @@ def can_borrow(series: Series, wanted: Input) -> bool:
 
 def convert(
     values: Values, wanted: Input, options: TextOptions, sample: list[str]
-) -> NDArray[Any] | Levels:
+) -> Values:
     """Values of the wanted kind, where that is safe. The core labels numbers that are levels."""
     if isinstance(values, Levels):
         return _from_text(values, wanted, options, sample)
@@ -152,10 +152,7 @@ def convert(
                 f"holds {_PLURALS[found]}, but the model was made for {_PLURALS[wanted.kind]} "
                 "there. Give the column the same type in all the data.",
             )
-    if wanted.role == "level" and isinstance(values, Masked) and array.dtype.kind in "iu":
-        is_exact_as_float = max(int(array.max(initial=0)), -int(array.min(initial=0))) <= 2**53
-        return with_gaps(values) if is_exact_as_float else spell(values)
-    return with_gaps(values)
+    return values
 
 
 def _from_text(

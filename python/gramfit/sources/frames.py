@@ -138,7 +138,8 @@ class _PandasSeries(Series):
     def read(self, start: int, stop: int) -> Values:
         part = self._array[start:stop]
         if (dtype := getattr(part.dtype, "numpy_dtype", None)) is not None:
-            return Masked(part.to_numpy(dtype, na_value=dtype.type(0)), part.isna())
+            values, missing = part.to_numpy(dtype, na_value=dtype.type(0)), part.isna()
+            return Masked(values, missing) if missing.any() else values
         if is_instance(part, "pandas.arrays", "PeriodArray"):
             part = part.to_timestamp()
         return ArraySeries(np.asarray(part.tz_convert(None) if self.is_utc else part)).read(

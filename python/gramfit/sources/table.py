@@ -7,8 +7,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from .. import _core
 from ..errors import DataError
 from ..names import find_name, suggestion
@@ -16,7 +14,7 @@ from ..plan import Input
 from .base import NO_OPTIONS, Column, Data, TextOptions
 from .convert import BadValue, SeriesColumn, can_borrow, convert, find_sample
 from .series import Series
-from .values import Levels, UnusableType
+from .values import Levels, UnusableType, Values, for_core
 
 Samples: TypeAlias = dict[str, list[str]]
 
@@ -122,20 +120,16 @@ class Table(Data):
         copy: bool = False,
     ) -> _core.Source:
         """Some rows of `series`, converted now."""
-        arrays = [self._read(*pair, start, stop) for pair in zip(series, inputs, strict=True)]
-        if copy:
-            arrays = [
-                Levels(one.codes.copy(), one.labels) if isinstance(one, Levels) else one.copy()
-                for one in arrays
-            ]
+        columns = [self._read(*pair, start, stop) for pair in zip(series, inputs, strict=True)]
         as_levels = [
             position
             for position, wanted in enumerate(inputs)
-            if wanted.role == "level" and isinstance(arrays[position], np.ndarray)
+            if wanted.role == "level" and not isinstance(columns[position], Levels)
         ]
+        arrays = [for_core(values, copy=copy) for values in columns]
         return _core.array_source(arrays, as_levels, self.name, self.first_row + start)
 
-    def _read(self, series: Series, wanted: Input, start: int, stop: int) -> Any:
+    def _read(self, series: Series, wanted: Input, start: int, stop: int) -> Values:
         try:
             if wanted.role == "verbatim":
                 return series.spell(start, stop)

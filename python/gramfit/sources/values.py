@@ -60,6 +60,16 @@ def with_gaps(values: NDArray[Any] | Masked) -> NDArray[Any]:
     return filled
 
 
+def for_core(values: Values, *, copy: bool) -> Any:
+    """The form that `_core.array_source` takes."""
+    if isinstance(values, Levels):
+        return Levels(values.codes.copy(), values.labels) if copy else values
+    if not isinstance(values, Masked):
+        return values.copy() if copy else values
+    array = values.values.copy() if copy else values.values
+    return array, ~np.packbits(values.missing, bitorder="little")
+
+
 def look_up(table: NDArray[Any], codes: NDArray[Any]) -> Masked:
     """`table[codes]`, missing where the code is -1."""
     return Masked(np.append(table, np.zeros(1, table.dtype))[codes], codes < 0)
