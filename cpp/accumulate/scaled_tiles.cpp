@@ -4,19 +4,17 @@
 
 namespace gramfit {
 
-ScaledTiles::ScaledTiles(TileReader& reader, Index width, const double* shift)
-    : reader_(reader), shift_(shift + 1), panel_(tile_rows, width + 1), weights_(panel_[width]) {
-  std::fill_n(weights_, tile_rows, 0);
-}
+ScaledTiles::ScaledTiles(TileReader& reader, Index width, Index most_rows, const double* shift)
+    : reader_(reader), width_(width), shift_(shift + 1), panel_(most_rows, width + 1) {}
 
-// Fills the first column. True if every weight is positive and finite.
+// Fills the first column. True if every weight is positive.
 bool ScaledTiles::set_scale(const double* weights, Index count) {
   double* scale = panel_[0];
   Index usable = count;
   if (weights != nullptr) {
     for (Index row = 0; row < count; ++row) {
       scale[row] = std::sqrt(weights[row]);
-      usable -= weights[row] > 0 && weights[row] < HUGE_VAL ? 0 : 1;
+      usable -= weights[row] > 0 ? 0 : 1;
     }
   } else if (ones_ != count) {
     std::fill_n(scale, count, 1);
@@ -28,12 +26,16 @@ bool ScaledTiles::set_scale(const double* weights, Index count) {
 
 bool ScaledTiles::read_directly(const DirectColumns& columns, Index first, Index count,
                                 WeightTotals& totals) {
-  const double* weights = columns.weight ? weights_ : nullptr;
-  if (columns.weight) read_numbers(*columns.weight, first, count, weights_);
-  const Destination to{panel_[1], panel_.stride(), shift_, columns.weight ? panel_[0] : nullptr};
-  if (!set_scale(weights, count) || !columns.dense.gather(first, count, to)) return false;
-  totals.add(weights, count);
-  return true;
+  const Index fetched = rows_fetched_in_packing(count, width_);
+  const double no_shift = 0;
+  double* weights = columns.weights.empty() ? nullptr : panel_[width_];
+  const Destination to{panel_[1], panel_.stride(), shift_,
+                       weights == nullptr ? nullptr : panel_[0]};
+  const bool whole =
+      columns.weights.gather(first, count, {weights, 0, &no_shift, nullptr}, fetched) &&
+      set_scale(weights, count) && columns.dense.gather(first, count, to, fetched);
+  if (whole) totals.add(weights, count);
+  return whole;
 }
 
 const Panel& ScaledTiles::read(Index first, Index count, WeightTotals& totals) {
@@ -45,8 +47,7 @@ const Panel& ScaledTiles::read(Index first, Index count, WeightTotals& totals) {
   const double* scale = tile.weight == nullptr ? nullptr : panel_[0];
   for (Index j = 0; j < std::ssize(tile.dense); ++j) {
     double* column = panel_[j + 1];
-    pack<double>({NumberColumn::of(tile.dense[j].high).data, sizeof(double), 1, count},
-                 {column, 0, shift_ + j, scale});
+    copy_column(tile.dense[j].high, count, {column, 0, shift_ + j, scale});
     // Next to a large shift, what rounding took from a value can matter.
     const double* low = tile.dense[j].low;
     for (Index row = 0; low != nullptr && row < count; ++row) {

@@ -8,7 +8,7 @@ namespace gramfit {
 // Reads tiles of √w·[1, x − shift], rounded to double. Left-out rows and the padding are zeros.
 class ScaledTiles {
  public:
-  ScaledTiles(TileReader& reader, Index width, const double* shift);
+  ScaledTiles(TileReader& reader, Index width, Index most_rows, const double* shift);
 
   const Panel& read(Index first, Index count, WeightTotals& totals);
 
@@ -17,9 +17,9 @@ class ScaledTiles {
   bool set_scale(const double* weights, Index count);
 
   TileReader& reader_;
+  Index width_;
   const double* shift_;
-  Panel panel_;
-  double* weights_;
+  Panel panel_;     // with a last column for the weights
   Index ones_ = 0;  // the first column's length, if it is all ones
   bool last_was_whole_ = true;
 };

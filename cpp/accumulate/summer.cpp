@@ -50,6 +50,9 @@ bool is_near_centre(const Sums& sums) {
   return true;
 }
 
+// Long tiles spread the cost of each over many rows, but only a few columns then fit the cache.
+Index best_tile_length(Index width) { return width <= 4 ? tile_rows : 256; }
+
 Sums empty_about_mean(const Sums& sums) {
   Sums fresh(sums.plan());
   for (Index j = 1; j < sums.plan().width(); ++j) fresh.shift()[j] = sums.mean(j);
@@ -59,7 +62,10 @@ Sums empty_about_mean(const Sums& sums) {
 }  // namespace
 
 Summer::Summer(const Plan& plan, Index most_rows, bool qr, Job& job)
-    : plan_(plan), tile_length_(std::min(most_rows, tile_rows)), qr_(qr), job_(job) {}
+    : plan_(plan),
+      tile_length_(std::min(most_rows, best_tile_length(plan.width()))),
+      qr_(qr),
+      job_(job) {}
 
 Sums Summer::sum(const Segment& segment) {
   Sums sums(plan_);
@@ -85,8 +91,8 @@ Sums Summer::sum(const Segment& segment) {
 // The mean of the first few kept rows, which is exact for a constant. False if no row is kept.
 bool Summer::choose_shift(const Segment& segment, Sums& sums) const {
   const Index end = segment.first + segment.rows;
-  for (Index start = segment.first; start < end; start += tile_rows) {
-    const Tile& tile = segment.reader.read(start, std::min(tile_rows, end - start));
+  for (Index start = segment.first; start < end; start += tile_length_) {
+    const Tile& tile = segment.reader.read(start, std::min(tile_length_, end - start));
     std::array<Index, sampled_rows> kept{};
     Index count = 0;
     for (Index row = 0; row < tile.rows && count < sampled_rows; ++row) {
@@ -109,16 +115,17 @@ bool Summer::choose_shift(const Segment& segment, Sums& sums) const {
 }
 
 void Summer::sum_fast(const Segment& segment, Sums& sums) {
-  ScaledTiles tiles(segment.reader, plan_.width(), sums.shift());
+  ScaledTiles tiles(segment.reader, plan_.width(), tile_length_, sums.shift());
   FastGram kernel(plan_.width());
-  std::vector<const std::byte*> ahead;
+  Lines ahead;
   const Index end = segment.first + segment.rows;
-  for (Index start = segment.first; start < end; start += tile_rows) {
+  for (Index start = segment.first; start < end; start += tile_length_) {
     job_.check();
-    const Index count = std::min(tile_rows, end - start);
+    const Index count = std::min(tile_length_, end - start);
     const Panel& tile = tiles.read(start, count, sums.totals);
     ahead.clear();
-    segment.reader.list_lines(start + count, std::min(tile_rows, end - start - count), ahead);
+    const Index fetched = rows_fetched_in_packing(count, plan_.width());
+    segment.reader.list_lines(start + count + fetched, count - fetched, ahead);
     kernel.add(tile, count, ahead);
   }
   kernel.write(plan_.dense_shape, sums.dense());
@@ -137,23 +144,26 @@ void Summer::sum_exactly(const Segment& segment, Sums& sums) {
     rows.emplace(plan_, tile_length_);
     workspace.emplace(plan_);
   }
-  segment.for_each_tile([&](const Tile& tile, Index start) {
-    if (start != segment.first) job_.check();
-    const auto is_neutral = [](double weight) { return weight == 0 || weight == 1; };
-    ExactGram& kernel = exact_kernel(
-        tile.weight != nullptr && !std::all_of(tile.weight, tile.weight + tile.rows, is_neutral));
-    kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
-    for (Index j = 1; j < plan_.width(); ++j) {
-      const auto [high, low] = tile.dense[j - 1];
-      kernel.set_column(j, high, low, sums.shift()[j], tile.weight, tile.rows);
-    }
-    kernel.add_to(plan_.dense_shape, sums.dense(), tile.rows);
-    sums.totals.add(tile.weight, tile.rows);
-    if (!rows || !workspace) return;
-    rows->clear();
-    rows->append(tile);
-    for (Index row = 0; row < rows->size(); ++row) sums.add_to_cells((*rows)[row], *workspace);
-  });
+  segment.for_each_tile(
+      [&](const Tile& tile, Index start) {
+        if (start != segment.first) job_.check();
+        const auto is_neutral = [](double weight) { return weight == 0 || weight == 1; };
+        ExactGram& kernel =
+            exact_kernel(tile.weight != nullptr &&
+                         !std::all_of(tile.weight, tile.weight + tile.rows, is_neutral));
+        kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
+        for (Index j = 1; j < plan_.width(); ++j) {
+          const auto [high, low] = tile.dense[j - 1];
+          kernel.set_column(j, high, low, sums.shift()[j], tile.weight, tile.rows);
+        }
+        kernel.add_to(plan_.dense_shape, sums.dense(), tile.rows);
+        sums.totals.add(tile.weight, tile.rows);
+        if (!rows || !workspace) return;
+        rows->clear();
+        rows->append(tile);
+        for (Index row = 0; row < rows->size(); ++row) sums.add_to_cells((*rows)[row], *workspace);
+      },
+      tile_length_);
 }
 
 // Adding RᵀR without rounding is the same as stacking the factors.
@@ -161,7 +171,7 @@ void Summer::sum_by_qr(const Segment& segment, Sums& sums) {
   const Index width = plan_.width();
   const Index block_rows = round_up(4 * width, tile_rows);
   const Index end = segment.first + segment.rows;
-  ScaledTiles tiles(segment.reader, width, sums.shift());
+  ScaledTiles tiles(segment.reader, width, tile_rows, sums.shift());
   ExactGram& kernel = exact_kernel(false);
   for (Index first = segment.first; first < end; first += block_rows) {
     const Segment block{segment.reader, first, std::min(block_rows, end - first)};

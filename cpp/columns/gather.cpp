@@ -1,7 +1,6 @@
 #include "columns/gather.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace gramfit {
 namespace {
@@ -49,12 +48,15 @@ void Gatherer::add(const NumberColumn& column) {
   runs_.push_back({column, 1});
 }
 
-bool Gatherer::gather(Index first, Index count, Destination to) const {
+bool Gatherer::gather(Index first, Index count, Destination to, Index fetched_rows) const {
+  const Index spare_rows = rows_ - first - count;
   bool finite = true;
-  for (const auto& [column, width] : runs_) {
+  for (const Run& run : runs_) {
+    const auto& [column, width] = run;
     if (const Packer packer = find_packer(column); packer.pack != nullptr) {
-      finite &=
-          packer.pack({column.data + (first * column.stride), column.stride, width, count}, to);
+      finite &= packer.pack({column.data + (first * column.stride), column.stride, width, count,
+                             spare_rows, run.is_dense() ? std::min(fetched_rows, spare_rows) : 0},
+                            to);
     } else {
       read_numbers(column, first, count, to.data);
       finite &= pack<double>({NumberColumn::of(to.data).data, sizeof(double), 1, count}, to);
@@ -66,17 +68,16 @@ bool Gatherer::gather(Index first, Index count, Destination to) const {
   return finite;
 }
 
-void Gatherer::list_lines(Index first, Index count, std::vector<const std::byte*>& lines) const {
-  constexpr Index line = 64;
-  for (const auto& [column, width] : runs_) {
-    // Rows that lie far apart are mostly bytes that are not wanted.
-    if (column.stride <= 0 || column.stride > (width * Index{sizeof(double)}) + line) continue;
-    const std::byte* start = column.data + (first * column.stride);
-    const auto known = std::ssize(lines);
-    const Index added = count * column.stride / line;
-    lines.resize(known + added);
-    for (Index i = 0; i < added; ++i) lines[known + i] = start + (i * line);
+void Gatherer::list_lines(Index first, Index count, Lines& lines) const {
+  count = std::min(count, rows_ - first);
+  for (const Run& run : runs_) {
+    if (count <= 0 || !run.is_dense()) continue;
+    lines.add(run.first.data + (first * run.first.stride), count * run.first.stride);
   }
+}
+
+void copy_column(const double* values, Index count, const Destination& to) {
+  pack<double>({NumberColumn::of(values).data, sizeof(double), 1, count}, to);
 }
 
 }  // namespace gramfit

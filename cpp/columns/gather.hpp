@@ -1,9 +1,9 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "columns/batch.hpp"
+#include "kernels/lines.hpp"
 #include "kernels/pack.hpp"
 
 namespace gramfit {
@@ -11,22 +11,34 @@ namespace gramfit {
 // Number columns, grouped into runs that lie side by side in memory, as in a C-order matrix.
 class Gatherer {
  public:
+  explicit Gatherer(Index rows) : rows_(rows) {}
+
   void add(const NumberColumn& column);
-  void clear() { runs_.clear(); }
+  bool empty() const { return runs_.empty(); }
 
-  // Writes rows [first, first + count) of every column, and zeros up to the padding.
-  // True if all that it wrote is finite.
-  bool gather(Index first, Index count, Destination to) const;
+  // Writes rows [first, first + count) of every column, and zeros up to the padding. Meanwhile it
+  // brings the next `fetched_rows` into the cache. False if something may not be finite.
+  bool gather(Index first, Index count, Destination to, Index fetched_rows = 0) const;
 
-  // Appends an address in each cache line of those rows, for prefetching.
-  void list_lines(Index first, Index count, std::vector<const std::byte*>& lines) const;
+  // Appends the cache lines of those of these rows that exist.
+  void list_lines(Index first, Index count, Lines& lines) const;
 
  private:
   struct Run {
+    // Rows that lie far apart are mostly bytes that are not wanted.
+    bool is_dense() const {
+      return first.stride > 0 && first.stride <= (width * Index{sizeof(double)}) + Lines::size;
+    }
+
     NumberColumn first;
     Index width;
   };
+
+  Index rows_;
   std::vector<Run> runs_;
 };
+
+// Packs one contiguous column, without its padding.
+void copy_column(const double* values, Index count, const Destination& to);
 
 }  // namespace gramfit

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "columns/gather.hpp"
@@ -24,9 +23,18 @@ struct Tile {
 // Dense columns that are inputs as they stand. Where they are finite and the weights positive,
 // reading them gives just what a tile would, with one copy less.
 struct DirectColumns {
+  explicit DirectColumns(Index rows) : dense(rows), weights(rows) {}
+
   Gatherer dense;
-  std::optional<NumberColumn> weight;
+  Gatherer weights;  // one column or none
 };
+
+// Of the next tile's rows, how many to fetch while a tile is packed. The kernel fetches the rest.
+// Sharing them by the time that each takes keeps the memory busy throughout.
+inline Index rows_fetched_in_packing(Index rows, Index width) {
+  constexpr Index width_of_equal_times = 12;
+  return rows * width_of_equal_times / (width_of_equal_times + width);
+}
 
 // Rows that can be read as tiles, as often as needed. A tile lasts until the next is read.
 class TileReader {
@@ -35,9 +43,8 @@ class TileReader {
   virtual const Tile& read(Index first, Index count) = 0;
   virtual const DirectColumns* direct() const { return nullptr; }
 
-  // Appends an address in each cache line that reading those rows will touch.
-  virtual void list_lines(Index /*first*/, Index /*count*/,
-                          std::vector<const std::byte*>& /*lines*/) const {}
+  // Appends the cache lines that reading those rows will touch.
+  virtual void list_lines(Index /*first*/, Index /*count*/, Lines& /*lines*/) const {}
 };
 
 // Some consecutive rows of a reader.

@@ -26,7 +26,8 @@ TileBuilder::TileBuilder(const Plan& plan, const Part& part, const Batch& batch,
       batch_(batch),
       job_(job),
       drop_missing_(drop_missing),
-      inputs_(plan.inputs.size()) {
+      inputs_(plan.inputs.size()),
+      numbers_(batch.rows) {
   if (batch.columns.size() < plan.inputs_used.size()) {
     throw DataError("the model needs " + std::to_string(plan.inputs_used.size()) +
                     " columns, but the data has " + std::to_string(batch.columns.size()));
@@ -60,9 +61,9 @@ TileBuilder::TileBuilder(const Plan& plan, const Part& part, const Batch& batch,
 
 void TileBuilder::find_direct_columns() {
   if (!plan_.steps.empty() || !plan_.level_slots.empty() || plan_.where != none) return;
-  direct_.emplace();
-  for (const Index slot : plan_.columns) direct_->dense.add(std::get<NumberColumn>(*inputs_[slot]));
-  if (plan_.weight != none) direct_->weight = std::get<NumberColumn>(*inputs_[plan_.weight]);
+  DirectColumns& direct = direct_.emplace(batch_.rows);
+  for (const Index slot : plan_.columns) direct.dense.add(std::get<NumberColumn>(*inputs_[slot]));
+  if (plan_.weight != none) direct.weights.add(std::get<NumberColumn>(*inputs_[plan_.weight]));
 }
 
 void TileBuilder::assign_slots() {
@@ -105,7 +106,8 @@ const Tile& TileBuilder::read(Index first, Index count) {
   first_ = first;
   tile_.rows = count;
   const bool finite =
-      numbers_.gather(first, count, {storage_[0], storage_.stride(), no_shift_.data(), nullptr});
+      numbers_.gather(first, count, {storage_[0], storage_.stride(), no_shift_.data(), nullptr},
+                      rows_fetched_in_packing(count, plan_.width()));
   run_steps();
   for (std::size_t i = 0; i < tile_.codes.size(); ++i) {
     const Index slot = plan_.level_slots[i].slot;

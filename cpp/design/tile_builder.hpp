@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,7 +37,7 @@ class TileBuilder final : public TileReader {
 
   const Tile& read(Index first, Index count) override;
   const DirectColumns* direct() const override { return direct_ ? &*direct_ : nullptr; }
-  void list_lines(Index first, Index count, std::vector<const std::byte*>& lines) const override {
+  void list_lines(Index first, Index count, Lines& lines) const override {
     numbers_.list_lines(first, count, lines);
   }
 

@@ -77,10 +77,10 @@ FastGram::FastGram(Index columns) : columns_(columns) {
   sums_.resize(2 * block_entries * blocks_);
 }
 
-void FastGram::add(const Panel& tile, Index rows, std::span<const std::byte* const> ahead) {
+void FastGram::add(const Panel& tile, Index rows, const Lines& ahead) {
   const auto* at_hand = reinterpret_cast<const std::byte*>(tile[0]);
   const std::size_t fetches = blocks_ * (round_up(rows, lanes) / lanes) * Prefetcher::per_step;
-  const std::size_t lines = std::min(ahead.size(), fetches);
+  const std::size_t lines = std::min<std::size_t>(ahead.count(), fetches);
   Prefetcher prefetcher{lines == 0 ? &at_hand : ahead.data(),
                         (lines << Prefetcher::fraction_bits) / fetches};
   double* sums = sums_.data();

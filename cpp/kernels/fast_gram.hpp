@@ -1,9 +1,8 @@
 #pragma once
 
-#include <cstddef>
-#include <span>
 #include <vector>
 
+#include "kernels/lines.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/wide_matrix.hpp"
 
@@ -16,7 +15,7 @@ class FastGram {
   explicit FastGram(Index columns);
 
   // Adds a tile whose padding is zero, and meanwhile brings `ahead` into the cache.
-  void add(const Panel& tile, Index rows, std::span<const std::byte* const> ahead);
+  void add(const Panel& tile, Index rows, const Lines& ahead);
 
   // Overwrites the packed upper triangle.
   void write(const Trapezoid& shape, double* values) const;

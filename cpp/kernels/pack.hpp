@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <type_traits>
 
 #include "kernels/panel.hpp"
 #include "kernels/transpose.hpp"
@@ -15,6 +16,8 @@ struct Strip {
   Index row_stride;
   Index width;
   Index rows;
+  Index spare_rows = 0;    // that follow, and may be read
+  Index fetched_rows = 0;  // of those, how many to bring into the cache meanwhile
 };
 
 // Where a strip goes. A row whose scale is 0 becomes 0, whatever it held.
@@ -27,16 +30,32 @@ struct Destination {
 
 namespace packing {
 
-template <typename Number, Index Size>
-auto load_as_doubles(const std::byte* from) {
-  using Doubles = typename VectorOf<Size>::Type;
-  const auto numbers = load<std::array<Number, Size>>(from);
-  return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return Doubles{static_cast<double>(numbers[I])...};
-  }(std::make_index_sequence<Size>{});
+template <typename Number>
+[[gnu::always_inline]] inline Vector load_as_doubles(const std::byte* from) {
+  if constexpr (std::is_same_v<Number, double>) {
+    return load(from);
+  } else {
+    const auto numbers = load<std::array<Number, lanes>>(from);
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return Vector{static_cast<double>(numbers[I])...};
+    }(std::make_index_sequence<lanes>{});
+  }
 }
 
-// Stores a value, and gives something that is 0 if it was finite and NaN if not.
+// Walks over the rows to be fetched in as many steps as the packing takes.
+class Fetcher {
+ public:
+  Fetcher(const Strip& strip, Index steps)
+      : next_(strip.data + (strip.fetched_rows > 0 ? strip.rows * strip.row_stride : 0)),
+        pace_(strip.fetched_rows * strip.row_stride / std::max<Index>(steps, 1)) {}
+
+  void step() { __builtin_prefetch(std::exchange(next_, next_ + pace_), 0, 2); }
+
+ private:
+  const std::byte* next_;
+  Index pace_;
+};
+
 template <bool Scaled, typename Value>
 [[gnu::always_inline]] inline Value put(Value shifted, const double* scale, Index row, double* to) {
   if constexpr (Scaled) {
@@ -44,88 +63,109 @@ template <bool Scaled, typename Value>
     shifted = factor == 0 ? Value{} : shifted * factor;
   }
   store(to + row, shifted);
-  return shifted - shifted;
+  return shifted;
 }
 
-// The rows from `first` on, one value at a time.
+// Each of these gives the sum of what it wrote.
+
 template <typename Number, bool Scaled>
 double singly(const Strip from, const Destination to, Index first) {
-  double check = 0;
-  for (Index j = 0; j < from.width; ++j) {
+  double sum = 0;
+  for (Index j = 0; first < from.rows && j < from.width; ++j) {
     const double shift = to.shift[j];
     double* column = to.data + (j * to.stride);
     for (Index row = first; row < from.rows; ++row) {
       const auto value = load<Number>(from.data + (row * from.row_stride) + (j * sizeof(Number)));
-      check += put<Scaled>(static_cast<double>(value) - shift, to.scale, row, column);
+      sum += put<Scaled>(static_cast<double>(value) - shift, to.scale, row, column);
     }
   }
-  return check;
+  return sum;
 }
 
 template <typename Number, bool Scaled>
 double along_column(const Strip from, const Destination to) {
   const Vector shift = broadcast(*to.shift);
-  std::array<Vector, 2> checks{};
+  Fetcher fetcher(from, from.rows / lanes);
+  std::array<Vector, 2> sums{};
   Index row = 0;
   for (; row + (2 * lanes) <= from.rows; row += 2 * lanes) {
     for (Index i = 0; i < 2; ++i) {
+      fetcher.step();
       const Index at = row + (i * lanes);
-      const Vector values = load_as_doubles<Number, lanes>(from.data + (at * sizeof(Number)));
-      checks[i] += put<Scaled>(values - shift, to.scale, at, to.data);
+      const Vector values = load_as_doubles<Number>(from.data + (at * sizeof(Number)));
+      sums[i] += put<Scaled>(values - shift, to.scale, at, to.data);
     }
   }
-  return sum_lanes(checks[0] + checks[1]) + singly<Number, Scaled>(from, to, row);
+  return sum_lanes(sums[0] + sums[1]) + singly<Number, Scaled>(from, to, row);
 }
 
-// Transposes squares of Size. The last square of a row overlaps the one before it.
-template <typename Number, bool Scaled, Index Size>
+// Transposes the square whose corner is at `row` and `column`, and keeps its first Width columns.
+template <typename Number, bool Scaled, Index Width>
+[[gnu::always_inline]] inline Vector put_square(const Strip& from, const Destination& to, Index row,
+                                                Index column, Fetcher& fetcher) {
+  const std::byte* corner = from.data + (row * from.row_stride) + (column * sizeof(Number));
+  std::array<Vector, lanes> square;
+#pragma GCC unroll 8
+  for (Index i = 0; i < lanes; ++i) {
+    square[i] = in_register(load_as_doubles<Number>(corner + (i * from.row_stride)));
+  }
+  transpose(square);
+  std::array<Vector, 2> sums{};
+#pragma GCC unroll 8
+  for (Index i = 0; i < Width; ++i) {
+    fetcher.step();
+    const Vector value = put<Scaled>(square[i] - to.shift[column + i], to.scale, row,
+                                     to.data + ((column + i) * to.stride));
+    sums[i % 2] = i < 2 ? value : sums[i % 2] + value;
+  }
+  return Width == 1 ? sums[0] : sums[0] + sums[1];
+}
+
+// The last square of a row has Rest columns, and reads on into the rows that follow.
+template <typename Number, bool Scaled, Index Rest>
 double across_rows(const Strip from, const Destination to) {
-  if constexpr (Size == 1) {
-    return singly<Number, Scaled>(from, to, 0);
-  } else {
-    if (from.width < Size) return across_rows<Number, Scaled, Size / 2>(from, to);
-    using Doubles = typename VectorOf<Size>::Type;
-    std::array<Doubles, Size> checks{};
-    Index line = 0;
-    for (; line + row_padding <= from.rows; line += row_padding) {
-      for (Index next = 0; next < from.width; next += Size) {
-        const Index j = std::min(next, from.width - Size);
-        const auto shift = load<Doubles>(to.shift + j);
-        for (Index row = line; row < line + row_padding; row += Size) {
-          const std::byte* corner = from.data + (row * from.row_stride) + (j * sizeof(Number));
-          std::array<Doubles, Size> square;
-          for (Index i = 0; i < Size; ++i) {
-            square[i] = load_as_doubles<Number, Size>(corner + (i * from.row_stride)) - shift;
-          }
-          transpose(square);
-          for (Index i = 0; i < Size; ++i) {
-            checks[i] += put<Scaled>(square[i], to.scale, row, to.data + ((j + i) * to.stride));
-          }
-        }
+  const Index overrun = (lanes - Rest) * Index{sizeof(Number)};
+  Index safe_rows = from.rows;
+  if (overrun > 0 && from.row_stride <= 0) safe_rows = 0;
+  if (overrun > 0 && from.row_stride > 0) {
+    const Index needed = (overrun + from.row_stride - 1) / from.row_stride;
+    safe_rows = std::min(safe_rows, from.rows + from.spare_rows - needed);
+  }
+  Fetcher fetcher(from, from.rows / lanes * from.width);
+  Vector sum{};
+  Index line = 0;
+  for (; line + row_padding <= safe_rows; line += row_padding) {
+    for (Index j = 0; j < from.width - Rest; j += lanes) {
+      for (Index row = line; row < line + row_padding; row += lanes) {
+        sum += put_square<Number, Scaled, lanes>(from, to, row, j, fetcher);
       }
     }
-    double check = singly<Number, Scaled>(from, to, line);
-    for (Index i = 1; i < Size; ++i) checks[0] += checks[i];
-    for (Index i = 0; i < Size; ++i) check += checks[0][i];
-    return check;
+    for (Index row = line; row < line + row_padding; row += lanes) {
+      sum += put_square<Number, Scaled, Rest>(from, to, row, from.width - Rest, fetcher);
+    }
   }
+  return sum_lanes(sum) + singly<Number, Scaled>(from, to, line);
 }
 
-template <typename Number, bool Scaled>
-double by_layout(const Strip& from, const Destination& to) {
+template <typename Number, bool Scaled, Index... Fewer>
+double by_layout(const Strip& from, const Destination& to,
+                 std::integer_sequence<Index, Fewer...> /*rests*/) {
   if (from.width == 1 && from.row_stride == sizeof(Number)) {
     return along_column<Number, Scaled>(from, to);
   }
-  return across_rows<Number, Scaled, lanes>(from, to);
+  constexpr std::array by_rest{across_rows<Number, Scaled, Fewer + 1>...};
+  return by_rest[(from.width - 1) % lanes](from, to);
 }
 
 }  // namespace packing
 
-// Reads no byte outside the strip. True if all that it wrote is finite.
+// Reads no byte before the strip's first or past its last spare row. True if all that it wrote is
+// finite, and not so large that its sum overflows.
 template <typename Number>
 bool pack(const Strip& from, const Destination& to) {
-  return 0 == (to.scale != nullptr ? packing::by_layout<Number, true>(from, to)
-                                   : packing::by_layout<Number, false>(from, to));
+  constexpr auto rests = std::make_integer_sequence<Index, lanes>{};
+  return std::isfinite(to.scale != nullptr ? packing::by_layout<Number, true>(from, to, rests)
+                                           : packing::by_layout<Number, false>(from, to, rests));
 }
 
 }  // namespace gramfit

@@ -42,7 +42,7 @@ class ResidualRows final : public TileReader {
     return tile_;
   }
 
-  void list_lines(Index first, Index count, std::vector<const std::byte*>& lines) const override {
+  void list_lines(Index first, Index count, Lines& lines) const override {
     rows_.list_lines(first, count, lines);
   }
 
