@@ -13,7 +13,7 @@ import numpy as np
 from ..plan import Floats
 from .root import Root, squared_lengths
 
-GRID_SIZE = 100
+_GRID_SIZE = 100
 # How far the default grid reaches past the eigenvalues, and the penalties that the solver takes.
 _MARGIN = 1e3
 _EXTREMES = 1e-300, 1e249
@@ -69,20 +69,23 @@ class Spectrum:
         of_mean = self._free_intercept * test.weight / self.root.weight
         return np.asarray(self._gains(alphas) ** 2 @ reach + of_mean)
 
-    def grid(self, response: int) -> Floats:
-        """Penalties from one that changes nothing to one that leaves nearly nothing."""
+    def grid(self, response: int, noise: float | None = None) -> Floats:
+        """Penalties from one that changes nothing to one that leaves nearly nothing.
+
+        Shrinking by more than the share of `noise`, a variance, in the signal does harm. So a close
+        fit needs smaller penalties than its eigenvalues suggest.
+        """
         if not len(self._values):
-            return np.geomspace(1 / _MARGIN, _MARGIN, GRID_SIZE)
-        # Shrinking by more than the noise's share of the signal does harm, so a close fit needs
-        # smaller penalties than its eigenvalues suggest.
+            return np.geomspace(1 / _MARGIN, _MARGIN, _GRID_SIZE)
+        if noise is None and self._least_df_resid > 0:
+            noise = float(self._least_sse[response]) / self._least_df_resid
         share = 1 / _MARGIN
         signal = float(np.max(self._effects[response] ** 2))
-        if self._least_df_resid > 0 and signal > 0:
-            noise = float(self._least_sse[response]) / self._least_df_resid
+        if noise is not None and signal > 0:
             share = min(share, max(0.1 * noise / signal, 1e-16))
         least, most = float(self._values.min()), float(self._values.max())
         low, high = np.clip((least * least * share, most * most * _MARGIN), *_EXTREMES)
-        return np.geomspace(low, high, GRID_SIZE)
+        return np.geomspace(low, high, _GRID_SIZE)
 
     def _gains(self, alphas: Floats) -> Floats:
         """d / (d² + alpha), without squaring d out of range."""

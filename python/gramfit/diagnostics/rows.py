@@ -1,0 +1,124 @@
+"""Streams the rows that a fit kept, with their residuals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import passes
+from ..arguments import ROLES
+from ..errors import DataError
+from ..model.estimate import Estimate
+from ..names import find_name
+from ..passes import Levels, Output, Run
+from ..plan import Floats, Input, Plan, Step
+from ..sources import Renamed
+from ..sources.base import Data
+
+
+class Part(NamedTuple):
+    """Consecutive kept rows. A frequency weight is a `count`, and the other kind a `precision`.
+
+    `scaled` is the residual times √precision. `positions` are the rows' places in `columns`, which
+    also hold the rows that were not kept, and `first_row` is the number of the first of those.
+    """
+
+    first_row: int
+    positions: NDArray[np.intp]
+    fit: Floats
+    residual: Floats
+    scaled: Floats
+    count: Floats | None
+    precision: Floats | None
+    leverage: Floats | None
+    columns: list[Floats | Levels]
+
+
+class FittedRows:
+    """Rows read as the fit read them: with its weights, its condition and its group."""
+
+    def __init__(self, estimate: Estimate, rows: Data) -> None:
+        self.estimate = estimate
+        self._rows = _with_weights(estimate, rows)
+        self.plan = _plan_for(estimate, [column.name for column in self._rows.columns()])
+        self.unit = math.sqrt(estimate.solution.sse / estimate.n) or 1.0
+        """A residual's usual size. In such units their powers stay in range."""
+
+    def stream(
+        self, run: Run, take: Callable[[Part], object], keep: Sequence[Input], *, leverage: bool
+    ) -> None:
+        plan, solution = self.plan, self.estimate.solution
+        outputs: list[Output] = ["fit", "residual"]
+        outputs += ["weight"] if plan.weight is not None else []
+        outputs += ["variance"] if leverage else []
+        rows_read = rows_kept = 0
+
+        def sink(values: dict[str, Floats], columns: list[Any]) -> None:
+            nonlocal rows_read, rows_kept
+            first_row, size = rows_read, len(values["fit"])
+            positions = np.flatnonzero(~np.isnan(values["fit"]))
+            rows_read += size
+            rows_kept += len(positions)
+            if len(positions) < size:
+                values = {name: each[positions] for name, each in values.items()}
+            scaled = residual = values["residual"]
+            weight, hat = values.get("weight"), values.get("variance")
+            count, precision = (weight, None) if plan.weight_kind == "frequency" else (None, weight)
+            if precision is not None:
+                scaled = residual * np.sqrt(precision)
+                hat = None if hat is None else hat * precision
+            if len(positions):
+                fit = values["fit"]
+                take(
+                    Part(
+                        first_row, positions, fit, residual, scaled, count, precision, hat, columns
+                    )
+                )
+
+        try:
+            passes.evaluate(plan, self._rows, run, outputs, sink, solution=solution, keep=keep)
+        except DataError as error:
+            cause, advice, _ = str(error).partition(" Pass unseen=")
+            if advice:
+                raise DataError(f"{cause} Give the rows that the model was fitted to.") from None
+            raise
+        if not rows_kept:
+            raise DataError(f"none of the {rows_read:,} rows read is one that the fit would keep")
+
+
+def _with_weights(estimate: Estimate, rows: Data) -> Data:
+    """The rows, with weights that came as an array under the name that the plan knows."""
+    wanted, given = estimate.sums.recipe.name_of(estimate.plan.weight), ROLES["weights"]
+    is_given = any(column.name == given for column in rows.columns())
+    if wanted == given and not is_given:
+        raise DataError("the fit had an array of weights, so give it here too, as weights=")
+    if is_given and wanted is None:
+        raise DataError("the fit had no weights, so its residuals have none: leave out weights=")
+    if not is_given or wanted is None or wanted == given:
+        return rows
+    return Renamed(rows, (given, wanted), (wanted, given))
+
+
+def _plan_for(estimate: Estimate, names: Sequence[str]) -> Plan:
+    fitted = estimate.plan
+
+    def has_columns(plan: Plan) -> bool:
+        return all(find_name(each.name, names) is not None for each in plan.inputs_used)
+
+    # A column that the terms do not need still decides, by its gaps, which rows were dropped.
+    plan = replace(fitted, group=None, folds=1, drop_missing=True)
+    if not has_columns(plan):
+        plan = replace(estimate.scoring_plan, weight=fitted.weight, where=fitted.where)
+    if fitted.group is None:
+        return plan
+    slot = len(plan.inputs) + sum(step.width for step in plan.steps)
+    steps = [Step("is_level", (fitted.group,), "by", labels=tuple(estimate.state.groups))]
+    if plan.where is not None:
+        steps.append(Step("and", (slot, plan.where), "by"))
+    of_group = replace(plan, steps=(*plan.steps, *steps), where=slot + len(steps) - 1)
+    return of_group if has_columns(of_group) else plan

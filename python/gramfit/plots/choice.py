@@ -1,0 +1,68 @@
+"""`Model.plot`: which panels are wanted, and the one pass that serves them all."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..extras import require
+from ..model.model import Model
+from ..options import check_value
+from ..passes import Run
+from ..sources.base import Data
+from .canvas import panels
+from .coefficients import draw_coefficients
+from .fit import choose_input, draw_fit
+from .residuals import draw_qq, draw_residuals
+from .sample import Sample
+
+_OVERVIEW = ("fit", "residuals", "qq", "coefficients")
+KINDS = (*_OVERVIEW, "ridge")
+_MOST_COEFFICIENTS, _MOST_IN_OVERVIEW = 40, 16
+
+
+def plot(
+    model: Model,
+    rows: Data | None,
+    run: Run,
+    *,
+    kind: str | None = None,
+    x: str | None = None,
+    level: float = 0.95,
+    ax: Any = None,
+) -> Any:
+    """A figure of one kind. By default it has four, or without rows the coefficients."""
+    require("matplotlib", "Plotting")
+    check_value("level", level)
+    if kind is not None and kind not in KINDS:
+        raise ValueError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}")
+    if kind == "ridge":
+        from ..ridge.path import ridge_path
+        from .trade_off import ridge_figure
+
+        return ridge_figure(ridge_path(model), ax=ax, alpha=model.alpha or None)
+    if kind == "coefficients" or (kind is None and rows is None and x is None):
+        height = 1.5 + 0.2 * min(len(model.coef), _MOST_COEFFICIENTS)
+        figure, (axes,) = panels(ax, (1, 1), (6.4, height))
+        draw_coefficients(axes, model, level, _MOST_COEFFICIENTS)
+        return figure
+    if rows is None:
+        raise TypeError("a model holds no rows, so this plot needs the data")
+
+    estimate = model._estimate
+    shows_fit = kind == "fit" or (kind is None and bool(estimate.plan.terms))
+    along = choose_input(model, x) if shows_fit else None
+    sample = Sample(estimate, rows, run, estimate.predicting_plan.inputs_used if shows_fit else ())
+    kinds = _OVERVIEW if kind is None else (kind,)
+    figure, all_axes = panels(ax, *(((2, 2), (10, 7.2)) if kind is None else ((1, 1), (6.4, 4.4))))
+    for each, axes in zip(kinds, all_axes, strict=True):
+        if each == "residuals":
+            draw_residuals(axes, model, sample)
+        elif each == "qq":
+            draw_qq(axes, model, sample)
+        elif each == "coefficients":
+            draw_coefficients(axes, model, level, _MOST_IN_OVERVIEW)
+        elif along is not None:
+            draw_fit(axes, model, sample, along, level)
+        else:
+            axes.set_axis_off()
+    return figure

@@ -1,0 +1,36 @@
+"""Coefficients with their intervals."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..model.model import Model
+from . import canvas
+from .canvas import AS_TEXT, BLUE, GREY, short
+
+
+def draw_coefficients(axes: Any, model: Model, level: float, most: int) -> None:
+    """The intercept would set the scale, so it is left out unless it stands alone."""
+    table = model.coef_table(level)
+    kept = np.flatnonzero(~np.isnan(model.coef))
+    slopes = kept[int(model._estimate.plan.intercept and len(kept) > 1) :]
+    has_intervals = bool(np.isfinite(table["low"][slopes]).any())
+    title = f"Coefficients, {100 * level:g}% intervals" if has_intervals else "Coefficients"
+    shown, measure = slopes, ""
+    if len(slopes) > most:
+        by_t = np.isfinite(model.t[slopes]).any()
+        sizes = np.abs((model.t if by_t else model.coef)[slopes])
+        shown = np.sort(slopes[np.argsort(-sizes, kind="stable")[:most]])
+        measure = f" (the {most} largest of {len(slopes):,}{' by |t|' if by_t else ''})"
+    places = np.arange(len(shown))
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    if has_intervals:
+        axes.hlines(places, table["low"][shown], table["high"][shown], color=BLUE, linewidth=1.8)
+    axes.plot(model.coef[shown], places, "o", color=BLUE, markersize=4.5)
+    names = [short(name, 26) for name in table["term"][shown]]
+    axes.set_yticks(places, names, fontsize="small", **AS_TEXT)
+    axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)
+    axes.grid(axis="y", color=GREY, alpha=0.2, linewidth=0.6)
+    canvas.label(axes, title, f"estimate{measure}", "")

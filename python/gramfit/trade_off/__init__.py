@@ -1,0 +1,6 @@
+"""The bias-variance trade-off over penalties or sizes."""
+
+from .result import BiasVariance
+from .study import bias_variance
+
+__all__ = ["BiasVariance", "bias_variance"]

@@ -1,0 +1,137 @@
+"""The loss when the true function and the noise are known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from ..arguments import open_later, open_table, responses_for
+from ..errors import DataError
+from ..options import Given, text_of
+from ..plan import Floats
+from ..ridge.problem import Problem
+from ..ridge.spectrum import Spectrum
+from ..ridge.summing import open_rows, problem_of, summed
+from ..sources.base import NO_OPTIONS
+from ..sums import Recipe, Sums
+from . import parts
+from .parts import Parts
+
+_TEST_DRAWS = 100
+
+
+@dataclass(frozen=True)
+class Truth:
+    """`values` is a function of the rows, an array, or True if the response is free of noise."""
+
+    values: Any
+    sigma: float
+    test: Any
+    repeats: int | None
+    seed: int
+
+    def at(self, rows: Any) -> Any:
+        return self.values(rows) if callable(self.values) else self.values
+
+
+@dataclass(frozen=True)
+class KnownCase:
+    """One formula or basis. `inputs` are rows, or a function that draws some."""
+
+    formula: str | None
+    inputs: Any
+    truth: Truth
+    options: Given
+
+    def split(self, alphas: Floats | None) -> tuple[Floats, Parts, Sums]:
+        """The penalties, the parts at each, and the sums of the first training rows."""
+        truth = self.truth
+        # Each candidate meets the same draws, so their differences are not the draws'.
+        generator = np.random.default_rng(truth.seed)
+        training = self._first_sums(self._draw(generator))
+        recipe = training.recipe
+        if len(recipe.responses) > 1:
+            raise DataError("bias_variance takes one response")
+        tested = self._test_state(recipe, generator) or training.state
+        levels = training.state.copy()
+        levels.merge(tested)
+        problem = problem_of(Sums(recipe, levels), recipe.plan, self.options)
+        spectrum = problem.spectrum_of(_recoded(training.state, problem))
+        test = problem.root_of(_recoded(tested, problem))
+        if alphas is None:
+            alphas = spectrum.grid(0, truth.sigma * truth.sigma)
+        if truth.repeats is None:
+            test = spectrum.root if tested is training.state else test
+            return alphas, parts.exact(spectrum, test, alphas, truth.sigma), training
+        samples = self._samples(recipe, problem, generator)
+        return alphas, parts.simulated(samples, test, alphas), training
+
+    def _draw(self, generator: np.random.Generator) -> Any:
+        return self.inputs(generator) if callable(self.inputs) else self.inputs
+
+    def _first_sums(self, rows: Any) -> Sums:
+        options = {name: value for name, value in self.options.items() if name != "seed"}
+        if self.formula is None:
+            return summed(*open_rows(rows, self.truth.at(rows), options), options)
+        if self.truth.values is not True:
+            extra = {_response_name(self.formula): self.truth.at(rows)}
+            rows = open_table(rows, extra, text_of(options, NO_OPTIONS))
+        return summed(*open_rows(self.formula, rows, options), options)
+
+    def _state(self, recipe: Recipe, rows: Any, y: Any) -> _core.State:
+        extra = {} if y is True else responses_for(y, recipe.responses)
+        return summed(recipe, open_later(recipe, rows, extra, recipe.text), self.options).state
+
+    def _test_state(self, recipe: Recipe, generator: np.random.Generator) -> _core.State | None:
+        """None if the fits are judged at the training rows."""
+        truth = self.truth
+        if truth.test is not None:
+            return self._state(recipe, truth.test, truth.at(truth.test))
+        if not callable(self.inputs):
+            return None
+        state = _core.State(recipe.plan.native)
+        for _ in range(_TEST_DRAWS):
+            rows = self.inputs(generator)
+            state.merge(self._state(recipe, rows, truth.at(rows)))
+        return state
+
+    def _samples(
+        self, recipe: Recipe, problem: Problem, generator: np.random.Generator
+    ) -> Iterator[Spectrum]:
+        for _ in range(self.truth.repeats or 0):
+            rows = self._draw(generator)
+            values = np.asarray(self.truth.at(rows), dtype=float)
+            noisy = values + generator.normal(0, self.truth.sigma, values.shape)
+            yield problem.spectrum_of(_recoded(self._state(recipe, rows, noisy), problem))
+
+
+def _response_name(formula: str) -> str:
+    name = formula.partition("~")[0].strip()
+    if not name.isidentifier():
+        raise DataError(
+            f"truth= fills the formula's left side, which must be a plain name, not {name!r}"
+        )
+    return name
+
+
+def _recoded(state: _core.State, problem: Problem) -> _core.State:
+    """The same sums under the level codes of `problem`."""
+    plan = problem.plan
+    if not plan.factors:
+        return state
+    levels = [problem.state.levels(factor) for factor in range(len(plan.factors))]
+    arrays = _core.State(plan.native).to_arrays()
+    arrays["levels"] = levels
+    recoded = _core.State.from_arrays(plan.native, arrays)
+    recoded.merge(state)
+    for index, factor in enumerate(plan.factors):
+        for level in recoded.levels(index)[len(levels[index]) :]:
+            raise DataError(
+                f"a draw has the level {level!r} of {factor.name!r}, which the test rows lack. "
+                "Give test= rows that hold every level."
+            )
+    return recoded

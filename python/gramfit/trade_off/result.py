@@ -1,0 +1,110 @@
+"""`BiasVariance`: the parts of the loss at each penalty or size."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..model.statistics import read_only
+from ..report.table import Table
+from ..report.text import format_number, strict_json
+from ..ridge.path import spread_rows
+from .parts import Parts
+
+_HEADINGS = {"bias2": "bias²", "bias2_and_noise": "bias² + noise", "mark": ""}
+_METHODS = {
+    "exact": "The parts are exact.",
+    "simulated": "The parts come from simulated training sets.",
+    "resampled": "The loss is cross-validated, and the variance is the jackknife's.",
+}
+
+
+class BiasVariance:
+    """Arrays with an entry for each of `values`, which `axis` names: "alpha", "size" or "model".
+
+    `loss` is `bias2` + `variance` + `noise`. Data alone cannot tell bias² from noise, so without
+    `sigma` both are NaN and `bias2_and_noise` has their sum. `method` is "exact", "simulated" or
+    "resampled", and `df` counts the intercept.
+    """
+
+    def __init__(
+        self, method: str, axis: str, values: Any, parts: Parts, sigma: float | None
+    ) -> None:
+        self.method, self.axis = method, axis
+        self.values = np.array(values)
+        self.df, self.variance = read_only(parts.df), read_only(parts.variance)
+        self.is_separated = sigma is not None
+        noise = np.full(len(parts.df), np.nan if sigma is None else float(sigma) * float(sigma))
+        is_joined = method == "resampled"
+        self.noise = read_only(noise)
+        self.bias2 = read_only(parts.rest - noise if is_joined else parts.rest)
+        self.bias2_and_noise = read_only(parts.rest if is_joined else parts.rest + noise)
+        self.loss = read_only(self.bias2_and_noise + self.variance)
+
+    @property
+    def best(self) -> int:
+        """The position of the least loss."""
+        return int(np.argmin(self.loss))
+
+    @property
+    def best_value(self) -> Any:
+        """The penalty, size or model at `best`."""
+        return self.values[self.best].item()
+
+    def table(self) -> Table:
+        """Columns for `axis`, `df`, the parts that can be told apart, and `loss`."""
+        return Table(self._columns(), index=self._label_count, headings=_HEADINGS)
+
+    def plot(self, **options: Any) -> Any:
+        """A matplotlib figure of the curves, with the minimum marked. It takes `ax`."""
+        from ..plots.trade_off import bias_variance_figure
+
+        return bias_variance_figure(self, **options)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The members by name, fit for strict JSON."""
+        names = ("method", "axis", "values", "df", "bias2", "variance", "noise", "bias2_and_noise")
+        members = {name: getattr(self, name) for name in (*names, "loss", "best", "best_value")}
+        return dict(strict_json({**members, "notes": self.notes}))
+
+    @property
+    def notes(self) -> list[str]:
+        """Where the minimum is, how the parts were found, and what they cannot show."""
+        value = self.best_value
+        shown = format_number(value) if self.axis == "alpha" else value
+        where = f"for {value}" if self.axis == "model" else f"at {self.axis} = {shown}"
+        notes = [f"The loss is least {where}.", _METHODS[self.method]]
+        if not self.is_separated:
+            notes.append(
+                "Data alone cannot tell bias² from noise. The noise is the same in every row of "
+                f"this table, so it is at most about {format_number(self.bias2_and_noise.min(), 3)}"
+                ", and any excess is bias². Give sigma if you know it."
+            )
+        elif self.method == "resampled":
+            notes.append(
+                "Bias² is what is left once the given noise is taken off, so where it is near 0 "
+                "chance can make it negative."
+            )
+        return notes
+
+    @property
+    def _label_count(self) -> int:
+        return int(self.axis != "alpha")
+
+    def _columns(self) -> dict[str, Any]:
+        separated, joined = ("bias2", "variance", "noise"), ("bias2_and_noise", "variance")
+        names = ("df", *(separated if self.is_separated else joined), "loss")
+        return {self.axis: self.values, **{name: getattr(self, name) for name in names}}
+
+    def _overview(self) -> Table:
+        rows, notes = spread_rows(len(self.loss), self.best)
+        columns = {name: values[rows] for name, values in self._columns().items()}
+        columns["mark"] = ["least" if row == self.best else "" for row in rows]
+        return Table(columns, index=self._label_count, headings=_HEADINGS, notes=self.notes + notes)
+
+    def __repr__(self) -> str:
+        return repr(self._overview())
+
+    def _repr_html_(self) -> str:
+        return self._overview().to_html()
