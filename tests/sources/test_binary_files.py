@@ -12,7 +12,7 @@ from tables import FORMULA, assert_fits, design, least_squares, sales
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    monkeypatch.setattr("gramfit.sources.parquet.VALUES_PER_PART", 8 * 4096)
+    monkeypatch.setattr("gramfit.sources.parquet._VALUES_PER_PART", 8 * 4096)
 
 
 @pytest.mark.usefixtures("small_parts")

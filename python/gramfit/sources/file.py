@@ -23,8 +23,8 @@ from .chain import Stream, in_sequence
 _PARQUET, _NPY, _IPC_FILE, _IPC_STREAM = b"PAR1", b"\x93NUMPY", b"ARROW1\0\0", b"\xff" * 4
 _HEAD_BYTES = 8
 _BYTES_PER_SHARD = 1 << 28
-_SAMPLES = 16
-_SAMPLE_BYTES = 4096
+_SAMPLES = 8
+_SAMPLE_BYTES = 2048
 
 
 class File(Data):
@@ -89,7 +89,8 @@ class File(Data):
         a job that is retried may have moved the file or fetched it again."""
         import hashlib
 
-        *folders, name = Path(os.path.realpath(self.path)).parts
+        resolve = os.path.realpath if os.path.islink(self.path) else os.path.abspath
+        *folders, name = resolve(self.path).split(os.sep)
         partitions = [folder for folder in folders if "=" in folder]
         digest = hashlib.sha256(ascii((partitions, name, self.size)).encode())
         with open(self.path, "rb", buffering=0) as file:

@@ -17,10 +17,11 @@ from .base import TextOptions
 from .binary import WHOLE, ArrowFile, Share, blaming
 from .query import Query
 from .series import SAMPLE_ROWS, Series
-from .table import VALUES_PER_PART, Samples, Table, positions_of
+from .table import Samples, Table, positions_of
 
 _LEAST_ROWS = 1 << 12
-_MOST_LANES = 6
+_VALUES_PER_PART = 1 << 21
+_MOST_LANES = 4
 # Pages are then read one by one. Without a buffer, pyarrow reads a column's whole row group.
 _BUFFER_BYTES = 1 << 16
 
@@ -115,12 +116,12 @@ class ParquetFile(Query):
         coded = [name for wanted, name in texts if wanted.role == "level"]
         written = [wanted for wanted, _ in texts if wanted.kind != "text"]
         samples = self.find_samples(written) if written else {}
-        part_rows = max(_LEAST_ROWS, VALUES_PER_PART // (len(names) + 2))
+        part_rows = max(_LEAST_ROWS, _VALUES_PER_PART // (len(names) + 2))
         first_row = self._first_row
         for groups, rows in self._blocks_of_groups(part_rows):
             parts = max(1, round(rows / part_rows))
             step = -(-rows // parts)
-            lanes = min(len(names), _MOST_LANES if parts > 2 else 1)
+            lanes = min(len(names), _MOST_LANES if parts > 1 else 1)
             read = partial(self._batches, groups=groups, rows=step, coded=coded)
             block = _Block([read(names[lane::lanes]) for lane in range(lanes)], step)
             load = partial(self._load, block.columns_from, stored, inputs, samples, first_row)
