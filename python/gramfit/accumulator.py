@@ -13,6 +13,7 @@ import numpy as np
 from . import passes, recipes
 from .arguments import ROLES, open_later, responses_for, role_arrays
 from .errors import DataError, FormulaError
+from .formula.parser import parse_formula
 from .model.results import results_of
 from .model.robust import require_classical
 from .options import (
@@ -49,6 +50,7 @@ class Accumulator:
     ) -> None:
         if formula is not None and not isinstance(formula, str):
             raise FormulaError("Accumulator takes a formula or nothing. Rows go to its update.")
+        _spelling(formula)
         given = checked(options, SumOptions if formula else ArrayOptions, "Accumulator")
         require_classical(given, "classical")
         for role in role_arrays(given):
@@ -74,7 +76,8 @@ class Accumulator:
     @property
     def n(self) -> int:
         """Rows in the sums, each counted once whatever its weight."""
-        return self._sums.state.rows if self._sums else 0
+        with self._lock:
+            return self._sums.state.rows if self._sums else 0
 
     @property
     def n_dropped(self) -> int:
@@ -138,7 +141,12 @@ class Accumulator:
                 "A model gives its own with accumulator()."
             )
         if self._sums is None or other._sums is None:
-            require_same(self._settings(), other._settings())
+            require_same(
+                *(
+                    {**each._settings(), "formula": _spelling(each._formula)}
+                    for each in (self, other)
+                )
+            )
         if (sums := other._share()) is not None:
             self._add(sums, allow_repeats or self._allow_repeats or other._allow_repeats)
         return self
@@ -236,6 +244,15 @@ class Accumulator:
     def __repr__(self) -> str:
         formula = f" {self._formula!r}" if self._formula else ""
         return f"<gramfit.Accumulator{formula}: {self.n:,} rows>"
+
+
+def _spelling(formula: str | None) -> str | None:
+    """One spelling of a formula whose columns are not known yet. Raises if it is malformed."""
+    if formula is None:
+        return None
+    return " ~ ".join(
+        side.spell(str.casefold) for side in parse_formula(formula) if side is not None
+    )
 
 
 def _open_more(recipe: Recipe, X: Any, y: Any, options: Given) -> Data:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
+from . import _core
 from .passes import Run
 from .plan import WeightKind
 from .sources.base import TextOptions
@@ -134,8 +135,8 @@ _RULES: dict[str, _Rule] = {
     "skip_rows": (lambda value: _is_whole(value, 0, 2**62), "a whole number, 0 or more"),
     "seed": (lambda value: _is_whole(value, 0, 2**63 - 1), "a whole number from 0 to 2**63 - 1"),
     "folds": (
-        lambda value: _is_whole(value, 2, 10_000) or _is_column(value),
-        "a whole number from 2 to 10000, or a column name",
+        lambda value: _is_whole(value, 2, _core.limits["folds"]) or _is_column(value),
+        f"a whole number from 2 to {_core.limits['folds']}, or a column name",
     ),
     "alpha": (
         lambda value: value in ("gcv", "cv") if isinstance(value, str) else _is_penalty(value),

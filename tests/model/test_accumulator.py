@@ -127,6 +127,11 @@ def test_spelling_does_not_stop_a_merge(table):
         table
     )
     assert (total + gf.Accumulator("y ~ a+log(b)")).n == 600
+    formula = "Y ~ np.log(`b`) + I(a**2) + C(g, 'v')"
+    part = gf.lm(formula, table).accumulator()
+    assert (gf.Accumulator(formula) + part).n == 300
+    with pytest.raises(gf.FormulaError):
+        gf.Accumulator("y ~ (a")
 
 
 def test_same_file_is_refused(table, tmp_path):

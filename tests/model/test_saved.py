@@ -157,6 +157,16 @@ def test_version_1_accumulator(name):
     close([*model.coef, model.sse], [2, 2, 6, 8])
 
 
+def test_version_1_robust_errors_with_a_large_factor():
+    # gf.lm("y ~ x + C(g)", rows, cov="HC0")
+    i = np.arange(260)
+    rows = {"x": i * i % 17, "g": i * 7 % 52, "y": i**3 % 101}
+    design = np.column_stack((np.ones(260), rows["x"], np.eye(52)[rows["g"], 1:]))
+    inverse = np.linalg.pinv(design)
+    residuals = rows["y"] - design @ inverse @ rows["y"]
+    close(gf.load(FIXTURES / "absorbed.json").se, np.linalg.norm(inverse * residuals, axis=1))
+
+
 def test_version_1_groups():
     # gf.lm("y ~ poly(x, 1)", {"x": X5 * 2, "y": Y5 + X5, "k": [1] * 5 + [2] * 5}, by="k")
     close(gf.load(FIXTURES / "groups.json").predict({"x": 6, "k": [1, 2]}), [5.4, 6])

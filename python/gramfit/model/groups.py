@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import datetime
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
 import numpy as np
@@ -24,6 +22,7 @@ from . import prediction, scoring
 from .coefficients import coefficient_table
 from .delivery import deliver
 from .estimate import Estimate, Sandwich, solve
+from .keys import canonical_key, key_of, ordered_keys
 from .model import Model
 from .prediction import Interval
 from .routing import Router
@@ -31,24 +30,6 @@ from .routing import Router
 if TYPE_CHECKING:
     from ..accumulator import Accumulator
     from ..report.summary import Summary
-
-
-def key_of(label: str, kind: Kind) -> Any:
-    """The value that a level's label stands for."""
-    if kind == "text":
-        return label
-    try:
-        number = int(label) if label.lstrip("-").isdecimal() else float(label)
-        if kind != "date":
-            return bool(number) if kind == "boolean" else number
-        if isinstance(number, int):
-            return datetime.date(1970, 1, 1) + datetime.timedelta(days=number)
-        # A count of days does not hold microseconds.
-        return datetime.datetime(1970, 1, 1) + datetime.timedelta(
-            milliseconds=round(number * 864e5)
-        )
-    except (ValueError, OverflowError):
-        return label
 
 
 class _Fits(NamedTuple):
@@ -92,7 +73,7 @@ class Groups(Mapping[Any, Model]):
     @cached_property
     def _faults(self) -> dict[int, str]:
         """Why a group has no model, by its position in the state."""
-        rows = np.array(self._sums.state.group_rows)
+        rows = self._sums.state.group_rows
         faults = dict.fromkeys(np.flatnonzero(rows == 0).tolist(), "no rows are left in it")
         factors = self._sums.recipe.plan.factors
         if self._ridge or any(factor.baseline is not None for factor in factors):
@@ -107,17 +88,17 @@ class Groups(Mapping[Any, Model]):
         return faults
 
     @cached_property
+    def _ordered(self) -> tuple[NDArray[Any], NDArray[np.intp]]:
+        """The groups that have a model, in order, and where each is in the state."""
+        keys, order = ordered_keys(self._labels, self._kind)
+        if self._faults:
+            order = order[~np.isin(order, list(self._faults))]
+        return keys[order], order
+
+    @cached_property
     def _positions(self) -> dict[Any, int]:
-        """Where each group that has a model is in the state."""
-        kind, faults = self._kind, self._faults
-        pairs = [(key_of(x, kind), j) for j, x in enumerate(self._labels) if j not in faults]
-        if len({type(key) for key, _ in pairs}) == 1:
-            pairs.sort(key=itemgetter(0))
-        else:
-            # Dates do not compare with times, nor numbers with the odd word among them.
-            values = [key_of(label, "number") for label in self._labels]
-            pairs.sort(key=lambda pair: (isinstance(pair[0], str), values[pair[1]]))
-        return dict(pairs)
+        keys, order = self._ordered
+        return dict(zip(keys.tolist(), order.tolist(), strict=True))
 
     def _estimate(self, position: int) -> Estimate:
         sums = Sums(self._sums.recipe, self._sums.state.group(position), self._sums.files)
@@ -129,31 +110,21 @@ class Groups(Mapping[Any, Model]):
         for position in self._positions.values():
             yield self._labels[position], self._estimate(position)
 
-    def _canonical(self, key: Any) -> Any:
-        """A date may be given as text, or as any library's date."""
-        if self._kind != "date" or not isinstance(key, str | datetime.date | np.datetime64):
-            return key
-        try:
-            days = np.array(key, "datetime64[us]").astype(np.int64) / 86_400e6
-            return key_of(_core.number_label(float(days)), "date")
-        except ValueError:
-            return key
-
     def __getitem__(self, key: Any) -> Model:
-        key = self._canonical(key)
+        key = canonical_key(key, self._kind)
         if key not in self._positions:
             faults = {self._key_of(self._labels[j]): why for j, why in self._faults.items()}
             raise KeyError(f"group {key!r} has no model: {faults[key]}" if key in faults else key)
         return Model(self._estimate(self._positions[key]))
 
     def __contains__(self, key: object) -> bool:
-        return self._canonical(key) in self._positions
+        return canonical_key(key, self._kind) in self._positions
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._positions)
 
     def __len__(self) -> int:
-        return len(self._positions)
+        return len(self._ordered[1])
 
     @cached_property
     def _fits(self) -> _Fits:
@@ -170,7 +141,7 @@ class Groups(Mapping[Any, Model]):
                 np.array(n), np.array(df), np.array(widths), terms, np.hstack(coef), np.hstack(se)
             )
         solved = _core.solve_groups(self._sums.state, coding.layout, self._run.thread_count)
-        order = np.fromiter(self._positions.values(), np.intp)
+        _, order = self._ordered
         fits = {name: values[order] for name, values in solved.items()}
         counts = fits["weight" if recipe.plan.weight_kind == "frequency" else "rows"]
         residual = np.maximum(counts - fits["rank"], 0)
@@ -184,16 +155,11 @@ class Groups(Mapping[Any, Model]):
             (fits["unit_se"] * sigma[:, np.newaxis]).ravel(),
         )
 
-    @cached_property
-    def _keys(self) -> NDArray[Any]:
-        keys = list(self._positions)
-        return np.array(keys, dtype=None if {*map(type, keys)} in ({int}, {float}) else object)
-
     @property
     def too_few_rows(self) -> list[Any]:
         """The groups that have too few rows for standard errors, or for a model at all."""
         empty = [self._key_of(self._labels[position]) for position in self._faults]
-        return [*self._keys[self._fits.df <= 0].tolist(), *empty]
+        return [*self._ordered[0][self._fits.df <= 0].tolist(), *empty]
 
     @property
     def ridge_options(self) -> dict[str, Any]:
@@ -205,7 +171,7 @@ class Groups(Mapping[Any, Model]):
         fits = self._fits
         small = self.too_few_rows
         notes = [f"Too few rows in {plural(len(small), 'group')}: {some(small)}."] if small else []
-        labels = {"group": np.repeat(self._keys, fits.widths), "term": fits.terms}
+        labels = {"group": np.repeat(self._ordered[0], fits.widths), "term": fits.terms}
         n, df = (np.repeat(values, fits.widths) for values in (fits.n, fits.df))
         return coefficient_table(labels, fits.coef, fits.se, df, level, {"n": n}, notes)
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ..errors import DataError
 from ..plan import Floats
 from . import wald
 from .estimate import Estimate
@@ -30,6 +31,8 @@ class TermTest(NamedTuple):
 def padded_root(estimate: Estimate) -> Floats:
     """R of the centred [X y], with a column for each coefficient. The intercept's is 0."""
     root, _ = _core.root(estimate.state, estimate.coding.layout)
+    if not np.all(np.abs(root) < 1e150):
+        raise DataError("the stored sums are not those of any rows")
     intercept = int(estimate.plan.intercept)
     slopes = len(estimate.solution.coef) - intercept
     columns = [*range(slopes), slopes + estimate.response]
