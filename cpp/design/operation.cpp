@@ -29,8 +29,9 @@ void Request::require_finite() const {
 Operation make_operation(const std::string& name, Index argument_count, Index width,
                          const std::vector<double>& parameters) {
   using namespace operations;
+  constexpr Index widest = 10'000'000;  // so that counts derived from the width cannot overflow
   const Request request{name, argument_count, width, parameters};
-  request.require(width > 0 && width <= Index{1} << 24);
+  request.require(width > 0 && width <= widest);
   request.require(std::ranges::none_of(parameters, [](double x) { return std::isnan(x); }));
   for (const auto make : {make_arithmetic, make_function, make_logic, make_basis, make_spline}) {
     if (std::optional<Operation> operation = make(request)) return *std::move(operation);

@@ -22,7 +22,7 @@ inline constexpr int exponent_bias = 1023;
 inline constexpr double rounder = 0x1.8p52;
 
 // log 2, with a high part short enough that its product with any exponent is exact.
-inline constexpr double log_two_high = 0x1.62e42feep-1;
+inline constexpr double log_two_high = 0x1.62e42feep-1;  // NOLINT(modernize-use-std-numbers)
 inline constexpr double log_two_low = 0x1.a39ef35793c76p-33;
 
 // 1/first!, 1/(first + step)!, ...
@@ -98,7 +98,8 @@ inline Vector clamp_lanes(Vector x, double low, double high) {
   const Vector result = (exponent * log_two_high) + (f - (correction - (exponent * log_two_low)));
   const Vector outside = broadcast(Limits::quiet_NaN());
   const Vector special = x == 0 ? broadcast(-Limits::infinity()) : outside;
-  return x > 0 ? (x == Limits::infinity() ? x : result) : special;
+  const Vector of_positive = x == Limits::infinity() ? x : result;
+  return x > 0 ? of_positive : special;
 }
 
 struct SineCosine {

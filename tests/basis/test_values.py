@@ -98,6 +98,11 @@ def test_scale():
     assert_allclose(term_values("scale(x, 2, 4)")[:, 0], (NEW - 2) / 4)
 
 
+def test_scale_near_the_largest_float():
+    data = {"x": X * 8e306, "y": np.sin(X)}
+    assert_allclose(gf.lm("y ~ 0 + scale(x)", data).design(data), term_values("scale(x)", X))
+
+
 def test_polynomial_has_every_cross_term():
     a, b = inputs = np.random.default_rng(0).normal(size=(2, 20))
     model = gf.fit(inputs.T, a, basis=Polynomial(2))

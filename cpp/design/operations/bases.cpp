@@ -158,7 +158,7 @@ Vector haar(Vector position, bool includes_end) {
   const double end = includes_end ? 1 : 1 - 0x1p-53;
   const Vector right = position >= 0 ? broadcast(-1) : position;  // or NaN
   const Vector inside = position < 0 ? broadcast(1) : right;
-  return position < -1 ? Vector{} : (position > end ? Vector{} : inside);
+  return position < -1 || position > end ? Vector{} : inside;
 }
 
 Vector ricker(Vector position) {

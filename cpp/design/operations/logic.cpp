@@ -24,7 +24,7 @@ Vector negation(Vector x) { return if_known(x, truth(x == 0)); }
 // One false side settles it, even if the other is unknown.
 Vector conjunction(Vector a, Vector b) {
   const Vector both = as_truth(a) * as_truth(b);
-  return a == 0 ? Vector{} : (b == 0 ? Vector{} : both);
+  return a == 0 || b == 0 ? Vector{} : both;
 }
 
 template <typename Function>

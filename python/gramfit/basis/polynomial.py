@@ -114,9 +114,11 @@ class Scale(Basis):
             )
             if root <= 1:
                 raise DataError("it needs more than one row")
-            center = mean if self.center is True else center
+            center = float(mean) if self.center is True else center
             if self.scale is True:
-                scale = math.hypot(spread, mean - center) * root / math.sqrt(root**2 - 1)
+                scale = math.hypot(spread, float(mean) - center) / math.sqrt(1 - root**-2)
+            if math.isinf(scale):
+                raise DataError("the spread of its input is too large for float64. Rescale it.")
         centered = slots.step("subtract", inputs[0], slots.constant(center))
         return [slots.step("divide", centered, slots.constant(scale))]
 
