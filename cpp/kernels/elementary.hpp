@@ -78,8 +78,9 @@ inline Vector clamp_lanes(Vector x, double low, double high) {
 [[gnu::always_inline]] inline Vector log_lanes(Vector x) {
   using namespace elementary;
   using Limits = std::numeric_limits<double>;
-  constexpr std::array terms{2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
-                             2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
+  constexpr std::array terms{
+      2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21,
+  };
   constexpr auto lowest = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
   constexpr auto one = std::bit_cast<std::uint64_t>(1.0);
 

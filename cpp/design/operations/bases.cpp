@@ -32,7 +32,7 @@ std::vector<double> reciprocals(const Request& request, std::span<const double> 
 // A basis of one input, whose column j is `shape(j)` of that input.
 template <typename Shape>
 Operation column_by_column(Shape shape) {
-  return {[shape = std::move(shape)](Columns arguments, Columns results, Index rows) {
+  Apply apply = [shape = std::move(shape)](Columns arguments, Columns results, Index rows) {
     const double* const from = arguments[0].high;
     for (Index j = 0; j < std::ssize(results); ++j) {
       const auto function = shape(j);
@@ -41,7 +41,8 @@ Operation column_by_column(Shape shape) {
         store(to + row, function(load_finite(from + row)));
       }
     }
-  }};
+  };
+  return {std::move(apply)};
 }
 
 // Parameters: p[0], each a[k], each b[k], where b[k] p[k+1] = (x − a[k]) p[k] − b[k−1] p[k−1].
@@ -49,9 +50,10 @@ Operation orthogonal_polynomial(const Request& request) {
   const Index degree = request.width;
   request.require_counts(1, degree, 1 + (2 * degree));
   request.require_finite();
-  return {[degree, numbers = std::vector(request.parameters.begin(), request.parameters.end()),
-           inverse = reciprocals(request, request.parameters.last(degree))](
-              Columns arguments, Columns results, Index rows) {
+  Apply apply = [degree,
+                 numbers = std::vector(request.parameters.begin(), request.parameters.end()),
+                 inverse = reciprocals(request, request.parameters.last(degree))](
+                    Columns arguments, Columns results, Index rows) {
     for (Index row = 0; row < rows; row += lanes) {
       const Vector x = load(arguments[0].high + row);
       Vector current = broadcast(numbers[0]);
@@ -63,7 +65,8 @@ Operation orthogonal_polynomial(const Request& request) {
         store(results[k].high + row, next);
       }
     }
-  }};
+  };
+  return {std::move(apply)};
 }
 
 // Parameters: the width along each input, then the coordinates of each centre.
@@ -71,9 +74,10 @@ Operation gaussian(const Request& request) {
   const Index inputs = std::max<Index>(1, request.argument_count);
   request.require_counts(inputs, request.width, inputs * (1 + request.width));
   request.require_finite();
-  return {[inputs, inverse = reciprocals(request, request.parameters.first(inputs)),
-           centers = std::vector(request.parameters.begin() + inputs, request.parameters.end())](
-              Columns arguments, Columns results, Index rows) {
+  Apply apply = [inputs, inverse = reciprocals(request, request.parameters.first(inputs)),
+                 centers =
+                     std::vector(request.parameters.begin() + inputs, request.parameters.end())](
+                    Columns arguments, Columns results, Index rows) {
     const double* center = centers.data();
     for (const Values result : results) {
       for (Index row = 0; row < rows; row += lanes) {
@@ -86,7 +90,8 @@ Operation gaussian(const Request& request) {
       }
       center += inputs;
     }
-  }};
+  };
+  return {std::move(apply)};
 }
 
 // Parameters: the width, then each centre.
@@ -117,7 +122,7 @@ Operation fourier(const Request& request) {
   const double origin = request.parameters[0];
   const double period = request.parameters[1];
   const double frequency = reciprocals(request, request.parameters.last(1))[0];
-  return {[=](Columns arguments, Columns results, Index rows) {
+  Apply apply = [=](Columns arguments, Columns results, Index rows) {
     for (Index row = 0; row < rows; row += lanes) {
       const auto [high, low] = exact_sum(load(arguments[0].high + row), broadcast(-origin));
       Vector phase = reduced(high, nearest_whole(high * frequency), period) + low;
@@ -132,7 +137,8 @@ Operation fourier(const Request& request) {
         store(results[j + 1].high + row, cosine);
       }
     }
-  }};
+  };
+  return {std::move(apply)};
 }
 
 // Parameters: the bounds. Column 0 spans them, columns 1 and 2 their halves, and so on.

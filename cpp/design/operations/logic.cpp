@@ -54,7 +54,7 @@ Operation is_among(const Request& request) {
 // Whether any of the arguments is missing.
 Operation is_missing(const Request& request) {
   request.require_counts(std::max<Index>(1, request.argument_count), 1, 0);
-  return {[](Columns arguments, Columns results, Index rows) {
+  Apply apply = [](Columns arguments, Columns results, Index rows) {
     double* const to = results[0].high;
     std::fill_n(to, round_up(rows, lanes), 0);
     for (const Values argument : arguments) {
@@ -63,7 +63,8 @@ Operation is_missing(const Request& request) {
         store(to + row, x != x ? broadcast(1) : load(to + row));  // NOLINT(misc-redundant-*)
       }
     }
-  }};
+  };
+  return {std::move(apply)};
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ std::optional<Operation> make_spline(const Request& request);
 template <typename Value, std::size_t Count, typename Function>
 Operation row_by_row(const Request& request, Function function, Index parameter_count = 0) {
   request.require_counts(Count, 1, parameter_count);
-  return {[function](Columns arguments, Columns results, Index rows) {
+  Apply apply = [function](Columns arguments, Columns results, Index rows) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       [[maybe_unused]] const std::array<const double*, Count> from{arguments[I].high...};
       double* const to = results[0].high;
@@ -47,7 +47,8 @@ Operation row_by_row(const Request& request, Function function, Index parameter_
         store<Value>(to + row, function(load<Value>(from[I] + row)...));
       }
     }(std::make_index_sequence<Count>{});
-  }};
+  };
+  return {std::move(apply)};
 }
 
 // The input of a basis. Infinity becomes NaN, or a bounded function would hide it from the checks.

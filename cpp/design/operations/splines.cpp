@@ -140,14 +140,15 @@ class NaturalSplines {
 // Gives as many of the last splines as there are results.
 template <typename Splines>
 Operation last_of(Splines splines) {
-  return {[splines = std::move(splines)](Columns arguments, Columns results, Index rows) {
+  Apply apply = [splines = std::move(splines)](Columns arguments, Columns results, Index rows) {
     std::vector<Vector> values(splines.knots().size());
     const Vector* const kept = values.data() + (splines.count() - std::ssize(results));
     for (Index row = 0; row < rows; row += lanes) {
       splines.evaluate(load(arguments[0].high + row), values.data());
       for (std::size_t j = 0; j < results.size(); ++j) store(results[j].high + row, kept[j]);
     }
-  }};
+  };
+  return {std::move(apply)};
 }
 
 }  // namespace
