@@ -1,4 +1,6 @@
+import gc
 import re
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -138,6 +140,21 @@ def test_columns_never_share_a_name_with_a_term():
     data = {"x": x, "log(x)": x**2, "Intercept": x**3, "y": np.sin(x)}
     names = gf.lm("y ~ `log(x)` + log(x) + Intercept", data).names
     assert list(names) == ["Intercept", "`log(x)`", "log(x)", "`Intercept`"]
+
+
+def test_a_remembered_formula_does_not_hold_on_to_the_data(crossed):
+    frame = pd.DataFrame(crossed)
+    alive = weakref.ref(frame)
+    gf.lm("y ~ w + c", frame)
+    del frame
+    gc.collect()
+    assert alive() is None
+
+
+def test_a_remembered_formula_follows_declared_levels():
+    for order in ("ab", "ba"):
+        data = {"g": pd.Categorical(list("aabb"), list(order)), "y": [1, 2, 4, 3]}
+        assert gf.lm("y ~ g", data).names[1] == f"g[T.{order[1]}]"
 
 
 def test_a_remembered_formula_follows_the_kinds_of_new_data():

@@ -35,29 +35,29 @@ class Options(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Data that bases may read to place themselves."""
+    """The data, which with `may_scan` bases may read to place themselves."""
 
-    data: Data
+    data: Data | None
     run: Run
+    may_scan: bool
 
-
-class NeedsRowsError(Exception):
-    """A basis cannot be placed without a look at the data."""
-
-    def __init__(self, variable: Expandable) -> None:
-        self._variable = variable
-
-    def refusal(self, reason: str) -> FormulaError:
-        return FormulaError(
-            f"{self._variable.name[:100]} needs a first pass over all the rows, but {reason}. "
-            f"Give it {self._variable.basis.lacks()}."
+    def for_first_pass(self, variable: Expandable) -> Data:
+        if self.data is not None and not self.data.rereadable:
+            reason = "this stream can be read only once"
+        elif self.data is None or not self.may_scan:
+            reason = "an accumulator sees them a piece at a time"
+        else:
+            return self.data
+        raise FormulaError(
+            f"{variable.name[:100]} needs a first pass over all the rows, but {reason}. "
+            f"Give it {variable.basis.lacks()}."
         )
 
 
 class Assembly:
     """One plan in the making. `option_columns` are those that weights, groups and folds take."""
 
-    def __init__(self, scope: Scope, options: Options, rows: Rows | None) -> None:
+    def __init__(self, scope: Scope, options: Options, rows: Rows) -> None:
         self.slots = Slots()
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS)
         self.option_columns: set[str] = set()
@@ -81,6 +81,10 @@ class Assembly:
             if kind != "boolean":
                 raise condition.error("where needs a condition, such as 'train == 1'")
 
+    @property
+    def has_read_rows(self) -> bool:
+        return self._survey is not None
+
     def number_column(self, option: str, name: str) -> int:
         column = self._scope.option(option, name)
         if column.kind == "text":
@@ -100,8 +104,7 @@ class Assembly:
         bases = [variable for variable in bases if variable.basis.lacks()]
         if not bases:
             return
-        if self._rows is None:
-            raise NeedsRowsError(bases[0])
+        data, run = self._rows.for_first_pass(bases[0]), self._rows.run
         slots = self.slots.copy()
         needed = [*responses.values(), *(() if self._offset is None else [self._offset])]
         needed += [slots.is_level(slot, ()) for slot in self._labels.values()]
@@ -116,7 +119,7 @@ class Assembly:
             kept = slots.step("and", self._where, kept)
         wishes = [(slot, x.basis.quantiles()) for x in bases for slot in x.arguments]
         weight_kind = self._options.weight_kind
-        self._survey = Survey(slots, kept, self._weight, weight_kind, wishes, *self._rows)
+        self._survey = Survey(slots, kept, self._weight, weight_kind, wishes, data, run)
 
     def expand(self, variable: Expandable) -> Sequence[int]:
         self.slots.text = variable.name

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 
 from ..basis import Custom
 from ..basis.base import Basis, Block
@@ -12,8 +11,9 @@ from ..passes import Run
 from ..plan import Factor, Floats, Plan, WeightKind
 from ..sources.base import Column, Data
 from .algebra import Expansion
-from .assembly import Assembly, NeedsRowsError, Options, Rows
+from .assembly import Assembly, Options, Rows
 from .constants import NAMED
+from .memory import compiled
 from .parser import parse_formula
 from .scope import Scope
 from .syntax import Node
@@ -47,7 +47,7 @@ def compile_formula(
     """The plan of a formula. With `may_scan`, bases may read `data` to place themselves."""
     check_length(formula)
     options = Options(weights, weight_kind, where, by, cluster, folds, seed, drop_missing)
-    return _compile(_formula_plan, (tuple(data.columns()), options, formula), data, run, may_scan)
+    return compiled(_formula_plan, (formula,), data.columns(), options, Rows(data, run, may_scan))
 
 
 def compile_arrays(
@@ -78,44 +78,18 @@ def compile_arrays(
     if basis is not None and not isinstance(basis, Basis):
         basis = Custom(basis)
     options = Options(weights, weight_kind, where, by, cluster, folds, seed, drop_missing)
-    arguments = (columns, options, tuple(predictors), tuple(responses), intercept, basis)
+    rows = Rows(data, run, may_scan)
+    arguments = (tuple(predictors), tuple(responses), intercept, basis)
     if isinstance(basis, Custom):  # its function may change between fits, so it is not remembered
-        return _array_plan(None, *arguments)
-    return _compile(_array_plan, arguments, data, run, may_scan)
+        return _array_plan(Assembly(Scope(columns), options, rows), *arguments)
+    return compiled(_array_plan, arguments, columns, options, rows)
 
 
-def _compile(
-    make: Callable[..., Plan],
-    arguments: tuple[Hashable, ...],
-    data: Data | None,
-    run: Run,
-    may_scan: bool,
-) -> Plan:
-    try:
-        return _without_rows(make, arguments)
-    except NeedsRowsError as need:
-        if data is not None and not data.rereadable:
-            raise need.refusal("this stream can be read only once") from None
-        if data is None or not may_scan:
-            raise need.refusal("an accumulator sees them a piece at a time") from None
-    return make(Rows(data, run), *arguments)
-
-
-@lru_cache(maxsize=32)
-def _without_rows(make: Callable[..., Plan], arguments: tuple[Hashable, ...]) -> Plan:
-    """Compiling takes longer than a small fit, and such a plan depends on its arguments alone."""
-    return make(None, *arguments)
-
-
-def _formula_plan(
-    rows: Rows | None, columns: Sequence[Column], options: Options, formula: str
-) -> Plan:
+def _formula_plan(assembly: Assembly, formula: str) -> Plan:
     left, right = parse_formula(formula)
     if left is None:
         raise right.error("a formula needs a response, then ~, then terms, as in 'y ~ x'")
-    scope = Scope(columns)
-    assembly = Assembly(scope, options, rows)
-    expressions = assembly.expressions
+    expressions, scope = assembly.expressions, assembly.expressions.scope
 
     responses = {}
     for name, node in response_nodes(left, scope.rename):
@@ -176,17 +150,13 @@ def _expand(left: Node, right: Node, assembly: Assembly) -> Expansion:
 
 
 def _array_plan(
-    rows: Rows | None,
-    columns: Sequence[Column],
-    options: Options,
+    assembly: Assembly,
     predictors: Sequence[str],
     responses: Sequence[str],
     intercept: bool,
     basis: Basis | None,
 ) -> Plan:
-    scope = Scope(columns)
-    assembly = Assembly(scope, options, rows)
-    read = assembly.expressions.read
+    read, scope = assembly.expressions.read, assembly.expressions.scope
 
     inputs: dict[str, int] = {}
     variables: list[Block | Factor] = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..errors import DataError
 from ..names import find_name, suggestion
@@ -12,55 +12,63 @@ from .constants import NAMED
 from .syntax import Node
 
 
+class Reliance:
+    """What a plan took from the columns on offer, by their positions."""
+
+    def __init__(self) -> None:
+        self.columns: dict[int, Column] = {}
+
+    def renew(self, offered: Sequence[Column]) -> bool:
+        """Whether the plan suits other data with the same names."""
+        return all(
+            offered[position].kind == column.kind
+            and offered[position].declared_levels == column.declared_levels
+            for position, column in self.columns.items()
+        )
+
+
 class Scope:
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
+        self.reliance = Reliance()
         self._names = [column.name for column in columns]
         self._counts = Counter(self._names)
-        self._found: dict[str, Column | None] = {column.name: column for column in columns}
+        self._positions: dict[str, int | None] = {x: i for i, x in enumerate(self._names)}
 
-    def find(self, name: str) -> Column | None:
-        if name not in self._found:
+    def _position(self, name: str) -> int | None:
+        if name not in self._positions:
             # `pi` and `T` mean a column only when they spell it exactly.
-            index = None if name in NAMED else find_name(name, self._names)
-            self._found[name] = None if index is None else self.columns[index]
-        return self._found[name]
+            self._positions[name] = None if name in NAMED else find_name(name, self._names)
+        return self._positions[name]
 
     def has(self, name: str) -> bool:
-        return self.find(name) is not None
+        return self._position(name) is not None
 
     def rename(self, name: str) -> str:
         """The name as the data spell it."""
-        column = self.find(name)
-        return column.name if column else name
+        position = self._position(name)
+        return name if position is None else self._names[position]
 
     def column(self, node: Node) -> Column:
         """The usable column that a name in a formula means."""
-        column = self.find(node.value)
-        if column is None:
-            raise node.error(self.absence(node.value))
-        if fault := self._fault(column):
-            raise node.error(fault)
-        return column
+        return self._use(node.value, node.error)
 
     def option(self, option: str, name: str) -> Column:
         """The usable column that an option such as `weights` names."""
-        column = self.find(name)
-        if column is None:
-            raise DataError(f"{option}: {self.absence(name)}")
-        if fault := self._fault(column):
-            raise DataError(f"{option}: {fault}")
-        return column
+        return self._use(name, lambda fault: DataError(f"{option}: {fault}"))
 
-    def absence(self, name: str) -> str:
-        return f"there is no column {name!r}. {suggestion(name, self._names)}"
-
-    def _fault(self, column: Column) -> str:
-        if self._counts[column.name] > 1:
-            return f"{self._counts[column.name]} columns are named {column.name!r}. Rename them."
+    def _use(self, name: str, error: Callable[[str], Exception]) -> Column:
+        position = self._position(name)
+        if position is None:
+            raise error(f"there is no column {name[:100]!r}. {suggestion(name, self._names)}")
+        column = self.columns[position]
+        if (count := self._counts[column.name]) > 1:
+            raise error(f"{count} columns are named {column.name!r}. Rename them.")
         if column.kind is None:
-            return (
+            raise error(
                 f"column {column.name!r} holds neither numbers, text, booleans nor dates. "
                 "Convert it or leave it out."
             )
-        return ""
+        # A plain copy, because a source's own column may hold on to its rows.
+        copy = Column(column.name, column.kind, column.declared_levels)
+        return self.reliance.columns.setdefault(position, copy)
