@@ -60,13 +60,14 @@ class Accumulator:
         self._run = run_of(given)
         self._allow_repeats = allow_repeats
         self._sums: Sums | None = None
+        self._is_settled = False  # Until a row is kept, the next update makes its own plan.
         self._is_sole_owner = False
         self._lock = threading.Lock()
 
     @classmethod
     def _holding(cls, sums: Sums, allow_repeats: bool = False) -> Self:
         accumulator = cls(sums.recipe.settings()["formula"], allow_repeats=allow_repeats)
-        accumulator._sums = sums.without_clusters()
+        accumulator._sums, accumulator._is_settled = sums.without_clusters(), True
         return accumulator
 
     @property
@@ -109,7 +110,8 @@ class Accumulator:
                 else "the formula names the response, so update takes only the data"
             )
         before = self._sums
-        if before is not None:
+        if before is not None and (self._is_settled or self.n):
+            self._is_settled = True
             recipe, rows = before.recipe, _open_more(before.recipe, data, y, given)
         elif self._formula is None:
             recipe, rows = recipes.for_arrays(data, y, {**self._options, **given}, False)
@@ -194,6 +196,10 @@ class Accumulator:
                 refuse_repeats(before.files, more.files)
             recipe = before.recipe
             if more.recipe is not recipe:
+                if not more.state.rows:
+                    more = more.recast(recipe)
+                elif not before.state.rows:
+                    before, recipe = before.recast(more.recipe), more.recipe
                 recipe = common_recipe(recipe, more.recipe)
             state = before.state if self._is_sole_owner else before.state.copy()
             rows_read = state.rows_read

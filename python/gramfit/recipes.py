@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import lru_cache
 from typing import Any
 
@@ -18,7 +19,7 @@ from .arguments import (
     width_of,
 )
 from .borrowed import Borrowed
-from .errors import DataError
+from .errors import DataError, FormulaError
 from .formula import compile_arrays, compile_formula
 from .options import Given, covariance_of, run_of, text_of
 from .sources import is_table, open_arrays, open_data, with_columns
@@ -133,17 +134,19 @@ def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, 
         and y.dtype.kind in "fiu"
     ):
         return for_width(X.shape[1] if X.ndim == 2 else 1), Borrowed((X, y))
-    options, extra = _name_roles(options)
+    if isinstance(X, str) and " ~ " in X and not os.path.exists(X):
+        raise FormulaError("fit takes X and y. For a formula, use lm(formula, data).")
     rows: Data
     as_given = X
     if is_instance(X, "pandas", "Series") and isinstance(X.name, str):
         X = {X.name: X}
     if is_table(X):
         rows = open_data(X, text_of(options, NO_OPTIONS))
-        columns = column_names(rows)
+        columns, options = column_names(rows), _unlisted(options, rows)
     else:
         X = as_array(X, "X")
         columns = numbered("x", width_of(X))
+    options, extra = _name_roles(options)
     responses, several = ({y: None}, False) if isinstance(y, str) else split_responses(y)
     if not isinstance(y, str):
         responses = _apart_from(columns, responses, named=not isinstance(y, np.ndarray | list))
@@ -171,7 +174,8 @@ def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, 
 def _apart_from(columns: tuple[str, ...], responses: dict[str, Any], named: bool) -> dict[str, Any]:
     """The responses under names that X does not use."""
     shared = [name for name in responses if name in columns]
-    if shared and named:
+    # pandas numbers the columns of any frame that has no names.
+    if shared and named and not shared[0].isdecimal():
         raise DataError(
             f"the response {shared[0]!r} is also a column of X. Drop it from X, or pass "
             f"y={shared[0]!r} to take it from there."

@@ -101,6 +101,20 @@ class Sums:
         recipe = replace(self.recipe, plan=replace(plan, cluster=None))
         return Sums.from_arrays(recipe, self.state.to_arrays(), self.files)
 
+    def recast(self, recipe: Recipe) -> Sums:
+        """Sums that have kept no row, under a recipe whose columns may be of other kinds.
+
+        A column in which every value is missing does not show its kind.
+        """
+        for_both = (self.recipe, recipe)
+        require_same(*(each.settings() for each in for_both))
+        require_same(*({"columns": sorted({x.name for x in e.plan.inputs})} for e in for_both))
+        arrays, empty = self.state.to_arrays(), _core.State(recipe.plan.native).to_arrays()
+        dropped = self.dropped_by_column()
+        arrays["dropped_by_input"] = [dropped.get(each.name, 0) for each in recipe.plan.inputs]
+        arrays["levels"], arrays["resolution"] = empty["levels"], empty["resolution"]
+        return Sums.from_arrays(recipe, arrays, self.files)
+
     def require_rows(self) -> None:
         state = self.state
         if state.rows:

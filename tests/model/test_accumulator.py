@@ -171,6 +171,15 @@ def test_header_alone_does_not_settle_the_kinds(tmp_path, table):
     assert accumulator.update(table).fit().rank == 3
 
 
+def test_rows_that_are_all_dropped_do_not_settle_the_kinds(table):
+    blank = table.assign(g=np.nan)
+    first, second = (gf.Accumulator("y ~ g", by="h").update(rows) for rows in (blank, table))
+    for total in (first + second, second + first, first.update(table)):
+        assert (total.n, total.n_dropped, total.fit()["p"].rank) == (300, 300, 3)
+    with pytest.raises(gf.DataError, match="formula"):
+        gf.Accumulator("y ~ g + a", by="h").update(blank) + second
+
+
 def test_threads_may_share_an_accumulator(table):
     accumulator = gf.Accumulator("y ~ a + g").update(table[:20])
 

@@ -27,6 +27,18 @@ def test_frames_keep_their_names(table):
     assert gf.fit(table.a, table.c).response == "c"
 
 
+def test_frames_without_names():
+    (model,) = gf.fit(pd.DataFrame(X5), pd.DataFrame(Y5)).values()
+    close(model.coef, [0.6, 0.8])
+
+
+def test_arguments_in_the_wrong_call(table):
+    with pytest.raises(gf.FormulaError, match="use lm"):
+        gf.fit("y ~ a", table)
+    with pytest.raises(gf.FormulaError, match="use fit"):
+        gf.lm(table[["a"]], table.y)
+
+
 def test_masked_values_are_missing():
     x = np.ma.array([*X5, 99.0], mask=[0, 0, 0, 0, 0, 1])
     close(gf.fit(x, [*Y5, 0], missing="drop").coef, [0.6, 0.8])

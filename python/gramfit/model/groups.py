@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 class _Fits(NamedTuple):
     """Every group's fit. The first three have an entry a group, and the rest one a coefficient."""
 
-    n: Floats
+    n: NDArray[Any]
     df: Floats
     widths: NDArray[np.intp]
     terms: NDArray[Any]
@@ -143,7 +143,8 @@ class Groups(Mapping[Any, Model]):
         solved = _core.solve_groups(self._sums.state, coding.layout, self._run.thread_count)
         _, order = self._ordered
         fits = {name: values[order] for name, values in solved.items()}
-        counts = fits["weight" if recipe.plan.weight_kind == "frequency" else "rows"]
+        repeats = recipe.plan.weight_kind == "frequency"
+        counts = fits["weight"] if repeats else fits["rows"].astype(np.int64)
         residual = np.maximum(counts - fits["rank"], 0)
         sigma = np.sqrt(fits["sse"] / np.where(residual > 0, residual, np.nan))
         return _Fits(

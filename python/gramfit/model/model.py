@@ -14,7 +14,7 @@ from ..formula import restrict
 from ..options import ReadOptions, SolveOptions, check_value, checked, ridge_of, run_of
 from ..plan import Floats
 from ..report.table import Table
-from ..report.text import printable, strict_json
+from ..report.text import plural, printable, strict_json
 from ..sources.base import Data
 from . import anova, collinearity, distributions, hypothesis, prediction, scoring
 from .coefficients import coefficient_table
@@ -241,7 +241,7 @@ class Model(Statistics):
         return {**strict_json(members), "anova": self.anova().to_dict()}
 
     def __repr__(self) -> str:
-        what = self.formula or f"{self.response} on {len(self.coef)} columns"
+        what = self.formula or f"of {self.response} with {plural(len(self.coef), 'coefficient')}"
         return f"<gramfit.Model {printable(what)}: n = {self.n:,}, R² = {self.r2:.4f}>"
 
     def __str__(self) -> str:

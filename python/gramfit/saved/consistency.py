@@ -23,8 +23,9 @@ def check_recipe(recipe: Recipe) -> None:
     require(all(step.operation != "call" for step in plan.steps), "it calls a function")
     for names in (recipe.columns or (), recipe.predictors, recipe.responses):
         require(len(set(names)) == len(names), "a column is named twice")
+    levels = [slot for slot, each in enumerate(plan.inputs) if each.role == "level"]
     for slot in (plan.group, plan.cluster, plan.fold):
-        require(slot is None or 0 <= slot < len(plan.inputs), "a group is not a column")
+        require(slot is None or slot in levels, "a group is not a column of levels")
     check_terms(plan, plan.terms)
 
 
