@@ -134,8 +134,8 @@ void bind_sample(py::module_& module) {
              }
              return texts;
            })
-      .def("tally", [](const Sample& sample, Index position, Index first_row) {
-        return to_tuple(sample.tally(position, first_row));
+      .def("tally", [](const Sample& sample, Index position, Index first_row, Index most_rows) {
+        return to_tuple(sample.tally(position, first_row, most_rows));
       });
 }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "csv/values.hpp"
@@ -9,14 +10,20 @@
 namespace gramfit::csv {
 namespace {
 
-// The usual cases of `bare`, without a branch on the amount of leading padding.
-std::string_view undress(std::string_view field) {
-  const auto spaces =
-      static_cast<std::size_t>(std::countr_one(top_bits(load<Bytes16>(field.data()) == ' ')));
-  field.remove_prefix(std::min(spaces, field.size()));
-  if (field.ends_with(' ')) [[unlikely]]
-    field = trim(field);
-  return is_quoted(field) ? std::string_view(field.data() + 1, field.size() - 2) : field;
+// These two are the usual cases of `bare`, with no branch that a column would take at random.
+std::string_view without_spaces(std::string_view field) {
+  const int spaces = std::countr_one(top_bits(load<Bytes16>(field.data()) == ' '));
+  field.remove_prefix(std::min<std::size_t>(spaces, field.size()));
+  while (field.ends_with(' ')) field.remove_suffix(1);
+  return field;
+}
+
+std::string_view without_quotes(std::string_view field) {
+  const char* end = field.data() + field.size();
+  const auto quoted = static_cast<std::size_t>(field.size() > 1) &
+                      static_cast<std::size_t>(*field.data() == '"') &
+                      static_cast<std::size_t>(end[-1] == '"');
+  return {field.data() + quoted, field.size() - (2 * quoted)};
 }
 
 // The 32 bytes that end with a field, with zeros before it.
@@ -79,10 +86,15 @@ Index ColumnReader::read_numbers(Fields fields, std::span<const Record> records,
     const Index count = std::ssize(some);
     // Stores that miss the cache would hold up all those behind them.
     for (Index i = 0; i < count; i += 8) __builtin_prefetch(out + first + i, 1);
-    if (is_dressed_) {
+    const auto set_all = [&, fields](auto undress) {
       for (Index i = 0; i < count; ++i) decimals.set(i, undress(fields[some[i]]));
+    };
+    if (has_padding_) {
+      set_all([](auto field) { return without_quotes(without_spaces(field)); });
+    } else if (has_quotes_) {
+      set_all([](auto field) { return without_quotes(field); });
     } else {
-      for (Index i = 0; i < count; ++i) decimals.set(i, fields[some[i]]);
+      set_all(std::identity());
     }
     if (decimals.read(count, point_, style_, out + first)) continue;
     if (const Index good = read_declined(fields, some, out + first); good < count)
@@ -123,7 +135,8 @@ Index ColumnReader::read_declined(Fields fields, std::span<const Record> records
     } else if (widens) {
       const DecimalStyle needed = Decimals::style_of(bare(field));
       style_ = {std::max(style_.words, needed.words), style_.has_exponent || needed.has_exponent};
-      is_dressed_ = is_dressed_ || bare(field).size() < field.size();
+      has_padding_ = has_padding_ || trim(field).size() < field.size();
+      has_quotes_ = has_quotes_ || is_quoted(field);
     }
     out[rows[i]] = values[i];
   }

@@ -49,7 +49,8 @@ class ColumnReader {
   std::vector<double> values_;
   char point_ = '.';
   DecimalStyle style_;
-  bool is_dressed_ = false;  // in quotes or padding
+  bool has_padding_ = false;
+  bool has_quotes_ = false;
 
   std::vector<std::int32_t> codes_;
   std::vector<std::string> labels_;

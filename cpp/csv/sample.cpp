@@ -52,9 +52,9 @@ std::string Sample::shape(const Row& row, std::span<const std::string> markers) 
   return letters;
 }
 
-Tally Sample::tally(Index position, Index first_row) const {
+Tally Sample::tally(Index position, Index first_row, Index most_rows) const {
   Tally tally;
-  for (Index row = first_row; row < std::ssize(rows_); ++row) {
+  for (Index row = first_row; row < std::min(std::ssize(rows_), first_row + most_rows); ++row) {
     if (position < rows_[row].fields) tally.add(bare(fields(rows_[row])[position]));
   }
   return tally;

@@ -33,7 +33,7 @@ class Sample {
   // the `markers` of a missing value, and "-" if it is empty.
   std::string shape(const Row& row, std::span<const std::string> markers) const;
 
-  Tally tally(Index position, Index first_row) const;
+  Tally tally(Index position, Index first_row, Index most_rows) const;
 
  private:
   TextBuffer text_;

@@ -43,6 +43,17 @@ Index write_offsets(Mask bits, Index base, std::int32_t* out) {
   return count;
 }
 
+// The same, and quicker, for up to `few_bits`.
+constexpr Index few_bits = 5;
+Index write_few_offsets(Mask bits, Index base, std::int32_t* out) {
+  const Index count = std::popcount(bits);
+#pragma GCC unroll 8
+  for (Index i = 0; i < few_bits; ++i, bits &= bits - 1) {
+    out[i] = static_cast<std::int32_t>(base + std::countr_zero(bits));
+  }
+  return count;
+}
+
 bool is_well_quoted(std::string_view field) {
   if (!is_quoted(field)) return false;
   for (auto at = field.find('"', 1); at < field.size() - 1; at = field.find('"', at + 2)) {
@@ -57,6 +68,7 @@ bool Splitter::advance() {
   const char* text = text_.data();
   const Index size = std::ssize(text_);
   const Index start = position_;
+  const bool has_long_fields = has_long_fields_;
   Scanner scanner(separator_);
   multiline_fields_.clear();
   Index count = 1;
@@ -95,9 +107,13 @@ bool Splitter::advance() {
         ends += static_cast<Index>(bits != 0);
         bits &= bits - 1;
       } while (bits != 0);
-      count += write_offsets(found, at, delimiters + count);
+      count += has_long_fields && std::popcount(found) <= few_bits
+                   ? write_few_offsets(found, at, delimiters + count)
+                   : write_offsets(found, at, delimiters + count);
     }
   }
+
+  has_long_fields_ = (at - start) * (few_bits - 1) > count * chunk_size;
 
   records_.resize(ends);
   std::int32_t first = 0;

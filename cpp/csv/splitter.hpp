@@ -63,6 +63,7 @@ class Splitter {
   std::string_view text_;
   char separator_;
   Index position_ = 0;
+  bool has_long_fields_ = false;           // in the last strip
   std::vector<std::int32_t> delimiters_;   // offsets in the text
   std::vector<std::int32_t> record_ends_;  // indices of delimiters
   std::vector<Record> records_;

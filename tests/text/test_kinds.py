@@ -8,6 +8,11 @@ from gramfit import DataError
 from gramfit.sources.text import survey
 from text_files import Pipe, kinds, read
 
+JANUARY_31 = [
+    *("2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "31.01.2024", "1/31/24"),
+    *("31 Jan 2024", "31-JAN-24", "January 31, 2024", "Wed, 31 Jan 2024", "31jan2024"),
+]
+
 
 def table(values):
     return "x,y\n" + "".join(
@@ -102,22 +107,7 @@ def test_booleans_are_zero_and_one():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        *(
-            (text, days(2024, 1, 31))
-            for text in [
-                "2024-01-31",
-                "2024/1/31",
-                "31/01/2024",
-                "1/31/2024",
-                "31.01.2024",
-                "1/31/24",
-                "31 Jan 2024",
-                "31-JAN-24",
-                "January 31, 2024",
-                "Wed, 31 Jan 2024",
-                "31jan2024",
-            ]
-        ),
+        *((text, days(2024, 1, 31)) for text in JANUARY_31),
         ("2024-01-31 13:45", days(2024, 1, 31, 13, 45)),
         ("2024-01-31T13:45:10.5Z", days(2024, 1, 31, 13, 45, 10, 500_000)),
         ("2024-01-31 13:45:10+02:00", days(2024, 1, 31, 11, 45, 10)),

@@ -177,7 +177,7 @@ class Split:
         if any(names[at] != str(int(first) + i) for i, at in enumerate(positions)):
             return False
         return shape.startswith(("-", "w")) or all(
-            any(self.sample.tally(position, row + 1)[3:]) for position in positions
+            any(self.sample.tally(position, row + 1, self.most_rows)[3:]) for position in positions
         )
 
 

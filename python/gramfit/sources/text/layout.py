@@ -82,7 +82,7 @@ def line_at(text: bytes, offset: int) -> int:
 
 
 def _refuse_binary(text: bytes, name: str) -> None:
-    if b"\0" in text[:1024]:
+    if text.count(b"\0", 0, 1024) > 2:
         raise DataError(
             f"{name} is not UTF-8 text. If it is text, give its encoding, such as "
             "encoding='utf-16'. If it is a spreadsheet or an archive, save its table as CSV."
@@ -176,8 +176,8 @@ def _heads(comment: bytes, split: Split) -> list[str]:
 
 def _without_trailing(names: list[str], split: Split) -> list[str]:
     """Separators at the ends of the lines make no columns."""
-    used = max((len(shape.rstrip("-")) for shape in split.shapes[split.header or 0 :]), default=0)
-    return names[:used]
+    shapes = set(split.shapes[split.header or 0 :])
+    return names[: max(len(shape.rstrip("-")) for shape in shapes)]
 
 
 def _why_empty(name: str, text: bytes, start: int, is_whole: bool, options: TextOptions) -> str:

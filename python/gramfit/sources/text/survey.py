@@ -19,7 +19,9 @@ from .tally import NumberFormat, Tally, kind_of, number_format
 _STRETCH_BYTES = 1 << 20
 _STRETCH_ROWS = 20_000
 _LOOK_AHEAD_STRETCHES = 16
+_GLANCE_ROWS = 3
 _FEW_WORDS = 3
+_MANY_WORDS = 20
 _COLUMNS_CONSULTED = 64
 
 
@@ -76,6 +78,9 @@ class Survey:
         )
 
     def _number_format(self, position: int) -> NumberFormat:
+        # With thousands of small files, the usual case must cost next to nothing.
+        if (top := self._top_rows(position, _GLANCE_ROWS)).points == _GLANCE_ROWS:
+            return number_format(top, self._options, self.layout.separator, str)
         for tally in self._tallies(position):
             numbers = number_format(
                 tally, self._options, self.layout.separator, lambda: self._decimal_marks
@@ -94,9 +99,11 @@ class Survey:
 
     def _first_tally(self, position: int) -> Tally:
         if position not in self._first_tallies:
-            counts = self.layout.sample.tally(position, self.layout.first_sample_row)
-            self._first_tallies[position] = Tally(*counts)
+            self._first_tallies[position] = self._top_rows(position, len(self.layout.sample))
         return self._first_tallies[position]
+
+    def _top_rows(self, position: int, rows: int) -> Tally:
+        return Tally._make(self.layout.sample.tally(position, self.layout.first_sample_row, rows))
 
     def _first_values(self, position: int) -> Iterator[str]:
         sample = self.layout.sample
@@ -108,7 +115,7 @@ class Survey:
         yield self._first_tally(position)
         if self.layout.is_sampled_whole:
             return
-        yield Tally(*self._first_stretch[1].tally(position, 0))
+        yield Tally(*self._first_stretch[1].tally(position, 0, _STRETCH_ROWS))
         column = _core.csv.ColumnFormat(self.layout.names[position], position, "text", "verbatim")
         chunks = self._content.look(self.layout.offset)
         source = _core.csv.stream_source(chunks, self.file_format([column]), _STRETCH_BYTES)
@@ -143,4 +150,4 @@ def _stretches_needed(present: Tally) -> float:
         return math.inf
     if len(present.words) == 1:
         return _LOOK_AHEAD_STRETCHES
-    return 1 if len(present.words) <= _FEW_WORDS else 0
+    return 1 if len(present.words) < _MANY_WORDS else 0
