@@ -134,6 +134,15 @@ void bind_sample(py::module_& module) {
              }
              return texts;
            })
+      .def(
+          "column",
+          [](const Sample& sample, Index position) {
+            py::list texts;
+            for (const auto& row : sample.rows()) {
+              texts.append(decode(position < row.fields ? bare(sample.fields(row)[position]) : ""));
+            }
+            return texts;
+          })
       .def("tally", [](const Sample& sample, Index position, Index first_row, Index most_rows) {
         return to_tuple(sample.tally(position, first_row, most_rows));
       });

@@ -79,10 +79,11 @@ void Block::refuse_late_numbers() const {
   for (std::size_t i = 0; i < format_->columns.size(); ++i) {
     const ColumnFormat& column = format_->columns[i];
     if (!column.doubtful_word.empty() && memory_->columns[i].is_mostly_numbers()) {
-      throw DataError(format_->place(column.doubtful_line) + ", column " + quote(column.name) +
-                      ": " + quote(column.doubtful_word) +
-                      " is not a number, and further down the column holds numbers. If it marks a "
-                      "missing value, list it in na_values.");
+      throw DataError(
+          (column.doubtful_line > 0 ? format_->place(column.doubtful_line) : format_->name) +
+          ", column " + quote(column.name) + ": " + quote(column.doubtful_word) +
+          " is not a number, and further down the column holds numbers. If it marks a "
+          "missing value, list it in na_values.");
     }
   }
 }

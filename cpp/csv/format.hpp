@@ -28,7 +28,7 @@ struct ColumnFormat {
   DateFormat dates = {};
   // For a text column whose head has few words, which may yet prove strays among numbers.
   std::string doubtful_word = {};
-  Index doubtful_line = 0;
+  Index doubtful_line = 0;  // 0 if unknown
 };
 
 // What stands for a missing value. An empty field always does.

@@ -1,7 +1,9 @@
 """A malformed file is an error that says where."""
 
+import contextlib
 import itertools
 import os
+import random
 
 import pytest
 
@@ -46,6 +48,26 @@ def test_the_message(text, message):
         read(text)
 
 
+def test_any_jumble_is_read_or_refused():
+    pieces = [*(bytes([byte]) for byte in b',,,;\t| ""\n\n\n\r#\0\xff012.-xy'), b"NA", b"1/2/2024"]
+    choices = {
+        "header": [True, False],
+        "skip_rows": [0, 1],
+        "sep": list(", "),
+        "encoding": ["utf-16"],
+    }
+    draw = random.Random(0)
+    for _ in range(4000):
+        text = b"".join(
+            draw.choices(draw.sample(pieces, draw.randint(2, 12)), k=draw.randrange(40))
+        )
+        options = {
+            name: draw.choice(each) for name, each in choices.items() if draw.random() < 0.15
+        }
+        with contextlib.suppress(DataError):
+            assert len({len(values) for values in read(text, **options).values()}) <= 1
+
+
 def test_a_level_named_total_is_an_observation():
     assert read("g,y\na,1\nb,2\nTotal,7\n")["g"][-1] == "Total"
 
@@ -74,11 +96,12 @@ class Endless:
     [
         (b"a", b"bc", "line 1: the line is longer than the limit of 16 MB"),
         (b"a", b",b", "line 1: the line is longer than the limit of 16 MB"),
+        (b"#\n", b"# a comment of some length\n", "above the header pass the limit of 16 MB"),
         (b"x,y\n", b"11", "line 2: the line is longer than the limit of 16 MB"),
         (b"x,y\n" + b"1,2\n" * 500, b"11", "line 502: the line is longer than the limit of 16 MB"),
         (b"x,y\n" + b"1,2\n" * 500 + b'"', b"1,2\n", "line 502: a quote is not closed"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_an_endless_line_is_refused_early(start, repeated, message):
     stream = Endless(start, repeated)

@@ -59,6 +59,8 @@ class Sample:
         """Where a row starts, and where the next does."""
     def row(self, row: int, /) -> list[str]:
         """Bytes that are not UTF-8 become lone surrogates."""
+    def column(self, position: int, /) -> list[str]:
+        """A text for each row, without quotes or padding."""
     def tally(self, position: int, first_row: int, most_rows: int, /) -> _Tally: ...
 
 def tally(texts: Sequence[str], /) -> _Tally: ...

@@ -43,6 +43,9 @@ class TextColumn(Column):
     def is_doubtful(self) -> bool:
         return self._found is None or self._position in self._survey.doubtful_words
 
+    def accept_mixture(self) -> None:
+        self._survey.categories.add(self._position)
+
 
 class TextFile(Data):
     """Plain or compressed, on disk or in a binary file object, which is left open."""

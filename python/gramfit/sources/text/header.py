@@ -97,7 +97,7 @@ class Split:
         if any(len(self.shapes[row]) != width for row in body[:2]):
             return False
         # Otherwise an unquoted decimal comma, or a name left out, would shift every column.
-        labels = [self.sample.row(row)[0] for row in body]
+        labels = list(map(self.sample.column(0).__getitem__, body))
         is_quoted = all(self.line(row).startswith(b'"') for row in body)
         counts_rows = labels in [list(map(str, range(i, i + len(body)))) for i in (0, 1)]
         if len(set(labels)) < len(labels) or (self.separator == "," and not is_quoted):

@@ -17,9 +17,13 @@ _SEPARATORS = (",", "\t", ";", "|", BLANKS)
 _HEAD_BYTES = 33 << 10  # growing by eights, it then just passes the longest line
 _HEAD_ROWS = 128
 _WIDE_HEAD_BYTES = 2 << 20
+_LIMIT = f"limit of {_core.csv.longest_record >> 20} MB"
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)")
-# A row may itself start with #N/A, a rank such as #1, or a colour.
-_COMMENT = re.compile(rb"[ \t]*+(#(?!N/A|\d|[0-9a-fA-F]{6}\b)|// )")
+# Blank lines too. A row may itself start with #N/A, a rank such as #1, or a colour.
+_COMMENTS = re.compile(
+    rb"(?:[ \t]*+(?:(?:#(?!N/A|\d|[0-9a-fA-F]{6}\b)|// )[^\r\n]*+)?(?:\r\n?|\n))*+"
+)
+_NAME_WITH_HASH = re.compile(rb"#([,;|\t]| of )")
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ def find_layout(content: Content, options: TextOptions) -> Layout:
         if is_whole and not text.endswith(b"\n"):
             text += b"\n"
         start, comment = _top(text, options)
+        if start > _core.csv.longest_record:
+            raise DataError(f"{content.name}: the lines above the header pass the {_LIMIT}.")
         split = _best_split(text[start:], options)
         if is_whole or _is_enough(split, size):
             break
@@ -92,18 +98,16 @@ def _refuse_binary(text: bytes, name: str) -> None:
 def _top(text: bytes, options: TextOptions) -> tuple[int, bytes | None]:
     """Where the text starts after skipped lines and comments, and the last of the comments."""
     start = len(codecs.BOM_UTF8) if text.startswith(codecs.BOM_UTF8) else 0
-    for _ in range(options.skip_rows or 0):
-        if (line := _LINE.match(text, start)) is None:
+    if skipped := options.skip_rows:
+        lines = re.compile(rb"(?:%b){%d}+" % (_LINE.pattern, min(skipped, len(text) + 1)))
+        if (match := lines.match(text, start)) is None:
             return len(text), None
-        start = line.end()
-    comment = None
-    while line := _LINE.match(text, start):
-        if _COMMENT.match(line[0]):
-            comment = line[0]
-        elif line[0].strip(b" \t\r\n"):
-            break
-        start = line.end()
-    return start, comment
+        start = match.end()
+    match = _COMMENTS.match(text, start)
+    assert match is not None
+    comments = match[0].rstrip()
+    last = comments[max(comments.rfind(b"\n"), comments.rfind(b"\r")) + 1 :]
+    return match.end(), last.lstrip(b" ") + b"\n" if last else None
 
 
 def _split(text: bytes, separator: str, options: TextOptions) -> Split:
@@ -149,7 +153,7 @@ def _is_enough(split: Split, size: int) -> bool:
     if rows >= (_HEAD_ROWS // 2 if size < _WIDE_HEAD_BYTES else 2):
         return True
     unfinished = len(split.text) - (split.sample.span(rows - 1)[1] if rows else 0)
-    return unfinished > _core.csv.longest_record or size > 3 * _core.csv.longest_record
+    return unfinished > _core.csv.longest_record
 
 
 def _names(split: Split, comment: bytes | None) -> list[str]:
@@ -166,12 +170,11 @@ def _heads(comment: bytes, split: Split) -> list[str]:
     """The names in a comment that is really the header, as NumPy writes it, or else none."""
     if split.options.header is False:
         return []
-    for line in (comment, comment.lstrip(b"#/ ")):
-        above = _split(line, split.separator, split.options)
-        is_marked = line == comment and not re.match(rb"#[,;|\t]", line)
-        if above.rows and not is_marked and split.fits(above.shapes[0]):
-            return above.sample.row(0)
-    return []
+    line = comment if _NAME_WITH_HASH.match(comment) else comment.lstrip(b"#/ ")
+    above = _split(line, split.separator, split.options)
+    if above.rows and not split.fits(above.shapes[0]):
+        above = _split(comment.lstrip(b"#/ \t"), split.separator, split.options)
+    return above.sample.row(0) if above.rows and split.fits(above.shapes[0]) else []
 
 
 def _without_trailing(names: list[str], split: Split) -> list[str]:
@@ -184,9 +187,9 @@ def _why_empty(name: str, text: bytes, start: int, is_whole: bool, options: Text
     rest = text[start:]
     place = f"{name}, line {line_at(text, start)}"
     if not is_whole and not _LINE.match(rest):
-        return f"{place}: the line is longer than the limit of {_core.csv.longest_record >> 20} MB."
+        return f"{place}: the line is longer than the {_LIMIT}."
     if b'"' in rest.replace(b'""', b""):
         return f"{place}: a quote is not closed."
     if not is_whole:
-        return f"{name} starts with nothing but comments or empty rows. Give skip_rows."
+        return f"{name} starts with nothing but empty rows. Give skip_rows."
     return f"{name} is empty{' after skip_rows' if options.skip_rows else ''}."

@@ -35,6 +35,8 @@ class Survey:
         self._first_tallies: dict[int, Tally] = {}
         self.doubtful_words: dict[int, str] = {}
         """By position, a word of each text column that has few so far, and no number."""
+        self.categories: set[int] = set()
+        """The positions of columns that may hold any mixture of words and numbers."""
 
     def starts_empty(self, position: int) -> bool:
         tally = self._first_tally(position)
@@ -62,7 +64,7 @@ class Survey:
         elif wanted.kind == "date":
             stretches = (list(tally.words) for tally in self._tallies(position))
             column.set_dates(*date_format(stretches, self._options))
-        elif word := self.doubtful_words.get(position):
+        elif position not in self.categories and (word := self.doubtful_words.get(position)):
             column.doubtful_word, column.doubtful_line = word, self._line_of(word, position)
         return column
 
@@ -106,9 +108,7 @@ class Survey:
         return Tally._make(self.layout.sample.tally(position, self.layout.first_sample_row, rows))
 
     def _first_values(self, position: int) -> Iterator[str]:
-        sample = self.layout.sample
-        for row in range(self.layout.first_sample_row, len(sample)):
-            yield from sample.row(row)[position : position + 1]
+        yield from self.layout.sample.column(position)[self.layout.first_sample_row :]
 
     def _tallies(self, position: int) -> Iterator[Tally]:
         """Of the first rows, of the first stretch, and then of each stretch from the start."""
@@ -136,10 +136,9 @@ class Survey:
     def _line_of(self, word: str, position: int) -> int:
         """The first line with this word in this column, or 0 if it is beyond the first stretch."""
         text, sample = self._first_stretch
-        for row in range(len(sample)):
-            if sample.row(row)[position : position + 1] == [word]:
-                return self.layout.first_line - 1 + line_at(text, sample.span(row)[0])
-        return 0
+        if word not in (values := sample.column(position)):
+            return 0
+        return self.layout.first_line - 1 + line_at(text, sample.span(values.index(word))[0])
 
 
 def _stretches_needed(present: Tally) -> float:
