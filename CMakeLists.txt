@@ -25,24 +25,46 @@ set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
 set(common_flags -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/cpp/bindings/cpu\\.cpp$")
+list(FILTER core_sources EXCLUDE REGEX "/cpp/bindings/[^/]*$")
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+list(FILTER binding_sources EXCLUDE REGEX "/(cpu|csv)\\.cpp$")
+# Last, so that its using-directive reaches no other file of a unity build.
+list(APPEND binding_sources cpp/bindings/csv.cpp)
+
+set(common_headers <algorithm> <array> <cmath> <functional> <memory> <optional> <span> <string>
+                   <vector> ${PROJECT_SOURCE_DIR}/cpp/kernels/simd.hpp)
+
+function(compile_for target instruction_set)
+  set(flags ${common_flags} ${flags_${instruction_set}} ${ARGN})
+  if(MSVC)
+    list(TRANSFORM flags PREPEND /clang:)
+  endif()
+  target_compile_options(${target} PRIVATE ${flags})
+  target_compile_definitions(${target} PRIVATE EIGEN_MPL2_ONLY)
+  target_include_directories(${target} PRIVATE cpp)
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen Threads::Threads)
+endfunction()
 
 # One module for each instruction set: within one shared object the linker would keep a single
 # copy of each inline function, and an old CPU could be handed the AVX-512 one.
 foreach(instruction_set IN LISTS GRAMFIT_INSTRUCTION_SETS)
+  set(core ${instruction_set}_core)
+  add_library(${core} OBJECT ${core_sources})
+  compile_for(${core} ${instruction_set})
+  set_target_properties(${core} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+  # The core's objects are linked first, so its copy of an inline function is the one kept.
   set(module _${instruction_set})
-  pybind11_add_module(${module} NO_EXTRAS ${core_sources})
-  set(flags ${common_flags} ${flags_${instruction_set}})
-  if(MSVC)
-    list(TRANSFORM flags PREPEND /clang:)
-  endif()
-  target_compile_options(${module} PRIVATE ${flags})
-  target_compile_definitions(${module} PRIVATE EIGEN_MPL2_ONLY)
-  set_property(SOURCE cpp/bindings/module.cpp PROPERTY COMPILE_DEFINITIONS
-               GRAMFIT_MODULE=$<TARGET_PROPERTY:NAME>)
-  target_include_directories(${module} PRIVATE cpp)
-  target_link_libraries(${module} PRIVATE Eigen3::Eigen Threads::Threads)
+  pybind11_add_module(${module} NO_EXTRAS $<TARGET_OBJECTS:${core}> ${binding_sources})
+  compile_for(${module} ${instruction_set} -O2)
+  target_compile_definitions(${module} PRIVATE GRAMFIT_MODULE=${module})
   install(TARGETS ${module} DESTINATION gramfit/_core)
+
+  # pip builds from scratch, where most of the time would go on reading the same headers again.
+  if(SKBUILD)
+    target_precompile_headers(${core} PRIVATE ${common_headers})
+    set_target_properties(${module} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
 endforeach()
 
 Python_add_library(_cpu MODULE WITH_SOABI cpp/bindings/cpu.cpp)
