@@ -1,0 +1,67 @@
+"""Times gramfit beside its peers, and checks that the answers agree."""
+
+import argparse
+import json
+import random
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from . import contest, machine, tables
+from .case import Bench
+from .cases import arrays, doors, drawn, features, files
+
+LINE = "{:<48} {:>8}  {:<23} {:>8} {:>8} {:>12} {:>8} {:>8}"
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="a regular expression on case names")
+    parser.add_argument("--quick", action="store_true", help="1/100 of the rows, and no targets")
+    parser.add_argument("--list", action="store_true", help="print the names of the cases")
+    parser.add_argument("--seed", type=int, default=random.randrange(10_000), help="of the shapes")
+    parser.add_argument("--json", type=Path, help="save the results, for benchmarks.report")
+    parser.add_argument("--folder", help="where to make 3 GB of scratch files")
+    return parser.parse_args()
+
+
+def run(cases, bench):
+    hardware = machine.describe() | machine.limits(bench)
+    print(f"{tables.hardware(hardware)} Seed {bench.seed}.\n\n{LINE.format(*tables.HEADINGS)}")
+    results = []
+    for case in cases:
+        result = contest.run(case, hardware, budget=0.02 if bench.quick else 0.4)
+        if bench.quick:
+            result["target"] = None
+        print(LINE.format(*tables.cells(result)), flush=True)
+        for peer, difference in result["disagreements"].items():
+            print(f"    WRONG: the answer differs from that of {peer} by {difference}")
+        results.append(result)
+    return {"machine": hardware, "seed": bench.seed, "quick": bench.quick, "results": results}
+
+
+def main():
+    flags = parse_arguments()
+    with tempfile.TemporaryDirectory(dir=flags.folder) as folder:
+        bench = Bench(Path(folder).resolve(), flags.quick, flags.seed)
+        cases = [
+            case for kind in (arrays, files, features, doors, drawn) for case in kind.cases(bench)
+        ]
+        cases = [case for case in cases if re.search(flags.pattern, case.name, re.IGNORECASE)]
+        if not cases:
+            return f"No case matches {flags.pattern!r}. --list prints their names."
+        if flags.list:
+            print(*(case.name for case in cases), sep="\n")
+            return 0
+        document = run(cases, bench)
+    if flags.json:
+        flags.json.write_text(json.dumps(document, indent=1) + "\n")
+    results = document["results"]
+    wrong = sum(bool(result["disagreements"]) for result in results)
+    missed = sum(map(tables.missed, results))
+    print(f"\n{len(results)} cases, {missed} short of their target, {wrong} in disagreement")
+    return int(wrong > 0)
+
+
+sys.exit(main())

@@ -1,0 +1,45 @@
+"""Runs one case: checks that the answers agree, then times each contestant."""
+
+import numpy as np
+
+from . import memory, timing
+
+
+def run(case, limits, budget):
+    job = case.prepare()
+    _, answer = timing.once(job.ours)
+    ours = timing.best(job.ours, budget)
+    peak = memory.of_command(job.command) if job.command else memory.added_by(job.ours)
+
+    peers, disagreements = {}, {}
+    for name, call in job.peers.items():
+        peers[name], theirs = timing.once(call)
+        difference = _difference(job.comparable(answer), job.comparable(theirs))
+        if not difference <= job.tolerance:
+            disagreements[name] = f"{difference:.1e}"
+    # One run settles it for a peer that is far behind, unless the run may have been all warm-up.
+    contending = max(3 * min(peers.values()), budget)
+    for name, first in peers.items():
+        if first <= contending:
+            peers[name] = min(first, timing.best(job.peers[name], budget))
+
+    rivals = {"gramfit in C order": timing.best(job.plain, budget)} if job.plain else peers
+    rival = min(rivals, key=rivals.get)
+    floor = max(job.bytes_read / limits["bandwidth"], job.flops / limits["flops"])
+    return {
+        "name": case.name,
+        "seconds": ours,
+        "rival": rival,
+        "rival_seconds": rivals[rival],
+        "ratio": rivals[rival] / ours,
+        "target": case.target,
+        "peak_bytes": peak,
+        "peak_is_whole_process": bool(job.command),
+        "share_of_limit": floor / ours or None,
+        "peers": peers,
+        "disagreements": disagreements,
+    }
+
+
+def _difference(ours, theirs):
+    return np.abs(ours - theirs).max() / np.abs(theirs).max()
