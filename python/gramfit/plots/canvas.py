@@ -60,7 +60,7 @@ def scatter(axes: Any, x: Any, y: Any) -> Any:
         x,
         y,
         s=max(18 / crowding**0.35, 3),
-        alpha=max(0.75 / crowding**0.3, 0.15),
+        alpha=0.75 / crowding**0.35,
         color=INK,
         linewidths=0,
         rasterized=len(x) > 1000,

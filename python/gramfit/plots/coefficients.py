@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..model.model import Model
+from ..report.text import format_number
 from . import canvas
 from .canvas import AS_TEXT, BLUE, GREY, short
 
@@ -32,5 +33,15 @@ def draw_coefficients(axes: Any, model: Model, level: float, most: int) -> None:
     names = [short(name, 26) for name in table["term"][shown]]
     axes.set_yticks(places, names, fontsize="small", **AS_TEXT)
     axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)
+    # Coefficients in different units cannot all be read off one scale.
+    margins = (table["high"] - model.coef)[shown]
+    figures = [
+        format_number(value, 3) + (f" ± {format_number(margin, 2)}" if has_intervals else "")
+        for value, margin in zip(model.coef[shown], margins, strict=True)
+    ]
+    beside = axes.secondary_yaxis("right")
+    beside.set_yticks(places, figures, fontsize="small", color=GREY)
+    beside.tick_params(length=0)
+    beside.spines[:].set_visible(False)
     axes.grid(axis="y", color=GREY, alpha=0.2, linewidth=0.6)
     canvas.label(axes, title, f"estimate{measure}", "")

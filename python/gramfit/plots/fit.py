@@ -51,6 +51,8 @@ def draw_fit(axes: Any, model: Model, sample: Sample, x: Input, level: float) ->
     section = _Section(model, sample, x, level)
     draw = _draw_curve if x.role == "number" else _draw_levels
     entries = draw(axes, section, sample, x)
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high + 0.1 * (high - low))
     canvas.legend(axes, entries, loc="upper left" if section.rises else "upper right")
     is_partial = any(each.name != x.name for each in sample.inputs)
     title = "Fit, with other inputs at typical values" if is_partial else "Fit"
@@ -76,8 +78,7 @@ class _Section:
         return result
 
     def heights(self, rows: Columns) -> Floats:
-        values = rows[self._x]
-        return self.fit(values) + rows["residual"] if len(values) else rows["residual"]
+        return np.asarray(self.fit(rows[self._x]) + rows["residual"])
 
     def draw(self, axes: Any, positions: Floats, values: Any, gaps: Any = False) -> list[Any]:
         """The line and its bands, broken at `gaps`."""
@@ -92,6 +93,8 @@ class _Section:
             band = axes.fill_between(
                 positions, low, high, np.isfinite(fit), color=BLUE, alpha=alpha, lw=0, zorder=order
             )
+            # Its edges still show where many points cover the band.
+            axes.plot(positions, np.where(np.isfinite(fit), [low, high], np.nan).T, BLUE, lw=0.5)
             entries.append((band, f"{100 * self._level:g}% {interval}"))
         return entries
 
@@ -117,7 +120,7 @@ def _draw_curve(axes: Any, section: _Section, sample: Sample, x: Input) -> list[
         locator: Any = AutoDateLocator()  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    return entries + draw_points(axes, sample, lambda rows: (rows[x], section.heights(rows)))
+    return entries + draw_points(axes, sample, sample.rows[x], section.heights(sample.rows))
 
 
 def _draw_levels(axes: Any, section: _Section, sample: Sample, x: Input) -> list[Any]:
@@ -132,13 +135,9 @@ def _draw_levels(axes: Any, section: _Section, sample: Sample, x: Input) -> list
     positions = np.repeat(np.arange(len(labels)), 3) + offsets
     values = np.repeat(np.array(labels, dtype=object), 3)
     entries = section.draw(axes, positions, values, offsets == 0.5)
-    generator = np.random.default_rng(0)
-
-    def place(rows: Columns) -> tuple[Floats, Floats]:
-        centres = np.array([places.get(label, np.nan) for label in rows[x]])
-        return centres + generator.uniform(-0.3, 0.3, len(centres)), section.heights(rows)
-
-    entries += draw_points(axes, sample, place)
+    centres = np.array([places.get(label, np.nan) for label in sample.rows[x]])
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(centres))
+    entries += draw_points(axes, sample, centres + jitter, section.heights(sample.rows))
     names = [short(show_level(label, x.kind), 18) for label in labels]
     slant = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 45 else {}
     axes.set_xticks(range(len(labels)), names, **slant, **AS_TEXT)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..diagnostics.leaders import Columns
 from ..model.statistics import Statistics
 from ..plan import Floats
-from ..report.text import format_count
+from ..report.text import format_count, format_number
 from . import canvas
 from .canvas import BLUE, GREY, INK, ORANGE, short
 from .sample import Sample
@@ -20,24 +18,31 @@ _TAIL = 25
 _ROWS_IN_BIN, _MOST_BINS = 20, 20
 
 
-def draw_points(
-    axes: Any, sample: Sample, place: Callable[[Columns], tuple[Floats, Floats]]
-) -> list[tuple[Any, str]]:
-    """Draws the sample, and beside it the outliers that it would miss. Gives legend entries."""
-    points = canvas.scatter(axes, *place(sample.rows))
+def draw_points(axes: Any, sample: Sample, x: Floats, y: Floats) -> list[tuple[Any, str]]:
+    """Draws the sample, and gives a legend entry if it is not every row."""
+    canvas.scatter(axes, x, y)
     if sample.is_whole:
         return []
-    extremes = axes.scatter(*place(sample.extremes), s=14, marker="x", color=ORANGE, linewidths=0.8)
-    return [
-        (points, f"{len(sample.rows['row']):,} of {sample.row_count:,} rows"),
-        (extremes, f"the {len(sample.extremes['row'])} largest residuals"),
-    ]
+    point = axes.plot([], [], ".", color=GREY)
+    return [(*point, f"{len(x):,} of {sample.row_count:,} rows")]
+
+
+def _draw_extremes(axes: Any, sample: Sample) -> tuple[Any, str]:
+    """Those far off would flatten the rest, so they stand at the edge as arrows."""
+    fit, scaled = sample.extremes["fit"], sample.extremes["scaled"]
+    edge = 1.5 * np.abs(sample.rows["scaled"]).max()
+    for marker, shown in (("^", scaled > edge), ("v", scaled < -edge), ("o", abs(scaled) <= edge)):
+        heights = np.clip(scaled[shown], -edge, edge)
+        points = axes.plot(fit[shown], heights, marker, markersize=3.5, color=ORANGE)
+    return *points, f"the {len(fit)} largest, out to {format_number(scaled[0], 3)}"
 
 
 def draw_residuals(axes: Any, model: Statistics, sample: Sample) -> None:
     axes.axhline(0, color=GREY, linewidth=0.8)
-    entries = draw_points(axes, sample, lambda rows: (rows["fit"], rows["scaled"]))
     fit, scaled = sample.rows["fit"], sample.rows["scaled"]
+    entries = draw_points(axes, sample, fit, scaled)
+    if not sample.is_whole:
+        entries.append(_draw_extremes(axes, sample))
     count = min(len(fit) // _ROWS_IN_BIN, _MOST_BINS, int(len(fit) ** (1 / 3)) + 1)
     if count >= 3:
         # Equal fits share a bin, or the order of the rows would show as a trend.
@@ -47,7 +52,7 @@ def draw_residuals(axes: Any, model: Statistics, sample: Sample) -> None:
         entries.insert(0, (*axes.plot(*means, color=BLUE, linewidth=1.8), "local mean"))
     if entries:
         low, high = axes.get_ylim()
-        axes.set_ylim(low, high + 0.08 * len(entries) * (high - low))
+        axes.set_ylim(low, high + 0.1 * len(entries) * (high - low))
         canvas.legend(axes, entries, loc="upper left")
     fitted = f"fitted {short(model.response, 40)}"
     canvas.label(axes, "Residuals against fitted", fitted, _residual_name(model))

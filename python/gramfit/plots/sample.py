@@ -24,10 +24,9 @@ _EXTREMES = 30
 
 
 class Sample:
-    """`rows` and `extremes` hold "row", "fit", "residual", "scaled", "precision" and each input.
+    """`rows` and `extremes` hold "fit", "residual", "scaled", "precision" and each input.
 
-    `extremes` are the largest residuals, and are empty when `rows` holds every row. `ranges` are
-    those of the numeric inputs over all rows.
+    `extremes` are the largest residuals, and `ranges` those of the numeric inputs over all rows.
     """
 
     def __init__(self, estimate: Estimate, data: Data, run: Run, inputs: Sequence[Input]) -> None:
@@ -41,9 +40,8 @@ class Sample:
         self._largest = Leaders(_EXTREMES)
         fitted.stream(run, self._add, inputs, leverage=False)
         self.rows = self._chosen.columns()
-        self.is_whole = len(self.rows["row"]) == self.row_count
-        count = 0 if self.is_whole else _EXTREMES
-        self.extremes = {name: each[:count] for name, each in self._largest.columns().items()}
+        self.is_whole = len(self.rows["fit"]) == self.row_count
+        self.extremes = self._largest.columns()
 
     def _add(self, part: Part) -> None:
         size = len(part.fit)
@@ -65,7 +63,6 @@ class Sample:
     def _describe(self, part: Part, at: NDArray[np.intp]) -> Columns:
         positions = part.positions[at]
         columns: Columns = {
-            "row": part.first_row + positions,
             "fit": part.fit[at],
             "residual": part.residual[at],
             "scaled": part.scaled[at],

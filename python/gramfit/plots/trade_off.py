@@ -15,7 +15,7 @@ from .canvas import AS_TEXT, BLUE, COLOURS, GREEN, GREY, INK, ORANGE, short
 
 _MOST_LINES = 200
 # Curves that span more than this ratio hide their minimum unless the scale is cut or logarithmic.
-_WIDE = 12
+_WIDE, _HIGHEST = 12, 1e3
 
 
 def ridge_figure(path: RidgePath, *, ax: Any = None, alpha: float | None = None) -> Any:
@@ -67,6 +67,8 @@ def bias_variance_figure(result: BiasVariance, *, ax: Any = None) -> Any:
     is_named = result.axis == "model"
     positions = np.arange(len(result.loss)) if is_named else result.values
     order = np.argsort(positions)
+    if result.axis == "alpha":
+        order = order[result.loss[order] <= _HIGHEST * result.loss.min()] if result.loss.all() else order
     curves = [("loss", result.loss, INK, "-"), ("variance", result.variance, ORANGE, "-")]
     if result.is_separated:
         curves += [("bias²", result.bias2, BLUE, "-"), ("noise", result.noise, GREEN, "--")]
@@ -83,7 +85,7 @@ def bias_variance_figure(result: BiasVariance, *, ax: Any = None) -> Any:
     entries.append((*point, "least loss" if is_named else f"least loss, at {where}"))
     if result.loss.max() > _WIDE * least > 0:
         axes.set_yscale("log", nonpositive="mask")
-        axes.set_ylim(least / 100, min(2 * result.loss.max(), least * 1e4))
+        axes.set_ylim(least / 100, min(2 * result.loss.max(), least * _HIGHEST))
     if is_named:
         names = [short(name) for name in result.values]
         axes.set_xticks(positions, names, rotation=30, ha="right", fontsize="small", **AS_TEXT)

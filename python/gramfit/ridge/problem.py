@@ -13,6 +13,7 @@ from .. import _core
 from ..coding import Coding
 from ..errors import DataError
 from ..plan import Floats, Plan
+from ..report.text import plural
 from .root import Root
 from .spectrum import Spectrum
 
@@ -67,8 +68,8 @@ class Problem:
             held_out, rest = self.state.fold_parts(index)
             if not rest.rows:
                 raise DataError(
-                    "cross-validation needs rows in two folds or more, but all "
-                    f"{held_out.rows:,} are in one. Give other folds=, or use alpha='gcv'."
+                    "cross-validation needs rows in two folds or more, but one fold holds them "
+                    f"all ({plural(held_out.rows, 'sample')}). Give other folds, or use GCV."
                 )
             if held_out.rows:
                 yield self.spectrum_of(rest), self.root_of(held_out)

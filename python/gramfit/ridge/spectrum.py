@@ -63,6 +63,22 @@ class Spectrum:
         mse = self.sse(alphas, response) / self.root.weight
         return np.divide(mse, freedom**2, out=np.full_like(mse, np.inf), where=freedom**2 > 0)
 
+    def leave_one_out(self, alphas: Floats, x: Floats, y: Floats, weights: Floats) -> Floats:
+        """For each response, Σ w e² over some fitted rows, each predicted from all the others.
+
+        `x` has the slopes' columns, and the intercept must be unpenalised.
+        """
+        gains = self._gains(alphas).T
+        along = (x - self.root.x_mean) @ self._directions.T
+        variances = along * (along / self._values) @ gains + self._free_intercept / self.root.weight
+        freedom = 1 - weights[:, np.newaxis] * variances
+        sums = []
+        for centred, effects in zip((y - self.root.y_mean).T, self._effects, strict=True):
+            residuals = centred[:, np.newaxis] - along * effects @ gains
+            errors = np.divide(residuals, freedom, np.full_like(freedom, np.inf), where=freedom > 0)
+            sums.append(weights @ errors**2)
+        return np.array(sums)
+
     def unit_variance(self, alphas: Floats, test: Root) -> Floats:
         """Σ w Var(fit) over the rows of `test`, if the noise has a variance of 1."""
         reach = squared_lengths(test.fits(self._with_intercept(self._directions, 0)))
@@ -110,8 +126,10 @@ def _decompose(matrix: Floats) -> tuple[Floats, Floats, Floats]:
         from scipy.linalg.lapack import dgejsv
 
         # Jacobi's method with full pivoting (joba=2), told to discard nothing (jobr=0).
-        values, right, left, work, _, _ = dgejsv(matrix.T, joba=2, jobr=0, jobp=0)
-        values, right = values * (work[0] / work[1]), right.T
+        rank, width = matrix.shape
+        square = np.pad(matrix, ((0, width - rank), (0, 0)))
+        values, left, right, work, _, _ = dgejsv(square, joba=2, jobr=0, jobp=0)
+        left, values, right = left[:rank, :rank], values[:rank] * (work[0] / work[1]), right.T[:rank]
     else:
         left, values, right = np.linalg.svd(matrix, full_matrices=False)
     return left, np.maximum(values, np.finfo(float).tiny), right

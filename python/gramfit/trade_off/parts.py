@@ -52,8 +52,10 @@ def simulated(samples: Iterable[Spectrum], test: Root, alphas: Floats) -> Parts:
     for sample in samples:
         spread.add(test.fits(sample.coef(alphas, 0)))
         df += sample.df(alphas)
-    bias2 = squared_lengths(test.observed(0) - spread.mean)
-    return Parts(df / spread.count, spread.squares / spread.count / test.n, bias2 / test.n)
+    distance = squared_lengths(test.observed(0) - spread.mean) + spread.squares / spread.count
+    # The mean of a few fits misses the truth partly by chance, which is variance and not bias.
+    variance = np.minimum(spread.squares / (spread.count - 1), distance)
+    return Parts(df / spread.count, variance / test.n, (distance - variance) / test.n)
 
 
 def resampled(problem: Problem, alphas: Floats, response: int) -> Parts:

@@ -1,0 +1,9 @@
+"""Estimators for scikit-learn's pipelines and searches."""
+
+from ..extras import require
+
+require("sklearn", "gramfit.sklearn")
+
+from .estimators import LinearRegression, Ridge, RidgeCV  # noqa: E402
+
+__all__ = ["LinearRegression", "Ridge", "RidgeCV"]

@@ -1,0 +1,156 @@
+"""What the estimators share: summing rows, and predicting."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import assert_all_finite, check_is_fitted
+
+from ..accumulator import Accumulator
+from ..arguments import numbered
+from ..errors import DataError
+from ..model.model import Model
+from ..plan import Floats
+from ..ridge.root import Root
+from ..sums import Sums
+from .inputs import Features, Rows, row_weights, targets
+
+
+class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    fit_intercept: bool
+    weight_kind: str
+    threads: int | None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fits these rows alone."""
+        return self._learn(X, y, sample_weight, None)
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Adds rows. The result is that of `fit` on all the rows so far."""
+        return self._learn(X, y, sample_weight, getattr(self, "_sums", None))
+
+    def predict(self, X: Any) -> Floats:
+        """X @ coef_.T + intercept_."""
+        check_is_fitted(self)
+        features = Features(self, X, reset=False)
+        fits = []
+        for _, block in features.dense_blocks(whole=True):
+            with np.errstate(invalid="ignore"):
+                fit = block @ self.coef_.T
+                fit += self.intercept_
+                # A bad value shows in its row's fit, unless its coefficient is 0.
+                if not (np.isfinite(fit.sum()) and self.coef_.all()):
+                    assert_all_finite(block, input_name="X")
+            fits.append(fit)
+        result: Floats = fits[0] if len(fits) == 1 else np.concatenate(fits)
+        return result
+
+    def _solve(self, sums: Sums, given: Rows) -> list[Model]:
+        """A model for each target."""
+        raise NotImplementedError
+
+    def _fold_options(self) -> dict[str, Any]:
+        return {}
+
+    def _learn(self, X: Any, y: Any, weights: Any, earlier: Sums | None, folds: Any = None) -> Self:
+        if earlier is None:
+            # A fit that fails must not leave old coefficients under the new columns' names.
+            for name in [name for name in vars(self) if name.endswith("_") or name == "_sums"]:
+                delattr(self, name)
+        features = Features(self, X, reset=earlier is None)
+        given = Rows(features, targets(self, y, features.rows), row_weights(weights, features.rows))
+        sums = self._summed(given, folds, earlier)
+        models = self._solve(sums, given)
+        coef = np.array([_shortest_coef(model) for model in models])
+        slopes = coef[:, int(self.fit_intercept) :]
+        intercept = coef[:, 0] if self.fit_intercept else np.zeros(len(coef))
+        self._sums = sums
+        if sums.recipe.several:
+            self.model_: Any = {model.response: model for model in models}
+            self.coef_: Floats = slopes
+            self.intercept_: Any = intercept
+        else:
+            self.model_, self.coef_, self.intercept_ = models[0], slopes[0], intercept[0]
+        return self
+
+    def _summed(self, given: Rows, folds: Any, earlier: Sums | None) -> Sums:
+        features, y, weights = given
+        options: dict[str, Any] = {"intercept": self.fit_intercept, "weight_kind": self.weight_kind}
+        accumulator = Accumulator(**options, **self._fold_options())
+        names = getattr(self, "feature_names_in_", None)
+        if earlier is not None:
+            if earlier.recipe.plan.intercept != self.fit_intercept:
+                raise ValueError("fit_intercept has changed since the first rows: call fit")
+            if earlier.recipe.plan.weight is not None and weights is None:
+                weights = row_weights(1, features.rows)
+            elif earlier.recipe.plan.weight is None and weights is not None:
+                earlier = _with_unit_weights(earlier, accumulator, names)
+            accumulator = Accumulator._holding(earlier)
+        for rows, block in features.for_fitting(names):
+            try:
+                accumulator.update(
+                    block,
+                    y[rows],
+                    weights=None if weights is None else weights[rows],
+                    folds=None if folds is None else folds[rows],
+                    threads=self.threads,
+                    progress=False,
+                )
+            except DataError as error:
+                cause, advice, _ = str(error).partition(" Pass missing=")
+                if not advice:
+                    raise
+                block_name = f" in the block from row {rows.start:,}" if rows.start else ""
+                raise DataError(
+                    f"Input contains NaN{block_name}: {cause} Impute it or drop the row first."
+                ) from None
+        sums = accumulator._share()
+        assert sums is not None
+        if not sums.state.rows:
+            raise DataError("sample_weight is zero in every row")
+        return sums
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _with_unit_weights(sums: Sums, blank: Accumulator, names: Any) -> Sums:
+    """Unweighted sums under the plan of weighted ones, which a row of weight 0 makes."""
+    recipe = sums.recipe
+    row = dict.fromkeys(numbered("x", len(recipe.predictors)) if names is None else names, (0.0,))
+    y = np.zeros((1, len(recipe.responses)) if recipe.several else 1)
+    weighted = blank.update(row, y, weights=[0.0])._share()
+    assert weighted is not None
+    arrays = sums.state.to_arrays()
+    arrays["dropped_by_input"] = weighted.state.dropped_by_input
+    return Sums.from_arrays(weighted.recipe, arrays, ())
+
+
+def _shortest_coef(model: Model) -> Floats:
+    """With redundant columns, the slopes of least length that give the same fit."""
+    estimate = model._estimate
+    coef = np.nan_to_num(model.coef, posinf=np.inf, neginf=-np.inf)
+    slopes = coef[int(estimate.plan.intercept) :]
+    aliased = np.isnan(model.coef[int(estimate.plan.intercept) :])
+    if not aliased.any() or aliased.all():
+        return coef
+    root = Root(estimate.plan, estimate.state, estimate.coding)
+    kept = root.x[:, ~aliased]
+    sizes = np.linalg.norm(kept, axis=0)
+    # Each column as a combination of the kept ones.
+    combinations = np.eye(len(slopes))[~aliased]
+    dependence = np.linalg.lstsq(kept / sizes, root.x[:, aliased])[0]
+    combinations[:, aliased] = dependence / sizes[:, np.newaxis]
+    orthonormal, upper = np.linalg.qr(combinations.T)
+    shortest = orthonormal @ np.linalg.solve(upper.T, slopes[~aliased])
+    if estimate.plan.intercept:
+        coef[0] += root.x_mean @ (slopes - shortest)
+    slopes[:] = shortest
+    return coef

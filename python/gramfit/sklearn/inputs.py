@@ -1,0 +1,120 @@
+"""scikit-learn's checks of X, y and weights, less those that copy or scan the rows.
+
+The core finds NaN and infinities as it sums.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils.validation import check_array, validate_data
+
+from ..plan import Floats
+
+_BLOCK_VALUES, _BLOCK_ROWS = 1 << 20, 1 << 14
+
+
+class Features:
+    """X as an array, a sparse matrix, or a frame's columns, which are borrowed one by one."""
+
+    def __init__(self, estimator: Any, X: Any, *, reset: bool) -> None:
+        self.values: Any = _borrowed_columns(X)
+        if self.values is not None:
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+        else:
+            self.values = validate_data(
+                estimator, X, reset=reset, accept_sparse="csr", ensure_all_finite=False
+            )
+        self.rows, self.width = (X if isinstance(self.values, dict) else self.values).shape
+
+    def for_fitting(self, names: Any) -> Iterator[tuple[slice, Any]]:
+        """Rows as `Accumulator.update` takes them. Only sparse ones need to come in blocks."""
+        if issparse(self.values):
+            blocks = self.dense_blocks()
+            yield from ((rows, _named(block, names)) for rows, block in blocks)
+        else:
+            yield slice(None), _named(self.values, names)
+
+    def dense_blocks(self, *, whole: bool = False) -> Iterator[tuple[slice, Any]]:
+        """Rows as matrices. With `whole`, one that needs no converting is not divided."""
+        values = self.values
+        if whole and isinstance(values, np.ndarray) and values.dtype == np.float64:
+            yield slice(None), values
+            return
+        step = max(min(_BLOCK_VALUES // self.width, _BLOCK_ROWS), 256)
+        for start in range(0, self.rows, step):
+            rows = slice(start, start + step)
+            if isinstance(values, dict):
+                yield rows, np.array([column[rows] for column in values.values()], dtype=float).T
+            else:
+                yield rows, values[rows].toarray() if issparse(values) else values[rows]
+
+
+class Rows(NamedTuple):
+    features: Features
+    y: Any
+    weights: Floats | None
+
+
+def _named(values: Any, names: Any) -> Any:
+    if names is None and not isinstance(values, dict):
+        return values
+    columns = values.values() if isinstance(values, dict) else values.T
+    names = (f"x{index}" for index in range(len(columns))) if names is None else names
+    # In a table a boolean would be a factor, and so have no column if it were constant.
+    numbers = (each.view(np.uint8) if each.dtype == bool else each for each in columns)
+    return dict(zip(names, numbers, strict=True))
+
+
+def _borrowed_columns(X: Any) -> dict[str, Any] | None:
+    """None unless X is a frame of numbers whose columns have names."""
+    names = list(getattr(X, "columns", ()))
+    if not names or not all(isinstance(name, str) for name in names) or not len(X):
+        return None
+    columns = {name: np.asarray(X[name]) for name in names}
+    if all(each.ndim == 1 and each.dtype.kind in "fiub" for each in columns.values()):
+        return columns
+    return None
+
+
+def targets(estimator: Any, y: Any, rows: int) -> Any:
+    if y is None:
+        name = type(estimator).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None")
+    y = check_array(y, ensure_2d=False, ensure_all_finite=False, input_name="y")
+    if len(y) != rows:
+        raise ValueError(f"X has {rows:,} rows, but y has {len(y):,}")
+    return y
+
+
+def row_weights(weights: Any, rows: int) -> Floats | None:
+    if weights is None or isinstance(weights, Real):
+        return None if weights is None else np.broadcast_to(float(weights), rows)
+    array: Floats = check_array(
+        weights, ensure_2d=False, ensure_all_finite=False, input_name="sample_weight"
+    )
+    if array.shape != (rows,):
+        raise ValueError(f"sample_weight must have shape ({rows},), not {array.shape}")
+    return array
+
+
+def fold_numbers(splits: Any, rows: int) -> Any:
+    """Each row's fold, from pairs of training and test rows."""
+    folds = np.full(rows, -1, dtype=np.int32)
+    for number, (train, test) in enumerate(splits):
+        if len(train) + len(test) != rows or (folds[test] >= 0).any():
+            break
+        folds[test] = number
+        if (folds[train] == number).any():
+            break
+    else:
+        if (folds >= 0).all():
+            return folds
+    raise ValueError(
+        "cv must hold out each row exactly once and train on all the others, as KFold and "
+        "GroupKFold do. For other splits, use GridSearchCV with Ridge."
+    )
