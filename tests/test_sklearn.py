@@ -102,7 +102,9 @@ def test_partial_fit_is_exact(problem, estimator, weighted_parts, make):
     for number, rows in enumerate(np.split(np.arange(120), [30, 31])):
         if str(number) not in weighted_parts:
             w[rows] = 1
-        pieces.partial_fit(make(X[rows]), Y[rows], w[rows] if str(number) in weighted_parts else None)
+        pieces.partial_fit(
+            make(X[rows]), Y[rows], w[rows] if str(number) in weighted_parts else None
+        )
         pieces = pickle.loads(pickle.dumps(pieces))
     assert_same_fit(pieces, type(estimator)(**estimator.get_params()).fit(X, Y, w))
 

@@ -81,9 +81,17 @@ def test_weights_as_an_array_equal_r():
     w = [2, 1, 3, 1, 2]
     model = gf.fit(*B, weights=w)
     found = model.diagnose(*B, weights=w).leverage.to_pandas().sort_index()
-    assert_allclose(found["leverage"], [0.6666666667, 0.1666666667, 0.3333333333, 0.1666666667, 0.6666666667])
-    assert_allclose(found["cooks_distance"], [0.04347826087, 0.08695652174, 0.2934782609, 0.1704347826, 0.1739130435])
-    assert_allclose(found["standardized"], [-0.2085144141, 0.9325048082, -1.083472678, 1.305506732, -0.4170288281])
+    assert_allclose(
+        found["leverage"], [0.6666666667, 0.1666666667, 0.3333333333, 0.1666666667, 0.6666666667]
+    )
+    assert_allclose(
+        found["cooks_distance"],
+        [0.04347826087, 0.08695652174, 0.2934782609, 0.1704347826, 0.1739130435],
+    )
+    assert_allclose(
+        found["standardized"],
+        [-0.2085144141, 0.9325048082, -1.083472678, 1.305506732, -0.4170288281],
+    )
     with pytest.raises(gf.DataError, match="give it here too"):
         model.diagnose(*B)
     with pytest.raises(gf.DataError, match="had no weights"):

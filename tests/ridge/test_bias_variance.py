@@ -86,10 +86,14 @@ def test_sizes_through_arrays_formulas_and_files(tmp_path):
     results = [
         gf.bias_variance(X, truth=sine, sigma=SIGMA, sizes=sizes, basis=gf.basis.Polynomial),
         gf.bias_variance(X, truth=sine(X), sigma=SIGMA, basis=[*map(gf.basis.Polynomial, sizes)]),
-        gf.bias_variance(formula, table[["x"]], truth=lambda t: sine(t.x), sigma=SIGMA, sizes=sizes),
+        gf.bias_variance(
+            formula, table[["x"]], truth=lambda t: sine(t.x), sigma=SIGMA, sizes=sizes
+        ),
         gf.bias_variance(formula, tmp_path / "truth.csv", truth=True, sigma=SIGMA, sizes=sizes),
     ]
-    bias2 = [np.mean((np.polynomial.Polynomial.fit(X, sine(X), d)(X) - sine(X)) ** 2) for d in sizes]
+    bias2 = [
+        np.mean((np.polynomial.Polynomial.fit(X, sine(X), d)(X) - sine(X)) ** 2) for d in sizes
+    ]
     for result in results:
         assert_allclose(result.variance, SIGMA**2 * np.arange(2, 11) / 25)
         assert_allclose(result.bias2, bias2, rtol=1e-6)

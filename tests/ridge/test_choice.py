@@ -62,7 +62,9 @@ def test_hashed_folds_equal_separate_refits():
     for fold in range(3):
         part = marker.state.fold_parts(fold)[0].to_arrays()
         held = np.isin(np.arange(19), [int(part["levels"][0][code]) for code in part["cells"]])
-        errors[:, held] = [y[held] - Ridge(a).fit(X[~held], y[~held]).predict(X[held]) for a in ALPHAS]
+        errors[:, held] = [
+            y[held] - Ridge(a).fit(X[~held], y[~held]).predict(X[held]) for a in ALPHAS
+        ]
     assert_allclose(gf.ridge_path(X, y, alphas=ALPHAS, folds=3, seed=7).cv, (errors**2).mean(1))
 
 

@@ -30,7 +30,7 @@ def diagnose(model: Statistics, rows: Data, run: Run) -> Diagnostics:
     spread, influence = _Spread(fitted), _Influence(model)
 
     def take(part: Part) -> None:
-        quantiles.add(part.scaled, part.count)
+        quantiles.add(part.scaled, part.repeats)
         shape.add(part)
         influence.add(part)
         if model.sse:
@@ -80,7 +80,7 @@ class _Shape:
         steps = np.diff(values, prepend=values[0] if self._last is None else self._last)
         self._steps += _dot(steps, steps)
         self._last = float(values[-1])
-        counts = part.count
+        counts = part.repeats
         n = len(values) if counts is None else float(counts.sum())
         mean = (float(values.sum()) if counts is None else _dot(values, counts)) / n
         values -= mean

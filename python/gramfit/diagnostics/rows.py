@@ -22,7 +22,7 @@ from ..sources.base import Data
 
 
 class Part(NamedTuple):
-    """Consecutive kept rows. A frequency weight is a `count`, and the other kind a `precision`.
+    """Consecutive kept rows. A frequency weight is `repeats`, and the other kind `precision`.
 
     `scaled` is the residual times √precision. `positions` are the rows' places in `columns`, which
     also hold the rows that were not kept, and `first_row` is the number of the first of those.
@@ -33,7 +33,7 @@ class Part(NamedTuple):
     fit: Floats
     residual: Floats
     scaled: Floats
-    count: Floats | None
+    repeats: Floats | None
     precision: Floats | None
     leverage: Floats | None
     columns: list[Floats | Levels]

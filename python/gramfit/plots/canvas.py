@@ -26,6 +26,7 @@ def panels(ax: Any, shape: tuple[int, int], size: tuple[float, float]) -> tuple[
         _, ax = pyplot.subplots(*shape, figsize=size, layout="constrained")
         for axes in np.ravel(ax):
             axes.spines[["top", "right"]].set_visible(False)
+            axes.locator_params("x", nbins=6)
     all_axes = list(np.ravel(ax))
     if len(all_axes) != shape[0] * shape[1]:
         raise ValueError(f"this plot needs {shape[0] * shape[1]} axes as ax=, not {len(all_axes)}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,18 @@ def draw_coefficients(axes: Any, model: Model, level: float, most: int) -> None:
     axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)
     # Coefficients in different units cannot all be read off one scale.
     margins = (table["high"] - model.coef)[shown]
-    figures = [
-        format_number(value, 3) + (f" ± {format_number(margin, 2)}" if has_intervals else "")
-        for value, margin in zip(model.coef[shown], margins, strict=True)
-    ]
+    figures = list(map(_with_margin, model.coef[shown], margins))
     beside = axes.secondary_yaxis("right")
     beside.set_yticks(places, figures, fontsize="small", color=GREY)
     beside.tick_params(length=0)
     beside.spines[:].set_visible(False)
     axes.grid(axis="y", color=GREY, alpha=0.2, linewidth=0.6)
     canvas.label(axes, title, f"estimate{measure}", "")
+
+
+def _with_margin(value: float, margin: float) -> str:
+    """The value to the last digit that its margin shows."""
+    if not margin > 0:
+        return format_number(value, 3)
+    more = math.floor(math.log10(abs(value) or margin)) - math.floor(math.log10(margin))
+    return f"{format_number(value, min(max(2 + more, 1), 7))} ± {format_number(margin, 2)}"

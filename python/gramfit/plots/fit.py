@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from ..coding import show_level
-from ..diagnostics.leaders import Columns
 from ..errors import DataError
-from ..model.groups import key_of
+from ..model.keys import key_of
 from ..model.model import Model
 from ..names import find_name, suggestion
 from ..plan import Floats, Input
@@ -49,6 +48,9 @@ def choose_input(model: Model, name: str | None) -> Input:
 
 def draw_fit(axes: Any, model: Model, sample: Sample, x: Input, level: float) -> None:
     section = _Section(model, sample, x, level)
+    if np.isfinite(section.heights).mean() < 0.5:
+        _draw_observed(axes, model, sample)
+        return
     draw = _draw_curve if x.role == "number" else _draw_levels
     entries = draw(axes, section, sample, x)
     low, high = axes.get_ylim()
@@ -67,6 +69,10 @@ class _Section:
         self._typical = {each: _typical(sample.rows[each]) for each in sample.inputs}
         self._precision = float(np.median(sample.rows["precision"]))
         self.rises = True
+        try:
+            self.heights = self.fit(sample.rows[x]) + sample.rows["residual"]
+        except DataError:
+            self.heights = np.full(len(sample.rows[x]), np.nan)
 
     def fit(self, values: Any, interval: Any = None) -> Floats:
         # A column can enter both as a number and as levels, whose labels are then its numbers.
@@ -77,15 +83,12 @@ class _Section:
         )
         return result
 
-    def heights(self, rows: Columns) -> Floats:
-        return np.asarray(self.fit(rows[self._x]) + rows["residual"])
-
     def draw(self, axes: Any, positions: Floats, values: Any, gaps: Any = False) -> list[Any]:
         """The line and its bands, broken at `gaps`."""
         fit = np.where(gaps, np.nan, self.fit(values))
         known = fit[np.isfinite(fit)]
         self.rises = not len(known) or known[: len(known) // 2 + 1].mean() <= known.mean()
-        entries = [(*axes.plot(positions, fit, color=BLUE, linewidth=1.8, zorder=3), "fit")]
+        entries = [(axes.plot(positions, fit, color=BLUE, linewidth=1.8, zorder=3)[0], "fit")]
         if self._model._estimate.penalty is not None or math.isnan(self._model.sigma):
             return entries
         for interval, alpha, order in (("confidence", 0.4, 2), ("prediction", 0.13, 0)):
@@ -106,6 +109,17 @@ def _typical(values: Any) -> Any:
     return np.quantile(values, 0.5, method="lower")
 
 
+def _draw_observed(axes: Any, model: Model, sample: Sample) -> None:
+    """For inputs that cannot vary alone, because others determine them or bound a transform."""
+    fit = sample.rows["fit"]
+    ends = fit.min(), fit.max()
+    entries = [(axes.plot(ends, ends, color=BLUE, linewidth=1.8)[0], "fit")]
+    entries += draw_points(axes, sample, fit, fit + sample.rows["residual"])
+    canvas.legend(axes, entries, loc="upper left")
+    response = short(model.response, 40)
+    canvas.label(axes, "Observed against fitted", f"fitted {response}", response)
+
+
 def _draw_curve(axes: Any, section: _Section, sample: Sample, x: Input) -> list[Any]:
     seen = np.quantile(sample.rows[x], np.linspace(0, 1, _CURVE_POINTS), method="nearest")
     grid = np.union1d(seen, np.linspace(*sample.ranges[x], _CURVE_POINTS))
@@ -120,7 +134,7 @@ def _draw_curve(axes: Any, section: _Section, sample: Sample, x: Input) -> list[
         locator: Any = AutoDateLocator()  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    return entries + draw_points(axes, sample, sample.rows[x], section.heights(sample.rows))
+    return entries + draw_points(axes, sample, sample.rows[x], section.heights)
 
 
 def _draw_levels(axes: Any, section: _Section, sample: Sample, x: Input) -> list[Any]:
@@ -137,12 +151,12 @@ def _draw_levels(axes: Any, section: _Section, sample: Sample, x: Input) -> list
     entries = section.draw(axes, positions, values, offsets == 0.5)
     centres = np.array([places.get(label, np.nan) for label in sample.rows[x]])
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(centres))
-    entries += draw_points(axes, sample, centres + jitter, section.heights(sample.rows))
+    entries += draw_points(axes, sample, centres + jitter, section.heights)
     names = [short(show_level(label, x.kind), 18) for label in labels]
     slant = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 45 else {}
     axes.set_xticks(range(len(labels)), names, **slant, **AS_TEXT)
     if len(counts) > len(labels):
-        entries.append((*axes.plot([], [], " "), f"the {len(labels)} commonest levels"))
+        entries.append((axes.plot([], [], " ")[0], f"the {len(labels)} commonest levels"))
     return entries
 
 

@@ -24,7 +24,7 @@ def draw_points(axes: Any, sample: Sample, x: Floats, y: Floats) -> list[tuple[A
     if sample.is_whole:
         return []
     point = axes.plot([], [], ".", color=GREY)
-    return [(*point, f"{len(x):,} of {sample.row_count:,} rows")]
+    return [(point[0], f"{len(x):,} of {sample.row_count:,} rows")]
 
 
 def _draw_extremes(axes: Any, sample: Sample) -> tuple[Any, str]:
@@ -34,7 +34,7 @@ def _draw_extremes(axes: Any, sample: Sample) -> tuple[Any, str]:
     for marker, shown in (("^", scaled > edge), ("v", scaled < -edge), ("o", abs(scaled) <= edge)):
         heights = np.clip(scaled[shown], -edge, edge)
         points = axes.plot(fit[shown], heights, marker, markersize=3.5, color=ORANGE)
-    return *points, f"the {len(fit)} largest, out to {format_number(scaled[0], 3)}"
+    return points[0], f"the {len(fit)} largest, out to {format_number(scaled[0], 3)}"
 
 
 def draw_residuals(axes: Any, model: Statistics, sample: Sample) -> None:
@@ -49,7 +49,7 @@ def draw_residuals(axes: Any, model: Statistics, sample: Sample) -> None:
         edges = np.quantile(fit, np.arange(1, count) / count)
         _, bins, sizes = np.unique(np.searchsorted(edges, fit), False, True, True)
         means = (np.bincount(bins, values) / sizes for values in (fit, scaled))
-        entries.insert(0, (*axes.plot(*means, color=BLUE, linewidth=1.8), "local mean"))
+        entries.insert(0, (axes.plot(*means, color=BLUE, linewidth=1.8)[0], "local mean"))
     if entries:
         low, high = axes.get_ylim()
         axes.set_ylim(low, high + 0.1 * len(entries) * (high - low))
@@ -74,7 +74,7 @@ def draw_qq(axes: Any, model: Statistics, sample: Sample) -> None:
     ends = normal[[0, -1]]
     line = axes.plot(ends, (low + high) / 2 + ends * (high - low) / (2 * ndtri(0.75)), color=BLUE)
     axes.scatter(normal, observed, s=10, color=INK, alpha=0.7, linewidths=0, zorder=3)
-    canvas.legend(axes, [(*line, "normal, through the quartiles")], loc="upper left")
+    canvas.legend(axes, [(line[0], "normal, through the quartiles")], loc="upper left")
     title = f"Normal Q-Q, n = {format_count(sample.n)}"
     canvas.label(axes, title, "normal quantile", _residual_name(model))
 

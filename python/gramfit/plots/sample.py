@@ -46,17 +46,17 @@ class Sample:
     def _add(self, part: Part) -> None:
         size = len(part.fit)
         self.row_count += size
-        self.n += size if part.count is None else float(part.count.sum())
-        self.quantiles.add(part.scaled, part.count)
+        self.n += size if part.repeats is None else float(part.repeats.sum())
+        self.quantiles.add(part.scaled, part.repeats)
         for each, column in zip(self.inputs, part.columns, strict=True):
             if isinstance(column, np.ndarray):
                 values = column if len(column) == size else column[part.positions]
                 low, high = self.ranges[each]
                 self.ranges[each] = min(low, values.min()), max(high, values.max())
         priority = self._generator.random(size)
-        if part.count is not None:
+        if part.repeats is not None:
             # A row is drawn as if the first of its copies to be drawn stood for it.
-            priority = np.log1p(-priority) / part.count
+            priority = np.log1p(-priority) / part.repeats
         self._chosen.offer(priority, partial(self._describe, part))
         self._largest.offer(np.abs(part.scaled), partial(self._describe, part))
 

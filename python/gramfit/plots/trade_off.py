@@ -32,7 +32,7 @@ def ridge_figure(path: RidgePath, *, ax: Any = None, alpha: float | None = None)
     for rank, column in enumerate(np.argsort(-at_best, kind="stable")[:_MOST_LINES]):
         if rank < len(COLOURS):
             line = left.plot(alphas, effects[order, column], color=COLOURS[rank], zorder=3)
-            entries.append((*line, short(path.names[first + column], 24)))
+            entries.append((line[0], short(path.names[first + column], 24)))
         else:
             left.plot(alphas, effects[order, column], color=GREY, linewidth=0.7, alpha=0.5)
     # Small penalties can give collinear columns huge coefficients, which would flatten the rest.
@@ -43,14 +43,14 @@ def ridge_figure(path: RidgePath, *, ax: Any = None, alpha: float | None = None)
         canvas.legend(left, entries, loc="upper right")
     canvas.label(left, "Ridge path", "alpha", "coefficient × column's standard deviation")
 
-    entries = [(*right.plot(alphas, path.gcv[order], color=ORANGE, linestyle="--"), "GCV")]
+    entries = [(right.plot(alphas, path.gcv[order], color=ORANGE, linestyle="--")[0], "GCV")]
     scores = path.gcv
     if path.cv is not None and path.cv_se is not None:
         scores, margin = path.cv, path.cv_se[order]
         line = right.plot(alphas, scores[order], color=BLUE)
         low, high = scores[order] - margin, scores[order] + margin
         right.fill_between(alphas, low, high, color=BLUE, alpha=0.15, linewidth=0)
-        entries.insert(0, (*line, "cross-validated ± 1 SE"))
+        entries.insert(0, (line[0], "cross-validated ± 1 SE"))
     ceiling = max(1.3 * scores[order[-1]], 3 * scores.min())
     if right.get_ylim()[1] > ceiling > 0:
         right.set_ylim(0, ceiling)
@@ -65,10 +65,10 @@ def ridge_figure(path: RidgePath, *, ax: Any = None, alpha: float | None = None)
 def bias_variance_figure(result: BiasVariance, *, ax: Any = None) -> Any:
     figure, (axes,) = canvas.panels(ax, (1, 1), (6.4, 4.4))
     is_named = result.axis == "model"
-    positions = np.arange(len(result.loss)) if is_named else result.values
+    positions: Any = np.arange(len(result.loss)) if is_named else result.values
     order = np.argsort(positions)
-    if result.axis == "alpha":
-        order = order[result.loss[order] <= _HIGHEST * result.loss.min()] if result.loss.all() else order
+    if result.axis == "alpha" and result.loss.all():
+        order = order[result.loss[order] <= _HIGHEST * result.loss.min()]
     curves = [("loss", result.loss, INK, "-"), ("variance", result.variance, ORANGE, "-")]
     if result.is_separated:
         curves += [("bias²", result.bias2, BLUE, "-"), ("noise", result.noise, GREEN, "--")]
@@ -76,13 +76,13 @@ def bias_variance_figure(result: BiasVariance, *, ax: Any = None) -> Any:
         curves += [("bias² + noise", result.bias2_and_noise, BLUE, "-")]
     marker = "" if result.axis == "alpha" else "."
     entries = [
-        (*axes.plot(positions[order], values[order], marker + style, color=colour), name)
+        (axes.plot(positions[order], values[order], marker + style, color=colour)[0], name)
         for name, values, colour, style in curves
     ]
     best, least = result.best_value, float(result.loss.min())
     where = f"alpha = {format_number(best, 3)}" if result.axis == "alpha" else f"size {best}"
     point = axes.plot(positions[result.best], least, "o", color=INK, markerfacecolor="white")
-    entries.append((*point, "least loss" if is_named else f"least loss, at {where}"))
+    entries.append((point[0], "least loss" if is_named else f"least loss, at {where}"))
     if result.loss.max() > _WIDE * least > 0:
         axes.set_yscale("log", nonpositive="mask")
         axes.set_ylim(least / 100, min(2 * result.loss.max(), least * _HIGHEST))

@@ -61,7 +61,9 @@ class Spectrum:
         """The mean squared residual over (1 - df / n)². Infinite for a fit through every row."""
         freedom = (self._least_df_resid + self._shrinkage(alphas).sum(axis=1)) / self.root.n
         mse = self.sse(alphas, response) / self.root.weight
-        return np.divide(mse, freedom**2, out=np.full_like(mse, np.inf), where=freedom**2 > 0)
+        scores = np.full_like(mse, np.inf)
+        np.divide(mse, freedom**2, out=scores, where=freedom**2 > 0)
+        return scores
 
     def leave_one_out(self, alphas: Floats, x: Floats, y: Floats, weights: Floats) -> Floats:
         """For each response, Σ w e² over some fitted rows, each predicted from all the others.
@@ -129,7 +131,11 @@ def _decompose(matrix: Floats) -> tuple[Floats, Floats, Floats]:
         rank, width = matrix.shape
         square = np.pad(matrix, ((0, width - rank), (0, 0)))
         values, left, right, work, _, _ = dgejsv(square, joba=2, jobr=0, jobp=0)
-        left, values, right = left[:rank, :rank], values[:rank] * (work[0] / work[1]), right.T[:rank]
+        left, values, right = (
+            left[:rank, :rank],
+            values[:rank] * (work[0] / work[1]),
+            right.T[:rank],
+        )
     else:
         left, values, right = np.linalg.svd(matrix, full_matrices=False)
     return left, np.maximum(values, np.finfo(float).tiny), right

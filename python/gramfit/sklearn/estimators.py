@@ -159,7 +159,7 @@ def _leave_one_out(spectrum: Spectrum, alphas: Floats, given: Rows) -> Floats:
 def _at_penalties(sums: Sums, alphas: list[float], standardize: bool) -> list[Model]:
     """`alphas` has one penalty for all targets, or one for each."""
     check_value("standardize", standardize)
-    models = []
+    models: list[Model] = []
     for response, alpha in enumerate(alphas):
         check_value("alpha", alpha)
         ridge = ridge_of({"alpha": alpha, "standardize": standardize})

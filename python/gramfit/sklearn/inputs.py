@@ -51,7 +51,8 @@ class Features:
             if isinstance(values, dict):
                 yield rows, np.array([column[rows] for column in values.values()], dtype=float).T
             else:
-                yield rows, values[rows].toarray() if issparse(values) else values[rows]
+                block = values[rows]
+                yield rows, block if isinstance(block, np.ndarray) else block.toarray()
 
 
 class Rows(NamedTuple):

@@ -148,7 +148,13 @@ def _truth(
         raise TypeError("truth must be a function, to give its values at test= or at drawn inputs")
     if "weights" in options and (repeats or test is not None):
         raise TypeError("weights= goes with neither repeats= nor test=")
-    return Truth(values, float(sigma), test, repeats, options.get("seed", 0))
+    return Truth(
+        values,
+        float(sigma),
+        test,
+        None if repeats is None else int(repeats),
+        options.get("seed", 0),
+    )
 
 
 def _require_rereadable(rows: Any, options: Given) -> None:
