@@ -6,13 +6,24 @@
 namespace gramfit::csv {
 namespace {
 
+// Three runs of digits with one mark between them, and then perhaps a time of day.
+bool is_like_date(std::string_view text) {
+  const std::string_view start = text.substr(0, text.find_first_of(" T"));
+  const std::string_view rest = text.substr(start.size());
+  const auto is_split_by = [=](char mark) {
+    return std::ranges::count(start, mark) == 2 &&
+           std::ranges::count_if(start, is_digit) + 2 == std::ssize(start);
+  };
+  return std::ranges::any_of(std::string_view("-/.:"), is_split_by) &&
+         (rest.empty() || (rest.find(':') <= 3 && rest.find_first_not_of("0123456789-.:+TZ", 1) ==
+                                                      std::string_view::npos));
+}
+
 // "inf" does not count: it is also the name of a column of inflation.
 bool is_numeral(std::string_view text) {
   if (is_plain_number(text)) return true;
   if (std::ranges::none_of(text, is_digit)) return false;
-  const bool is_like_date = is_digit(text.front()) && text.size() >= 8 &&
-                            text.find_first_not_of("0123456789-/.:+TZ ") == std::string_view::npos;
-  return is_like_date || parse_number(text, '.') || parse_number(text, ',');
+  return is_like_date(text) || parse_number(text, '.') || parse_number(text, ',');
 }
 
 }  // namespace

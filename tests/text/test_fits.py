@@ -9,6 +9,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import gramfit as gf
+from text_files import read
 
 B = "1,1\n2,3\n3,2\n4,5\n5,4\n"
 
@@ -43,6 +44,14 @@ def test_real_files_agree_with_statsmodels(shared_data, name, formula, peer_opti
     assert (model.n, sorted(names)) == (peer.nobs, sorted(peer.params.index))
     np.testing.assert_allclose(model.coef, peer.params[names], rtol=1e-8)
     np.testing.assert_allclose(model.se, peer.bse[names], rtol=1e-8)
+
+
+def test_nist_files_read_as_they_are(shared_data):
+    paths = sorted((shared_data / "nist").glob("*.dat"))
+    assert len(paths) == 11
+    for path in paths:
+        columns = read(path, skip_rows=60).values()
+        np.testing.assert_array_equal(list(columns), np.loadtxt(path, skiprows=60).T)
 
 
 def test_late_decimals(write):
