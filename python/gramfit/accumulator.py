@@ -130,6 +130,10 @@ class Accumulator:
             first_row=before.state.rows_read if before else 0,
             qr=recipe.qr,
         )
+        if not rows.rereadable:  # An iterator of paths knows its files only now.
+            files = tuple(rows.fingerprints())
+            if not allow_repeats:
+                refuse_repeats((), files, among_them=True)
         # A header alone says nothing of its columns' kinds, so it must not settle the plan.
         if state.rows_read:
             self._add(Sums(recipe, state, files), allow_repeats)

@@ -70,6 +70,5 @@ def _fit(recipe: Recipe, data: Data, options: Given) -> Any:
                 "Save it to a file first, or use classical errors."
             )
         second_pass = Rows(data, run)
-    files = tuple(data.fingerprints())
     state = passes.accumulate(recipe.plan, data, run, qr=recipe.qr)
-    return results_of(Sums(recipe, state, files), ridge, run, second_pass)
+    return results_of(Sums(recipe, state, tuple(data.fingerprints())), ridge, run, second_pass)

@@ -119,6 +119,13 @@ def test_hypotheses_agree_with_statsmodels(table, solver):
     assert repr(ours).startswith("a = -2*b, g[T.w] = 0: F(2, 295) = ")
 
 
+def test_joint_hypothesis_far_from_zero():
+    x, y = 1.7e9 + np.arange(5), np.array([1, 3, 2, 5, 4])
+    model = gf.fit(x, y)
+    for text in ("Intercept = 0, x0 = 0", "Intercept + x0 = 0, Intercept - x0 = 0"):
+        close(model.test(text).statistic, (y @ y - 3.6) / 2 / 1.2, 6)
+
+
 def test_one_sided_tests(table):
     model = gf.lm("y ~ a + b", table)
     less, greater = (model.test("b = -1", alternative=side) for side in ("less", "greater"))

@@ -150,6 +150,17 @@ def test_weight_of_a_new_row(fit):
         close(model.predict(row, "prediction", weights=weights)[0, 1:], [1.145325461, 8.854674539])
 
 
+def test_intercept_is_not_penalised(fit):
+    model = fit(x=X5, y=np.add(Y5, 100), alpha=10)
+    close(model.coef, [101.8, 0.4])
+    assert np.isnan([*model.se, *model.p, model.f, model.f_p]).all()
+    assert "no standard errors" in prose(model)
+    assert not {"SE", "t", "p", "F"} & set(model.summary().split())
+    for call in (model.conf_int, lambda: model.test("Intercept = 0"), lambda: model.anova(type=1)):
+        with pytest.raises(gf.DataError, match="ridge"):
+            call()
+
+
 def test_no_intercept(fit):
     model = fit(x=X5, y=Y5, intercept=False)
     close([*model.coef, model.r2], [53 / 55, 0.9285950413])

@@ -45,6 +45,15 @@ def test_a_loaded_model_has_the_same_bits(table, options, solver, copy_of):
     assert copy_of(smaller).to_dict() == smaller.to_dict()
 
 
+@pytest.mark.parametrize("alpha", [2.5, "gcv", "cv"])
+def test_a_ridge_fit_keeps_its_penalty(table, alpha, copy_of):
+    model = gf.lm("y ~ a + b + g", table, alpha=alpha, standardize=True)
+    loaded = copy_of(model)
+    assert (loaded.to_dict(), loaded.summary()) == (model.to_dict(), model.summary())
+    assert loaded.refit("y ~ a + b").to_dict() == model.refit("y ~ a + b").to_dict()
+    assert loaded.ridge_options["alpha"] == alpha
+
+
 def test_one_of_several_responses_or_groups(table, copy_of):
     for model in (gf.fit(table.a, table[["y", "c"]])["c"], gf.lm("y ~ a", table, by="g")["v"]):
         assert copy_of(model).to_dict() == model.to_dict()

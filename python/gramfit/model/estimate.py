@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from .. import _core
 from ..borrowed import Borrower
@@ -16,23 +16,7 @@ from ..reading import for_new_rows
 from ..sums import Sums
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-
-class Penalty(Protocol):
-    """What `gramfit.ridge.resolve` returns."""
-
-    @property
-    def alpha(self) -> float: ...
-    @property
-    def diagonal(self) -> Sequence[float]: ...
-    @property
-    def method(self) -> str:
-        """How `alpha` was found: "gcv", "cv", or anything else for a given number."""
-
-    @property
-    def effective_df(self) -> float:
-        """The trace of the hat matrix, which counts the intercept."""
+    from ..ridge.penalty import Penalty
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +107,7 @@ def solve(
 def _solve_ridge(
     sums: Sums, plan: Plan, coding: Coding, ridge: Ridge, response: int | None
 ) -> list[Estimate]:
-    from ..ridge import resolve  # type: ignore[import-not-found,unused-ignore]
+    from ..ridge import resolve
 
     if ridge.alpha == "cv" and plan.fold is None and plan.folds < 2:
         raise DataError(

@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import FormulaError
 from ..formula import parse_hypothesis
 from ..options import check_value
+from ..plan import Floats
 from ..report.text import format_number, format_p, printable
 from . import distributions, wald
 from .statistics import Statistics
@@ -52,6 +53,18 @@ class HypothesisTest:
         )
 
 
+def _with_intercept_last(contrasts: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """The same hypothesis with the intercept in its last equation alone.
+
+    Where columns lie far from 0, any equations that share the intercept are nearly parallel.
+    """
+    rows = np.column_stack((contrasts, targets))[np.argsort(np.abs(contrasts[:, 0]))]
+    if rows[-1, 0]:
+        rows[:-1] -= np.outer(rows[:-1, 0] / rows[-1, 0], rows[-1])
+        rows[:-1, 0] = 0
+    return rows[:, :-1], rows[:, -1]
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def test(model: Statistics, hypothesis: str, alternative: Alternative) -> HypothesisTest:
     check_value("alternative", alternative)
@@ -79,8 +92,15 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
     if count > 1:
         if alternative != "two-sided":
             raise ValueError("only a hypothesis of one equation can be one-sided")
+        if estimate.plan.intercept:
+            contrasts, targets = _with_intercept_last(contrasts, targets)
         statistic = wald.quadratic_form(solution, contrasts, targets, meat) / count
         if meat is None:
+            if math.isnan(statistic):
+                raise FormulaError(
+                    f"in the units of these columns, the equations of {hypothesis!r:.80} are the "
+                    "same to within rounding. Write them with fewer coefficients in each."
+                )
             statistic = statistic / model.mse if model.mse > 0 else math.nan
         p = distributions.f_upper(statistic, count, df)
         return HypothesisTest(hypothesis, "F", statistic, p, count, df)

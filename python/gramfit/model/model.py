@@ -27,6 +27,7 @@ from .statistics import Statistics, read_only
 
 if TYPE_CHECKING:
     from ..accumulator import Accumulator
+    from ..diagnostics import Diagnostics
     from ..report.summary import Summary
 
 _Unseen = Literal["raise", "nan"]
@@ -165,9 +166,9 @@ class Model(Statistics):
 
     def diagnose(
         self, data: Any, y: Any = None, *, weights: Any = None, **options: Unpack[ReadOptions]
-    ) -> Any:
+    ) -> Diagnostics:
         """Checks the model's assumptions on the rows that it was fitted to."""
-        from ..diagnostics import diagnose  # type: ignore[import-not-found,unused-ignore]
+        from ..diagnostics import diagnose
 
         given = checked(options, ReadOptions, "diagnose")
         rows = prediction.open_observed(self._estimate, data, y, given, weights)
@@ -182,8 +183,12 @@ class Model(Statistics):
         weights: Any = None,
         **options: Any,
     ) -> Any:
-        """Draws the model with matplotlib."""
-        from ..plots import plot  # type: ignore[import-not-found,unused-ignore]
+        """Draws the model, and returns the matplotlib figure.
+
+        `kind` is "fit", "residuals", "qq", "coefficients" or "ridge". It also takes `x`, the column
+        to draw the fit along, `level`, and `ax`, the axes to draw on.
+        """
+        from ..plots import plot
 
         reading = {
             name: options.pop(name) for name in ReadOptions.__annotations__ if name in options

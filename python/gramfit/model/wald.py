@@ -47,21 +47,21 @@ def quadratic_form(
 
     Without `meat`, V = L (XᵀWX)⁻¹ Lᵀ and this is the hypothesis's sum of squares. With it, V is
     the sandwich, and the result is NaN if that is singular, as with too few clusters.
+    It is also NaN if float64 cannot tell the contrasts apart.
     """
     from scipy.linalg import lapack, solve_triangular
 
     if not len(contrasts):
         return 0.0
     whitened, differences = solution.whiten(contrasts).T, apply(solution, contrasts) - targets
+    basis, triangle = np.linalg.qr(whitened)
+    if not np.all(np.abs(np.diag(triangle)) > 1e-14 * np.abs(triangle).max(axis=0)):
+        return math.nan
+    effects = solve_triangular(triangle, differences, trans="T", check_finite=False)
     if meat is None:
-        effects = solve_triangular(
-            np.linalg.qr(whitened, mode="r"), differences, trans="T", check_finite=False
-        )
         return _squared_length(effects)
     if not np.isfinite(meat).all():
         return math.nan
-    basis, triangle = np.linalg.qr(whitened)
-    effects = solve_triangular(triangle, differences, trans="T", check_finite=False)
     variance = basis.T @ meat @ basis
     root, order, rank, _ = lapack.dpstrf(variance, tol=1e-13 * np.trace(variance))
     if rank < len(effects) or not root[0, 0] > 0:

@@ -178,8 +178,8 @@ class Table:
         if name in self._index or array.dtype.kind not in "fiu":
             return [text.printable(value) for value in values]
         style = _FORMATS.get(name, None if array.dtype.kind == "f" else text.format_count)
-        partner = _PARTNERS.get(name, "")
-        beside = self[partner][shown].tolist() if partner in self._columns else []
+        partner = _PARTNERS.get(name)
+        beside = self[partner][shown].tolist() if partner and partner in self._columns else []
         cells = list(map(style, values)) if style else text.format_column(values, beside)
         blank = name in self._sparse
         return ["" if blank and math.isnan(v) else c for v, c in zip(values, cells, strict=True)]
