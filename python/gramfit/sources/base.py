@@ -24,6 +24,9 @@ class Column:
         """Whether there was so little to go on that another file may know its kind better."""
         return False
 
+    def accept_mixture(self) -> None:
+        """Says that the column is a category, whatever it holds further down."""
+
 
 @dataclass(frozen=True)
 class TextOptions:

@@ -92,6 +92,10 @@ class _SharedColumn(Column):
     def declared_levels(self) -> tuple[str, ...]:
         return self._deciding.declared_levels
 
+    def accept_mixture(self) -> None:
+        self._first.accept_mixture()
+        self._deciding.accept_mixture()
+
 
 def _total(counts: Sequence[int | None]) -> int | None:
     return None if None in counts else sum(count or 0 for count in counts)

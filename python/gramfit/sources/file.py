@@ -155,14 +155,15 @@ class _Rejoined(io.RawIOBase):
 
     def __init__(self, head: bytes, rest: Any) -> None:
         self._head = head
-        self._rest = rest
+        # A buffered `read` that waits for more can miss a Ctrl-C that came between two of its own.
+        self._read = getattr(rest, "read1", rest.read)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, into: Any) -> int:
         taken, self._head = self._head[: len(into)], self._head[len(into) :]
-        taken = taken or self._rest.read(len(into))
+        taken = taken or self._read(len(into))
         into[: len(taken)] = taken
         return len(taken)
 
