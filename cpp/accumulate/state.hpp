@@ -72,7 +72,7 @@ class State {
   void count_drops(std::int32_t group, Index count);
 
   std::shared_ptr<const Plan> plan_;
-  KeyTable<std::int32_t> keys_{2};
+  KeyTable<std::int32_t, 2> keys_;
   std::vector<Sums> strata_;
   Index bytes_ = 0;
 };

@@ -11,7 +11,7 @@
 namespace gramfit {
 namespace {
 
-constexpr Index least_fast_rows = 1024;
+constexpr Index least_fast_products = 100'000;
 constexpr double least_eigenvalue = 1e-5;
 constexpr Index sampled_rows = 32;
 constexpr double most_cancellation = 16;
@@ -21,6 +21,11 @@ alignas(64) constexpr std::array<double, tile_rows> ones = [] {
   values.fill(1);
   return values;
 }();
+
+// Few rows for their width are never well conditioned.
+bool is_worth_trying_fast(Index rows, Index width) {
+  return rows * width * width > least_fast_products && 8 * rows > 9 * width;
+}
 
 bool is_well_conditioned(const Sums& sums) {
   const Trapezoid& shape = sums.plan().dense_shape;
@@ -73,7 +78,7 @@ Sums Summer::sum(const Segment& segment) {
   const bool may_round = plan_.tables.empty();
   const auto sum_accurately = may_round && qr_ ? &Summer::sum_by_qr : &Summer::sum_exactly;
   bool settled = false;
-  if (may_round && !qr_ && segment.rows > std::max(least_fast_rows, 2 * plan_.width())) {
+  if (may_round && !qr_ && is_worth_trying_fast(segment.rows, plan_.width())) {
     sum_fast(segment, sums);
     settled = is_well_conditioned(sums);
   } else {
@@ -124,8 +129,7 @@ void Summer::sum_fast(const Segment& segment, Sums& sums) {
     const Index count = std::min(tile_length_, end - start);
     const Panel& tile = tiles.read(start, count, sums.totals);
     ahead.clear();
-    const Index fetched = rows_fetched_in_packing(count, plan_.width());
-    segment.reader.list_lines(start + count + fetched, count - fetched, ahead);
+    segment.reader.share_fetching(start + count, count, ahead);
     kernel.add(tile, count, ahead);
   }
   kernel.write(plan_.dense_shape, sums.dense());

@@ -34,8 +34,9 @@ void reshift(const Trapezoid& shape, double* values, ConstWideRow delta) {
 }
 
 void add_reshifted(const Trapezoid& shape, double* to, const double* from, ConstWideRow delta,
-                   std::vector<double>& scratch) {
-  scratch.assign(from, from + shape.size());
+                   Buffer& scratch) {
+  scratch.resize(std::max(std::ssize(scratch), shape.size()));
+  std::copy_n(from, shape.size(), scratch.data());
   reshift(shape, scratch.data(), delta);
   for (Index a = 0; a < shape.height(); ++a) {
     add_scaled(shape.row(to, a), {1}, shape.row(scratch.data(), a), a, shape.width());
@@ -44,16 +45,16 @@ void add_reshifted(const Trapezoid& shape, double* to, const double* from, Const
 
 }  // namespace
 
-double* Cells::find_or_add(const std::int32_t* codes, const Trapezoid& shape) {
+double* Cells::add(const std::int32_t* codes, const Trapezoid& shape) {
   const Index start = keys.add(codes) * shape.size();
-  if (start == std::ssize(values)) values.resize(start + shape.size());
+  values.resize(start + shape.size());
   return values.data() + start;
 }
 
 Sums::Sums(const Plan& plan)
     : plan_(&plan), values_(round_up(plan.width(), row_quantum) + plan.dense_shape.size()) {
   for (const CellSums& table : plan.tables) {
-    tables.push_back({KeyTable<std::int32_t>(std::ssize(table.factors)), {}});
+    tables.push_back({KeyTable<std::int32_t, any_width>(std::ssize(table.factors)), {}});
   }
 }
 
@@ -95,7 +96,9 @@ void Sums::make_room(double added_weight, Mean&& added_mean, Workspace& workspac
 ConstWideRow Sums::shifted(const Row& row, Workspace& workspace) const {
   const WideRow z = workspace.rows[2];
   for (Index j = 0; j < plan_->width(); j += short_lanes) {
-    Double<Short> value = exact_sum(load<Short>(row.high + j), -load<Short>(shift() + j));
+    auto given = load<Short>(row.high + j);
+    if (j == 0) given[0] = 1;
+    Double<Short> value = exact_sum(given, -load<Short>(shift() + j));
     if (row.low != nullptr) value = exact_sum(value.high, value.low + load<Short>(row.low + j));
     store(z.high + j, value.high);
     store(z.low + j, value.low);
@@ -119,18 +122,18 @@ void Sums::add_shifted_to_cells(ConstWideRow z, double weight, const std::int32_
 }
 
 void Sums::add_to_cells(const Row& row, Workspace& workspace) {
-  add_shifted_to_cells(shifted(row, workspace), row.weight, row.codes, workspace);
+  add_shifted_to_cells(shifted(row, workspace), row.weight(), row.codes, workspace);
 }
 
 void Sums::add_row(const Row& row, std::span<Recoder> factors, Workspace& workspace) {
-  make_room(row.weight, [&](Index j) { return row.high[j]; }, workspace);
+  make_room(row.weight(), [&](Index j) { return row.high[j]; }, workspace);
   const ConstWideRow z = shifted(row, workspace);
-  add_outer_product(plan_->dense_shape, dense(), z, row.weight);
+  add_outer_product(plan_->dense_shape, dense(), z, row.weight());
   for (Index f = 0; f < plan_->factor_count; ++f) {
     workspace.key[f] = factors.empty() ? row.codes[f] : factors[f](row.codes[f]);
   }
-  add_shifted_to_cells(z, row.weight, workspace.key.data(), workspace);
-  totals.add({1, row.weight, row.weight == 1 ? 0 : std::log(row.weight)});
+  add_shifted_to_cells(z, row.weight(), workspace.key.data(), workspace);
+  totals.add({1, row.weight(), row.weight() == 1 ? 0 : std::log(row.weight())});
 }
 
 void Sums::merge(const Sums& other, std::span<Recoder> factors, Workspace& workspace) {

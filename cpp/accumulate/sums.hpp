@@ -19,9 +19,13 @@ inline constexpr double least_magnitude = 1e-125;
 
 struct Cells {
   // The sums of the cell with these level codes, which start as zeros.
-  double* find_or_add(const std::int32_t* codes, const Trapezoid& shape);
+  double* find_or_add(const std::int32_t* codes, const Trapezoid& shape) {
+    const Index cell = keys.find(codes);
+    return cell < 0 ? add(codes, shape) : values.data() + (cell * shape.size());
+  }
+  double* add(const std::int32_t* codes, const Trapezoid& shape);
 
-  KeyTable<std::int32_t> keys;
+  KeyTable<std::int32_t, any_width> keys;
   std::vector<double> values;
 };
 
@@ -31,7 +35,7 @@ struct Workspace {
 
   WideMatrix rows;
   std::vector<std::int32_t> key;
-  std::vector<double> values;
+  Buffer values;
 };
 
 class Sums {
@@ -67,7 +71,7 @@ class Sums {
                             Workspace& workspace);
 
   const Plan* plan_;
-  std::vector<double> values_;  // the shift, then the dense sums
+  Buffer values_;  // the shift, then the dense sums
 };
 
 }  // namespace gramfit

@@ -22,10 +22,12 @@ py::array_t<Value> to_array(const std::vector<Value>& values) {
 }
 
 // Takes the values over, without a copy.
-template <typename Value>
-py::array_t<Value> to_array(std::vector<Value>&& values, const std::vector<Index>& shape) {
-  auto* held = new std::vector<Value>(std::move(values));
-  const py::capsule owner(held, [](void* data) { delete static_cast<std::vector<Value>*>(data); });
+template <typename Value, typename Allocator>
+py::array_t<Value> to_array(std::vector<Value, Allocator>&& values,
+                            const std::vector<Index>& shape) {
+  using Held = std::vector<Value, Allocator>;
+  auto* held = new Held(std::move(values));
+  const py::capsule owner(held, [](void* data) { delete static_cast<Held*>(data); });
   return py::array_t<Value>(shape, held->data(), owner);
 }
 

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
 #include "columns/batch.hpp"
 
 namespace gramfit {
+
+inline constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15U;  // as a fraction of 2⁶⁴
 
 // Spreads every bit of a value over all the others (the finaliser of SplitMix64).
 inline std::uint64_t mix_bits(std::uint64_t value) {
@@ -15,20 +18,17 @@ inline std::uint64_t mix_bits(std::uint64_t value) {
   return value ^ (value >> 31U);
 }
 
+inline constexpr Index any_width = 0;
+
 // Numbers distinct keys from 0, in the order met. A key is `width` integers.
-template <typename Integer>
+template <typename Integer, Index Width = 1>
 class KeyTable {
  public:
-  explicit KeyTable(Index width = 1) : width_(width) {}
+  explicit KeyTable(Index width = Width) : width_(width) {}
 
   std::int32_t add(const Integer* wanted) {
-    if (4 * size_ >= std::ssize(slots_)) grow();
-    std::int32_t& slot = slots_[slot_of(wanted)];
-    if (slot < 0) {
-      keys_.insert(keys_.end(), wanted, wanted + width_);
-      slot = static_cast<std::int32_t>(size_++);
-    }
-    return slot;
+    const std::int32_t number = find(wanted);
+    return number >= 0 ? number : insert(wanted);
   }
 
   // -1 if absent.
@@ -40,22 +40,39 @@ class KeyTable {
   Index size() const { return size_; }
 
  private:
+  [[gnu::noinline]] std::int32_t insert(const Integer* wanted) {
+    if (4 * size_ >= std::ssize(slots_)) grow();
+    const std::size_t slot = slot_of(wanted);
+    keys_.insert(keys_.end(), wanted, wanted + (Width == any_width ? width_ : Width));
+    return slots_[slot] = static_cast<std::int32_t>(size_++);
+  }
+
+  // The usual widths get loops of a known length.
   std::size_t slot_of(const Integer* wanted) const {
+    if constexpr (Width != any_width) return probe(wanted, Width);
+ if (width_ == 1) return probe(wanted, 1);
+    return width_ == 2 ? probe(wanted, 2) : probe(wanted, width_);
+  }
+
+  // Fibonacci hashing, under which consecutive codes hardly ever collide.
+  [[gnu::always_inline]] std::size_t probe(const Integer* wanted, Index width) const {
     std::uint64_t hash = 0;
-    for (Index i = 0; i < width_; ++i)
-      hash = mix_bits(hash + static_cast<std::uint64_t>(wanted[i]));
-    for (;; ++hash) {
+    for (Index i = 0; i < width; ++i) {
+      const auto part = static_cast<std::uint64_t>(wanted[i]);
+      hash = (hash + (part ^ (part >> 32U))) * golden_ratio;
+    }
+    for (hash >>= std::countl_zero(slots_.size()) + 1;; ++hash) {
       const std::size_t slot = hash & (slots_.size() - 1);
       if (slots_[slot] < 0) return slot;
-      const Integer* held = key(slots_[slot]);
+      const Integer* held = keys_.data() + (slots_[slot] * width);
       Index same = 0;
-      while (same < width_ && held[same] == wanted[same]) ++same;
-      if (same == width_) return slot;
+      while (same < width && held[same] == wanted[same]) ++same;
+      if (same == width) return slot;
     }
   }
 
   void grow() {
-    slots_.assign(std::max<std::size_t>(8, 2 * slots_.size()), -1);
+    slots_.assign(std::max<std::size_t>(16, 2 * slots_.size()), -1);
     for (std::int32_t number = 0; number < size_; ++number) slots_[slot_of(key(number))] = number;
   }
 

@@ -33,8 +33,7 @@ class Source {
   // A part should have `least_rows` if memory allows: fewer make a wide fit slow.
   virtual std::unique_ptr<Part> next(Index least_rows) = 0;
 
-  // True if the next call would certainly give null. It lets a lone part run without threads.
-  virtual bool exhausted() const { return false; }
+  
 };
 
 // The length of the near-equal parts into which rows that are already in memory are cut.

@@ -13,7 +13,6 @@ bool keeps_low(const Plan& plan) {
 }
 
 std::int32_t hashed_fold(const Plan& plan, Index row_number) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
   const std::uint64_t hash =
       mix_bits(mix_bits(plan.seed) + (static_cast<std::uint64_t>(row_number + 1) * golden_ratio));
   return static_cast<std::int32_t>(((hash >> 32U) * plan.hashed_folds) >> 32U);
@@ -25,9 +24,8 @@ RowStore::RowStore(const Plan& plan, Index capacity)
     : padded_(round_up(plan.width(), row_quantum)),
       has_low_(keeps_low(plan)),
       stride_(has_low_ ? 2 * padded_ : padded_),
-      code_count_(std::ssize(plan.level_slots)),
-      values_(new double[capacity * stride_]),
-      weights_(capacity),
+      code_count_(plan.cluster == none ? plan.factor_count : plan.cluster + 1),
+      values_(capacity * stride_, 1),
       codes_(capacity * code_count_) {}
 
 void RowStore::append(const Tile& tile) {
@@ -37,19 +35,19 @@ void RowStore::append(const Tile& tile) {
     kept[count] = row;
     count += tile.keeps(row) ? 1 : 0;
   }
-  double* out = values_.get() + (size_ * stride_);
+  double* out = values_[0] + (size_ * stride_);
   std::fill_n(out, count * stride_, 0);
   const auto scatter = [&](const auto* from, auto* to, Index stride) {
     for (Index i = 0; from != nullptr && i < count; ++i) to[i * stride] = from[kept[i]];
   };
-  for (Index i = 0; i < count; ++i) out[i * stride_] = weights_[size_ + i] = 1;
+  for (Index i = 0; i < count; ++i) {
+    out[i * stride_] = tile.weight == nullptr ? 1 : tile.weight[kept[i]];
+  }
   for (const Values& column : tile.dense) {
     scatter(column.high, ++out, stride_);
     if (has_low_) scatter(column.low, out + padded_, stride_);
   }
-  scatter(tile.weight, weights_.data() + size_, 1);
-  weighted_ =
-      weighted_ || std::count(weights_.data() + size_, weights_.data() + size_ + count, 1) < count;
+  weighted_ = weighted_ || tile.weight != nullptr;
   for (Index j = 0; j < code_count_; ++j) {
     scatter(tile.codes[j], codes_.data() + (size_ * code_count_) + j, code_count_);
   }
@@ -58,9 +56,9 @@ void RowStore::append(const Tile& tile) {
 
 Strata::Strata(const Plan& plan, const Segment& segment, Index first_row_number)
     : store_(plan, segment.rows),
-      storage_(tile_rows, 2 * plan.width()),
-      codes_(tile_rows * plan.level_slots.size()) {
-  KeyTable<std::uint64_t> numbering;
+      storage_(tile_rows, 2 * round_up(plan.width(), row_quantum)),
+      codes_(tile_rows * store_.code_count()) {
+  KeyTable<std::int32_t, 2> numbering;
   std::vector<std::int32_t> stratum_of_row;
   stratum_of_row.reserve(segment.rows);
   segment.for_each_tile([&](const Tile& tile, Index start) {
@@ -71,8 +69,7 @@ Strata::Strata(const Plan& plan, const Segment& segment, Index first_row_number)
       const std::int32_t fold =
           plan.fold == none ? hashed_fold(plan, first_row_number + (start - segment.first) + row)
                             : tile.codes[plan.fold][row];
-      const std::uint64_t key = (static_cast<std::uint64_t>(group) << 32U) + fold;
-      const std::int32_t stratum = numbering.add(&key);
+      const std::int32_t stratum = numbering.add(std::array{fold, group}.data());
       if (stratum == std::ssize(strata_)) strata_.push_back({group, fold, 0, 0});
       ++strata_[stratum].rows;
       stratum_of_row.push_back(stratum);
@@ -84,30 +81,44 @@ Strata::Strata(const Plan& plan, const Segment& segment, Index first_row_number)
   for (Index row = end - 1; row >= 0; --row) {
     order_[--strata_[stratum_of_row[row]].first] = static_cast<std::int32_t>(row);
   }
-  std::fill(storage_[0], storage_[2 * plan.width()], 0);
+  const Index padded = round_up(plan.width(), row_quantum);
+  std::fill(storage_[0], storage_[2 * padded], 0);
   const bool has_low = keeps_low(plan);
   for (Index j = 1; j < plan.width(); ++j) {
-    tile_.dense.push_back({storage_[j], has_low ? storage_[plan.width() + j] : nullptr});
+    tile_.dense.push_back({storage_[j], has_low ? storage_[padded + j] : nullptr});
   }
   tile_.weight = store_.weighted() ? storage_[0] : nullptr;
-  for (Index j = 0; j < std::ssize(plan.level_slots); ++j) {
+  for (Index j = 0; j < store_.code_count(); ++j) {
     tile_.codes.push_back(codes_.data() + (j * tile_rows));
   }
 }
 
 const Tile& Strata::read(Index first, Index count) {
-  const Index width = std::ssize(tile_.dense) + 1;
-  const Index stride = storage_.stride();
-  for (Index i = 0; i < count; ++i) {
-    const Row from = row(first + i);
-    double* out = storage_[0] + i;
-    *out = from.weight;
-    for (Index j = 1; j < width; ++j) out[j * stride] = from.high[j];
-    for (Index j = 1; from.low != nullptr && j < width; ++j)
-      out[(width + j) * stride] = from.low[j];
-    for (Index j = 0; j < std::ssize(tile_.codes); ++j) codes_[(j * tile_rows) + i] = from.codes[j];
-  }
+  if (first == first_ && count == tile_.rows) return tile_;
+  first_ = first;
   tile_.rows = count;
+  const Index length = store_.row_length();
+  const Index last = std::ssize(order_) - 1;
+  for (Index i = 0; i < count; i += short_lanes) {
+    std::array<const double*, short_lanes> rows{};
+    for (Index k = 0; k < short_lanes; ++k) {
+      // The rows lie anywhere. Fetching runs on into the next stratum.
+      constexpr Index distance = 48;
+      const double* coming = row(std::min(first + i + k + distance, last)).high;
+      __builtin_prefetch(coming);
+      __builtin_prefetch(coming + length - 1);
+      rows[k] = row(std::min(first + i + k, last)).high;
+    }
+    for (Index j = 0; j < length; j += short_lanes) {
+      std::array<Short, short_lanes> square{};
+      for (Index k = 0; k < short_lanes; ++k) square[k] = load<Short>(rows[k] + j);
+      transpose(square);
+      for (Index k = 0; k < short_lanes; ++k) store(storage_[j + k] + i, square[k]);
+    }
+  }
+  for (Index j = 0; j < store_.code_count(); ++j) {
+    for (Index i = 0; i < count; ++i) codes_[(j * tile_rows) + i] = row(first + i).codes[j];
+  }
   return tile_;
 }
 

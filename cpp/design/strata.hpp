@@ -10,11 +10,12 @@
 
 namespace gramfit {
 
-// One kept row. The dense columns start with the constant and are padded with zeros.
+// One kept row. The dense columns are padded with zeros, and the weight stands in for the constant.
 struct Row {
+  double weight() const { return *high; }
+
   const double* high;
   const double* low;  // may be null
-  double weight;
   const std::int32_t* codes;
 };
 
@@ -28,13 +29,14 @@ class RowStore {
   Index size() const { return size_; }
 
   Row operator[](Index row) const {
-    const double* high = values_.get() + (row * stride_);
-    return {high, has_low_ ? high + padded_ : nullptr, weights_[row],
-            codes_.data() + (row * code_count_)};
+    const double* high = values_[0] + (row * stride_);
+    return {high, has_low_ ? high + padded_ : nullptr, codes_.data() + (row * code_count_)};
   }
 
-  // Whether any row has a weight other than 1.
+  // Whether any tile had weights.
   bool weighted() const { return weighted_; }
+  Index row_length() const { return stride_; }  // the high parts, then any low parts
+  Index code_count() const { return code_count_; }
 
  private:
   Index padded_;
@@ -43,8 +45,7 @@ class RowStore {
   Index code_count_;
   Index size_ = 0;
   bool weighted_ = false;
-  std::unique_ptr<double[]> values_;
-  std::vector<double> weights_;
+  Panel values_;  // as one long column
   std::vector<std::int32_t> codes_;
 };
 
@@ -74,6 +75,7 @@ class Strata final : public TileReader {
   Panel storage_;
   std::vector<std::int32_t> codes_;
   Tile tile_;
+  Index first_ = none;
 };
 
 }  // namespace gramfit

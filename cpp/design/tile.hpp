@@ -43,8 +43,9 @@ class TileReader {
   virtual const Tile& read(Index first, Index count) = 0;
   virtual const DirectColumns* direct() const { return nullptr; }
 
-  // Appends the cache lines that reading those rows will touch.
-  virtual void list_lines(Index /*first*/, Index /*count*/, Lines& /*lines*/) const {}
+  // Leaves it to the caller to fetch a share of the tile that starts at `first`, by appending its
+  // cache lines. Until this is called, a reader fetches all of the next tile by itself.
+  virtual void share_fetching(Index /*first*/, Index /*count*/, Lines& /*lines*/) {}
 };
 
 // Some consecutive rows of a reader.

@@ -37,9 +37,7 @@ class TileBuilder final : public TileReader {
 
   const Tile& read(Index first, Index count) override;
   const DirectColumns* direct() const override { return direct_ ? &*direct_ : nullptr; }
-  void list_lines(Index first, Index count, Lines& lines) const override {
-    numbers_.list_lines(first, count, lines);
-  }
+  void share_fetching(Index first, Index count, Lines& lines) override;
 
   const Labels& labels() const { return labels_; }
 
@@ -80,6 +78,7 @@ class TileBuilder final : public TileReader {
   Tile tile_;
   Index first_ = none;
   Index counted_ = 0;
+  bool shares_fetching_ = false;
 };
 
 }  // namespace gramfit

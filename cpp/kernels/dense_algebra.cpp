@@ -22,47 +22,32 @@ Eigen::Map<const Eigen::MatrixXd> flipped(const Matrix& matrix) {
 
 }  // namespace
 
-// Eigen's order of summation follows a matrix's alignment. Each routine therefore works on
-// Eigen's own aligned copy, and gives the same bits wherever the input lies.
+// Eigen's order of summation follows a matrix's alignment, which is always the same here.
 
 bool factor_cholesky(Matrix& upper) {
-  const Eigen::LLT<Eigen::MatrixXd> factor(flipped(upper));
-  flipped(upper) = factor.matrixLLT();
-  return factor.info() == Eigen::Success && factor.matrixLLT().diagonal().allFinite();
+  Eigen::Ref<Eigen::MatrixXd> lower = flipped(upper);
+  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> factor(lower);
+  return factor.info() == Eigen::Success && lower.diagonal().allFinite();
 }
 
-Matrix invert_upper(const Matrix& upper) {
-  constexpr Index panel = 96;  // solving by panels skips the zeros, two thirds of the work
+Matrix transposed_inverse(const Matrix& upper) {
+  constexpr Index panel = 192;  // solving by panels skips the zeros, two thirds of the work
   const Index size = upper.rows;
-  const Eigen::MatrixXd lower = flipped(upper);
-  Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(size, size);
-  for (Index first = 0; first < size; first += panel) {
-    const Index rest = size - first;
-    lower.bottomRightCorner(rest, rest)
-        .triangularView<Eigen::Lower>()
-        .solveInPlace(inverse.block(first, first, rest, std::min(panel, rest)));
-  }
   Matrix result(size, size);
-  flipped(result) = inverse;
+  auto inverse = flipped(result);
+  inverse.diagonal().setOnes();
+  for (Index first = 0; first < size; first += panel) {
+    const Index end = std::min(size, first + panel);
+    flipped(upper).topLeftCorner(end, end).transpose().triangularView<Eigen::Upper>().solveInPlace(
+        inverse.block(0, first, end, end - first));
+  }
   return result;
 }
 
 void factor_householder(Matrix& columns) {
-  const Eigen::HouseholderQR<Eigen::MatrixXd> factor(flipped(columns));
-  flipped(columns) = factor.matrixQR().triangularView<Eigen::Upper>();
-}
-
-Matrix multiply(const Matrix& left, const Matrix& right) {
-  const Eigen::MatrixXd product = Eigen::MatrixXd(flipped(right)) * Eigen::MatrixXd(flipped(left));
-  Matrix result(left.rows, right.columns);
-  flipped(result) = product;
-  return result;
-}
-
-Matrix transposed(const Matrix& matrix) {
-  Matrix result(matrix.columns, matrix.rows);
-  flipped(result) = flipped(matrix).transpose();
-  return result;
+  Eigen::Ref<Eigen::MatrixXd> tall = flipped(columns);
+  const Eigen::HouseholderQR<Eigen::Ref<Eigen::MatrixXd>> factor(tall);
+  tall.triangularView<Eigen::StrictlyLower>().setZero();
 }
 
 }  // namespace gramfit

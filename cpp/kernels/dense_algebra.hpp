@@ -1,8 +1,7 @@
 // What Eigen does for us, behind plain types: it is slow to compile, so one file includes it.
 #pragma once
 
-#include <vector>
-
+#include "kernels/buffer.hpp"
 #include "kernels/simd.hpp"
 
 namespace gramfit {
@@ -18,21 +17,18 @@ struct Matrix {
 
   Index rows = 0;
   Index columns = 0;
-  std::vector<double> values;
+  Buffer values;
 };
 
 // Replaces the upper triangle of a symmetric G by R, where RᵀR = G.
 // False, with the matrix spoilt, unless G is positive definite.
 bool factor_cholesky(Matrix& upper);
 
-// R⁻¹, of an upper triangular R.
-Matrix invert_upper(const Matrix& upper);
+// R⁻ᵀ, of an upper triangular R.
+Matrix transposed_inverse(const Matrix& upper);
 
 // The rows of `columns` are the columns of a tall matrix. Replaces it by Householder's R, with
 // zeros below the diagonal.
 void factor_householder(Matrix& columns);
-
-Matrix multiply(const Matrix& left, const Matrix& right);
-Matrix transposed(const Matrix& matrix);
 
 }  // namespace gramfit

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "kernels/lines.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/wide_matrix.hpp"
@@ -23,7 +21,7 @@ class FastGram {
  private:
   Index columns_;
   Index blocks_ = 0;
-  std::vector<double> sums_;  // block by block, in the order of the work
+  Buffer sums_;  // block by block, in the order of the work
 };
 
 }  // namespace gramfit

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <memory>
 
+#include "kernels/buffer.hpp"
 #include "kernels/simd.hpp"
 
 namespace gramfit {
@@ -23,19 +23,19 @@ class Panel {
   // An odd number of lines between columns spreads them over the cache's sets.
   Panel(Index rows, Index columns)
       : stride_(round_up(rows, 2 * row_padding) + row_padding),
-        storage_(new double[(stride_ * columns) + row_padding]) {
-    const auto address = reinterpret_cast<std::uintptr_t>(storage_.get());
-    data_ = storage_.get() + ((-address / sizeof(double)) % row_padding);
-  }
+        data_(LineAllocator<double>::allocate(stride_ * columns)) {}
 
-  double* operator[](Index column) const { return data_ + (column * stride_); }
+  double* operator[](Index column) const { return data_.get() + (column * stride_); }
   Index stride() const { return stride_; }
   bool empty() const { return data_ == nullptr; }
 
  private:
+  struct Release {
+    void operator()(double* data) const { LineAllocator<double>::deallocate(data, 0); }
+  };
+
   Index stride_ = 0;
-  std::unique_ptr<double[]> storage_;
-  double* data_ = nullptr;
+  std::unique_ptr<double, Release> data_;
 };
 
 }  // namespace gramfit

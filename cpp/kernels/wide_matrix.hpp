@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
+#include "kernels/buffer.hpp"
 #include "kernels/double_double.hpp"
 
 namespace gramfit {
@@ -32,16 +32,26 @@ struct BasicRow {
 using WideRow = BasicRow<double>;
 using ConstWideRow = BasicRow<const double>;
 
+template <typename Value>
+[[gnu::always_inline]] inline void add_scaled_at(WideRow to, Wide factor, ConstWideRow from,
+                                                 Index j) {
+  const Double<Value> sum =
+      Double<Value>{load<Value>(to.high + j), load<Value>(to.low + j)} +
+      loose_product<Value>({broadcast<Value>(factor.high), broadcast<Value>(factor.low)},
+                           {load<Value>(from.high + j), load<Value>(from.low + j)});
+  store(to.high + j, sum.high);
+  store(to.low + j, sum.low);
+}
+
 // to += factor · from, over the columns [first, last), widened to whole quanta.
 inline void add_scaled(WideRow to, Wide factor, ConstWideRow from, Index first, Index last) {
-  const Double<Short> scale{broadcast<Short>(factor.high), broadcast<Short>(factor.low)};
-  for (Index j = round_down(first); j < round_up(last, row_quantum); j += short_lanes) {
-    const Double<Short> sum =
-        Double<Short>{load<Short>(to.high + j), load<Short>(to.low + j)} +
-        loose_product(scale, {load<Short>(from.high + j), load<Short>(from.low + j)});
-    store(to.high + j, sum.high);
-    store(to.low + j, sum.low);
+  constexpr Index long_row = 32;
+  Index j = round_down(first);
+  const Index end = round_up(last, row_quantum);
+  if (lanes > short_lanes && end - j >= long_row) {
+    for (; j + lanes <= end; j += lanes) add_scaled_at<Vector>(to, factor, from, j);
   }
+  for (; j < end; j += short_lanes) add_scaled_at<Short>(to, factor, from, j);
 }
 
 // The dot product over the first `count` columns, widened to whole quanta.
@@ -78,15 +88,18 @@ class WideMatrix {
 
   // For a square matrix: copies the upper triangle to the lower.
   void mirror_upper() {
-    for (Index i = 0; i < rows_; ++i) {
-      for (Index j = 0; j < i; ++j) (*this)[i].set(j, (*this)[j][i]);
+    constexpr Index band = 16;  // of source rows, which stay in the cache
+    for (Index first = 0; first < rows_; first += band) {
+      for (Index i = first; i < rows_; ++i) {
+        for (Index j = first; j < std::min(i, first + band); ++j) (*this)[i].set(j, (*this)[j][i]);
+      }
     }
   }
 
  private:
   Index rows_ = 0;
   Index padded_ = 0;
-  std::vector<double> values_;
+  Buffer values_;
 };
 
 // The upper trapezoid of a height × width matrix, packed: row a starts at a's quantum.
@@ -95,11 +108,14 @@ class Trapezoid {
  public:
   Trapezoid() = default;
   Trapezoid(Index height, Index width)
-      : height_(height), width_(width), padded_(round_up(width, row_quantum)) {}
+      : height_(height),
+        width_(width),
+        padded_(round_up(width, row_quantum)),
+        size_(start(height)) {}
 
   Index height() const { return height_; }
   Index width() const { return width_; }
-  Index size() const { return start(height_); }  // in doubles
+  Index size() const { return size_; }  // in doubles
 
   template <typename Number>
   BasicRow<Number> row(Number* values, Index a) const {
@@ -120,6 +136,7 @@ class Trapezoid {
   Index height_ = 0;
   Index width_ = 0;
   Index padded_ = 0;
+  Index size_ = 0;
 };
 
 }  // namespace gramfit

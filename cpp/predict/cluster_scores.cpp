@@ -55,7 +55,7 @@ struct PartScores {
   std::string group;
   const Design* design;
   Index width;
-  KeyTable<std::int32_t> keys{2};
+  KeyTable<std::int32_t, 2> keys;
   std::vector<double> values;
 };
 

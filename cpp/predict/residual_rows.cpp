@@ -42,8 +42,8 @@ class ResidualRows final : public TileReader {
     return tile_;
   }
 
-  void list_lines(Index first, Index count, Lines& lines) const override {
-    rows_.list_lines(first, count, lines);
+  void share_fetching(Index first, Index count, Lines& lines) override {
+    rows_.share_fetching(first, count, lines);
   }
 
  private:

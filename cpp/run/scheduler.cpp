@@ -59,6 +59,7 @@ class Pass {
       } else {
         advanced_.wait_for(lock, poll_interval);
         lock.unlock();
+        calls_skipped_ = 0;
         poll();
         lock.lock();
       }
@@ -99,7 +100,12 @@ class Pass {
   bool can_start() const { return started_ < fetched() && started_ <= last_wanted_; }
 
   void poll() {
+    // Reading the clock for each narrow tile would be felt, so quick calls skip more and more.
+    if (++calls_ <= calls_skipped_) return;
+    calls_ = 0;
     const Clock::time_point now = Clock::now();
+    const bool quick = now - std::exchange(last_call_, now) < std::chrono::microseconds(30);
+    calls_skipped_ = quick ? std::min<Index>(calls_skipped_ + 1, 15) : 0;
     if (next_poll_ == Clock::time_point{}) next_poll_ = now + poll_interval;
     if (now < next_poll_ || !schedule_.poll) return;
     next_poll_ = now + poll_interval;
@@ -192,6 +198,9 @@ class Pass {
   Index worker_limit_;
   Index window_;  // the most parts in flight
   Clock::time_point next_poll_;
+  Clock::time_point last_call_;
+  Index calls_ = 0;
+  Index calls_skipped_ = 0;
   bool source_ended_ = false;
   std::exception_ptr source_error_;
   std::exception_ptr interruption_;

@@ -50,7 +50,7 @@ bool Factorization::factor_in_double(const WideMatrix& gram, std::span<const dou
     for (Index b = a; b < count; ++b) upper[a][b] = gram[kept[a]].high[kept[b]];
   }
   if (!factor_cholesky(upper)) return false;
-  const Matrix inverse = transposed(invert_upper(upper));
+  const Matrix inverse = transposed_inverse(upper);
   double growth = 0;
   std::vector<double> norms(count);
   for (Index a = 0; a < count; ++a) {

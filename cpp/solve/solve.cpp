@@ -118,7 +118,7 @@ Wide find_slopes(Solution& solution, const WideMatrix& gram) {
   solution.slopes = WideMatrix(2, gram.rows());
   const WideRow slopes = solution.slopes[0];
   const WideRow rest = solution.slopes[1];
-  for (int step = 0; step < (factorization.rounded() ? 3 : 1); ++step) {
+  for (int step = 0; step < (factorization.rounded() ? 2 : 1); ++step) {
     factorization.add_solution(step == 0 ? moments : rest, slopes);
     for (Index j = 0; j < count; ++j) rest.set(j, moments[j]);
     for (Index j = 0; j < count; ++j) add_scaled(rest, -slopes[j], gram[j], 0, count);
