@@ -62,7 +62,7 @@ class DeferredSource final : public Source {
     return std::make_unique<DeferredPart>(load_, first, rows,
                                           bytes_before(position_) - bytes_before(first));
   }
-  bool exhausted() const override { return position_ == rows_; }
+  bool exhausted() const { return position_ == rows_; }
 
  private:
   Index bytes_before(Index row) const {

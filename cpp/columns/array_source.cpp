@@ -60,7 +60,7 @@ class ArraySource final : public Source {
     return std::make_unique<ArrayPart>(arrays_, std::exchange(position_, position_ + rows), rows);
   }
 
-  bool exhausted() const override { return position_ == arrays_->batch.rows; }
+  bool exhausted() const { return position_ == arrays_->batch.rows; }
 
  private:
   std::shared_ptr<const Arrays> arrays_;

@@ -50,7 +50,7 @@ class KeyTable {
   // The usual widths get loops of a known length.
   std::size_t slot_of(const Integer* wanted) const {
     if constexpr (Width != any_width) return probe(wanted, Width);
- if (width_ == 1) return probe(wanted, 1);
+    if (width_ == 1) return probe(wanted, 1);
     return width_ == 2 ? probe(wanted, 2) : probe(wanted, width_);
   }
 

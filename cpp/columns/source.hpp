@@ -32,8 +32,6 @@ class Source {
   // The next part, or null at the end. Runs on the thread that called the pass, without the GIL.
   // A part should have `least_rows` if memory allows: fewer make a wide fit slow.
   virtual std::unique_ptr<Part> next(Index least_rows) = 0;
-
-  
 };
 
 // The length of the near-equal parts into which rows that are already in memory are cut.

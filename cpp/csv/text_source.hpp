@@ -18,7 +18,7 @@ class TextSource final : public Source {
   TextSource(std::unique_ptr<ByteStream> stream, Format format, Index block_bytes);
 
   std::unique_ptr<Part> next(Index least_rows) override;
-  bool exhausted() const override { return stream_ == nullptr && rest_.empty(); }
+  bool exhausted() const { return stream_ == nullptr && rest_.empty(); }
 
  private:
   // The whole records at the start of a block.
