@@ -3,6 +3,7 @@
 Whatever a careful user would prepare once, such as a column of ones, is made outside the timing.
 """
 
+import logging
 from functools import lru_cache
 from importlib.util import find_spec
 
@@ -19,6 +20,7 @@ if find_spec("sklearnex"):  # for x86-64 only
     from sklearnex import linear_model as intel_linear_model
 
     ESTIMATORS["scikit-learn-intelex"] = intel_linear_model
+    logging.getLogger("sklearnex").setLevel(logging.WARNING)  # or it would time its log lines
 
 
 @lru_cache(maxsize=16)
@@ -66,10 +68,11 @@ def polars_batches(scan, columns):
     return from_matrices(batch.to_numpy() for batch in batches)
 
 
-def polars_ds_fit(columns, **options):
+def polars_ds_fit(columns):
     """An expression for the coefficients, with the intercept last."""
     names = data.names(columns)
-    return polars_ds.lin_reg(*names, target="y", add_bias=True, solver="choleskey", **options)
+    # Its test for a singular matrix rejects sound ones of many columns.
+    return polars_ds.lin_reg(*names, target="y", add_bias=True, solver="cholesky", singular_x_tol=0)
 
 
 def polars_ds_frame(frame, columns):

@@ -46,9 +46,9 @@ def accumulator(X, y):
 
 def formula(X, y):
     table, text = data.frame(X, y), data.formula(COLUMNS)
-    frame = table.to_pandas()
+    frame, in_use = table.to_pandas(), table.columns
     return lambda: gf.lm(text, frame), {
-        "pandas + NumPy": lambda: peers.from_matrices([frame.to_numpy()]),
+        "pandas + NumPy": lambda: peers.from_matrices([frame[in_use].to_numpy()]),
         "polars-ds": lambda: peers.polars_ds_frame(table, COLUMNS),
         "statsmodels": lambda: smf.ols(text, frame).fit(method="qr").params,
     }

@@ -170,7 +170,7 @@ def polynomial(rows):
 def spline(rows):
     x, y = _curve(rows)
     inner, grid = np.linspace(-1, 1, 10)[1:-1], np.linspace(-1, 1, 50)
-    basis = gf.basis.Spline(knots=inner, range=(-1, 1))
+    basis = gf.basis.Spline(knots=inner, bounds=(-1, 1))
     knots = np.r_[[-1] * 4, inner, [1] * 4]
 
     def ours():
