@@ -3,7 +3,7 @@
     python tests/fuzz/model_loader.py [SECONDS] [SEED]
 
 Most cases get a fresh checksum, so that they reach the checks behind it. Any exception but
-DataError or FormulaError is a finding, and so is a crash or a hang. The case is left on disk.
+DataError or FormulaError is a finding, and so is a crash or a hang. Its case is left on disk.
 """
 
 import base64
@@ -11,6 +11,7 @@ import contextlib
 import faulthandler
 import json
 import random
+import shutil
 import sys
 import tempfile
 import time
@@ -153,6 +154,7 @@ def main(seconds=60, seed=0):
 
     faulthandler.enable()
     print("{} loaded, {} refused, no findings".format(*run(folder, seed, keep_going)))
+    shutil.rmtree(folder)
 
 
 if __name__ == "__main__":
