@@ -37,6 +37,10 @@ class DateReader {
 
  private:
   bool match(std::string_view pattern) {
+    // Spelt out, the commonest pattern compiles to straight code.
+    if (pattern == "%Y-%m-%d") {
+      return directive('Y') && take('-') && directive('m') && take('-') && directive('d');
+    }
     for (std::size_t i = 0; i < pattern.size(); ++i) {
       if (pattern[i] == '%' && i + 1 < pattern.size()) {
         if (!directive(pattern[++i])) return false;
@@ -49,7 +53,7 @@ class DateReader {
     return true;
   }
 
-  bool directive(char letter) {
+  [[gnu::always_inline]] bool directive(char letter) {
     int ignored = 0;
     switch (letter) {
       case 'Y':
@@ -100,7 +104,11 @@ class DateReader {
     return rest_.empty() || zone();
   }
 
-  bool take(char wanted) { return take(std::string_view(&wanted, 1)); }
+  bool take(char wanted) {
+    if (rest_.empty() || lower_case(rest_.front()) != lower_case(wanted)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
 
   bool take(std::string_view wanted) {
     if (!same_letters(rest_.substr(0, wanted.size()), wanted)) return false;
@@ -108,7 +116,8 @@ class DateReader {
     return true;
   }
 
-  bool number(std::size_t fewest, std::size_t most, int least, int greatest, int& value) {
+  [[gnu::always_inline]] bool number(std::size_t fewest, std::size_t most, int least, int greatest,
+                                     int& value) {
     std::size_t digits = 0;
     int total = 0;
     for (; digits < std::min(most, rest_.size()) && is_digit(rest_[digits]); ++digits) {
