@@ -44,6 +44,14 @@ def test_a_late_level_can_be_the_baseline():
         assert_allclose(total.fit().coef, [2, 2, 6])
 
 
+def test_a_declared_factor_may_turn_from_words_to_numbers(tmp_path):
+    path = tmp_path / "grades.csv"
+    path.write_text("grade,y\n" + "K,1\n" * 400_000 + "1,3\n2,7\n" * 400_000)
+    for _ in range(2):  # the second time, the plan is remembered
+        assert_allclose(gf.lm("y ~ 0 + C(grade)", path).coef, [3, 7, 1])
+    assert set(gf.lm("y ~ 1", path, by="grade")) == {1, 2, "K"}
+
+
 def test_a_level_of_dropped_rows_has_no_column():
     model = gf.lm("y ~ g", {"g": list("abbcc"), "y": [np.nan, 1, 3, 5, 7]})
     assert list(model.names) == ["Intercept", "g[T.c]"]

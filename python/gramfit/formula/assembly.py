@@ -72,6 +72,7 @@ class Assembly:
         for field, option in (("group", "by"), ("cluster", "cluster"), ("fold", "folds")):
             if isinstance(name := getattr(options, option), str):
                 column = scope.option(option, name)
+                scope.declare_category(column)
                 self._labels[field] = self.expressions.read(column, "level")
                 self.option_columns.add(column.name)
         if options.where is not None:

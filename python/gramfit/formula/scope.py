@@ -17,14 +17,17 @@ class Reliance:
 
     def __init__(self) -> None:
         self.columns: dict[int, Column] = {}
+        self.categories: set[int] = set()
 
     def renew(self, offered: Sequence[Column]) -> bool:
-        """Whether the plan suits other data with the same names."""
-        return all(
-            offered[position].kind == column.kind
-            and offered[position].declared_levels == column.declared_levels
-            for position, column in self.columns.items()
-        )
+        """Whether the plan suits other data with the same names. If so, readies them for it."""
+        for position, column in self.columns.items():
+            other = offered[position]
+            if (other.kind, other.declared_levels) != (column.kind, column.declared_levels):
+                return False
+        for position in self.categories:
+            offered[position].accept_mixture()
+        return True
 
 
 class Scope:
@@ -56,6 +59,13 @@ class Scope:
     def option(self, option: str, name: str) -> Column:
         """The usable column that an option such as `weights` names."""
         return self._use(name, lambda fault: DataError(f"{option}: {fault}"))
+
+    def declare_category(self, column: Column) -> None:
+        """The user has said that the column holds levels, so words and numbers may mix in it."""
+        position = self._position(column.name)
+        assert position is not None
+        self.reliance.categories.add(position)
+        self.columns[position].accept_mixture()
 
     def _use(self, name: str, error: Callable[[str], Exception]) -> Column:
         position = self._position(name)

@@ -100,6 +100,7 @@ def compile_variable(node: Node, name: str, expressions: Expressions) -> Variabl
 
 def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
     options: dict[str, Node] = {}
+    is_declared = node.function in _FACTORS
     while node.function in _FACTORS:
         if not node.children:
             raise node.error(f"{node.value}() needs a column")
@@ -108,6 +109,8 @@ def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
         node = node.children[0].bare
     if column := expressions.column(node):
         slot, kind = expressions.read(column, "level"), column.kind or "text"
+        if is_declared:
+            expressions.scope.declare_category(column)
     else:
         slot, kind = expressions.value(node)
 
