@@ -53,7 +53,7 @@ def split_responses(y: Any) -> tuple[dict[str, Any], bool]:
         return {"y": y}, False
     if isinstance(y, Mapping):
         return {str(name): values for name, values in y.items()}, True
-    if hasattr(y, "columns"):
+    if hasattr(y, "columns") and is_table(y):  # A Dask series has columns too.
         return {str(name): y[name] for name in getattr(y, "column_names", None) or y.columns}, True
     y = as_array(y, "y")
     if len(y.shape) == 1:

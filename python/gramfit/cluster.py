@@ -56,6 +56,8 @@ def cluster_scores(
 
 def _run_of_a_task(run: passes.Run, tasks: int) -> passes.Run:
     """A task has one thread, as Dask expects, unless the tasks are too few for the workers."""
+    if run.client is not None and not hasattr(run.client, "nthreads"):
+        raise TypeError(f"client must be a distributed.Client, not {run.client!r:.80}")
     threads = run.threads
     if threads is None:
         slots = [run.thread_count] if run.client is None else [*run.client.nthreads().values()]

@@ -158,21 +158,19 @@ def test_the_command_line(client, frame, folder, capsys):
     assert capsys.readouterr().out == f"{gf.lm(FORMULA, folder).summary()}\n"
 
 
-@pytest.mark.parametrize("fatal_read", [1, 2], ids=["first pass", "second pass"])
-def test_a_worker_killed_midway(client, frame, tmp_path, fatal_read):
+def test_a_worker_killed_midway_through_each_pass(client, frame, tmp_path):
     log, own = tmp_path / "reads", os.getpid()
 
     def load(number):
         if number == 7:
             with log.open("a") as file:
                 file.write("x")
-            if len(log.read_text()) == fatal_read and os.getpid() != own:
+            if len(log.read_text()) in (1, 3) and os.getpid() != own:
                 os.kill(os.getpid(), signal.SIGKILL)
         return frame[250 * number : 250 * (number + 1)]
 
     pieces = [dask.delayed(load)(number) for number in range(12)]
     lazy = dd.from_delayed(pieces, meta=frame[:0], verify_meta=False)
-    client.wait_for_workers(2)
     before = set(client.nthreads())
     model = gf.lm(FORMULA, lazy, cov="HC1", client=client)
     assert before - set(client.nthreads())

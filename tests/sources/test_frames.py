@@ -107,6 +107,12 @@ def test_negative_decimals():
     np.testing.assert_allclose(gf.lm("y ~ x", {"x": column, "y": Y}).coef, [0.6, -0.8], rtol=1e-13)
 
 
+def test_text_that_is_not_unicode():
+    assert gf.lm("y ~ g", {"g": ["é", "\udc80"] * 2 + ["é"], "y": Y}).coef[1] == pytest.approx(
+        -5 / 3
+    )
+
+
 def test_a_masked_value_is_missing():
     masked = np.ma.masked_equal([*X, -999], -999)
     np.testing.assert_allclose(gf.lm("y ~ x", {"x": masked, "y": [*Y, 7]}).coef, [0.6, 0.8])

@@ -76,6 +76,8 @@ HOLDERS = {
     "arrow batch": pa.record_batch,
     "arrow stream": lambda frame: pa.table(frame).to_reader(99),
     "arrow dataset": lambda frame: pyarrow.dataset.dataset(pa.table(frame)),
+    "arrow scanner": lambda frame: pyarrow.dataset.dataset(pa.table(frame)).scanner(),
+    "parquet reader": lambda frame: pq.ParquetFile(io.BytesIO(frame.to_parquet())),
     "duckdb relation": lambda frame: duckdb.connect().from_arrow(pa.table(frame)),
     "duckdb cursor": lambda frame: duckdb.connect().register("t", frame).execute("from t"),
     "dict of arrays": lambda frame: {name: frame[name].to_numpy() for name in frame},
@@ -137,3 +139,24 @@ def test_an_array_of_weights_beside_a_file(writer, tmp_path):
     for wrong in (weights[1:], np.append(weights, 1)):
         with pytest.raises(gf.DataError, match=r"equally long|one value for each row"):
             gf.lm(FORMULA, path, weights=wrong)
+
+
+@pytest.mark.parametrize(
+    ("name", "formula"),
+    [
+        ("Advertising.csv", "Sales ~ ."),
+        ("Auto.csv", "mpg ~ horsepower + weight + C(origin)"),
+        ("penguins.csv", "body_mass_g ~ species * sex + flipper_length_mm"),
+        ("diamonds.csv", "log(price) ~ ."),
+    ],
+)
+def test_real_files_through_other_readers(shared_data, tmp_path, name, formula):
+    path = shared_data / "real" / name
+    expected = gf.lm(formula, path)
+    frame = pd.read_csv(path)
+    frame.to_parquet(tmp_path / "a.parquet")
+    scanned = pl.scan_csv(path, null_values="NA", infer_schema_length=None)
+    for data in (frame, tmp_path / "a.parquet", scanned):
+        model = gf.lm(formula, data)
+        assert (model.names, model.n) == (expected.names, expected.n)
+        np.testing.assert_allclose(model.coef, expected.coef, rtol=1e-10)

@@ -65,7 +65,11 @@ def predict(flags: Namespace) -> None:
 
 def score(flags: Namespace) -> None:
     result = _load_model(flags.model).score(
-        flags.files, weights=flags.weights, where=flags.where, unseen=flags.unseen, **_options(flags, ReadOptions)
+        flags.files,
+        weights=flags.weights,
+        where=flags.where,
+        unseen=flags.unseen,
+        **_options(flags, ReadOptions),
     )
     show(as_json(result.to_dict()) if flags.json else str(result))
 

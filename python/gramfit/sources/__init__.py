@@ -35,7 +35,7 @@ def is_table(data: object) -> bool:
     return (
         any(hasattr(type(data), name) for name in ("__arrow_c_stream__", "read", "columns"))
         or is_instance(data, "duckdb", "DuckDBPyConnection")
-        or is_instance(data, "pyarrow.dataset", "Dataset")
+        or is_instance(data, "pyarrow.dataset", "Dataset", "Scanner")
         or is_instance(data, "pandas", "DataFrame")
     )
 
@@ -104,8 +104,12 @@ def _open_query(data: Any, options: TextOptions) -> Data | None:
         return DuckDBQuery(data, options)
     if is_instance(data, "pyarrow.dataset", "Dataset"):
         return ArrowDataset(data, options)
+    if is_instance(data, "pyarrow.parquet", "ParquetFile"):
+        return open_data(data.iter_batches(), options)
     if is_instance(data, "duckdb", "DuckDBPyConnection"):
         data = data.to_arrow_reader()
+    elif is_instance(data, "pyarrow.dataset", "Scanner"):
+        data = data.to_reader()
     if hasattr(data, "__arrow_c_stream__") and not _is_column(data):
         return Stream(in_sequence(ArrowTables(data), options))
     return None

@@ -16,7 +16,6 @@ from .base import Column, TextOptions
 from .series import SAMPLE_ROWS, Series
 from .values import (
     Levels,
-    Masked,
     UnusableType,
     Values,
     array_of,
@@ -132,9 +131,7 @@ def can_borrow(series: Series, wanted: Input) -> bool:
     )
 
 
-def convert(
-    values: Values, wanted: Input, options: TextOptions, sample: list[str]
-) -> Values:
+def convert(values: Values, wanted: Input, options: TextOptions, sample: list[str]) -> Values:
     """Values of the wanted kind, where that is safe. The core labels numbers that are levels."""
     if isinstance(values, Levels):
         return _from_text(values, wanted, options, sample)

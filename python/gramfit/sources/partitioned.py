@@ -123,9 +123,18 @@ def _without_rows(collection: Any) -> Any:
         return np.empty((0, *collection.shape[1:]), collection.dtype)
     if not dask.is_dask_collection(collection):
         return collection[:0]
-    from dask.dataframe.utils import make_meta, strip_unknown_categories
+    from dask.dataframe.utils import UNKNOWN_CATEGORIES, make_meta
 
-    return strip_unknown_categories(make_meta(collection), just_drop_unknown=True)
+    def without_placeholder(column: Any) -> Any:
+        is_unknown = column.dtype == "category" and UNKNOWN_CATEGORIES in column.cat.categories
+        return column.cat.remove_categories(UNKNOWN_CATEGORIES) if is_unknown else column
+
+    meta = make_meta(collection).copy()
+    if meta.ndim == 1:
+        return without_placeholder(meta)
+    for label in meta.select_dtypes("category"):
+        meta[label] = without_placeholder(meta[label])
+    return meta
 
 
 def _open(options: TextOptions, name: str, names: Sequence[str], main: Any, *beside: Any) -> Table:

@@ -121,7 +121,7 @@ def from_objects(objects: list[Any]) -> Values:
     codes = np.fromiter(map(code_of.__getitem__, objects), np.int32, len(objects))
     types = set(map(type, distinct))
     if types <= {str}:
-        return Levels(codes, distinct)
+        return Levels(codes, distinct if all(map(str.isascii, distinct)) else _as_texts(distinct))
 
     def all_are(*wanted: type) -> bool:
         return all(issubclass(found, wanted) for found in types)
@@ -136,7 +136,7 @@ def from_objects(objects: list[Any]) -> Values:
         return look_up(np.array(distinct, np.int64), codes)
     if all_are(numbers.Number) and not any(isinstance(value, complex) for value in distinct):
         return look_up(np.array(distinct, np.float64), codes)
-    return Levels(codes, list(map(_to_text, distinct)))
+    return Levels(codes, _as_texts(distinct))
 
 
 def _is_missing(value: Any) -> bool:
@@ -149,6 +149,11 @@ def _to_datetime64(moment: Any) -> np.datetime64:
         moment = moment.astimezone(datetime.UTC).replace(tzinfo=None)
     value: np.datetime64 = np.datetime64(moment)
     return value.astype("M8[D]") if np.datetime_data(value.dtype)[0] in "YM" else value
+
+
+def _as_texts(values: list[Any]) -> list[str]:
+    """Lone surrogates, which the core's UTF-8 cannot hold, are spelt out."""
+    return [_to_text(value).encode(errors="backslashreplace").decode() for value in values]
 
 
 def _to_text(value: Any) -> str:
