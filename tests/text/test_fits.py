@@ -68,6 +68,13 @@ def test_late_values_and_late_text(write):
         gf.lm("y ~ x", write(text + "oops,1\n"))
 
 
+def test_a_category_may_turn_from_words_into_numbers(write):
+    path = write("g,y\n" + "K,1\nPK,2\n" * 200_000 + "1,4\n2,8\n3,16\n")
+    np.testing.assert_allclose(gf.lm("y ~ C(g)", path).coef, [4, 4, 12, -3, -2])
+    with pytest.raises(gf.DataError, match="line 2, column 'g': 'K' is not a number"):
+        gf.lm("y ~ g", path)
+
+
 def test_a_header_alone(write):
     with pytest.raises(gf.DataError, match="rows"):
         gf.lm("y ~ x", write("x,y\n"))
