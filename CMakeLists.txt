@@ -12,12 +12,28 @@ find_package(pybind11 CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
 find_package(Threads REQUIRED)
 
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "The kernels use the vector types of GCC and Clang. On Windows, use clang-cl.")
+endif()
+
+# Apple's C++ library cannot read a double, except on the newest macOS.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("#include <charconv>
+  int main(int, char** text) { double value; std::from_chars(*text, *text + 1, value); }"
+  HAS_FROM_CHARS_DOUBLE)
+if(NOT HAS_FROM_CHARS_DOUBLE)
+  find_package(FastFloat CONFIG REQUIRED)
+  link_libraries(FastFloat::fast_float)
+  add_compile_definitions(GRAMFIT_FAST_FLOAT)
+endif()
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(all_instruction_sets baseline avx2 avx512)
 else()
   set(all_instruction_sets baseline)
 endif()
 set(GRAMFIT_INSTRUCTION_SETS "${all_instruction_sets}" CACHE STRING "The core modules to build")
+option(GRAMFIT_FROM_SCRATCH "Make a whole build quicker, and a rebuild slower" ${SKBUILD})
 
 set(flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mpopcnt -mpclmul)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
@@ -60,12 +76,20 @@ foreach(instruction_set IN LISTS GRAMFIT_INSTRUCTION_SETS)
   target_compile_definitions(${module} PRIVATE GRAMFIT_MODULE=${module})
   install(TARGETS ${module} DESTINATION gramfit/_core)
 
-  # pip builds from scratch, where most of the time would go on reading the same headers again.
-  if(SKBUILD)
+  # Most of the time would go on reading the same headers again.
+  if(GRAMFIT_FROM_SCRATCH)
     target_precompile_headers(${core} PRIVATE ${common_headers})
     set_target_properties(${module} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
 endforeach()
 
 Python_add_library(_cpu MODULE WITH_SOABI cpp/bindings/cpu.cpp)
+if(MSVC)
+  # __builtin_cpu_supports is in Clang's run-time library, which Microsoft's does not replace.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} /clang:--rtlib=compiler-rt
+                          /clang:-print-libgcc-file-name
+                  OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(NORMAL_PATH builtins)
+  target_link_libraries(_cpu PRIVATE ${builtins})
+endif()
 install(TARGETS _cpu DESTINATION gramfit/_core)

@@ -26,7 +26,10 @@ def text(document):
     for result in results:
         kind, name = result["name"].split("/", 1)
         sections.setdefault(kind, []).append([name, *tables.cells(result)[1:]])
-    parts = [textwrap.fill(summary, 100), "![The fastest peer's time over ours](benchmarks.png)"]
+    parts = [
+        textwrap.fill(summary, 100, break_on_hyphens=False),
+        "![The fastest peer's time over ours](benchmarks.png)",
+    ]
     for kind, rows in sections.items():
         parts += [f"### {kind.capitalize()}", tables.markdown(tables.HEADINGS, rows, (0, 2))]
     return "\n\n".join(parts)
