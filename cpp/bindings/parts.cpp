@@ -85,8 +85,8 @@ class Placement {
   Placement(Part* part, std::shared_ptr<Placement> previous)
       : part_(part), previous_(std::move(previous)) {}
 
-  // The count of rows up to the part's end.
-  Index end() {
+  // The count of rows up to the part's end. It recurses over the parts in flight at most.
+  Index end() {  // NOLINT(misc-no-recursion)
     const std::scoped_lock lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
     if (batch_ != nullptr) return end_;

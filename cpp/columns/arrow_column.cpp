@@ -20,7 +20,8 @@ Value load(const void* buffer, Index position) {
 
 bool bit_at(const void* bitmap, Index position) {
   const auto bit = static_cast<std::size_t>(position);
-  return ((load<std::uint8_t>(bitmap, static_cast<Index>(bit / 8)) >> (bit % 8)) & 1U) != 0;
+  const unsigned byte = load<std::uint8_t>(bitmap, static_cast<Index>(bit / 8));
+  return ((byte >> (bit % 8)) & 1U) != 0;
 }
 
 void unpack_inverted(const void* bitmap, Index first, Index count, bool* out) {
@@ -67,8 +68,8 @@ template <typename Offset>
 std::string_view text_between_offsets(const ArrowArray& array, Index position) {
   const auto start = load<Offset>(array.buffers[1], position);
   const auto end = load<Offset>(array.buffers[1], position + 1);
-  return {static_cast<const char*>(array.buffers[2]) + start,
-          static_cast<std::size_t>(end - start)};
+  const auto* text = static_cast<const char*>(array.buffers[2]);
+  return {text + start, static_cast<std::size_t>(end - start)};
 }
 
 // A view is four 32-bit words: the length, then the text if it fits, or else where it is.

@@ -29,11 +29,13 @@ std::map<std::string, std::string> read_metadata(const char* bytes) {
 
 ArrowField describe(const ArrowSchema& schema) {
   const bool is_dictionary = schema.dictionary != nullptr;
-  return {.name = schema.name == nullptr ? "" : schema.name,
-          .format = is_dictionary ? schema.dictionary->format : schema.format,
-          .index_format = is_dictionary ? schema.format[0] : '\0',
-          .ordered = is_dictionary && schema.flags % 2 == 1,
-          .metadata = read_metadata(schema.metadata)};
+  return {
+      .name = schema.name == nullptr ? "" : schema.name,
+      .format = is_dictionary ? schema.dictionary->format : schema.format,
+      .index_format = is_dictionary ? schema.format[0] : '\0',
+      .ordered = is_dictionary && schema.flags % 2 == 1,
+      .metadata = read_metadata(schema.metadata),
+  };
 }
 
 }  // namespace

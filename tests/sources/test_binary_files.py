@@ -1,5 +1,7 @@
+import signal
 import subprocess
 import sys
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -154,3 +156,27 @@ def test_memory_does_not_grow_with_the_file(tmp_path, suffix):
         peaks.append(peak_megabytes(path))
     path.unlink()
     assert peaks[1] - peaks[0] < 40  # The file grew by 192 MB.
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
+@pytest.mark.parametrize("suffix", ["npy", "parquet"])
+def test_a_signal_is_never_lost(tmp_path, suffix):
+    values, path = np.random.default_rng(0).normal(size=(100_000, 2)), tmp_path / f"a.{suffix}"
+    if suffix == "npy":
+        np.save(path, values)
+    else:
+        pq.write_table(pa.table({"x0": values[:, 0], "x1": values[:, 1]}), path)
+    gf.lm("x0 ~ x1", path)
+
+    def interrupted(delay):
+        signal.setitimer(signal.ITIMER_REAL, delay)
+        yield from repeat(path, 5000)
+
+    earlier = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for delay in np.linspace(0.005, 0.02, 15):
+            with pytest.raises(KeyboardInterrupt):
+                gf.lm("x0 ~ x1", interrupted(delay), threads=1)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)

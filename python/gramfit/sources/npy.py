@@ -41,7 +41,7 @@ class NpyFile(Query):
         super().__init__(options, name)
         self._source = source
         self._lock = threading.Lock()
-        self._spare: list[NDArray[np.uint8]] = []
+        self._loans: list[tuple[NDArray[np.uint8], weakref.ref[Any]]] = []
         with self._file() as file:
             shape, by_column, self._dtype = _read_header(file, name)
             self._offset = file.tell()
@@ -76,12 +76,14 @@ class NpyFile(Query):
     def _buffer(self, size: int) -> NDArray[np.uint8]:
         """Fresh memory costs more in page faults than reading a file into it does."""
         with self._lock:
-            memory = self._spare.pop() if self._spare else None
-        if memory is None or len(memory) < size:
-            memory = np.empty(size, np.uint8)
-        # Views of `lent` keep it alive, as they would not if its base were an array.
-        lent = np.frombuffer(memory.data, np.uint8, size)
-        weakref.finalize(lent, self._spare.append, memory)
+            # Not a finalizer: Python would swallow a Ctrl-C that came while it ran.
+            free = next((at for at, (_, loan) in enumerate(self._loans) if loan() is None), None)
+            memory = None if free is None else self._loans.pop(free)[0]
+            if memory is None or len(memory) < size:
+                memory = np.empty(size, np.uint8)
+            # Views of `lent` keep it alive, as they would not if its base were an array.
+            lent = np.frombuffer(memory.data, np.uint8, size)
+            self._loans.append((memory, weakref.ref(lent)))
         return lent
 
     def _read(self, positions: Sequence[int], start: int, stop: int) -> NDArray[Any]:

@@ -123,7 +123,7 @@ class ParquetFile(Query):
             step = -(-rows // parts)
             lanes = min(len(names), _MOST_LANES if parts > 1 else 1)
             read = partial(self._batches, groups=groups, rows=step, coded=coded)
-            block = _Block([read(names[lane::lanes]) for lane in range(lanes)], step)
+            block = _Block([read(names[lane::lanes]) for lane in range(lanes)], rows, step)
             load = partial(self._load, block.columns_from, stored, inputs, samples, first_row)
             yield _core.deferred_source(load, rows, 0, self.size * rows // self.rows, step)
             first_row += rows
@@ -160,8 +160,8 @@ class _Block:
     is, its decoding is parallel and only a few parts of it are in memory.
     """
 
-    def __init__(self, lanes: Sequence[Iterator[Table]], step: int) -> None:
-        self._lanes = [_Lane(tables) for tables in lanes]
+    def __init__(self, lanes: Sequence[Iterator[Table]], rows: int, step: int) -> None:
+        self._lanes = [_Lane(tables, (rows - 1) // step) for tables in lanes]
         self._step = step
 
     def columns_from(self, start: int) -> dict[str, Series]:
@@ -176,8 +176,9 @@ class _Block:
 class _Lane:
     """Numbered tables, taken in any order. A thread that comes early decodes for the others."""
 
-    def __init__(self, tables: Iterator[Table]) -> None:
+    def __init__(self, tables: Iterator[Table], last: int) -> None:
         self._tables = enumerate(tables)
+        self._last = last
         self._ready: dict[int, Table] = {}
         self._failure: Exception | None = None
         self._lock = threading.Lock()
@@ -191,4 +192,7 @@ class _Lane:
                     self._ready.update([next(self._tables)])
                 except Exception as error:
                     self._failure = error
+            if number == self._last:
+                # Left to the garbage collector, the generator's end could swallow a Ctrl-C.
+                next(self._tables, None)
             return self._ready.pop(number)
