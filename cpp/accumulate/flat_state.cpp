@@ -92,6 +92,7 @@ void restore(State& state, const FlatSums& flat) {
   Cursor strata(flat.strata);
   Cursor cells(flat.cells);
   Cursor values(flat.values);
+  State::Recoders same;
   Index rows_left = state.rows_read;
   while (strata.left() > 0) {
     // Nothing is allocated that the numbers at hand could not fill.
@@ -100,8 +101,8 @@ void restore(State& state, const FlatSums& flat) {
     require(promised <= values.left() && head[2] > 0 && head[2] <= rows_left);
     require(head[0] >= 0 && head[0] < (plan.group == none ? 1 : state.groups.size()));
     require(head[1] >= 0 && head[1] < (plan.fold == none ? plan.hashed_folds : state.folds.size()));
-    Sums& sums =
-        state.stratum(static_cast<std::int32_t>(head[0]), static_cast<std::int32_t>(head[1]));
+    Sums& sums = state.stratum(
+        state.find(static_cast<std::int32_t>(head[0]), static_cast<std::int32_t>(head[1]), same));
     require(sums.totals.rows == 0);
     rows_left -= sums.totals.rows = head[2];
     for (std::size_t t = 0; t < plan.tables.size(); ++t) {

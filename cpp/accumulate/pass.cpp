@@ -11,13 +11,6 @@ namespace {
 // A stratum with fewer rows in a part costs less when they are added one by one.
 constexpr Index least_summed_rows = 12;
 
-// Enough rows that checking and merging their sums costs little beside making them.
-Index least_rows_for(const Plan& plan) {
-  constexpr Index values_for_groups = Index{1} << 21;
-  const Index rows = std::max<Index>(2048, 32 * plan.width());
-  return std::max(rows, plan.group == none ? 0 : values_for_groups / plan.width());
-}
-
 class PartSums {
  public:
   PartSums(const Plan& plan, const Part& part, const Batch& batch, Job& job,
@@ -29,9 +22,8 @@ class PartSums {
       const auto reader = options.rewrite
                               ? options.rewrite(segment, labels, group_label(plan, labels, group))
                               : nullptr;
-      summed_.push_back(
-          {group, fold,
-           summer.sum({reader ? *reader : segment.reader, segment.first, segment.rows})});
+      Sums sums = summer.sum({reader ? *reader : segment.reader, segment.first, segment.rows});
+      if (sums.totals.rows > 0) summed_.push_back({group, fold, std::move(sums)});
     };
     const Segment whole{builder_, 0, rows_};
     if (!plan.stratified()) {
@@ -53,9 +45,23 @@ class PartSums {
 
   void add_to(State& state, Workspace& workspace) {
     State::Recoders recoders = state.recoders_for(builder_.labels());
-    for (const auto& [group, fold, sums] : summed_)
-      state.add(group, fold, sums, recoders, workspace);
-    for (const Stratum& stratum : small_) state.add(stratum, *strata_, recoders, workspace);
+    // With many groups, each stratum's total is far from the cache unless it is fetched ahead.
+    std::vector<Index> totals;
+    totals.reserve(summed_.size() + small_.size());
+    for (const Summed& each : summed_)
+      totals.push_back(state.find(each.group, each.fold, recoders));
+    for (const Stratum& each : small_)
+      totals.push_back(state.find(each.group, each.fold, recoders));
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+      if (i + 4 < totals.size()) __builtin_prefetch(&state.strata()[totals[i + 4]]);
+      if (i + 2 < totals.size()) state.strata()[totals[i + 2]].fetch();
+      if (i + 2 < summed_.size()) summed_[i + 2].sums.fetch();
+      if (i < summed_.size()) {
+        state.add(totals[i], summed_[i].sums, recoders, workspace);
+      } else {
+        state.add(totals[i], small_[i - summed_.size()], *strata_, recoders, workspace);
+      }
+    }
     state.add(builder_.omissions(), recoders);
     state.rows_read += rows_;
     for (Index j = 1; j < plan_.width(); ++j) {
@@ -79,6 +85,13 @@ class PartSums {
 };
 
 }  // namespace
+
+Index least_rows_for(const Plan& plan) {
+  constexpr Index values_with_many_labels = Index{1} << 22;
+  const bool has_many_labels = plan.group != none || plan.cluster != none;
+  return std::max({Index{2048}, 32 * plan.width(),
+                   has_many_labels ? values_with_many_labels / (plan.width() + 2) : 0});
+}
 
 const std::string& group_label(const Plan& plan, const Labels& labels, std::int32_t group) {
   static const std::string no_group;

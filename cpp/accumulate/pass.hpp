@@ -18,6 +18,9 @@ struct PassOptions {
   Rewrite rewrite;
 };
 
+// Enough rows in a part that checking and merging their sums costs little beside making them.
+Index least_rows_for(const Plan& plan);
+
 // The label of a stratum's group, which is empty if the plan has no groups.
 const std::string& group_label(const Plan& plan, const Labels& labels, std::int32_t group);
 

@@ -54,21 +54,27 @@ State::Recoders State::recoders_for(const Labels& labels) {
   return result;
 }
 
-Sums& State::stratum(std::int32_t group, std::int32_t fold) {
-  const std::array key{group, fold};
-  const Index number = keys_.add(key.data());
-  if (number == std::ssize(strata_)) bytes_ += strata_.emplace_back(*plan_).bytes();
-  return strata_[number];
+Index State::find(std::int32_t group, std::int32_t fold, Recoders& recoders) {
+  const std::array key{recoders.group ? (*recoders.group)(group) : group,
+                       recoders.fold ? (*recoders.fold)(fold) : fold};
+  const Index position = keys_.add(key.data());
+  if (position == std::ssize(strata_)) {
+    bytes_ += strata_.emplace_back(*plan_).bytes();
+    refuse_excess();
+  }
+  return position;
 }
 
 template <typename Change>
-void State::change_stratum(std::int32_t group, std::int32_t fold, Recoders& recoders,
-                           Change&& change) {
-  Sums& sums = stratum(recoders.group ? (*recoders.group)(group) : group,
-                       recoders.fold ? (*recoders.fold)(fold) : fold);
+void State::change_stratum(Index stratum, Change&& change) {
+  Sums& sums = strata_[stratum];
   bytes_ -= sums.bytes();
   change(sums);
   bytes_ += sums.bytes();
+  refuse_excess();
+}
+
+void State::refuse_excess() const {
   if (bytes_ <= limits::sum_bytes) return;
   std::string counts = std::to_string(plan_->width() - 1) + " numeric columns";
   const Labels known = labels();
@@ -82,17 +88,15 @@ void State::change_stratum(std::int32_t group, std::int32_t fold, Recoders& reco
                   ". Use fewer columns, levels, groups or folds.");
 }
 
-void State::add(std::int32_t group, std::int32_t fold, const Sums& sums, Recoders& recoders,
-                Workspace& workspace) {
-  if (sums.totals.rows == 0) return;
-  change_stratum(group, fold, recoders,
-                 [&](Sums& total) { total.merge(sums, recoders.factors, workspace); });
+void State::add(Index stratum, const Sums& sums, Recoders& recoders, Workspace& workspace) {
+  change_stratum(stratum, [&](Sums& total) { total.merge(sums, recoders.factors, workspace); });
 }
 
-void State::add(const Stratum& stratum, const Strata& rows, Recoders& recoders,
+void State::add(Index stratum, const Stratum& range, const Strata& rows, Recoders& recoders,
                 Workspace& workspace) {
-  change_stratum(stratum.group, stratum.fold, recoders, [&](Sums& total) {
-    for (Index row = stratum.first; row < stratum.first + stratum.rows; ++row) {
+  change_stratum(stratum, [&](Sums& total) {
+    for (Index row = range.first; row < range.first + range.rows; ++row) {
+      rows.fetch_ahead(row);
       total.add_row(rows.row(row), recoders.factors, workspace);
     }
   });
@@ -139,7 +143,7 @@ void State::merge_in_place(const State& other) {
   }
   for (Index i = 0; i < std::ssize(other.strata_); ++i) {
     const std::int32_t* key = other.group_and_fold(i);
-    add(key[0], key[1], other.strata_[i], recoders, workspace);
+    add(find(key[0], key[1], recoders), other.strata_[i], recoders, workspace);
   }
   rows_read += other.rows_read;
   rows_filtered += other.rows_filtered;
@@ -170,7 +174,7 @@ State State::only_group(Index group) const {
   }
   Workspace workspace(*plan_);
   for_each_fold(group, [&](std::int32_t fold, const Sums& sums) {
-    result.add(0, fold, sums, recoders, workspace);
+    result.add(result.find(0, fold, recoders), sums, recoders, workspace);
   });
   result.rows_dropped = group < std::ssize(dropped_by_group) ? dropped_by_group[group] : 0;
   result.dropped_by_group = {result.rows_dropped};
@@ -191,7 +195,7 @@ std::pair<State, State> State::split_fold(Index fold) const {
   for (Index i = 0; i < std::ssize(strata_); ++i) {
     const std::int32_t* key = group_and_fold(i);
     State& part = key[1] == fold ? parts.first : parts.second;
-    part.add(key[0], key[1], strata_[i], same, workspace);
+    part.add(part.find(key[0], key[1], same), strata_[i], same, workspace);
     part.rows_read += strata_[i].totals.rows;
   }
   return parts;

@@ -28,10 +28,13 @@ class State {
   };
   Recoders recoders_for(const Labels& labels);
 
-  // These take a stratum's group and fold in the codes that `recoders` translate.
-  void add(std::int32_t group, std::int32_t fold, const Sums& sums, Recoders& recoders,
+  // The position of the stratum whose group and fold `recoders` translate. A new one starts empty,
+  // and must be given rows.
+  Index find(std::int32_t group, std::int32_t fold, Recoders& recoders);
+
+  void add(Index stratum, const Sums& sums, Recoders& recoders, Workspace& workspace);
+  void add(Index stratum, const Stratum& range, const Strata& rows, Recoders& recoders,
            Workspace& workspace);
-  void add(const Stratum& stratum, const Strata& rows, Recoders& recoders, Workspace& workspace);
   void add(const Omissions& omitted, Recoders& recoders);
 
   // Leaves this state as it was if it throws DataError.
@@ -47,8 +50,7 @@ class State {
   const Sums& total(Index group, std::optional<Sums>& merged) const;
   WeightTotals totals() const;
 
-  // The sums of a stratum, by this state's own codes, which start empty.
-  Sums& stratum(std::int32_t group, std::int32_t fold);
+  Sums& stratum(Index position) { return strata_[position]; }
   const std::vector<Sums>& strata() const { return strata_; }
   const std::int32_t* group_and_fold(Index stratum) const { return keys_.key(stratum); }
 
@@ -66,7 +68,8 @@ class State {
   Labels labels() const;
   void merge_in_place(const State& other);
   template <typename Change>
-  void change_stratum(std::int32_t group, std::int32_t fold, Recoders& recoders, Change&& change);
+  void change_stratum(Index stratum, Change&& change);
+  void refuse_excess() const;
   template <typename Visit>
   void for_each_fold(Index group, Visit&& visit) const;
   void count_drops(std::int32_t group, Index count);

@@ -13,14 +13,8 @@ namespace {
 
 constexpr Index least_fast_products = 100'000;
 constexpr double least_eigenvalue = 1e-5;
-constexpr Index sampled_rows = 32;
+constexpr Index sampled_rows = 8;
 constexpr double most_cancellation = 16;
-
-alignas(64) constexpr std::array<double, tile_rows> ones = [] {
-  std::array<double, tile_rows> values{};
-  values.fill(1);
-  return values;
-}();
 
 // Few rows for their width are never well conditioned.
 bool is_worth_trying_fast(Index rows, Index width) {

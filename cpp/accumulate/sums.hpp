@@ -52,6 +52,12 @@ class Sums {
   double mean(Index column) const { return shift()[column] + (at(0, column).high / weight()); }
   Index bytes() const;
 
+  // Starts to bring the first of the sums into the cache.
+  void fetch() const {
+    const Index count = std::min<Index>(std::ssize(values_), 512);
+    for (Index i = 0; i < count; i += row_padding) __builtin_prefetch(values_.data() + i);
+  }
+
   // Adds a row to the cells alone, with codes as they stand.
   void add_to_cells(const Row& row, Workspace& workspace);
 

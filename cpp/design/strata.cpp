@@ -25,62 +25,81 @@ RowStore::RowStore(const Plan& plan, Index capacity)
       has_low_(keeps_low(plan)),
       stride_(has_low_ ? 2 * padded_ : padded_),
       code_count_(plan.cluster == none ? plan.factor_count : plan.cluster + 1),
-      values_(capacity * stride_, 1),
+      columns_(stride_),
+      values_((capacity + 1) * stride_, 1),
       codes_(capacity * code_count_) {}
 
 void RowStore::append(const Tile& tile) {
-  std::array<Index, tile_rows> kept;
-  Index count = 0;
-  for (Index row = 0; row < tile.rows; ++row) {
-    kept[count] = row;
-    count += tile.keeps(row) ? 1 : 0;
-  }
-  double* out = values_[0] + (size_ * stride_);
-  std::fill_n(out, count * stride_, 0);
-  const auto scatter = [&](const auto* from, auto* to, Index stride) {
-    for (Index i = 0; from != nullptr && i < count; ++i) to[i * stride] = from[kept[i]];
-  };
-  for (Index i = 0; i < count; ++i) {
-    out[i * stride_] = tile.weight == nullptr ? 1 : tile.weight[kept[i]];
-  }
-  for (const Values& column : tile.dense) {
-    scatter(column.high, ++out, stride_);
-    if (has_low_) scatter(column.low, out + padded_, stride_);
+  static constexpr std::array<double, tile_rows> zeros{};
+  std::ranges::fill(columns_, zeros.data());
+  columns_[0] = tile.weight == nullptr ? ones.data() : tile.weight;
+  for (Index j = 1; j <= std::ssize(tile.dense); ++j) {
+    columns_[j] = tile.dense[j - 1].high;
+    if (has_low_ && tile.dense[j - 1].low != nullptr) columns_[padded_ + j] = tile.dense[j - 1].low;
   }
   weighted_ = weighted_ || tile.weight != nullptr;
-  for (Index j = 0; j < code_count_; ++j) {
-    scatter(tile.codes[j], codes_.data() + (size_ * code_count_) + j, code_count_);
+  for (Index row = 0; row < tile.rows; row += short_lanes) {
+    // A row that is left out is overwritten by the next.
+    std::array<double*, short_lanes> out{};
+    for (Index k = 0; k < short_lanes; ++k) {
+      out[k] = values_[0] + (size_ * stride_);
+      if (row + k >= tile.rows || !tile.keeps(row + k)) continue;
+      for (Index j = 0; j < code_count_; ++j)
+        codes_[(size_ * code_count_) + j] = tile.codes[j][row + k];
+      ++size_;
+    }
+    for (Index j = 0; j < stride_; j += short_lanes) {
+      std::array<Short, short_lanes> square{};
+      for (Index k = 0; k < short_lanes; ++k) square[k] = load<Short>(columns_[j + k] + row);
+      transpose(square);
+      for (Index k = 0; k < short_lanes; ++k) store(out[k] + j, square[k]);
+    }
   }
-  size_ += count;
+}
+
+// A counting sort. With both groups and folds, their pairs are numbered first.
+void Strata::sort(const Plan& plan, const Segment& segment, Index first_row_number) {
+  const bool has_groups = plan.group != none;
+  const bool has_folds = plan.fold != none || plan.hashed_folds > 1;
+  KeyTable<std::int32_t, 2> pairs;
+  std::vector<std::int32_t> numbers(segment.rows + 1);
+  Index count = 0;
+  segment.for_each_tile([&](const Tile& tile, Index start) {
+    store_.append(tile);
+    std::array<std::int32_t, tile_rows> hashed;
+    for (Index row = 0; plan.hashed_folds > 1 && row < tile.rows; ++row) {
+      hashed[row] = hashed_fold(plan, first_row_number + (start - segment.first) + row);
+    }
+    const std::int32_t* folds = plan.fold == none ? hashed.data() : tile.codes[plan.fold];
+    const std::int32_t* codes = has_groups ? tile.codes[plan.group] : folds;
+    for (Index row = 0; row < tile.rows; ++row) {
+      if (!tile.keeps(row)) continue;
+      numbers[count++] = has_groups && has_folds
+                             ? pairs.add(std::array{folds[row], codes[row]}.data())
+                             : codes[row];
+    }
+  });
+  numbers.resize(count);
+  std::vector<std::int32_t> places(count == 0 ? 0 : std::ranges::max(numbers) + 1);
+  for (const std::int32_t number : numbers) ++places[number];
+  for (std::int32_t number = 0, first = 0; number < std::ssize(places); ++number) {
+    const std::int32_t rows = std::exchange(places[number], first);
+    if (rows == 0) continue;
+    Stratum stratum{has_groups ? number : 0, has_groups ? 0 : number, first, rows};
+    if (has_groups && has_folds)
+      stratum = {pairs.key(number)[1], pairs.key(number)[0], first, rows};
+    strata_.push_back(stratum);
+    first += rows;
+  }
+  order_.resize(count);
+  for (std::int32_t row = 0; row < count; ++row) order_[places[numbers[row]]++] = row;
 }
 
 Strata::Strata(const Plan& plan, const Segment& segment, Index first_row_number)
     : store_(plan, segment.rows),
       storage_(tile_rows, 2 * round_up(plan.width(), row_quantum)),
       codes_(tile_rows * store_.code_count()) {
-  KeyTable<std::int32_t, 2> numbering;
-  std::vector<std::int32_t> stratum_of_row;
-  stratum_of_row.reserve(segment.rows);
-  segment.for_each_tile([&](const Tile& tile, Index start) {
-    store_.append(tile);
-    for (Index row = 0; row < tile.rows; ++row) {
-      if (!tile.keeps(row)) continue;
-      const std::int32_t group = plan.group == none ? 0 : tile.codes[plan.group][row];
-      const std::int32_t fold =
-          plan.fold == none ? hashed_fold(plan, first_row_number + (start - segment.first) + row)
-                            : tile.codes[plan.fold][row];
-      const std::int32_t stratum = numbering.add(std::array{fold, group}.data());
-      if (stratum == std::ssize(strata_)) strata_.push_back({group, fold, 0, 0});
-      ++strata_[stratum].rows;
-      stratum_of_row.push_back(stratum);
-    }
-  });
-  Index end = 0;
-  for (Stratum& stratum : strata_) stratum.first = end += stratum.rows;
-  order_.resize(end);
-  for (Index row = end - 1; row >= 0; --row) {
-    order_[--strata_[stratum_of_row[row]].first] = static_cast<std::int32_t>(row);
-  }
+  sort(plan, segment, first_row_number);
   const Index padded = round_up(plan.width(), row_quantum);
   std::fill(storage_[0], storage_[2 * padded], 0);
   const bool has_low = keeps_low(plan);
@@ -102,11 +121,8 @@ const Tile& Strata::read(Index first, Index count) {
   for (Index i = 0; i < count; i += short_lanes) {
     std::array<const double*, short_lanes> rows{};
     for (Index k = 0; k < short_lanes; ++k) {
-      // The rows lie anywhere. Fetching runs on into the next stratum.
-      constexpr Index distance = 48;
-      const double* coming = row(std::min(first + i + k + distance, last)).high;
-      __builtin_prefetch(coming);
-      __builtin_prefetch(coming + length - 1);
+      fetch_ahead(first + i + k);
+
       rows[k] = row(std::min(first + i + k, last)).high;
     }
     for (Index j = 0; j < length; j += short_lanes) {

@@ -45,7 +45,8 @@ class RowStore {
   Index code_count_;
   Index size_ = 0;
   bool weighted_ = false;
-  Panel values_;  // as one long column
+  std::vector<const double*> columns_;  // of the tile at hand
+  Panel values_;                        // as one long column
   std::vector<std::int32_t> codes_;
 };
 
@@ -68,7 +69,17 @@ class Strata final : public TileReader {
   const std::vector<Stratum>& list() const { return strata_; }
   Row row(Index position) const { return store_[order_[position]]; }
 
+  // The rows lie anywhere, so whoever walks them fetches one that is further on.
+  void fetch_ahead(Index position) const {
+    constexpr Index distance = 48;
+    const double* coming = row(std::min(position + distance, std::ssize(order_) - 1)).high;
+    __builtin_prefetch(coming);
+    __builtin_prefetch(coming + store_.row_length() - 1);
+  }
+
  private:
+  void sort(const Plan& plan, const Segment& segment, Index first_row_number);
+
   RowStore store_;
   std::vector<std::int32_t> order_;
   std::vector<Stratum> strata_;

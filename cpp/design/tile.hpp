@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -7,6 +8,13 @@
 #include "design/operation.hpp"
 
 namespace gramfit {
+
+// The constant column.
+inline constexpr auto ones = [] {
+  std::array<double, tile_rows> values{};
+  values.fill(1);
+  return values;
+}();
 
 // Up to `tile_rows` rows of the design, a column at a time. Numbers are readable to the padding.
 struct Tile {

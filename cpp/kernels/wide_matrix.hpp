@@ -44,7 +44,8 @@ template <typename Value>
 }
 
 // to += factor · from, over the columns [first, last), widened to whole quanta.
-inline void add_scaled(WideRow to, Wide factor, ConstWideRow from, Index first, Index last) {
+[[gnu::always_inline]] inline void add_scaled(WideRow to, Wide factor, ConstWideRow from,
+                                              Index first, Index last) {
   constexpr Index long_row = 32;
   Index j = round_down(first);
   const Index end = round_up(last, row_quantum);

@@ -66,7 +66,7 @@ std::map<std::string, ClusterScores> cluster_scores(const Plan& plan, Source& so
                                                     const Solutions& solutions) {
   if (plan.cluster == none) throw DataError("the model has no clusters");
   std::map<std::string, ClusterScores> totals;
-  run_pass(source, tile_rows, schedule,
+  run_pass(source, least_rows_for(plan), schedule,
            [&](const Part& part, const Batch& batch, Job& job) -> Finish {
              TileBuilder builder(plan, part, batch, job, plan.drop_missing);
              const Labels& labels = builder.labels();
