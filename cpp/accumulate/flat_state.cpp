@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "accumulate/range.hpp"
+
 namespace gramfit {
 namespace {
 
@@ -121,6 +123,7 @@ void restore(State& state, const FlatSums& flat) {
     }
     for_each_number(sums, [&](double& value) { require(std::isfinite(value = *values.take())); });
     require(sums.weight() > 0 && sums.totals.weight > 0);
+    refuse_overflow(sums);
   }
   require(cells.left() == 0 && values.left() == 0);
 }

@@ -18,7 +18,7 @@ bool have_same_shape(const Plan& a, const Plan& b) {
 }
 
 void add_counts(std::vector<Index>& to, const std::vector<Index>& from) {
-  std::transform(from.begin(), from.end(), to.begin(), to.begin(), std::plus());
+  std::ranges::transform(from, to, to.begin(), std::plus());
 }
 
 }  // namespace

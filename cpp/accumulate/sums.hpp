@@ -53,7 +53,7 @@ class Sums {
   Index bytes() const;
 
   // Starts to bring the first of the sums into the cache.
-  void fetch() const {
+  [[gnu::always_inline]] void fetch() const {
     const Index count = std::min<Index>(std::ssize(values_), 512);
     for (Index i = 0; i < count; i += row_padding) __builtin_prefetch(values_.data() + i);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -32,11 +33,11 @@ struct WeightTotals {
       const Vector given = position < 0 ? load(weights + row) : Vector{};
       const Vector factor = given > 0 ? given : broadcast(1);
       const Bits subnormal = factor < 0x1p-1022;
-      const auto bits = (Bits)(subnormal ? factor * 0x1p64 : factor);
+      const auto bits = std::bit_cast<Bits>(subnormal ? factor * 0x1p64 : factor);
       sum += given;
       kept -= given > 0;
       exponents += (bits >> 52) - bias - (subnormal & 64);
-      product *= (Vector)((bits & mantissa_mask) | (bias << 52));
+      product *= std::bit_cast<Vector>((bits & mantissa_mask) | (bias << 52));
     }
     double mantissa = 1;
     for (Index i = 0; i < lanes; ++i) {

@@ -41,7 +41,11 @@ py::dict solve_groups(const State& state, const std::shared_ptr<Layout>& layout,
   Matrix coefficients(count, layout->width);
   std::ranges::fill(coefficients.values, NAN);
   Matrix errors = coefficients;
-  std::vector<double> rows(count), weight(count), rank(count), sse(count, NAN), sst(count, NAN);
+  std::vector<double> rows(count);
+  std::vector<double> weight(count);
+  std::vector<double> rank(count);
+  std::vector<double> sse(count, NAN);
+  std::vector<double> sst(count, NAN);
   for (Index i = 0; count > 0 && i < std::ssize(state.strata()); ++i) {
     rows[*state.group_and_fold(i)] += static_cast<double>(state.strata()[i].totals.rows);
     weight[*state.group_and_fold(i)] += state.strata()[i].totals.weight;

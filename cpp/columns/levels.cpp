@@ -6,13 +6,14 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "columns/key_table.hpp"
 
 namespace gramfit {
 namespace {
 
-std::uint64_t hash_text(std::string_view text) {
+std::uint32_t hash_text(std::string_view text) {
   std::uint64_t hash = text.size();
   for (; text.size() >= sizeof hash; text.remove_prefix(sizeof hash)) {
     std::uint64_t word = 0;
@@ -21,7 +22,7 @@ std::uint64_t hash_text(std::string_view text) {
   }
   for (const char character : text)
     hash = std::rotl(hash, 8) ^ static_cast<std::uint8_t>(character);
-  return mix_bits(hash);
+  return static_cast<std::uint32_t>(mix_bits(hash));
 }
 
 std::uint64_t read_word(const NumberColumn& column, Index row) {
@@ -33,33 +34,43 @@ std::uint64_t read_word(const NumberColumn& column, Index row) {
 
 }  // namespace
 
-std::size_t LevelTable::slot_of(std::string_view label) const {
-  for (std::uint64_t hash = hash_text(label);; ++hash) {
-    const std::size_t slot = hash & (slots_.size() - 1);
-    if (slots_[slot] < 0 || labels_[slots_[slot]] == label) return slot;
+std::size_t LevelTable::slot_of(std::string_view label, std::uint32_t hash) const {
+  for (std::size_t place = hash;; ++place) {
+    const Slot& slot = slots_[place & (slots_.size() - 1)];
+    if (slot.code < 0 || (slot.hash == hash && labels_[slot.code] == label)) {
+      return place & (slots_.size() - 1);
+    }
+  }
+}
+
+void LevelTable::grow() {
+  const std::size_t length = std::max<std::size_t>(16, 2 * slots_.size());
+  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(length))) {
+    if (slot.code < 0) continue;
+    std::size_t place = slot.hash;
+    while (slots_[place & (length - 1)].code >= 0) ++place;
+    slots_[place & (length - 1)] = slot;
   }
 }
 
 std::int32_t LevelTable::add(std::string_view label) {
-  if (4 * labels_.size() >= slots_.size()) {
-    slots_.assign(std::max<std::size_t>(16, 2 * slots_.size()), -1);
-    for (std::int32_t code = 0; code < size(); ++code) slots_[slot_of(labels_[code])] = code;
-  }
-  std::int32_t& slot = slots_[slot_of(label)];
-  if (slot < 0) {
+  if (4 * labels_.size() >= slots_.size()) grow();
+  const std::uint32_t hash = hash_text(label);
+  Slot& slot = slots_[slot_of(label, hash)];
+  if (slot.code < 0) {
     labels_.emplace_back(label);
-    slot = static_cast<std::int32_t>(size() - 1);
+    slot = {static_cast<std::int32_t>(size() - 1), hash};
   }
-  return slot;
+  return slot.code;
 }
 
 std::int32_t LevelTable::find(std::string_view label) const {
-  return slots_.empty() ? -1 : slots_[slot_of(label)];
+  return slots_.empty() ? -1 : slots_[slot_of(label, hash_text(label))].code;
 }
 
 void LevelTable::clear() {
   labels_.clear();
-  std::ranges::fill(slots_, -1);
+  std::ranges::fill(slots_, Slot{});
 }
 
 std::string number_label(double value) {
@@ -77,11 +88,21 @@ void LevelBuffer::encode(const NumberColumn& column, Index first, Index count) {
   codes.resize(count);
   KeyTable<std::uint64_t> seen;
   std::vector<std::int32_t> code_of_key;
+  // Most levels are small whole numbers, which need no hashing.
+  std::vector<std::int32_t> code_of_whole;
+  const auto most_whole = static_cast<double>(std::max<Index>(count, 256));
   std::array<double, 512> values{};
   for (Index start = 0; start < count; start += std::ssize(values)) {
     const Index length = std::min(std::ssize(values), count - start);
     read_numbers(column, first + start, length, values.data());
     for (Index i = 0; i < length; ++i) {
+      if (values[i] >= 0 && values[i] < most_whole && values[i] == std::trunc(values[i])) {
+        const auto whole = static_cast<Index>(values[i]);
+        if (whole >= std::ssize(code_of_whole)) code_of_whole.resize(whole + 1, -1);
+        if (code_of_whole[whole] < 0) code_of_whole[whole] = table.add(number_label(values[i]));
+        codes[start + i] = code_of_whole[whole];
+        continue;
+      }
       if (std::isnan(values[i])) {
         codes[start + i] = -1;
         continue;

@@ -19,10 +19,17 @@ class LevelTable {
   void clear();
 
  private:
-  std::size_t slot_of(std::string_view label) const;
+  // Part of its label's hash spares most probes a look at the label.
+  struct Slot {
+    std::int32_t code = -1;
+    std::uint32_t hash = 0;
+  };
+
+  std::size_t slot_of(std::string_view label, std::uint32_t hash) const;
+  void grow();
 
   std::vector<std::string> labels_;
-  std::vector<std::int32_t> slots_;
+  std::vector<Slot> slots_;
 };
 
 // The one label of a numeric level: whole numbers in full, others in their shortest spelling.
@@ -30,13 +37,13 @@ std::string number_label(double value);
 
 // A level column that owns its codes and labels.
 struct LevelBuffer {
-  std::vector<std::int32_t> codes;
-  LevelTable table;
-
   // Labels rows [first, first + count) by value, 64-bit integers exactly. Replaces the codes,
   // and keeps the labels of earlier calls.
   void encode(const NumberColumn& column, Index first, Index count);
   LevelColumn view() const { return {codes.data(), &table.labels()}; }
+
+  std::vector<std::int32_t> codes;
+  LevelTable table;
 };
 
 }  // namespace gramfit

@@ -50,9 +50,9 @@ void keep_what_is_needed(Plan& plan) {
     const auto first = needed.begin() + step.first_slot;
     return std::find(first, first + step.width, true) == first + step.width;
   };
-  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
-    if (unused(*step)) continue;
-    for (const Index slot : step->arguments) needed[slot] = true;
+  for (Index i = std::ssize(plan.steps) - 1; i >= 0; --i) {
+    if (unused(plan.steps[i])) continue;
+    for (const Index slot : plan.steps[i].arguments) needed[slot] = true;
   }
   std::erase_if(plan.steps, unused);
   for (Index input = 0; input < std::ssize(plan.inputs); ++input) {

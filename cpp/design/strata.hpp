@@ -70,7 +70,8 @@ class Strata final : public TileReader {
   Row row(Index position) const { return store_[order_[position]]; }
 
   // The rows lie anywhere, so whoever walks them fetches one that is further on.
-  void fetch_ahead(Index position) const {
+  // Unless it is inlined, GCC drops a function that only prefetches.
+  [[gnu::always_inline]] void fetch_ahead(Index position) const {
     constexpr Index distance = 48;
     const double* coming = row(std::min(position + distance, std::ssize(order_) - 1)).high;
     __builtin_prefetch(coming);

@@ -212,12 +212,12 @@ void TileBuilder::drop_missing_rows() {
   }
   Index unexplained = 0;
   for (Index row = 0; row < rows; ++row) {
-    const Index faulty = Index{faults_[row] != 0};
+    const Index faulty = faults_[row] != 0 ? 1 : 0;
     unexplained += faulty & (Index{missing_[row] == 0} | Index{!drop_missing_});
     omissions_.dropped += faulty & Index{row >= fresh};
     weight_[row] = faulty != 0 ? 0 : weight_[row];
   }
-  for (Index row = 0; unexplained > 0; ++row) {
+  for (Index row = 0; unexplained > 0 && row < rows; ++row) {
     if (faults_[row] != 0 && (missing_[row] == 0 || !drop_missing_)) refuse(row);
   }
   for (Index row = fresh; plan_.group != none && row < rows; ++row) {

@@ -23,12 +23,19 @@ struct PartScores {
       if (predictor.any_unseen()) refuse_changed_rows();
       const double* residuals = predictor.residuals();
       const Panel& z = predictor.whitened();
+      std::array<Index, tile_rows> starts;
       for (Index row = 0; row < tile.rows; ++row) {
         if (!tile.keeps(row)) continue;
         const std::array key{tile.codes[plan.cluster][row],
                              static_cast<std::int32_t>(predictor.level(row))};
-        const Index start = keys.add(key.data()) * width;
+        const Index start = starts[row] = keys.add(key.data()) * width;
         if (start == std::ssize(values)) values.resize(start + width);
+        __builtin_prefetch(&values[start]);
+        __builtin_prefetch(&values[start + width - 1]);
+      }
+      for (Index row = 0; row < tile.rows; ++row) {
+        if (!tile.keeps(row)) continue;
+        const Index start = starts[row];
         const double score =
             scale * residuals[row] * (tile.weight == nullptr ? 1 : tile.weight[row]);
         values[start] += score;

@@ -55,7 +55,8 @@ Block moved(Block block, Index distance) {
 
 }  // namespace
 
-Layout::Layout(bool has_intercept, std::vector<CodedTerm> coded_terms, std::vector<Index> responses)
+Layout::Layout(bool has_intercept, const std::vector<CodedTerm>& coded_terms,
+               const std::vector<Index>& responses)
     : intercept(has_intercept), width(has_intercept ? 1 : 0) {
   Index absorbed = none;
   for (Index t = 0; t < std::ssize(coded_terms); ++t) {

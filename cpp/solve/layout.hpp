@@ -55,7 +55,8 @@ struct Arrangement {
 
 class Layout {
  public:
-  Layout(bool has_intercept, std::vector<CodedTerm> coded_terms, std::vector<Index> responses);
+  Layout(bool has_intercept, const std::vector<CodedTerm>& coded_terms,
+         const std::vector<Index>& responses);
 
   // Throws DataError unless the dense columns and levels that the terms use are these.
   void check(const Plan& plan, const std::vector<LevelTable>& levels) const;

@@ -240,6 +240,10 @@ Root root(const State& state, const Layout& layout, const Poll& poll) {
     result.means[j] = (Wide{result.means[j]} + means[0][j]).high;
   }
   const Factorization factorization(products.gram, tolerances, poll, &result.upper);
+  if (!std::ranges::all_of(result.upper.values,
+                           [](double value) { return std::isfinite(value); })) {
+    throw DataError("the sums are damaged: no rows could have given them");
+  }
   return result;
 }
 
