@@ -67,7 +67,7 @@ def test_a_signal_leaves_the_old_file(model, number):
         while set(os.listdir()) == before and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)
-        assert (process.stderr.read(), process.wait()) == (b"", 128 + number)
+        assert (process.wait(timeout=60), process.stderr.read()) == (128 + number, b"")
     assert (set(os.listdir()), Path("out.csv").read_text()) == (before, "old")
 
 
