@@ -137,7 +137,7 @@ def test_refusals(frame):
         gf.lm("y ~ a", frame.assign(fold=1), alpha="cv", folds="fold")
     with pytest.raises(gf.DataError, match="kept by fold"):
         gf.lm("y ~ a", frame).refit(alpha="cv")
-    with pytest.raises(TypeError, match="folds comes too late"):
+    with pytest.raises(ValueError, match="folds comes too late"):
         gf.ridge_path(gf.lm("y ~ a", frame), folds=5)
     with pytest.raises(TypeError, match="by= does not apply"):
         gf.ridge_path("y ~ a", frame, by="g")

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import errno
 import os
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from .. import load
 from ..accumulator import Accumulator
 from ..errors import DataError
-from ..extras import require
-from ..files import atomic_write, refuse_to_overwrite, version_of
+from ..files import version_of
 from ..fitting import lm
 from ..model.comparison import compare as compare_models
 from ..model.groups import Groups
@@ -21,28 +19,30 @@ from ..options import FormulaOptions, ReadOptions, SolveOptions, SumOptions, tex
 from ..report.text import plural
 from ..sources import open_data
 from ..sources.base import NO_OPTIONS
-from ..sources.paths import expand
 from ..sums import require_same
+from .flags import given_options
+from .paths import check_image, check_output, load_model, named_files, one_model, save_image
 from .printing import as_json, note, report, show
-
-_IMAGE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+from .studies import STUDIES
 
 
 def fit(flags: Namespace) -> None:
-    options = _options(flags, FormulaOptions)
+    options = given_options(flags, FormulaOptions)
     data = open_data(flags.files, text_of(options, NO_OPTIONS))
-    for output in filter(None, (flags.save, flags.plot)):
-        _check_output(output, data.paths())
+    if flags.save:
+        check_output(flags.save, data.paths())
     if flags.plot:
-        _check_plot(flags, data.rereadable)
+        check_image(flags.plot, data.paths())
+    if flags.plot and flags.by:
+        raise ValueError("--plot draws one model, so it cannot go with --by")
+    if flags.plot and not data.rereadable:
+        raise DataError("--plot reads the rows again, and a pipe can be read only once.")
     result = lm(flags.formula, data, **options)
     if isinstance(result, dict) and (flags.save or flags.plot):
         raise ValueError("--save and --plot are for one response. Fit each on its own.")
     text = report(result, flags)
     if flags.plot:
-        drawing = result.plot(data, **_options(flags, ReadOptions))
-        with atomic_write(flags.plot) as file:
-            drawing.figure.savefig(file, format=_image_format(flags.plot))
+        save_image(result.plot(data, **given_options(flags, ReadOptions)), flags.plot)
     if flags.save:
         result.save(flags.save)
     show(text)
@@ -50,8 +50,8 @@ def fit(flags: Namespace) -> None:
 
 def predict(flags: Namespace) -> None:
     if flags.out != "-":
-        _check_output(flags.out, [flags.model])
-    _load_model(flags.model).predict(
+        check_output(flags.out, [flags.model])
+    load_model(flags.model).predict(
         flags.files,
         flags.interval,
         flags.level,
@@ -59,29 +59,29 @@ def predict(flags: Namespace) -> None:
         weights=flags.weights,
         out=flags.out,
         keep=flags.keep or (),
-        **_options(flags, ReadOptions),
+        **given_options(flags, ReadOptions),
     )
 
 
 def score(flags: Namespace) -> None:
-    result = _load_model(flags.model).score(
+    result = load_model(flags.model).score(
         flags.files,
         weights=flags.weights,
         where=flags.where,
         unseen=flags.unseen,
-        **_options(flags, ReadOptions),
+        **given_options(flags, ReadOptions),
     )
     show(as_json(result.to_dict()) if flags.json else str(result))
 
 
 def update(flags: Namespace) -> None:
     target = flags.out or flags.saved
-    _check_output(target, [path for name in flags.files if name != "-" for path in expand(name)])
+    check_output(target, named_files(flags.files))
     version = version_of(target)
-    reading = _options(flags, ReadOptions)
+    reading = given_options(flags, ReadOptions)
     settings = {
         name: value
-        for name, value in _options(flags, SumOptions).items()
+        for name, value in given_options(flags, SumOptions).items()
         if name not in reading and name != "cov"
     }
     if os.path.exists(flags.saved):
@@ -105,7 +105,7 @@ def update(flags: Namespace) -> None:
 
 
 def merge(flags: Namespace) -> None:
-    _check_output(flags.out, ())
+    check_output(flags.out, ())
     version = version_of(flags.out)
     if len({os.path.realpath(path) for path in flags.saved}) < len(flags.saved) and not (
         flags.allow_repeats
@@ -124,67 +124,23 @@ def merge(flags: Namespace) -> None:
 
 
 def summary(flags: Namespace) -> None:
-    result, options = load(flags.model), _options(flags, SolveOptions)
+    result, options = load(flags.model), given_options(flags, SolveOptions)
     if options or isinstance(result, Accumulator):
         result = _fit_like(result, _accumulator_of(result), options)
     if flags.formula:
-        result = _one_model(result, flags.model).refit(flags.formula)
+        result = one_model(result, flags.model).refit(flags.formula)
     show(report(result, flags))
 
 
 def compare(flags: Namespace) -> None:
-    table = compare_models(*(_one_model(_load_model(path), path) for path in flags.models))
+    table = compare_models(*(one_model(load_model(path), path) for path in flags.models))
     show(as_json(table.to_dict()) if flags.json else str(table))
 
 
 COMMANDS: dict[str, Callable[[Namespace], None]] = {
-    command.__name__: command for command in (fit, predict, score, update, merge, summary, compare)
+    command.__name__.replace("_", "-"): command
+    for command in (fit, predict, score, update, merge, summary, compare, *STUDIES)
 }
-
-
-def _options(flags: Namespace, accepted: type) -> dict[str, Any]:
-    """The flags that were given, among the keys of the TypedDict `accepted`."""
-    return {
-        name: value
-        for name, value in vars(flags).items()
-        if name in accepted.__annotations__ and value is not None
-    }
-
-
-def _check_output(path: str, inputs: Sequence[str]) -> None:
-    """Finds before the work, rather than after it, that its result cannot be written."""
-    refuse_to_overwrite(path, inputs)
-    if os.path.isdir(path):
-        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
-    if not os.path.isdir(os.path.dirname(os.path.expanduser(path)) or os.curdir):
-        raise DataError(f"{path} cannot be written, because its folder does not exist.")
-
-
-def _image_format(path: str) -> str:
-    return os.path.splitext(path)[1][1:].lower()
-
-
-def _check_plot(flags: Namespace, rereadable: bool) -> None:
-    if _image_format(flags.plot) not in _IMAGE_FORMATS:
-        raise ValueError(f"--plot needs a name that ends in .png, .svg or .pdf, not {flags.plot!r}")
-    if flags.by:
-        raise ValueError("--plot draws one model, so it cannot go with --by")
-    if not rereadable:
-        raise DataError("--plot reads the rows again, and a pipe can be read only once.")
-    require("matplotlib", "--plot").use("Agg")
-
-
-def _load_model(path: str) -> Model | Groups:
-    saved = load(path)
-    result = saved.fit() if isinstance(saved, Accumulator) else saved
-    return result if isinstance(result, Groups) else _one_model(result, path)
-
-
-def _one_model(result: Any, path: str) -> Model:
-    if not isinstance(result, Model):
-        each = "group" if isinstance(result, Groups) else "response"
-        raise DataError(f"{path} holds a model for each {each}, but this takes one model.")
-    return result
 
 
 def _accumulator_of(saved: Any) -> Accumulator:
@@ -210,7 +166,7 @@ def _save_like(
     saved: Any, accumulator: Accumulator, flags: Namespace, target: str, version: object
 ) -> None:
     """Writes an accumulator or a model, whichever `saved` is, and prints the report."""
-    options = _options(flags, SolveOptions)
+    options = given_options(flags, SolveOptions)
     try:
         result = _fit_like(saved, accumulator, options)
     except DataError as error:

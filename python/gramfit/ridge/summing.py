@@ -37,9 +37,9 @@ def summed(recipe: Recipe, rows: Data, options: Given) -> Sums:
 def stored_sums(holder: Model | Accumulator, second: Any, options: Given) -> Sums:
     unusable = sorted(set(ArrayOptions.__annotations__).intersection(options))
     if unusable or second is not None:
-        raise TypeError(
+        raise ValueError(
             f"the rows have been summed already, so {unusable[0] if unusable else 'data'} "
-            "comes too late. Give it to the fit or to the Accumulator."
+            "comes too late. Give it where the rows are read."
         )
     if isinstance(holder, Model):
         return holder._estimate.sums

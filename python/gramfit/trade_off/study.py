@@ -71,7 +71,7 @@ def bias_variance(
     rows = data if has_formula else source
     if truth is None:
         if test is not None or repeats is not None or callable(rows):
-            raise TypeError("test=, repeats= and drawn inputs need truth=, the true function")
+            raise ValueError("test rows, repeats and drawn inputs need truth=, the true function")
         method, results = "resampled", _resampled(source, data, candidates, alphas)
     else:
         if isinstance(source, Model | Accumulator) or (data is None) == has_formula:
@@ -124,10 +124,10 @@ def _penalties(axis: str, options: Given) -> Floats | None:
     """None leaves the grid to the data."""
     if axis == "alpha":
         if "alpha" in options:
-            raise TypeError("give alphas=, a list of penalties, or sizes= with one alpha")
+            raise ValueError("give alphas=, a list of penalties, or sizes= with one alpha")
         return np.array(options["alphas"], dtype=float) if "alphas" in options else None
     if "alphas" in options or isinstance(options.get("alpha"), str):
-        raise TypeError("vary the penalty or the model, not both: give alpha= one number")
+        raise ValueError("vary the penalty or the model, not both: give alpha= one number")
     return np.array([float(options.get("alpha", 0))])
 
 
@@ -135,19 +135,19 @@ def _truth(
     values: Any, sigma: Any, test: Any, repeats: Any, rows: Any, has_formula: bool, options: Given
 ) -> Truth:
     if sigma is None:
-        raise TypeError("truth= needs sigma=, the standard deviation of the noise")
+        raise ValueError("a known truth needs sigma=, the standard deviation of the noise")
     if repeats is None and callable(rows):
         repeats = _REPEATS
     if repeats is not None and not (isinstance(repeats, Integral) and int(repeats) >= 2):
         raise ValueError(f"repeats must be a whole number, 2 or more, not {repeats!r}")
     if "folds" in options:
-        raise TypeError("folds= is for resampling, which truth= makes needless")
+        raise ValueError("leave out folds=: with a known truth nothing is resampled")
     if values is True and (repeats or not has_formula):
-        raise TypeError("truth=True is for the exact split of a formula. Give a function instead.")
+        raise ValueError("truth=True is for the exact split of a formula. Give a function instead.")
     if not callable(values) and (callable(rows) or (test is not None and values is not True)):
-        raise TypeError("truth must be a function, to give its values at test= or at drawn inputs")
+        raise ValueError("truth must be a function, to give its values at test= or at drawn inputs")
     if "weights" in options and (repeats or test is not None):
-        raise TypeError("weights= goes with neither repeats= nor test=")
+        raise ValueError("weights go with neither repeats nor test rows")
     return Truth(
         values,
         float(sigma),

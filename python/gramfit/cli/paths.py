@@ -1,0 +1,61 @@
+"""The files that commands name beside their data: saved models, outputs and images."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from .. import load
+from ..accumulator import Accumulator
+from ..errors import DataError
+from ..extras import require
+from ..files import atomic_write, refuse_to_overwrite
+from ..model.groups import Groups
+from ..model.model import Model
+from ..sources.paths import expand
+
+_IMAGE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+def named_files(files: Sequence[str]) -> list[str]:
+    return [path for name in files if name != "-" for path in expand(name)]
+
+
+def check_output(path: str, inputs: Sequence[str]) -> None:
+    """Finds before the work, rather than after it, that its result cannot be written."""
+    refuse_to_overwrite(path, inputs)
+    if os.path.isdir(path):
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+    if not os.path.isdir(os.path.dirname(os.path.expanduser(path)) or os.curdir):
+        raise DataError(f"{path} cannot be written, because its folder does not exist.")
+
+
+def check_image(path: str, inputs: Sequence[str]) -> None:
+    check_output(path, inputs)
+    if _image_format(path) not in _IMAGE_FORMATS:
+        raise ValueError(f"a plot needs a name that ends in .png, .svg or .pdf, not {path!r}")
+    require("matplotlib", "Plotting").use("Agg")
+
+
+def save_image(figure: Any, path: str) -> None:
+    with atomic_write(path) as file:
+        figure.savefig(file, format=_image_format(path))
+
+
+def _image_format(path: str) -> str:
+    return os.path.splitext(path)[1][1:].lower()
+
+
+def load_model(path: str) -> Model | Groups:
+    saved = load(path)
+    result = saved.fit() if isinstance(saved, Accumulator) else saved
+    return result if isinstance(result, Groups) else one_model(result, path)
+
+
+def one_model(result: Any, path: str) -> Model:
+    if not isinstance(result, Model):
+        each = "group" if isinstance(result, Groups) else "response"
+        raise DataError(f"{path} holds a model for each {each}, but this takes one model.")
+    return result
