@@ -88,7 +88,6 @@ def test_compare(gramfit):
 
 
 def test_plot(gramfit):
-    pytest.importorskip("gramfit.plots")
     gramfit("fit", "y ~ x", "b.csv", "--plot", "fit.png")
     assert Path("fit.png").read_bytes().startswith(b"\x89PNG")
 

@@ -94,6 +94,8 @@ def test_weights_as_an_array_equal_r():
     )
     with pytest.raises(gf.DataError, match="give it here too"):
         model.diagnose(*B)
+    with pytest.raises(gf.DataError, match="were not 'w'"):
+        model.diagnose(*B, weights="w")
     with pytest.raises(gf.DataError, match="had no weights"):
         gf.fit(*B).diagnose(*B, weights=w)
 

@@ -109,20 +109,12 @@ def _solve_ridge(
 ) -> list[Estimate]:
     from ..ridge import resolve
 
-    if ridge.alpha == "cv" and plan.fold is None and plan.folds < 2:
-        raise DataError(
-            "alpha='cv' needs sums that were kept by fold: give folds=5 to the Accumulator or to "
-            "the first fit, or use alpha='gcv'"
-        )
-    state, estimates = sums.state, []
-    solved: dict[float, list[_core.Solution]] = {}
-    for index in range(plan.response_count) if response is None else (response,):
-        penalty = resolve(plan, state, coding, index, **vars(ridge))
-        if penalty.alpha not in solved:
-            solved[penalty.alpha] = _core.solve(state, coding.layout, penalty.diagonal)
-        solution = solved[penalty.alpha][index]
-        estimates.append(Estimate(sums, plan, coding, solution, index, ridge, penalty))
-    return estimates
+    responses = range(plan.response_count) if response is None else (response,)
+    solved = resolve(plan, sums.state, coding, ridge, responses)
+    return [
+        Estimate(sums, plan, coding, solution, index, ridge, penalty)
+        for index, (solution, penalty) in zip(responses, solved, strict=True)
+    ]
 
 
 def restore(

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
+from ..errors import DataError
 from ..formula import restrict
-from ..options import ReadOptions, SolveOptions, check_value, checked, ridge_of, run_of
+from ..options import Given, ReadOptions, SolveOptions, check_value, checked, ridge_of, run_of
 from ..plan import Floats
 from ..report.table import Table
 from ..report.text import plural, printable, strict_json
@@ -171,8 +172,7 @@ class Model(Statistics):
         from ..diagnostics import diagnose
 
         given = checked(options, ReadOptions, "diagnose")
-        rows = prediction.open_observed(self._estimate, data, y, given, weights)
-        return diagnose(self, rows, run_of(given))
+        return diagnose(self, self._fitted_rows(data, y, weights, given), run_of(given))
 
     def plot(
         self,
@@ -194,12 +194,18 @@ class Model(Statistics):
             name: options.pop(name) for name in ReadOptions.__annotations__ if name in options
         }
         given = checked(reading, ReadOptions, "plot")
-        rows = (
-            None
-            if data is None
-            else prediction.open_observed(self._estimate, data, y, given, weights)
-        )
+        rows = None if data is None else self._fitted_rows(data, y, weights, given)
         return plot(self, rows, run_of(given), kind=kind, **options)
+
+    def _fitted_rows(self, data: Any, y: Any, weights: Any, options: Given) -> Data:
+        estimate = self._estimate
+        fitted_with = estimate.sums.recipe.name_of(estimate.plan.weight)
+        if weights is not None and np.ndim(weights) == 0 and weights != fitted_with:
+            raise DataError(
+                f"the fit's weights were not {weights!r}. It reads its own column of them unasked, "
+                "and needs weights= only for an array."
+            )
+        return prediction.open_observed(estimate, data, y, options, weights)
 
     def refit(
         self,

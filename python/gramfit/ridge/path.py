@@ -45,12 +45,7 @@ def ridge_path(source: Any, data: Any = None, /, **options: Unpack[FitOptions]) 
         plan, responses = source._estimate.plan, [source._estimate.response]
         given = {**source.ridge_options, **given}
     problem = problem_of(sums, plan, given)
-    grids = {
-        response: np.array(given["alphas"], dtype=float)
-        if "alphas" in given
-        else problem.spectrum.grid(response)
-        for response in responses
-    }
+    grids = problem.grids(given.get("alphas"), responses)
     held_out = problem.cross_validate(grids) if problem.has_folds else {}
     paths = [RidgePath(sums, problem, j, grid, held_out.get(j)) for j, grid in grids.items()]
     if sums.recipe.several and not isinstance(source, Model):

@@ -1,54 +1,56 @@
-"""From the penalty that was asked for to the one that the solver gets."""
+"""From the penalty that was asked for to the solutions that it gives."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import _core
 from ..coding import Coding
+from ..errors import DataError
+from ..options import Ridge
 from ..plan import Plan
 from .problem import Problem
 
 
-@dataclass(frozen=True)
-class Penalty:
-    alpha: float
-    diagonal: Sequence[float]
-    method: str
-    state: _core.State
-    layout: _core.Layout
+class Penalty(NamedTuple):
+    """`effective_df` is the trace of the hat matrix, which counts the intercept."""
 
-    @cached_property
-    def effective_df(self) -> float:
-        """The trace of the hat matrix, which is the rank less that of P (XᵀWX + P)⁻¹."""
-        solution = _core.solve(self.state, self.layout, self.diagonal)[0]
-        return solution.rank - float(np.nansum((np.sqrt(self.diagonal) * solution.unit_se) ** 2))
+    alpha: float
+    effective_df: float
 
 
 def resolve(
-    plan: Plan,
-    state: _core.State,
-    coding: Coding,
-    response: int,
-    *,
-    alpha: float | Literal["gcv", "cv"],
-    alphas: Sequence[float] | None,
-    penalize_intercept: bool,
-    standardize: bool,
-) -> Penalty:
-    """Takes a number as it is, and otherwise the penalty with the least score."""
-    problem = Problem(plan, state, coding, penalize_intercept, standardize)
-    method = alpha if isinstance(alpha, str) else "given"
-    if isinstance(alpha, str):
-        grid = problem.spectrum.grid(response) if alphas is None else np.array(alphas)
-        if alpha == "gcv":
-            scores = problem.spectrum.gcv(grid, response)
-        else:
-            scores = problem.cross_validate({response: grid})[response].mse
-        alpha = float(grid[np.argmin(scores)])
-    return Penalty(alpha, problem.diagonal(alpha), method, state, coding.layout)
+    plan: Plan, state: _core.State, coding: Coding, ridge: Ridge, responses: Sequence[int]
+) -> list[tuple[_core.Solution, Penalty]]:
+    """For each response, its solution under the given penalty or the one with the least score."""
+    problem = Problem(plan, state, coding, ridge.penalize_intercept, ridge.standardize)
+    alphas = _choose(problem, ridge, responses)
+    solved = {alpha: _solve(problem, alpha) for alpha in set(alphas)}
+    return [(solved[a][0][j], solved[a][1]) for j, a in zip(responses, alphas, strict=True)]
+
+
+def _choose(problem: Problem, ridge: Ridge, responses: Sequence[int]) -> list[float]:
+    if not isinstance(ridge.alpha, str):
+        return [ridge.alpha] * len(responses)
+    if ridge.alpha == "cv" and not problem.has_folds:
+        raise DataError(
+            "alpha='cv' needs sums that were kept by fold: give folds=5 to the Accumulator or to "
+            "the first fit, or use alpha='gcv'"
+        )
+    grids = problem.grids(ridge.alphas, responses)
+    if ridge.alpha == "gcv":
+        scores = {j: problem.spectrum.gcv(grid, j) for j, grid in grids.items()}
+    else:
+        scores = {j: held_out.mse for j, held_out in problem.cross_validate(grids).items()}
+    return [float(grids[j][np.argmin(scores[j])]) for j in responses]
+
+
+def _solve(problem: Problem, alpha: float) -> tuple[list[_core.Solution], Penalty]:
+    diagonal = problem.diagonal(alpha)
+    solutions = _core.solve(problem.state, problem.coding.layout, diagonal)
+    # The trace of the hat matrix is the rank less that of P (XᵀWX + P)⁻¹.
+    lost = np.nansum((np.sqrt(diagonal) * solutions[0].unit_se) ** 2)
+    return solutions, Penalty(alpha, solutions[0].rank - float(lost))

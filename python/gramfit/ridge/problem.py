@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _core
 from ..coding import Coding
@@ -58,6 +59,12 @@ class Problem:
         if self.standardize:
             return intercept + [alpha * scale * scale for scale in self.root.scales().tolist()]
         return intercept + [alpha] * (len(self.coding.names) - self.plan.intercept)
+
+    def grids(self, alphas: ArrayLike | None, responses: Iterable[int]) -> dict[int, Floats]:
+        """For each response, the given penalties, or else some that span the eigenvalues."""
+        if alphas is None:
+            return {response: self.spectrum.grid(response) for response in responses}
+        return {response: np.array(alphas, dtype=float) for response in responses}
 
     def folds(self) -> Iterator[tuple[Spectrum, Root]]:
         """For each fold, the fit without it, and its rows.
