@@ -32,6 +32,7 @@ def problem():
 
 
 def assert_same_fit(ours, theirs):
+    assert ours.coef_.shape == theirs.coef_.shape
     assert_allclose(ours.coef_, theirs.coef_, rtol=1e-9, atol=1e-11)
     assert_allclose(ours.intercept_, theirs.intercept_, rtol=1e-9, atol=1e-11)
 
@@ -49,7 +50,7 @@ def test_column_names_are_checked(kind):
 @pytest.mark.parametrize("name", ["LinearRegression", "Ridge"])
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("weighted", [True, False])
-@pytest.mark.parametrize("targets", [0, slice(None)])
+@pytest.mark.parametrize("targets", [0, slice(1), slice(None)])
 def test_equals_scikit_learn(problem, name, intercept, weighted, targets):
     X, Y, w = problem
     arguments = X, Y[:, targets], w if weighted else None
@@ -152,6 +153,12 @@ def test_a_splitter_gives_the_errors_of_refits(problem, cv):
 def test_splits_that_are_not_folds_are_refused(problem):
     with pytest.raises(ValueError, match="each row exactly once"):
         RidgeCV(cv=ShuffleSplit(5, random_state=0)).fit(*problem[:2])
+
+
+def test_folds_cannot_be_asked_for_late(problem):
+    estimator = RidgeCV().fit(*problem[:2]).set_params(cv=3)
+    with pytest.raises(ValueError, match="kept by fold"):
+        estimator.partial_fit(*problem[:2])
 
 
 def test_pipeline_and_grid_search(problem):

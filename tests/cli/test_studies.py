@@ -60,7 +60,7 @@ def test_bias_variance(gramfit):
         (("ridge-path", "y ~ x"), "needs files"),
         (("ridge-path", "y ~ x", "b.csv", "--save", "b.csv"), "is an input"),
         (("ridge-path", "b.json", "--folds", "3"), "comes too late"),
-        (("bias-variance", "b.json"), "--folds 20"),
+        (("bias-variance", "b.json"), "--folds 10"),
         (("bias-variance", "y ~ x", "b.csv", "--truth"), "needs --sigma"),
         (("bias-variance", "y ~ x", "b.csv", "--sizes", "9-1"), "short range"),
         (("bias-variance", "y ~ x", "b.csv", "--sizes", "1-3"), "{size}"),

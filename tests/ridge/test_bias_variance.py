@@ -101,6 +101,12 @@ def test_sizes_through_arrays_formulas_and_files(tmp_path):
     assert results[0].best_value == 3
 
 
+def test_a_true_function_of_a_frame():
+    frame = pd.DataFrame({"x": X})
+    result = gf.bias_variance(frame, truth=lambda rows: 2 * rows.x, sigma=1, alphas=[0])
+    assert_allclose([result.bias2, result.variance], [[0], [2 / 25]], atol=1e-20)
+
+
 def test_test_rows_may_meet_the_levels_in_another_order():
     train = {"g": list("aabbbbcc"), "y": [1, 1, 2, 2, 2, 2, 5, 5]}
     test = {"g": list("cb"), "y": [4, 2]}
@@ -154,6 +160,8 @@ TABLE = {"x": X, "y": sine(X), "z": np.where(X > 0.5, np.nan, X)}
         ((X, X), {"truth": sine, "sigma": 1}, "takes the place of y"),
         ((X,), {"truth": sine, "sigma": -1}, "sigma must be"),
         ((X,), {"truth": X, "sigma": 1, "test": X}, "truth must be a function"),
+        (("y ~ x", TABLE), {"truth": "z", "sigma": 1}, "with truth=True"),
+        (("y ~ poly(x, {size})", TABLE), {}, "needs sizes="),
         ((X, X), {"repeats": 10}, "need truth="),
         ((X, X), {"sizes": [1, 2]}, "needs a place to go"),
         ((X, np.c_[X, X]), {}, "one response"),

@@ -6,12 +6,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
 from ..errors import DataError
 from ..formula import restrict
+from ..names import find_name
 from ..options import Given, ReadOptions, SolveOptions, check_value, checked, ridge_of, run_of
 from ..plan import Floats
 from ..report.table import Table
@@ -200,7 +202,7 @@ class Model(Statistics):
     def _fitted_rows(self, data: Any, y: Any, weights: Any, options: Given) -> Data:
         estimate = self._estimate
         fitted_with = estimate.sums.recipe.name_of(estimate.plan.weight)
-        if weights is not None and np.ndim(weights) == 0 and weights != fitted_with:
+        if isinstance(weights, str | Real) and find_name(str(weights), [fitted_with or '']) is None:
             raise DataError(
                 f"the fit's weights were not {weights!r}. It reads its own column of them unasked, "
                 "and needs weights= only for an array."

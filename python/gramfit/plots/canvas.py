@@ -56,7 +56,7 @@ def legend(axes: Any, entries: Sequence[tuple[Any, str]], **options: Any) -> Non
 
 def scatter(axes: Any, x: Any, y: Any) -> Any:
     """Points that get smaller and fainter as they get many, so that their density shows."""
-    crowding = max(len(x) / 100, 1)
+    crowding = max(np.isfinite(x + y).sum() / 100, 1)
     return axes.scatter(
         x,
         y,

@@ -25,7 +25,7 @@ from .residuals import draw_points
 from .sample import MadeRows, Sample
 
 _CURVE_POINTS = 400
-_MOST_LEVELS = 24
+_MOST_LEVELS = 16
 _HALF_WIDTH = 0.35
 
 

@@ -35,11 +35,6 @@ def resolve(
 def _choose(problem: Problem, ridge: Ridge, responses: Sequence[int]) -> list[float]:
     if not isinstance(ridge.alpha, str):
         return [ridge.alpha] * len(responses)
-    if ridge.alpha == "cv" and not problem.has_folds:
-        raise DataError(
-            "alpha='cv' needs sums that were kept by fold: give folds=5 to the Accumulator or to "
-            "the first fit, or use alpha='gcv'"
-        )
     grids = problem.grids(ridge.alphas, responses)
     if ridge.alpha == "gcv":
         scores = {j: problem.spectrum.gcv(grid, j) for j, grid in grids.items()}

@@ -71,6 +71,11 @@ class Problem:
 
         Every fit has the whole model's columns, so a level that it lacks gets a coefficient of 0.
         """
+        if not self.has_folds:
+            raise DataError(
+                "cross-validation needs sums that were kept by fold: give folds=10, say, to the "
+                "Accumulator or to the first fit. GCV needs no folds."
+            )
         for index in range(len(self.state.folds)):
             held_out, rest = self.state.fold_parts(index)
             if not rest.rows:

@@ -22,6 +22,8 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
     fit_intercept: bool
     weight_kind: str
     threads: int | None
+    # scikit-learn's ridge classes flatten the coefficients of a y with one column.
+    _flattens = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fits these rows alone."""
@@ -69,7 +71,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         self._sums = sums
         if sums.recipe.several:
             self.model_: Any = {model.response: model for model in models}
-            self.coef_: Floats = slopes
+            self.coef_: Floats = slopes[0] if self._flattens and len(slopes) == 1 else slopes
             self.intercept_: Any = intercept
         else:
             self.model_, self.coef_, self.intercept_ = models[0], slopes[0], intercept[0]

@@ -25,6 +25,8 @@ class LinearRegression(LinearEstimator):
     `weight_kind` says what `sample_weight` means to `model_`: "precision" or "frequency".
     """
 
+    _flattens = False
+
     def __init__(
         self,
         *,

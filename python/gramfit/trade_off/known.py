@@ -35,7 +35,9 @@ class Truth:
     seed: int
 
     def at(self, rows: Any) -> Any:
-        return self.values(rows) if callable(self.values) else self.values
+        values = self.values(rows) if callable(self.values) else self.values
+        # A series worked out from a column still has that column's name.
+        return np.asarray(values) if hasattr(values, "name") else values
 
 
 @dataclass(frozen=True)

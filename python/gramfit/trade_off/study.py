@@ -69,7 +69,7 @@ def bias_variance(
     alphas = _penalties(axis, given)
     has_formula = candidates[0].formula is not None
     rows = data if has_formula else source
-    if truth is None:
+    if truth is None or truth is False:
         if test is not None or repeats is not None or callable(rows):
             raise ValueError("test rows, repeats and drawn inputs need truth=, the true function")
         method, results = "resampled", _resampled(source, data, candidates, alphas)
@@ -98,9 +98,9 @@ def _candidates(
     """The name of what varies, and the models."""
     basis = options.get("basis")
     if sizes is not None:
-        sizes = list(sizes)
+        sizes = list(sizes) if isinstance(sizes, Iterable) else []
         if not sizes or not all(isinstance(size, Integral) for size in sizes):
-            raise ValueError(f"sizes must be a list of whole numbers, not {sizes!r:.80}")
+            raise ValueError("sizes must be a list of whole numbers, such as range(1, 10)")
         if isinstance(source, str) and _PLACEHOLDER in source:
             formulas = [source.replace(_PLACEHOLDER, str(size)) for size in sizes]
             return "size", [_Candidate(*x, options) for x in zip(sizes, formulas, strict=True)]
@@ -113,6 +113,8 @@ def _candidates(
     if isinstance(source, list | tuple) and source and isinstance(source[0], str):
         return "model", [_Candidate(formula, formula, options) for formula in source]
     formula = source if isinstance(source, str) else None
+    if formula is not None and _PLACEHOLDER in formula:
+        raise ValueError(f"the formula has {_PLACEHOLDER}, so it needs sizes= to fill that with")
     if isinstance(basis, list | tuple):
         if not basis:
             raise ValueError("basis is an empty list")
@@ -136,6 +138,8 @@ def _truth(
 ) -> Truth:
     if sigma is None:
         raise ValueError("a known truth needs sigma=, the standard deviation of the noise")
+    if isinstance(values, str):
+        raise ValueError(f"to use a column, put {values!r} on a formula's left with truth=True")
     if repeats is None and callable(rows):
         repeats = _REPEATS
     if repeats is not None and not (isinstance(repeats, Integral) and int(repeats) >= 2):
@@ -187,11 +191,6 @@ def _resampled(
         elif len(sums.recipe.responses) > 1:
             raise DataError("bias_variance takes one response")
         problem = problem_of(sums, plan, options)
-        if not problem.has_folds:
-            raise DataError(
-                f"resampling needs sums that were kept by fold: give folds={_FOLDS} to the fit or "
-                "to the Accumulator"
-            )
         grid = problem.spectrum.grid(response) if alphas is None else alphas
         results.append((grid, parts.resampled(problem, grid, response), sums))
     return results
