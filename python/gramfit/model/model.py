@@ -202,7 +202,7 @@ class Model(Statistics):
     def _fitted_rows(self, data: Any, y: Any, weights: Any, options: Given) -> Data:
         estimate = self._estimate
         fitted_with = estimate.sums.recipe.name_of(estimate.plan.weight)
-        if isinstance(weights, str | Real) and find_name(str(weights), [fitted_with or '']) is None:
+        if isinstance(weights, str | Real) and find_name(str(weights), [fitted_with or ""]) is None:
             raise DataError(
                 f"the fit's weights were not {weights!r}. It reads its own column of them unasked, "
                 "and needs weights= only for an array."

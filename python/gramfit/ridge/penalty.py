@@ -9,7 +9,6 @@ import numpy as np
 
 from .. import _core
 from ..coding import Coding
-from ..errors import DataError
 from ..options import Ridge
 from ..plan import Plan
 from .problem import Problem
