@@ -6,25 +6,25 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from . import basis
-from .accumulator import Accumulator
+from .api.accumulator import Accumulator
+from .api.fitting import fit, lm
+from .api.groups import Groups
+from .api.model import Model
 from .errors import DataError, FormulaError
-from .fitting import fit, lm
-from .model.comparison import compare
-from .model.groups import Groups
-from .model.model import Model
+from .inference.comparison import compare
 from .report.table import Table
 
 if TYPE_CHECKING:
+    from .api.ridge_path import RidgePath, ridge_path
     from .diagnostics import Diagnostics
-    from .ridge.path import RidgePath, ridge_path
     from .trade_off import BiasVariance, bias_variance
 
 _IMPORTED_ON_USE = {
     "BiasVariance": ".trade_off",
     "Diagnostics": ".diagnostics",
-    "RidgePath": ".ridge.path",
+    "RidgePath": ".api.ridge_path",
     "bias_variance": ".trade_off",
-    "ridge_path": ".ridge.path",
+    "ridge_path": ".api.ridge_path",
 }
 
 __all__ = [

@@ -34,6 +34,6 @@ def test_by_default_only_long_work_on_a_terminal_has_one(
     path, capsys, monkeypatch, is_terminal, is_long, wanted, shown
 ):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
-    monkeypatch.setattr("gramfit.progress._QUIET_SECONDS", 0 if is_long else 3600)
+    monkeypatch.setattr("gramfit.passes.progress._QUIET_SECONDS", 0 if is_long else 3600)
     gf.lm(FORMULA, path, progress=wanted)
     assert ("Reading" in capsys.readouterr().err) == shown

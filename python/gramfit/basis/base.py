@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import DataError, FormulaError
 from ..plan import Floats
-from ..slots import Slots
+from ..plan.slots import Slots
 from .survey import Quantiles, Survey
 
 MAX_COUNT = 10_000

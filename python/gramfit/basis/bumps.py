@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import FormulaError
 from ..plan import Floats
-from ..slots import Slots
+from ..plan.slots import Slots
 from .base import BOUNDS, Basis, finite, interval, positive, span, whole
 from .survey import Survey
 

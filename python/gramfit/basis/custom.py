@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import DataError, FormulaError
 from ..plan import Floats
-from ..slots import Slots
+from ..plan.slots import Slots
 from .base import Basis, Block
 from .survey import Survey
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import DataError, FormulaError
-from ..slots import Slots
+from ..plan.slots import Slots
 from .base import Basis, Block, finite, flag, positive, span, whole
 from .survey import Survey
 

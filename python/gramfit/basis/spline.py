@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import DataError, FormulaError
-from ..slots import Slots
+from ..plan.slots import Slots
 from .base import BOUNDS, Basis, finite, flag, interval, span, whole
 from .survey import Quantiles, Survey
 

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _core, passes
 from ..errors import DataError
 from ..plan import Floats, Plan, Term, WeightKind
-from ..slots import Slots
+from ..plan.slots import Slots
 from ..sources.base import Data
 from .selection import Selection
 

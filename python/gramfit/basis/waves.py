@@ -8,7 +8,7 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from ..errors import FormulaError
-from ..slots import Slots
+from ..plan.slots import Slots
 from .base import BOUNDS, Basis, interval, positive, span, whole
 from .survey import Survey
 

@@ -8,18 +8,18 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import load
-from ..accumulator import Accumulator
+from ..api.accumulator import Accumulator
+from ..api.fitting import lm
+from ..api.groups import Groups
+from ..api.model import Model
 from ..errors import DataError
 from ..files import version_of
-from ..fitting import lm
-from ..model.comparison import compare as compare_models
-from ..model.groups import Groups
-from ..model.model import Model
+from ..inference.comparison import compare as compare_models
 from ..options import FormulaOptions, ReadOptions, SolveOptions, SumOptions, text_of
 from ..report.text import plural
 from ..sources import open_data
 from ..sources.base import NO_OPTIONS
-from ..sums import require_same
+from ..sums.sums import require_same
 from .flags import given_options
 from .paths import check_image, check_output, load_model, named_files, one_model, save_image
 from .printing import as_json, note, report, show

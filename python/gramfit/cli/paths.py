@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import load
-from ..accumulator import Accumulator
+from ..api.accumulator import Accumulator
+from ..api.groups import Groups
+from ..api.model import Model
 from ..errors import DataError
 from ..extras import require
 from ..files import atomic_write, refuse_to_overwrite
-from ..model.groups import Groups
-from ..model.model import Model
 from ..sources.paths import expand
 
 _IMAGE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")

@@ -7,7 +7,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from ..model.model import Model
+from ..api.model import Model
 from ..report.text import printable, strict_json
 
 

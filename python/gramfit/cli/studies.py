@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any
 
-from ..model.model import Model
+from ..api.model import Model
 from ..options import FormulaOptions, ReadOptions, text_of
 from ..sources import open_data
 from ..sources.base import NO_OPTIONS
@@ -31,7 +31,7 @@ def plot(flags: Namespace) -> None:
 
 
 def ridge_path(flags: Namespace) -> None:
-    from ..ridge.path import ridge_path
+    from ..api.ridge_path import ridge_path
 
     if flags.save:
         check_output(flags.save, named_files(flags.files))

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from ..coding import Coding
-from ..model.statistics import Statistics
+from ..inference.statistics import Statistics
 from ..passes import Run
 from ..plan import Floats
 from ..sources.base import Data
+from ..sums.coding import Coding
 from .leaders import Columns, Leaders
 from .quantiles import Quantiles
 from .result import UNDEFINED, Check, Diagnostics, influence_table

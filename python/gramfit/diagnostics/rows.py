@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import passes
-from ..arguments import ROLES
 from ..errors import DataError
-from ..model.estimate import Estimate
+from ..inference.estimate import Estimate
 from ..names import find_name
 from ..passes import Levels, Output, Run
 from ..plan import Floats, Input, Plan, Step
 from ..sources import Renamed
 from ..sources.base import Data
+from ..sums.arguments import ROLES
 
 
 class Part(NamedTuple):

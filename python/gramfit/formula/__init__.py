@@ -1,6 +1,6 @@
 """Formulas, conditions and hypotheses. They are data: nothing here reaches `eval`."""
 
-from ..slots import input_names
+from ..plan.slots import input_names
 from .compiler import compile_arrays, compile_formula
 from .hypothesis import parse_hypothesis
 from .restriction import restrict

@@ -13,7 +13,7 @@ from ..basis.survey import Survey
 from ..errors import DataError, FormulaError
 from ..passes import Run
 from ..plan import Factor, Plan, Term, WeightKind
-from ..slots import Slots
+from ..plan.slots import Slots
 from ..sources.base import Data
 from .expressions import Expressions
 from .parser import parse_expression

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..names import suggestion
 from ..plan import Input, Kind, Role
-from ..slots import Slots
+from ..plan.slots import Slots
 from ..sources.base import Column
 from . import constants
 from .parser import COMPARISONS

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..api.model import Model
 from ..extras import require
-from ..model.model import Model
 from ..options import check_value
 from ..passes import Run
 from ..sources.base import Data
@@ -36,7 +36,7 @@ def plot(
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}")
     if kind == "ridge":
-        from ..ridge.path import ridge_path
+        from ..api.ridge_path import ridge_path
         from .trade_off import ridge_figure
 
         return ridge_figure(ridge_path(model), ax=ax, alpha=model.alpha or None)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..model.model import Model
+from ..api.model import Model
 from ..report.text import format_number
 from . import canvas
 from .canvas import AS_TEXT, BLUE, GREY, short

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from ..coding import show_level
+from ..api.model import Model
 from ..errors import DataError
-from ..model.keys import key_of
-from ..model.model import Model
 from ..names import find_name, suggestion
 from ..plan import Floats, Input
-from ..slots import input_names
+from ..plan.labels import key_of
+from ..plan.slots import input_names
+from ..sums.coding import show_level
 from . import canvas
 from .canvas import AS_TEXT, BLUE, short
 from .residuals import draw_points

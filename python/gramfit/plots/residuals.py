@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..model.statistics import Statistics
+from ..inference.statistics import Statistics
 from ..plan import Floats
 from ..report.text import format_count, format_number
 from . import canvas

@@ -14,7 +14,7 @@ from .. import _core
 from ..diagnostics.leaders import Columns, Leaders
 from ..diagnostics.quantiles import Quantiles
 from ..diagnostics.rows import FittedRows, Part
-from ..model.estimate import Estimate
+from ..inference.estimate import Estimate
 from ..passes import Run
 from ..plan import Input
 from ..sources.base import Column, Data

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..api.ridge_path import RidgePath
 from ..plan import Floats
 from ..report.text import format_number
-from ..ridge.path import RidgePath
 from ..trade_off import BiasVariance
 from . import canvas
 from .canvas import AS_TEXT, BLUE, COLOURS, GREEN, GREY, INK, ORANGE, short

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
-from ..coding import Coding
 from ..options import Ridge
 from ..plan import Plan
+from ..sums.coding import Coding
 from .problem import Problem
 
 

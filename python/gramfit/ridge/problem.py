@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from ..coding import Coding
 from ..errors import DataError
 from ..plan import Floats, Plan
 from ..report.text import plural
+from ..sums.coding import Coding
 from .root import Root
 from .spectrum import Spectrum
 

@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from .. import _core
-from ..coding import Coding
 from ..plan import Floats, Plan
+from ..sums.coding import Coding
 
 # A column that varies by less than this share of its mean is constant but for rounding.
 _ROUNDING = 2.0**-47

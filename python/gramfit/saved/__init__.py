@@ -7,11 +7,11 @@ import json
 import os
 from typing import Any
 
-from ..accumulator import Accumulator
+from ..api.accumulator import Accumulator
+from ..api.groups import Groups
+from ..api.model import Model
 from ..errors import DataError
 from ..files import atomic_write, refuse_to_overwrite
-from ..model.groups import Groups
-from ..model.model import Model
 from .document import Document, build, describe
 from .values import decode, encode
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ..model.estimate import Estimate
+from ..inference.estimate import Estimate
 from ..plan import Plan, Term
-from ..sums import Recipe
+from ..sums.sums import Recipe
 
 
 def require(condition: object, fault: str) -> None:

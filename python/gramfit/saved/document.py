@@ -8,15 +8,15 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from ..accumulator import Accumulator
+from ..api.accumulator import Accumulator
+from ..api.groups import Groups
+from ..api.model import Model
 from ..errors import DataError
-from ..model.estimate import Sandwich, restore
-from ..model.groups import Groups
-from ..model.model import Model
+from ..inference.estimate import Sandwich, restore
 from ..options import Ridge, RidgeOptions, check_value, checked, keywords_of
 from ..passes import Run
 from ..plan import Floats, Term
-from ..sums import Files, Recipe, Sums
+from ..sums.sums import Files, Recipe, Sums
 from .consistency import check_estimate, check_recipe, check_terms, require
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import assert_all_finite, check_is_fitted
 
-from ..accumulator import Accumulator
-from ..arguments import numbered
+from ..api.accumulator import Accumulator
+from ..api.model import Model
 from ..errors import DataError
-from ..model.model import Model
 from ..plan import Floats
 from ..ridge.root import Root
-from ..sums import Sums
+from ..sums.arguments import numbered
+from ..sums.sums import Sums
 from .inputs import Features, Rows, row_weights, targets
 
 

@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from ..model.estimate import solve
-from ..model.model import Model
+from ..api.model import Model
+from ..api.summing import problem_of
+from ..inference.estimate import solve
 from ..options import check_value, ridge_of
 from ..plan import Floats
 from ..ridge.spectrum import Spectrum
-from ..ridge.summing import problem_of
-from ..sums import Sums
+from ..sums.sums import Sums
 from .base import LinearEstimator
 from .inputs import Rows, fold_numbers
 

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from ..arguments import open_later, open_table, responses_for
+from ..api.summing import open_rows, problem_of, summed
 from ..errors import DataError
 from ..options import Given, text_of
 from ..plan import Floats
 from ..ridge.problem import Problem
 from ..ridge.spectrum import Spectrum
-from ..ridge.summing import open_rows, problem_of, summed
 from ..sources.base import NO_OPTIONS
-from ..sums import Recipe, Sums
+from ..sums.arguments import open_later, open_table, responses_for
+from ..sums.sums import Recipe, Sums
 from . import parts
 from .parts import Parts
 

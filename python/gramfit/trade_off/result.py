@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..model.statistics import read_only
+from ..api.ridge_path import spread_rows
+from ..inference.statistics import read_only
 from ..report.table import Table
 from ..report.text import format_number, strict_json
-from ..ridge.path import spread_rows
 from .parts import Parts
 
 _HEADINGS = {"bias2": "bias²", "bias2_and_noise": "bias² + noise", "mark": ""}

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from ..accumulator import Accumulator
+from ..api.accumulator import Accumulator
+from ..api.model import Model
+from ..api.summing import open_rows, problem_of, stored_sums, summed
 from ..errors import DataError
-from ..model.model import Model
 from ..options import FitOptions, Given, checked, text_of
 from ..plan import Floats
-from ..ridge.summing import open_rows, problem_of, stored_sums, summed
 from ..sources import is_table, open_data
 from ..sources.base import NO_OPTIONS
-from ..sums import Sums
+from ..sums.sums import Sums
 from . import parts
 from .known import KnownCase, Truth
 from .parts import Parts

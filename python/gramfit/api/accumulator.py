@@ -1,0 +1,292 @@
+"""`Accumulator`: rows piece by piece."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, Self, Unpack
+
+import numpy as np
+
+from .. import passes
+from ..errors import DataError, FormulaError
+from ..formula.parser import parse_formula
+from ..inference.robust import require_classical
+from ..options import (
+    ArrayOptions,
+    Given,
+    SolveOptions,
+    SumOptions,
+    UpdateOptions,
+    checked,
+    ridge_of,
+    run_of,
+    text_of,
+)
+from ..sources.base import Data
+from ..sums import first_rows
+from ..sums.arguments import ROLES, open_later, responses_for, role_arrays
+from ..sums.sums import Recipe, Sums, common_recipe, refuse_repeats, require_same
+from .results import results_of
+
+_DEFAULTS = {"weight_kind": "precision", "where": None, "solver": "cholesky"}
+
+
+class Accumulator:
+    """Sums of rows that arrive in pieces. It can be fitted at any time, merged and saved.
+
+    Without a formula, `update` takes X and y as `fit` does. With one, it takes data as `lm` does.
+    The options are theirs too, except that the penalty is given to `Accumulator.fit`, and that
+    `alpha="cv"` needs `folds=` here. `allow_repeats` lets the same file be added twice.
+    """
+
+    def __init__(
+        self,
+        formula: str | None = None,
+        *,
+        allow_repeats: bool = False,
+        **options: Unpack[ArrayOptions],
+    ) -> None:
+        if formula is not None and not isinstance(formula, str):
+            raise FormulaError("Accumulator takes a formula or nothing. Rows go to its update.")
+        _spelling(formula)
+        given = checked(options, SumOptions if formula else ArrayOptions, "Accumulator")
+        require_classical(given, "classical")
+        for role in role_arrays(given):
+            raise TypeError(f"give Accumulator a column name as {role}, or each update an array")
+        self._formula = formula
+        self._options = given
+        self._run = run_of(given)
+        self._allow_repeats = allow_repeats
+        self._sums: Sums | None = None
+        self._is_settled = False  # Until a row is kept, the next update makes its own plan.
+        self._is_sole_owner = False
+        self._lock = threading.Lock()
+
+    @classmethod
+    def _holding(cls, sums: Sums, allow_repeats: bool = False) -> Self:
+        accumulator = cls(sums.recipe.settings()["formula"], allow_repeats=allow_repeats)
+        accumulator._sums, accumulator._is_settled = sums.without_clusters(), True
+        return accumulator
+
+    @property
+    def formula(self) -> str | None:
+        return self._formula
+
+    @property
+    def n(self) -> int:
+        """Rows in the sums, each counted once whatever its weight."""
+        with self._lock:
+            return self._sums.state.rows if self._sums else 0
+
+    @property
+    def n_dropped(self) -> int:
+        """Rows left out for a missing value."""
+        return self._sums.state.rows_dropped if self._sums else 0
+
+    @property
+    def files(self) -> list[str]:
+        """The files that have been added."""
+        return [name for name, _ in self._sums.files] if self._sums else []
+
+    def update(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        allow_repeats: bool = False,
+        **options: Unpack[UpdateOptions],
+    ) -> Self:
+        """Adds rows: `update(X, y, weights=w)`, or with a formula `update(data)`.
+
+        If it fails or is interrupted, none of them are added.
+        """
+        given = checked(options, UpdateOptions, "update") if options else options
+        if (y is None) == (self._formula is None):
+            raise TypeError(
+                "update takes X and y, unless the Accumulator has a formula"
+                if y is None
+                else "the formula names the response, so update takes only the data"
+            )
+        before = self._sums
+        if before is not None and (self._is_settled or self.n):
+            self._is_settled = True
+            recipe, rows = before.recipe, _open_more(before.recipe, data, y, given)
+        elif self._formula is None:
+            recipe, rows = first_rows.for_arrays(data, y, {**self._options, **given}, False)
+        else:
+            recipe, rows = first_rows.for_formula(
+                self._formula, data, {**self._options, **given}, False
+            )
+        files = tuple(rows.fingerprints())
+        allow_repeats = allow_repeats or self._allow_repeats
+        if files and not allow_repeats:
+            refuse_repeats(before.files if before else (), files, among_them=True)
+        state = passes.accumulate(
+            recipe.plan,
+            rows,
+            run_of(given, self._run),
+            first_row=before.state.rows_read if before else 0,
+            qr=recipe.qr,
+        )
+        if not rows.rereadable:  # An iterator of paths knows its files only now.
+            files = tuple(rows.fingerprints())
+            if not allow_repeats:
+                refuse_repeats((), files, among_them=True)
+        # A header alone says nothing of its columns' kinds, so it must not settle the plan.
+        if state.rows_read:
+            self._add(Sums(recipe, state, files), allow_repeats)
+        return self
+
+    def merge(self, other: Accumulator, *, allow_repeats: bool = False) -> Self:
+        """Adds the rows of another accumulator to this one. `a + b` leaves both as they are."""
+        if not isinstance(other, Accumulator):
+            raise TypeError(
+                f"only an Accumulator can be merged, not {type(other).__name__}. "
+                "A model gives its own with accumulator()."
+            )
+        if self._sums is None or other._sums is None:
+            require_same(
+                *(
+                    {**each._settings(), "formula": _spelling(each._formula)}
+                    for each in (self, other)
+                )
+            )
+        if (sums := other._share()) is not None:
+            self._add(sums, allow_repeats or self._allow_repeats or other._allow_repeats)
+        return self
+
+    def fit(self, **options: Unpack[SolveOptions]) -> Any:
+        """The `Model` of the rows so far, or a mapping for groups or several responses.
+
+        It takes `alpha`, `alphas`, `penalize_intercept` and `standardize`.
+        """
+        given = checked(options, SolveOptions, "Accumulator.fit")
+        sums = self._share()
+        require_classical(given, sums.recipe.cov if sums else "classical")
+        if sums is None:
+            raise DataError("no rows are left to fit: 0 read, 0 dropped. Add some with update.")
+        if sums.recipe.cov != "classical":
+            sums = replace(sums, recipe=replace(sums.recipe, cov="classical"))
+        return results_of(sums, ridge_of(given), self._run)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the sums as JSON, atomically. `gramfit.load` reads them back."""
+        from ..saved import save
+
+        save(self, path)
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__setstate__({**vars(self), "_sums": self._share()})
+        return twin
+
+    __copy__ = copy
+
+    def _share(self) -> Sums | None:
+        """The sums so far, which later updates will leave alone."""
+        with self._lock:
+            self._is_sole_owner = False
+            return self._sums
+
+    def _add(self, more: Sums, allow_repeats: bool) -> None:
+        with self._lock:
+            before = self._sums
+            if before is None:
+                self._sums = more
+                return
+            if more.files and not allow_repeats:
+                refuse_repeats(before.files, more.files)
+            recipe = before.recipe
+            if more.recipe is not recipe:
+                if not more.state.rows:
+                    more = more.recast(recipe)
+                elif not before.state.rows:
+                    before, recipe = before.recast(more.recipe), more.recipe
+                recipe = common_recipe(recipe, more.recipe)
+            state = before.state if self._is_sole_owner else before.state.copy()
+            rows_read = state.rows_read
+            after = Sums(recipe, state, before.files + more.files)
+            try:
+                state.merge(more.state)
+            finally:
+                # A merge is all or nothing, and Ctrl-C may be raised just after it.
+                if state.rows_read != rows_read:
+                    self._sums, self._is_sole_owner = after, True
+
+    def _settings(self) -> dict[str, Any]:
+        if self._sums is not None:
+            return self._sums.recipe.settings()
+        return {"formula": self._formula, **_DEFAULTS, **self._options}
+
+    def __add__(self, other: Accumulator) -> Self:
+        return self.copy().merge(other) if isinstance(other, Accumulator) else NotImplemented
+
+    def __radd__(self, other: Literal[0]) -> Self:
+        """Lets `sum` start from 0."""
+        return self.copy() if isinstance(other, int) and other == 0 else NotImplemented
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both hold the same plan and the same sums, to the last bit."""
+        if not isinstance(other, Accumulator):
+            return NotImplemented
+        one, two = self._share(), other._share()
+        if one is None or two is None:
+            return one is two and self._settings() == other._settings()
+        left: Mapping[str, Any] = one.state.to_arrays()
+        right: Mapping[str, Any] = two.state.to_arrays()
+        return (one.recipe.plan, one.recipe.qr) == (two.recipe.plan, two.recipe.qr) and all(
+            np.array_equal(value, right[name])
+            if isinstance(value, np.ndarray)
+            else value == right[name]
+            for name, value in left.items()
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        options = {name: value for name, value in self._options.items() if name != "client"}
+        own = {"_sums": self._share(), "_options": options, "_run": run_of(options), "_lock": None}
+        return vars(self) | own
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _is_sole_owner=False, _lock=threading.Lock())
+
+    def __repr__(self) -> str:
+        formula = f" {self._formula!r}" if self._formula else ""
+        return f"<gramfit.Accumulator{formula}: {self.n:,} rows>"
+
+
+def _spelling(formula: str | None) -> str | None:
+    """One spelling of a formula whose columns are not known yet. Raises if it is malformed."""
+    if formula is None:
+        return None
+    return " ~ ".join(
+        side.spell(str.casefold) for side in parse_formula(formula) if side is not None
+    )
+
+
+def _open_more(recipe: Recipe, X: Any, y: Any, options: Given) -> Data:
+    """The rows of a later update, which must bring what the first one did."""
+    plan = recipe.plan
+    extra = {} if y is None or isinstance(y, str) else responses_for(y, recipe.responses)
+    if isinstance(y, str) and (y,) != recipe.responses:
+        raise DataError(f"the response has been {recipe.responses[0]!r} so far, not {y!r}")
+    if options or plan.weight is not None or plan.group is not None or plan.fold is not None:
+        arrays = role_arrays(options)
+        for role, slot in (("weights", plan.weight), ("by", plan.group), ("folds", plan.fold)):
+            name = recipe.name_of(slot)
+            if role in arrays and name is not None:
+                extra[name] = arrays[role]
+            elif role in arrays or name == ROLES[role]:
+                raise DataError(
+                    f"the first update had {'' if name else 'no '}{role}=, and every update must "
+                    "be alike in that. Weights of 1 leave rows as they are."
+                )
+            elif role in options and options[role] != recipe.settings()[role]:
+                raise DataError(
+                    f"{role} has been {recipe.settings()[role]!r} so far, not {options[role]!r}"
+                )
+    return recipe.borrower.borrow(X, extra) or open_later(
+        recipe, X, extra, text_of(options, recipe.text)
+    )

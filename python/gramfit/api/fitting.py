@@ -1,0 +1,75 @@
+"""`fit` and `lm`: from rows to a model in one call."""
+
+from __future__ import annotations
+
+from typing import Any, Unpack
+
+from .. import passes
+from ..errors import DataError, FormulaError
+from ..inference.robust import Rows
+from ..options import DEFAULT_RUN, FitOptions, FormulaOptions, Given, checked, ridge_of, run_of
+from ..sources.base import Data
+from ..sums import first_rows
+from ..sums.sums import Recipe, Sums
+from .results import results_of
+
+
+def fit(X: Any, y: Any, **options: Unpack[FitOptions]) -> Any:
+    """Regresses y on the columns of X, and returns a `Model`.
+
+    X is an array, with one predictor if it is 1-D, or a table, which keeps its names. y is an
+    array, or the name of a column of X. A 2-D y gives a mapping of response to `Model`.
+
+    The options are those of `lm`, with `missing="raise"` as the default, and also:
+
+    intercept: True, or False for a fit through the origin.
+    basis: one of `gramfit.basis`, applied to X.
+    """
+    given = checked(options, FitOptions, "fit") if options else options
+    recipe, rows = first_rows.for_arrays(X, y, given, True)
+    return _fit(recipe, rows, given)
+
+
+def lm(formula: str, data: Any, **options: Unpack[FormulaOptions]) -> Any:
+    """Fits an R formula such as "price ~ area + city", and returns a `Model`.
+
+    `data` is a path, glob, folder or list of them; a binary file; a pandas, polars or Arrow table;
+    a dict of arrays; an Arrow stream; or an iterable of tables.
+
+    weights: a column name or an array.
+    weight_kind: "precision" (inverse variances) or "frequency" (repeated rows).
+    missing: "drop" or "raise".
+    where: a condition on columns, such as "train == 1".
+    solver: "cholesky" or "qr".
+    cov: "classical", or "HC0" to "HC3", which read the rows twice.
+    cluster: a column name or an array, for clustered errors.
+    by: a column name or an array. The result is then `Groups`, a mapping of group to `Model`.
+    alpha: a ridge penalty, or "gcv" or "cv" to choose one among `alphas`.
+    folds, seed: the count of folds for "cv", or a column that holds each row's fold.
+    penalize_intercept, standardize: what the penalty applies to.
+    threads, progress, client: the count of threads, a progress bar, a Dask client.
+    sep, decimal, thousands, header, skip_rows, na_values, date_format, encoding: for text files.
+    """
+    if not isinstance(formula, str):
+        raise FormulaError(
+            f"lm takes a formula such as 'y ~ x' first, not {type(formula).__name__}. "
+            "For arrays, use fit(X, y)."
+        )
+    given = checked(options, FormulaOptions, "lm")
+    return _fit(*first_rows.for_formula(formula, data, given, may_scan=True), given)
+
+
+def _fit(recipe: Recipe, data: Data, options: Given) -> Any:
+    run, ridge = (run_of(options), ridge_of(options)) if options else (DEFAULT_RUN, None)
+    second_pass = None
+    if recipe.cov != "classical":
+        if ridge is not None:
+            raise ValueError("a ridge fit has no standard errors: leave out cov= and cluster=")
+        if not data.rereadable:
+            raise DataError(
+                f"{recipe.cov} errors need a second pass, but this source can be read only once. "
+                "Save it to a file first, or use classical errors."
+            )
+        second_pass = Rows(data, run)
+    state = passes.accumulate(recipe.plan, data, run, qr=recipe.qr)
+    return results_of(Sums(recipe, state, tuple(data.fingerprints())), ridge, run, second_pass)

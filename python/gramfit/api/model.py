@@ -1,0 +1,265 @@
+"""`Model`: a fitted regression and everything that can be asked of it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+
+import numpy as np
+
+from ..errors import DataError
+from ..formula import restrict
+from ..inference import anova, collinearity, distributions, hypothesis
+from ..inference.coefficients import coefficient_table
+from ..inference.estimate import solve
+from ..inference.robust import require_classical
+from ..inference.statistics import Statistics, read_only
+from ..names import find_name
+from ..options import Given, ReadOptions, SolveOptions, check_value, checked, ridge_of, run_of
+from ..plan import Floats
+from ..prediction import prediction, scoring
+from ..prediction.delivery import deliver
+from ..prediction.prediction import Interval
+from ..prediction.scoring import Score
+from ..report.table import Table
+from ..report.text import plural, printable, strict_json
+from ..sources.base import Data
+
+if TYPE_CHECKING:
+    from ..diagnostics import Diagnostics
+    from ..inference.summary import Summary
+    from .accumulator import Accumulator
+
+_Unseen = Literal["raise", "nan"]
+_MEMBERS = (
+    *("formula", "response", "names", "coef", "se", "t", "p", "aliased"),
+    *("n", "n_dropped", "rank", "df_model", "df_resid", "df_test", "sse", "ssr", "sst"),
+    *("sigma", "sigma_ml", "loglik", "aic", "bic", "r2", "r2_adj", "f", "f_p", "alpha"),
+    *("cov_type", "n_clusters"),
+)
+
+
+class Model(Statistics):
+    """A fitted regression. It is immutable, and holds sums but no rows.
+
+    Methods that read rows take what `lm` takes, or X (and y) if the model came from arrays,
+    with the options for threads, progress and text files.
+    """
+
+    def conf_int(self, level: float = 0.95) -> Floats:
+        """A row of low and high for each coefficient."""
+        self._estimate.require_least_squares("intervals")
+        margin = distributions.t_critical(level, self.df_test) * self.se
+        return read_only(np.column_stack((self.coef - margin, self.coef + margin)))
+
+    def coef_table(self, level: float = 0.95) -> Table:
+        """Columns `term`, `coef`, `se`, `t`, `p`, `low` and `high`."""
+        return coefficient_table({"term": self.names}, self.coef, self.se, self.df_test, level)
+
+    def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Summary:
+        """The report: a string, which a notebook shows as HTML."""
+        from ..inference.summary import summarise
+
+        return summarise(self, level, max_rows)
+
+    def anova(self, type: Literal[1, 2, 3] | None = None) -> Table:
+        """Rows Model, Error and Total; or with `type`, a row for each term and then Error.
+
+        Type 1 adds the terms in order. Type 2 adds each to all that do not contain it. Type 3
+        adds each to all the others, under sum-to-zero contrasts.
+        """
+        return anova.overall(self) if type is None else anova.by_term(self, type)
+
+    def test(
+        self, text: str, /, *, alternative: hypothesis.Alternative = "two-sided"
+    ) -> hypothesis.HypothesisTest:
+        """The t test of one equation such as "x = 1", or the F test of several: "a = b, c = 0"."""
+        return hypothesis.test(self, text, alternative)
+
+    @overload
+    def vif(self, *, terms: Literal[False] = False) -> Floats: ...
+    @overload
+    def vif(self, *, terms: Literal[True]) -> Table: ...
+    def vif(self, *, terms: bool = False) -> Floats | Table:
+        """Variance inflation in the order of `names`, with NaN for the intercept.
+
+        With `terms`, a table of each term's generalised VIF, which no choice of baseline changes.
+        """
+        if terms:
+            return collinearity.by_term(self._estimate)
+        return read_only(collinearity.by_column(self._estimate))
+
+    def predict(
+        self,
+        data: Any,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        *,
+        unseen: _Unseen = "raise",
+        weights: Any = None,
+        out: Any = None,
+        keep: str | Sequence[str] = (),
+        **options: Unpack[ReadOptions],
+    ) -> Any:
+        """A fit for each row, NaN where an input is missing. A dict of scalars is one row.
+
+        With `interval`, each row is fit, low and high. `weights` (a number, array or column name)
+        are the new rows' precisions, for prediction intervals. `out` streams the result to a CSV or
+        Parquet file, after the columns `keep`, and then nothing is returned.
+        """
+        estimate = self._estimate
+        given = checked(options, ReadOptions, "predict") if options else options
+        if unseen != "raise":
+            check_value("unseen", unseen)
+        rows: Data | None = None
+        if weights is None and out is None:
+            rows = estimate.borrower.borrow(data, {})
+        if rows is None:
+            rows = prediction.open_rows(estimate.sums.recipe, data, given, weights)
+        run = run_of(given)
+        if interval is None and out is None and not keep:
+            return prediction.collect(estimate, estimate.predicting_plan, rows, run, "fit", unseen)
+        produce = partial(prediction.stream, self, rows, run, unseen, interval, level, weights)
+        return deliver(produce, rows, interval is not None, out, keep)
+
+    def residuals(
+        self, data: Any, y: Any = None, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]
+    ) -> Floats:
+        """Observed less fitted for each row, NaN where a value is missing."""
+        given = checked(options, ReadOptions, "residuals")
+        check_value("unseen", unseen)
+        rows = prediction.open_observed(self._estimate, data, y, given)
+        plan = self._estimate.scoring_plan
+        return prediction.collect(self._estimate, plan, rows, run_of(given), "residual", unseen)
+
+    def score(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        weights: Any = None,
+        where: str | None = None,
+        unseen: _Unseen = "raise",
+        **options: Unpack[ReadOptions],
+    ) -> Score:
+        """n, MSE, RMSE, MAE and R² on these rows, less those with a missing value.
+
+        Rows count alike, unless `weights` is given or they have the model's column of frequencies.
+        `where` picks rows, as in "train == 0". The condition of the fit does not apply.
+        """
+        given = checked(options, ReadOptions, "score")
+        check_value("unseen", unseen)
+        rows = prediction.open_observed(self._estimate, data, y, given, weights)
+        produce = partial(scoring.observe, self._estimate, rows, run_of(given), unseen, where)
+        return scoring.score(produce, self._estimate.sums.recipe, rows, weights)
+
+    def design(
+        self, data: Any, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]
+    ) -> Floats:
+        """The design matrix Φ, with a column for each of `names`."""
+        estimate = self._estimate
+        given = checked(options, ReadOptions, "design")
+        check_value("unseen", unseen)
+        rows = prediction.open_rows(estimate.sums.recipe, data, given)
+        plan = estimate.predicting_plan
+        return prediction.collect(estimate, plan, rows, run_of(given), "design", unseen)
+
+    def diagnose(
+        self, data: Any, y: Any = None, *, weights: Any = None, **options: Unpack[ReadOptions]
+    ) -> Diagnostics:
+        """Checks the model's assumptions on the rows that it was fitted to."""
+        from ..diagnostics import diagnose
+
+        given = checked(options, ReadOptions, "diagnose")
+        return diagnose(self, self._fitted_rows(data, y, weights, given), run_of(given))
+
+    def plot(
+        self,
+        data: Any = None,
+        y: Any = None,
+        *,
+        kind: str | None = None,
+        weights: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Draws the model, and returns the matplotlib figure.
+
+        `kind` is "fit", "residuals", "qq", "coefficients" or "ridge". It also takes `x`, the column
+        to draw the fit along, `level`, and `ax`, the axes to draw on.
+        """
+        from ..plots import plot
+
+        reading = {
+            name: options.pop(name) for name in ReadOptions.__annotations__ if name in options
+        }
+        given = checked(reading, ReadOptions, "plot")
+        rows = None if data is None else self._fitted_rows(data, y, weights, given)
+        return plot(self, rows, run_of(given), kind=kind, **options)
+
+    def _fitted_rows(self, data: Any, y: Any, weights: Any, options: Given) -> Data:
+        estimate = self._estimate
+        fitted_with = estimate.sums.recipe.name_of(estimate.plan.weight)
+        if isinstance(weights, str | Real) and find_name(str(weights), [fitted_with or ""]) is None:
+            raise DataError(
+                f"the fit's weights were not {weights!r}. It reads its own column of them unasked, "
+                "and needs weights= only for an array."
+            )
+        return prediction.open_observed(estimate, data, y, options, weights)
+
+    def refit(
+        self,
+        formula: str | None = None,
+        alpha: float | Literal["gcv", "cv"] | None = None,
+        **options: Any,
+    ) -> Model:
+        """The model with fewer terms or another penalty, from the same rows but with no pass.
+
+        What is not given stays as it was. It also takes `alphas`, `penalize_intercept` and
+        `standardize`. A model with robust errors refits only with `cov="classical"`.
+        """
+        estimate = self._estimate
+        given = checked({**options, "alpha": alpha}, SolveOptions, "refit")
+        require_classical(given, self.cov_type)
+        earlier = self.ridge_options
+        if not isinstance(alpha, str | None):
+            earlier.pop("alphas", None)
+        sums = replace(estimate.sums, recipe=replace(estimate.sums.recipe, cov="classical"))
+        plan = estimate.plan if formula is None else restrict(estimate.plan, formula)
+        return Model(solve(sums, ridge_of({**earlier, **given}), plan, estimate.response)[0])
+
+    def accumulator(self) -> Accumulator:
+        """The sums behind this model, ready for more rows."""
+        from .accumulator import Accumulator
+
+        return Accumulator._holding(self._estimate.sums)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model as JSON, atomically. `gramfit.load` reads it back."""
+        from ..saved import save
+
+        save(self, path)
+
+    def to_dict(self, level: float = 0.95) -> dict[str, Any]:
+        """The members by name, fit for strict JSON: NaN and infinities are None.
+
+        `cov` is None past 1,000 coefficients.
+        """
+        table = self.coef_table(level)
+        members = {name: getattr(self, name) for name in _MEMBERS}
+        members["conf_int"] = np.column_stack((table["low"], table["high"]))
+        members["cov"] = self.cov if len(table) <= 1000 and self._has_cov() else None
+        return {**strict_json(members), "anova": self.anova().to_dict()}
+
+    def __repr__(self) -> str:
+        what = self.formula or f"of {self.response} with {plural(len(self.coef), 'coefficient')}"
+        return f"<gramfit.Model {printable(what)}: n = {self.n:,}, R² = {self.r2:.4f}>"
+
+    def __str__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()

@@ -1,0 +1,33 @@
+"""From sums to what the user gets back: a model, or a mapping of responses or groups."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..inference.estimate import solve
+from ..inference.robust import Rows, sandwiches
+from ..options import Ridge
+from ..passes import Run
+from ..sums.sums import Sums
+from .groups import Groups
+from .model import Model
+
+
+def results_of(sums: Sums, ridge: Ridge | None, run: Run, second_pass: Rows | None = None) -> Any:
+    recipe = sums.recipe
+    results: list[Model] | list[Groups]
+    if recipe.plan.group is None:
+        estimates = solve(sums, ridge)
+        if second_pass is not None:
+            for estimate in estimates:
+                estimate.sandwich = sandwiches(sums, second_pass, {"": estimate})[""]
+        if not recipe.several:
+            return Model(estimates[0])
+        results = [Model(estimate) for estimate in estimates]
+    else:
+        sums.require_rows()
+        results = [Groups(sums, index, ridge, run) for index in range(len(recipe.responses))]
+        if second_pass is not None:
+            for groups in results:
+                groups._sandwiches = sandwiches(sums, second_pass, dict(groups._estimates()))
+    return dict(zip(recipe.responses, results, strict=True)) if recipe.several else results[0]

@@ -1,0 +1,1 @@
+"""What follows from the sums alone: estimates, statistics, tests and the summary."""

@@ -1,0 +1,131 @@
+"""A solved model's parts, which every statistic, prediction and diagnostic is made from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from .. import _core
+from ..errors import DataError
+from ..options import Covariance, Ridge
+from ..plan import Floats, Plan
+from ..plan.reading import for_new_rows
+from ..sources.borrowed import Borrower
+from ..sums.coding import Coding
+from ..sums.sums import Sums
+
+if TYPE_CHECKING:
+    from ..ridge.penalty import Penalty
+
+
+@dataclass(frozen=True, eq=False)
+class Sandwich:
+    """A robust covariance: its meat, already scaled, in the coordinates of `Solution.whiten`."""
+
+    kind: Covariance
+    meat: Floats
+    clusters: int | None = None
+
+
+@dataclass(eq=False)
+class Estimate:
+    """`plan` is the model's own, and has fewer terms than that of `sums` after a refit."""
+
+    sums: Sums
+    plan: Plan
+    coding: Coding
+    solution: _core.Solution
+    response: int = 0
+    ridge: Ridge | None = None
+    penalty: Penalty | None = None
+    sandwich: Sandwich | None = None
+
+    @property
+    def state(self) -> _core.State:
+        return self.sums.state
+
+    @property
+    def response_name(self) -> str:
+        return self.sums.recipe.responses[self.response]
+
+    @property
+    def n(self) -> float:
+        """Observations, of which a row with a frequency weight is several."""
+        if self.plan.weight is None or self.plan.weight_kind == "precision":
+            return self.state.rows
+        weight = self.state.weight
+        return int(weight) if weight.is_integer() else weight
+
+    @cached_property
+    def predicting_plan(self) -> Plan:
+        """Reads only what the terms need, from every row."""
+        recipe = self.sums.recipe
+        return recipe.predicting_plan if self.plan is recipe.plan else for_new_rows(self.plan)
+
+    @cached_property
+    def borrower(self) -> Borrower:
+        """For `predicting_plan`."""
+        return Borrower(self.predicting_plan, self.sums.recipe.columns)
+
+    @cached_property
+    def scoring_plan(self) -> Plan:
+        """Reads this model's response too."""
+        return for_new_rows(self.plan, self.response)
+
+    def require_least_squares(self, what: str) -> None:
+        if self.penalty is not None:
+            raise DataError(
+                f"a ridge fit has no {what}, because its coefficients are biased on purpose. "
+                "refit(alpha=0) gives least squares."
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        alpha = None if self.penalty is None else self.penalty.alpha
+        return restore, (self.sums, self.plan, self.response, self.ridge, alpha, self.sandwich)
+
+
+def solve(
+    sums: Sums, ridge: Ridge | None, plan: Plan | None = None, response: int | None = None
+) -> list[Estimate]:
+    """An estimate for each response, or for one. `plan` may have fewer terms than the sums."""
+    sums.require_rows()
+    if plan is None:
+        plan, coding = sums.recipe.plan, sums.recipe.fixed_coding
+    else:
+        coding = None
+    if coding is None:
+        coding = Coding(plan, sums.state)
+    if ridge is not None:
+        return _solve_ridge(sums, plan, coding, ridge, response)
+    solutions = _core.solve(sums.state, coding.layout)
+    if response is None and len(solutions) > 1:
+        return list(map(partial(Estimate, sums, plan, coding), solutions, range(len(solutions))))
+    return [Estimate(sums, plan, coding, solutions[response or 0], response or 0)]
+
+
+def _solve_ridge(
+    sums: Sums, plan: Plan, coding: Coding, ridge: Ridge, response: int | None
+) -> list[Estimate]:
+    from ..ridge import resolve
+
+    responses = range(plan.response_count) if response is None else (response,)
+    solved = resolve(plan, sums.state, coding, ridge, responses)
+    return [
+        Estimate(sums, plan, coding, solution, index, ridge, penalty)
+        for index, (solution, penalty) in zip(responses, solved, strict=True)
+    ]
+
+
+def restore(
+    sums: Sums,
+    plan: Plan,
+    response: int,
+    ridge: Ridge | None,
+    alpha: float | None,
+    sandwich: Sandwich | None,
+) -> Estimate:
+    """Solves a saved or pickled model again, with the penalty that was chosen then."""
+    settled = ridge if ridge is None or alpha is None else replace(ridge, alpha=alpha, alphas=None)
+    (estimate,) = solve(sums, settled, plan, response)
+    return replace(estimate, ridge=ridge, sandwich=sandwich)

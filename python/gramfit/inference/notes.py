@@ -1,0 +1,75 @@
+"""The sentences under a report: which rows it used, and what a reader could misjudge."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..report.text import format_count, format_number, plural, some
+from ..sums.sums import Sums
+from .statistics import Statistics
+
+
+def on_rows(sums: Sums) -> Iterator[str]:
+    state, recipe, plan = sums.state, sums.recipe, sums.recipe.plan
+    columns = some([f"{count:,} in {name}" for name, count in sums.dropped_by_column().items()])
+    cause = " for missing values" * bool(state.rows_dropped) + (f" ({columns})" if columns else "")
+    yield f"{plural(state.rows, 'row')} used, {state.rows_dropped:,} dropped{cause}."
+    if state.rows_filtered:
+        reasons = [f"the condition {recipe.where}"] * bool(recipe.where)
+        reasons += ["a weight of 0"] * (plan.weight is not None)
+        yield f"{plural(state.rows_filtered, 'row')} left out by {' or '.join(reasons)}."
+    if (weights := recipe.name_of(plan.weight)) is not None:
+        source = "" if weights == "(weights)" else f" from {weights}"
+        if plan.weight_kind == "frequency":
+            yield f"Frequency weights{source} make n = {format_count(state.weight)}."
+        else:
+            yield f"Rows have precision weights{source}."
+
+
+def on_model(model: Statistics) -> Iterator[str]:
+    estimate = model._estimate
+    yield from on_rows(estimate.sums)
+    yield from _on_errors(model)
+    used = estimate.scoring_plan.inputs_used
+    if dates := [each.name for each in used if each.kind == "date" and each.role == "number"]:
+        yield f"Dates count as days since 1970-01-01: {some(dates)}."
+    if not estimate.plan.intercept:
+        yield "With no intercept, R² and the total SS are uncentred: they measure about 0."
+    if aliased := model.aliased:
+        yield f"Aliased, and left out because earlier columns determine them: {some(aliased)}."
+    if estimate.penalty is None:
+        names = model.names
+        if inflated := [names[j] for j in np.flatnonzero(estimate.solution.vif > 1e10)]:
+            yield f"Nearly collinear, with a VIF above 1e10: {some(inflated)}."
+    if model.df_resid == 0:
+        yield "There are no residual degrees of freedom, so errors and tests are undefined."
+    elif model.sst == 0:
+        yield "The response is constant, so R², t and F are undefined."
+    elif model.sse == 0:
+        yield "The fit is exact, so standard errors are 0, and t and p are undefined."
+
+
+def _on_errors(model: Statistics) -> Iterator[str]:
+    estimate = model._estimate
+    if (ridge := estimate.ridge) is not None:
+        method = {"gcv": ", chosen by GCV", "cv": ", chosen by cross-validation"}
+        yield (
+            f"The penalty is alpha = {format_number(model.alpha)}{method.get(str(ridge.alpha), '')}"
+            + ", on standardised columns" * ridge.standardize
+            + ", and applies to the intercept too" * ridge.penalize_intercept
+            + ". Degrees of freedom are effective ones. Ridge estimates are biased on purpose, "
+            "so they have no standard errors, tests or intervals."
+        )
+    elif model.n_clusters is not None:
+        name = estimate.sums.recipe.name_of(estimate.plan.cluster)
+        yield (
+            f"Standard errors are clustered{'' if name == '(cluster)' else f' by {name}'} (CR1, "
+            f"{plural(model.n_clusters, 'cluster')}), and tests have {model.df_test:,} df."
+        )
+        if math.isnan(model.f) and model.df_model > model.df_test:
+            yield "There are too few clusters to test all slopes at once."
+    elif model.cov_type != "classical":
+        yield f"Standard errors are robust to heteroskedasticity ({model.cov_type})."

@@ -1,0 +1,79 @@
+"""Robust and clustered covariances, from a second pass over the rows."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import passes
+from ..errors import DataError
+from ..options import Covariance, Given
+from ..passes import Run
+from ..plan import Floats
+from ..sources.base import Data
+from ..sums.sums import Sums
+from .estimate import Estimate, Sandwich
+
+
+class Rows(NamedTuple):
+    """The rows that were summed, to read again."""
+
+    data: Data
+    run: Run
+
+
+def require_classical(options: Given, earlier: Covariance) -> None:
+    """Sums alone give no robust errors, and classical ones must not stand in unasked."""
+    if "cluster" in options or options.get("cov", earlier) != "classical":
+        asked = "clustered" if "cluster" in options else options.get("cov", earlier)
+        raise DataError(
+            f"{asked} errors need a second pass over the rows, and only their sums are here. "
+            "Fit the rows with fit or lm, or pass cov='classical' to accept classical errors."
+        )
+
+
+def sandwiches(sums: Sums, rows: Rows, estimates: dict[str, Estimate]) -> dict[str, Sandwich]:
+    """The covariance of each group's estimate. Without groups the one label is empty."""
+    plan, kind = sums.recipe.plan, sums.recipe.cov
+    if kind == "CR1":
+        scores = passes.cluster_scores(plan, rows.data, rows.run, estimates)
+        return {label: _clustered(each, scores[label][1]) for label, each in estimates.items()}
+    state = passes.accumulate(
+        plan,
+        rows.data,
+        rows.run,
+        solutions=estimates,
+        residual_use="HC2" if kind == "HC2" else "HC3" if kind == "HC3" else "HC0",
+    )
+    if state.rows_read != sums.state.rows_read:
+        raise DataError(
+            f"the data changed between the two passes that {kind} errors need. "
+            "Fit again when nothing is writing to it."
+        )
+    positions = {label: index for index, label in enumerate(state.groups)}
+    result = {}
+    for label, estimate in estimates.items():
+        solution = estimate.solution
+        if solution.sse == 0:
+            meat = np.zeros((solution.rank, solution.rank))
+        else:
+            meat = solution.meat(state if plan.group is None else state.group(positions[label]))
+        scale = _per_df(estimate, estimate.n if kind == "HC1" else None)
+        result[label] = Sandwich(kind, scale * meat)
+    return result
+
+
+def _per_df(estimate: Estimate, count: float | None) -> float:
+    """`count` over the residual degrees of freedom, or 1 for None. NaN if there are none."""
+    df = estimate.n - estimate.solution.rank
+    return math.nan if df <= 0 else 1.0 if count is None else count / df
+
+
+def _clustered(estimate: Estimate, scores: Floats) -> Sandwich:
+    count = len(scores)
+    if count < 2 and estimate.plan.group is None:
+        raise DataError("clustered errors need two clusters or more, but all rows are in one")
+    scale = count / (count - 1) * _per_df(estimate, estimate.n - 1) if count > 1 else np.nan
+    return Sandwich("CR1", scale * estimate.solution.cluster_meat(scores), count)

@@ -1,1 +1,0 @@
-"""Everything that follows from the sums: estimates, inference and predictions."""

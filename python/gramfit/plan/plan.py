@@ -1,0 +1,128 @@
+"""The term plan: how rows of input become rows of the design. Plain data, read by the core.
+
+Values live in numbered *slots*: first one for each input, then `width` more for each step.
+The *dense columns* are the numbers whose cross-products are kept. Dense column 0 is the constant
+1, and dense column j is the slot `columns[j - 1]`. The responses are the last dense columns.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+
+Floats: TypeAlias = NDArray[np.float64]
+Kind: TypeAlias = Literal["number", "text", "boolean", "date"]
+Role: TypeAlias = Literal["number", "level", "verbatim"]
+WeightKind: TypeAlias = Literal["precision", "frequency"]
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column that a source must deliver.
+
+    `kind` is what the column held when the plan was made, and later files are read the same way.
+    `role` is the form wanted:
+
+    - "number": float64, with booleans as 0 and 1 and dates as days since 1970.
+    - "level": codes and labels. Text is its own label. A number, boolean or date is labelled by
+      its value as a number, in the shortest spelling, so that 1 and 1.0 are one level.
+    - "verbatim": codes and labels that spell each value as the source does, for key columns.
+    """
+
+    name: str
+    kind: Kind = "number"
+    role: Role = "number"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One operation of `cpp/design`, which reads earlier slots and fills `width` new ones.
+
+    "is_level" reads a level input and gives 1 where its label is among `labels`, else 0.
+    "call" gives `function` an (n, len(arguments)) array and expects (n, width) back.
+    """
+
+    operation: str
+    arguments: tuple[int, ...]
+    text: str
+    width: int = 1
+    parameters: tuple[float, ...] = ()
+    labels: tuple[str, ...] = ()
+    function: Callable[[Floats], Floats] | None = None
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A slot whose values are levels: a level input, or numbers, which are labelled by value."""
+
+    name: str
+    slot: int
+    kind: Kind
+    baseline: str | None = None
+    declared_levels: tuple[str, ...] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class Term:
+    """Each of some dense columns, times the indicator of each cell of some factors.
+
+    A term of factors alone has `columns == (0,)`. `variables` are the term's parts as written,
+    each with its count of columns, or 0 for a factor.
+    """
+
+    name: str
+    columns: tuple[int, ...]
+    factors: tuple[int, ...] = ()
+    variables: tuple[tuple[str, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that a pass over the rows needs to know. Fields typed `int | None` are slots.
+
+    Only the inputs and steps that the other fields lead to are read and run, so
+    `dataclasses.replace` makes the plan of a pass that needs less.
+
+    A response column already has the offset taken off; predictions add `offset` back.
+    Rows fall into folds by `fold`, or else into `folds` of them by a hash of `seed` and row number.
+    """
+
+    inputs: tuple[Input, ...]
+    columns: tuple[int, ...] = ()
+    column_names: tuple[str, ...] = ()
+    response_count: int = 0
+    steps: tuple[Step, ...] = ()
+    factors: tuple[Factor, ...] = ()
+    terms: tuple[Term, ...] = ()
+    intercept: bool = True
+    formula: str | None = None
+    offset: int | None = None
+    weight: int | None = None
+    weight_kind: WeightKind = "precision"
+    where: int | None = None
+    group: int | None = None
+    cluster: int | None = None
+    fold: int | None = None
+    folds: int = 1
+    seed: int = 0
+    drop_missing: bool = True
+
+    @cached_property
+    def native(self) -> _core.Plan:
+        """The core's checked copy."""
+        return _core.Plan(self)
+
+    @cached_property
+    def inputs_used(self) -> tuple[Input, ...]:
+        """What a source must deliver, in this order."""
+        return tuple(self.inputs[index] for index in self.native.inputs_used)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -1,0 +1,152 @@
+"""Collects a plan's inputs and steps, each once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..errors import FormulaError
+from .plan import Factor, Floats, Input, Plan, Step
+
+MAX_VALUES = 40_000
+MAX_CONSTANTS = 1_000_000
+_LONGEST_STEP_TEXT = 100
+
+
+class Slots:
+    """Hands out provisional slots: inputs count down from -1, and steps' results up from 0.
+
+    `plan` renumbers them once the count of inputs is known. New steps are labelled with `text`.
+    """
+
+    def __init__(self) -> None:
+        self.text = ""
+        self._inputs: dict[Input, int] = {}
+        self._steps: list[Step] = []
+        self._results: dict[tuple[object, ...], range] = {}
+        self._count = self._constants = 0
+        self._exact: set[int] = set()
+        self._cancelling: set[int] = set()
+
+    def copy(self) -> Slots:
+        other = Slots()
+        for name, value in vars(self).items():
+            setattr(other, name, value.copy() if hasattr(value, "copy") else value)
+        return other
+
+    def input(self, wanted: Input) -> int:
+        return self._inputs.setdefault(wanted, -1 - len(self._inputs))
+
+    def holds_levels(self, slot: int) -> bool:
+        return slot < 0 and list(self._inputs)[-1 - slot].role == "level"
+
+    def describe(self, slot: int) -> str:
+        """The column's name, or the text of the step that fills the slot."""
+        if slot < 0:
+            return list(self._inputs)[-1 - slot].name
+        steps = zip(self._steps, self._results.values(), strict=True)
+        return next(step.text for step, results in steps if slot in results)
+
+    def count_constants(self, count: int) -> None:
+        """Bounds the lists that a short text can spell with ranges."""
+        self._constants += count
+        if self._constants > MAX_CONSTANTS:
+            raise FormulaError(
+                f"the model lists more than {MAX_CONSTANTS:,} constants, which is the limit"
+            )
+
+    def wide_step(
+        self,
+        operation: str,
+        arguments: Sequence[int],
+        width: int,
+        parameters: Sequence[float] = (),
+        labels: Sequence[str] = (),
+        function: Callable[[Floats], Floats] | None = None,
+    ) -> range:
+        arguments, labels = tuple(arguments), tuple(labels)
+        parameters = tuple(map(float, parameters))
+        self.count_constants(len(parameters) + len(labels))
+        key = (operation, arguments, width, parameters, labels, id(function))
+        if key not in self._results:
+            text = self.text
+            if len(text) > _LONGEST_STEP_TEXT:
+                text = text[:_LONGEST_STEP_TEXT] + "..."
+            self._steps.append(
+                Step(operation, arguments, text, width, parameters, labels, function)
+            )
+            self._results[key] = range(self._count, self._count + width)
+            self._count += width
+            if self._count > MAX_VALUES:
+                raise FormulaError(
+                    f"the model computes more than {MAX_VALUES:,} values for each row, "
+                    "which is the limit"
+                )
+        return self._results[key]
+
+    def step(self, operation: str, *arguments: int, parameters: Sequence[float] = ()) -> int:
+        if operation in ("add", "multiply"):
+            arguments = tuple(sorted(arguments))
+        slot = self.wide_step(operation, arguments, 1, parameters)[0]
+        if operation in ("add", "subtract", "multiply", "negate"):
+            self._exact.add(slot)
+            suspects = self._exact if operation in ("add", "subtract") else self._cancelling
+            if not suspects.isdisjoint(arguments):
+                self._cancelling.add(slot)
+        return slot
+
+    def constant(self, value: float) -> int:
+        return self.step("constant", parameters=[value])
+
+    def is_level(self, slot: int, labels: Sequence[str]) -> int:
+        return self.wide_step("is_level", [slot], 1, labels=sorted(set(labels)))[0]
+
+    def product(self, factors: Sequence[int]) -> int:
+        slot = factors[0]
+        for factor in factors[1:]:
+            slot = self.step("multiply", slot, factor)
+        return slot
+
+    def power(self, slot: int, exponent: int) -> int:
+        """A positive whole power, as products, which keep their rounding error."""
+        if exponent == 1:
+            return slot
+        half = exponent // 2
+        return self.product([self.power(slot, half), self.power(slot, exponent - half)])
+
+    def normalized(self, slot: int) -> int:
+        """The slot, fit to be a dense column: a sum that cancels leaves too much in `low`."""
+        return self.step("normalize", slot) if slot in self._cancelling else slot
+
+    def plan(self, columns: Sequence[int], factors: Sequence[Factor] = (), **fields: Any) -> Plan:
+        """The plan with these fields, whose slots are provisional."""
+        first_result = len(self._inputs)
+
+        def final(slot: int) -> int:
+            return -1 - slot if slot < 0 else first_result + slot
+
+        for name in ("offset", "weight", "where", "group", "cluster", "fold"):
+            if fields.get(name) is not None:
+                fields[name] = final(fields[name])
+        return Plan(
+            inputs=tuple(self._inputs),
+            columns=tuple(map(final, columns)),
+            steps=tuple(
+                replace(step, arguments=tuple(map(final, step.arguments))) for step in self._steps
+            ),
+            factors=tuple(replace(factor, slot=final(factor.slot)) for factor in factors),
+            **fields,
+        )
+
+
+def input_names(plan: Plan, slot: int | None) -> tuple[str, ...]:
+    """The columns that a slot is computed from, in the plan's order."""
+    needed = {slot}
+    end = len(plan.inputs) + sum(step.width for step in plan.steps)
+    for step in reversed(plan.steps):
+        if not needed.isdisjoint(range(end - step.width, end)):
+            needed.update(step.arguments)
+        end -= step.width
+    names = (source.name for index, source in enumerate(plan.inputs) if index in needed)
+    return tuple(dict.fromkeys(names))

@@ -1,0 +1,1 @@
+"""New rows through a solved model: predictions, residuals and scores."""

@@ -1,0 +1,166 @@
+"""Streaming rows to a CSV or Parquet file."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..errors import DataError
+from ..extras import require
+from ..files import atomic_write, refuse_to_overwrite
+from ..plan import Floats
+from ..sources.base import Data
+
+_Column: TypeAlias = Floats | tuple[NDArray[np.int32], list[str]]
+
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD}
+_OTHER_FORMATS = {".arrow", ".feather", ".ipc", ".json", ".jsonl", ".npy", ".xls", ".xlsx", ".zip"}
+_ROWS_PER_GROUP = 1 << 18
+
+
+class RowWriter:
+    """A context manager that writes rows as they come. A file appears only if all went well.
+
+    `target` is a path, "-" for standard output, or a binary file. It gets Parquet if its name ends
+    in .parquet or .pq, and otherwise CSV. The columns are `keep`, which are columns of `data` read
+    in the role "verbatim", and then `names`, which are numbers. No file of `data` is overwritten.
+    """
+
+    def __init__(
+        self,
+        target: str | os.PathLike[str] | BinaryIO,
+        names: Sequence[str],
+        *,
+        keep: Sequence[str] = (),
+        data: Data | None = None,
+    ) -> None:
+        self._target = sys.stdout.buffer if target == "-" else target
+        self._names = [*keep, *names]
+        for name in keep:
+            if self._names.count(name) > 1:
+                raise DataError(f"The output would have two columns named {name!r}. Keep only one.")
+        if isinstance(target, str | os.PathLike):
+            self._path = Path(target)
+            if data is not None:
+                refuse_to_overwrite(target, data.paths())
+        else:
+            self._path = Path(str(getattr(target, "name", "")))
+        suffix = self._path.suffix.lower()
+        if suffix in _OTHER_FORMATS:
+            raise DataError(f"Rows cannot be written as {suffix}. Name a .csv or .parquet file.")
+        self._schema = None
+        if suffix in (".parquet", ".pq"):
+            arrow = require("pyarrow", "Writing Parquet")
+            types = [(data and data.stored_type(name)) or arrow.string() for name in keep]
+            types += [arrow.float64()] * len(names)
+            self._schema = arrow.schema(list(zip(self._names, types, strict=True)))
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            file: Any = self._target
+            if isinstance(file, str | os.PathLike):
+                file = stack.enter_context(atomic_write(file))
+                if compressor := _COMPRESSORS.get(self._path.suffix.lower()):
+                    file = stack.enter_context(importlib.import_module(compressor).open(file, "wb"))
+            self._format: _Csv | _Parquet
+            if self._schema is None:
+                is_tsv = ".tsv" in self._path.name.lower()
+                self._format = _Csv(file, self._names, "\t" if is_tsv else ",")
+            else:
+                self._format = _Parquet(file, self._schema)
+                stack.enter_context(self._format.writer)
+            self._stack = stack.pop_all()
+        return self
+
+    def write(self, columns: Sequence[_Column]) -> None:
+        """Adds rows: codes and labels for each of `keep`, then a vector for each of `names`."""
+        self._format.write(columns)
+
+    def __exit__(self, *failure: Any) -> None:
+        if failure[0] is not None:
+            self._stack.__exit__(*failure)
+            return
+        with self._stack:
+            self._format.flush()
+
+
+class _Csv:
+    def __init__(self, file: BinaryIO, names: Sequence[str], separator: str) -> None:
+        self._file = file
+        self._separator = separator
+        # Held back, so that a pass which fails at once prints nothing.
+        self._header = self._spell([(np.zeros(1, np.int32), [name]) for name in names])
+
+    def _spell(self, columns: Sequence[_Column]) -> bytes:
+        return _core.format_csv(_core.array_source(columns), self._separator)
+
+    def write(self, columns: Sequence[_Column]) -> None:
+        self._file.write(self._header + self._spell(columns))
+        self._header = b""
+
+    def flush(self) -> None:
+        self._file.write(self._header)
+        self._file.flush()
+
+
+class _Parquet:
+    def __init__(self, file: BinaryIO, schema: Any) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        # A dictionary of predictions, which hardly ever repeat, would only cost time.
+        keys = [field.name for field in schema if field.type != pa.float64()]
+        self.writer = pq.ParquetWriter(file, schema, use_dictionary=keys)
+        self._schema = schema
+        self._waiting: list[Any] = []
+        self._rows_waiting = 0
+
+    def write(self, columns: Sequence[_Column]) -> None:
+        import pyarrow as pa
+
+        arrays = []
+        for column, field in zip(columns, self._schema, strict=True):
+            if isinstance(column, tuple):
+                codes, labels = column
+                arrays.append(_restore(labels, field).take(pa.array(codes, mask=codes < 0)))
+            else:
+                arrays.append(pa.array(column.copy(), mask=np.isnan(column)))
+        self._waiting.append(pa.RecordBatch.from_arrays(arrays, schema=self._schema))
+        self._rows_waiting += len(arrays[0])
+        if self._rows_waiting >= _ROWS_PER_GROUP:
+            self.flush()
+
+    def flush(self) -> None:
+        import pyarrow as pa
+
+        if self._waiting:
+            self.writer.write_table(pa.Table.from_batches(self._waiting))
+        self._waiting, self._rows_waiting = [], 0
+
+
+def _restore(labels: list[str], field: Any) -> Any:
+    """The values that a source spelt as `labels`."""
+    import pyarrow as pa
+
+    try:
+        if pa.types.is_duration(field.type):
+            return pa.array([int(label.split()[0]) for label in labels], field.type)
+        if pa.types.is_time(field.type):
+            moments = pa.array([f"1970-01-01T{label}" for label in labels], pa.string())
+            return moments.cast(pa.timestamp("ns")).cast(field.type)
+        return pa.array(labels, pa.string()).cast(field.type)
+    except ValueError as error:
+        raise DataError(
+            f"Column {field.name!r} starts as {field.type}, but a later value does not fit that "
+            f"type ({error}). Write CSV, or give the column one type in every input."
+        ) from error

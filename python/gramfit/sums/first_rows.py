@@ -1,0 +1,183 @@
+"""Makes the recipe of a new fit from its first rows."""
+
+from __future__ import annotations
+
+import os
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..errors import DataError, FormulaError
+from ..formula import compile_arrays, compile_formula
+from ..options import Given, covariance_of, run_of, text_of
+from ..sources import is_table, open_arrays, open_data, with_columns
+from ..sources.base import NO_OPTIONS, Data
+from ..sources.borrowed import Borrowed
+from ..sources.frames import is_instance
+from .arguments import (
+    ROLES,
+    as_array,
+    column_names,
+    numbered,
+    require_aligned,
+    role_arrays,
+    split_responses,
+    width_of,
+)
+from .sums import Recipe
+
+_SHAPES_PLAN = ("intercept", "weights", "weight_kind", "missing", "solver", "cov", "folds", "seed")
+_LEAVES_PLAN = frozenset(("threads", "progress"))
+_NEEDS_ROWS = frozenset(("basis", "where", "by", "cluster"))
+
+
+def _name_roles(options: Given) -> tuple[Given, dict[str, Any]]:
+    """The options with a name in place of each array, and the arrays by those names."""
+    arrays = role_arrays(options)
+    named = {**options, **{role: ROLES[role] for role in arrays}}
+    if options.get("alpha") == "cv":
+        named.setdefault("folds", 5)
+    return named, {ROLES[role]: values for role, values in arrays.items()}
+
+
+def _unlisted(options: Given, rows: Data) -> Given:
+    """Reads by=["city"] as a column's name, as pandas does, and not as the group of one row."""
+    for role in ("by", "cluster"):
+        names = options.get(role)
+        if type(names) is list and 0 < len(names) <= len(rows.columns()):
+            columns = column_names(rows)
+            if all(isinstance(name, str) and name in columns for name in names):
+                if len(names) > 1:
+                    raise DataError(f"{role} takes one column. Combine {names} into one first.")
+                options = {**options, role: names[0]}
+    return options
+
+
+def _plan_keywords(options: Given, missing: str) -> dict[str, Any]:
+    folds = options.get("folds", 1)
+    return {
+        **{name: options.get(name) for name in ("weights", "where", "by", "cluster")},
+        "weight_kind": options.get("weight_kind", "precision"),
+        "folds": folds if isinstance(folds, str) else int(folds),
+        "seed": int(options.get("seed", 0)),
+        "drop_missing": options.get("missing", missing) == "drop",
+    }
+
+
+def _recipe_keywords(options: Given) -> dict[str, Any]:
+    return {
+        "qr": options.get("solver") == "qr",
+        "where": options.get("where"),
+        "cov": covariance_of(options),
+        "text": text_of(options, NO_OPTIONS),
+    }
+
+
+def for_formula(formula: str, data: Any, options: Given, may_scan: bool) -> tuple[Recipe, Data]:
+    rows = open_data(data, text_of(options, NO_OPTIONS))
+    options, extra = _name_roles(_unlisted(options, rows))
+    require_aligned(data, extra)
+    rows = with_columns(rows, extra)
+    plan = compile_formula(
+        formula,
+        rows,
+        run_of(options),
+        may_scan=may_scan and rows.rereadable,
+        **_plan_keywords(options, "drop"),
+    )
+    return Recipe(plan, several=plan.response_count > 1, **_recipe_keywords(options)), rows
+
+
+def _compile(
+    columns: tuple[str, ...],
+    responses: tuple[str, ...],
+    several: bool,
+    rows: Data | None,
+    options: Given,
+    may_scan: bool,
+) -> Recipe:
+    taken = {*responses, *(options.get(role) for role in ROLES)}
+    predictors = tuple(name for name in columns if name not in taken)
+    plan = compile_arrays(
+        predictors,
+        responses,
+        rows,
+        run_of(options),
+        intercept=bool(options.get("intercept", True)),
+        basis=options.get("basis"),
+        may_scan=may_scan,
+        **_plan_keywords(options, "raise"),
+    )
+    return Recipe(plan, columns, predictors, several, **_recipe_keywords(options))
+
+
+@lru_cache(maxsize=64)
+def for_width(
+    width: int,
+    responses: tuple[str, ...] = ("y",),
+    several: bool = False,
+    options: tuple[tuple[str, Any], ...] = (),
+) -> Recipe:
+    """The recipe of plain numbers, which is the same for all arrays of a width."""
+    return _compile(numbered("x", width), responses, several, None, dict(options), False)
+
+
+def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, Data]:
+    if (
+        type(X) is type(y) is np.ndarray
+        and (not options or _LEAVES_PLAN.issuperset(options))
+        and y.ndim == 1
+        and 0 < X.ndim < 3
+        and len(X) == len(y)
+        and X.dtype.kind in "fiu"
+        and y.dtype.kind in "fiu"
+    ):
+        return for_width(X.shape[1] if X.ndim == 2 else 1), Borrowed((X, y))
+    if isinstance(X, str) and " ~ " in X and not os.path.exists(X):
+        raise FormulaError("fit takes X and y. For a formula, use lm(formula, data).")
+    rows: Data
+    as_given = X
+    if is_instance(X, "pandas", "Series") and isinstance(X.name, str):
+        X = {X.name: X}
+    if is_table(X):
+        rows = open_data(X, text_of(options, NO_OPTIONS))
+        columns, options = column_names(rows), _unlisted(options, rows)
+    else:
+        X = as_array(X, "X")
+        columns = numbered("x", width_of(X))
+    options, extra = _name_roles(options)
+    responses, several = ({y: None}, False) if isinstance(y, str) else split_responses(y)
+    if not isinstance(y, str):
+        responses = _apart_from(columns, responses, named=not isinstance(y, np.ndarray | list))
+        extra = responses | extra
+    require_aligned(as_given, extra)
+    if is_table(X):
+        rows = with_columns(rows, extra) if extra else rows
+    else:
+        rows = open_arrays(X, extra)
+        if (
+            isinstance(X, np.ndarray)
+            and X.dtype.kind in "fiub"
+            and not isinstance(y, str)
+            and _NEEDS_ROWS.isdisjoint(options)
+            and not isinstance(options.get("folds"), str)
+            and options.get("weights", "(weights)") == "(weights)"
+        ):
+            key = tuple([(name, options[name]) for name in _SHAPES_PLAN if name in options])
+            recipe = for_width(len(columns), tuple(responses), several, key)
+            return recipe, recipe.borrower.borrow(X, extra) or rows
+    may_scan = may_scan and rows.rereadable
+    return _compile(columns, tuple(responses), several, rows, options, may_scan), rows
+
+
+def _apart_from(columns: tuple[str, ...], responses: dict[str, Any], named: bool) -> dict[str, Any]:
+    """The responses under names that X does not use."""
+    shared = [name for name in responses if name in columns]
+    # pandas numbers the columns of any frame that has no names.
+    if shared and named and not shared[0].isdecimal():
+        raise DataError(
+            f"the response {shared[0]!r} is also a column of X. Drop it from X, or pass "
+            f"y={shared[0]!r} to take it from there."
+        )
+    return {f"({name})" if name in shared else name: each for name, each in responses.items()}
