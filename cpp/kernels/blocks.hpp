@@ -12,7 +12,7 @@ namespace gramfit {
 template <Index Height, Index Width, typename Visit>
 void for_each_block(Index size, Visit&& visit) {
   constexpr Index panel = 2 * Height;
-  constexpr Index band = 96;
+  constexpr Index band = 192;
   static_assert(band % Width == 0 && Height <= Width);
   for (Index band_start = 0; band_start < size; band_start += band) {
     const Index band_end = std::min(size, band_start + band);
