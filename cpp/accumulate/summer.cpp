@@ -40,21 +40,26 @@ bool is_well_conditioned(const Sums& sums) {
   return factor_cholesky(scaled);
 }
 
+double centred_squares(const Sums& sums, Index column) {
+  const double sum = sums.at(0, column).high;
+  return sums.at(column, column).high - (sum * (sum / sums.weight()));
+}
+
 bool is_near_centre(const Sums& sums) {
   for (Index j = 1; j < sums.plan().width(); ++j) {
-    const double sum = sums.at(0, j).high;
-    const double squares = sums.at(j, j).high;
-    if (most_cancellation * (squares - (sum * (sum / sums.weight()))) < squares) return false;
+    if (most_cancellation * centred_squares(sums, j) < sums.at(j, j).high) return false;
   }
   return true;
 }
 
-// Long tiles spread the cost of each over many rows, but only a few columns then fit the cache.
-Index best_tile_length(Index width) { return width <= 4 ? tile_rows : 256; }
-
-Sums empty_about_mean(const Sums& sums) {
+// A mean that is small beside the spread is not worth taking off, which would round.
+Sums empty_near_mean(const Sums& sums) {
   Sums fresh(sums.plan());
-  for (Index j = 1; j < sums.plan().width(); ++j) fresh.shift()[j] = sums.mean(j);
+  for (Index j = 1; j < sums.plan().width(); ++j) {
+    const double mean = sums.mean(j);
+    const bool is_small = mean * mean * sums.weight() < 4 * centred_squares(sums, j);
+    fresh.shift()[j] = is_small ? 0 : mean;
+  }
   return fresh;
 }
 
@@ -80,7 +85,7 @@ Sums Summer::sum(const Segment& segment) {
     settled = is_near_centre(sums);
   }
   if (!settled) {
-    sums = empty_about_mean(sums);
+    sums = empty_near_mean(sums);
     (this->*sum_accurately)(segment, sums);
   }
   sums.centred_weight = sums.weight();

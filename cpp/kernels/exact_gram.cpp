@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kernels/blocks.hpp"
+#include "kernels/transpose.hpp"
 
 namespace gramfit {
 namespace {
@@ -24,6 +25,7 @@ struct Operands {
 };
 
 // Adds a·b to the biased `sum.high`, and what does not fit there to `sum.low`.
+template <bool HasLow>
 inline void add_product(Double<Vector>& sum, Double<Vector> a, Double<Vector> b) {
   Vector total;
   Vector rest;
@@ -35,57 +37,69 @@ inline void add_product(Double<Vector>& sum, Double<Vector> a, Double<Vector> b)
     total = sum.high + product.high;
     rest = (product.high + (sum.high - total)) + product.low;
   }
-  sum = {total, sum.low + multiply_add(a.high, b.low, multiply_add(a.low, b.high, rest))};
+  if constexpr (HasLow) rest = multiply_add(a.high, b.low, multiply_add(a.low, b.high, rest));
+  sum = {total, sum.low + rest};
 }
 
-using BlockSums = std::array<std::array<Wide, block_size>, block_size>;
+// A block's sums, a row at a time.
+constexpr Index block_entries = round_up(block_size * block_size, lanes);
+struct BlockSums {
+  std::array<double, block_entries> high;
+  std::array<double, block_entries> low;
+};
 
-template <Index Width, bool OnDiagonal>
+template <Index Width, bool OnDiagonal, bool HasLow>
 void sum_block(const Operands in, const double* left_norms, const double* right_norms,
                BlockSums& out) {
   constexpr Index height = OnDiagonal ? Width : block_size;
-  const auto bias = [&](Index i, Index j) { return 3.125 * left_norms[i] * right_norms[j]; };
-  const auto load_parts = [&](const double* high) {
-    return Double<Vector>{load(high), load(high + in.part_stride)};
-  };
-  Double<Vector> sums[height][Width];
-  for (Index i = 0; i < height; ++i) {
-    for (Index j = 0; j < Width; ++j) sums[i][j] = {broadcast(bias(i, j)), Vector{}};
-  }
-  for (Index row = 0; row < in.rows; row += lanes) {
+  const auto for_each_entry = [](auto&& visit) __attribute__((always_inline)) {
 #pragma GCC unroll 4
     for (Index j = 0; j < Width; ++j) {
-      const Double<Vector> b = load_parts(in.right + (j * in.column_stride) + row);
 #pragma GCC unroll 4
-      for (Index i = 0; i < height; ++i) {
-        if (OnDiagonal && i > j) continue;
-        add_product(sums[i][j], load_parts(in.left + (i * in.column_stride) + row), b);
-      }
+      for (Index i = 0; i < (OnDiagonal ? j + 1 : height); ++i) visit(i, j, (i * block_size) + j);
     }
+  };
+  const auto bias = [&](Index i, Index j) { return 3.125 * left_norms[i] * right_norms[j]; };
+  const auto load_parts = [&](const double* high) {
+    return Double<Vector>{load(high), HasLow ? load(high + in.part_stride) : Vector{}};
+  };
+  Double<Vector> sums[block_entries];
+  for_each_entry([&](Index i, Index j, Index entry) { sums[entry].high = broadcast(bias(i, j)); });
+  for (Index row = 0; row < in.rows; row += lanes) {
+    for_each_entry([&](Index i, Index j, Index entry) {
+      add_product<HasLow>(sums[entry], load_parts(in.left + (i * in.column_stride) + row),
+                          load_parts(in.right + (j * in.column_stride) + row));
+    });
   }
-#pragma GCC unroll 4
-  for (Index i = 0; i < height; ++i) {
-#pragma GCC unroll 4
-    for (Index j = OnDiagonal ? i : 0; j < Width; ++j) {
-      // The lanes share a bias, so they are multiples of one unit and add exactly.
-      out[i][j] = {sum_lanes(sums[i][j].high - bias(i, j)), sum_lanes(sums[i][j].low)};
-    }
+  // The lanes share a bias, so they are multiples of one unit and add exactly.
+  Vector highs[block_entries] = {};
+  Vector lows[block_entries] = {};
+  for_each_entry([&](Index i, Index j, Index entry) {
+    highs[entry] = sums[entry].high - bias(i, j);
+    lows[entry] = sums[entry].low;
+  });
+#pragma GCC unroll 8
+  for (Index entry = 0; entry < height * block_size; entry += lanes) {
+    store(out.high.data() + entry, sum_each(highs + entry));
+    store(out.low.data() + entry, sum_each(lows + entry));
   }
 }
 
-template <bool OnDiagonal, Index... Narrower>
-constexpr auto blocks_by_width(std::integer_sequence<Index, Narrower...> /*widths*/) {
-  return std::array{sum_block<Narrower + 1, OnDiagonal>...};
-}
+template <bool OnDiagonal, bool HasLow>
+constexpr auto by_width = []<Index... Narrower>(std::integer_sequence<Index, Narrower...>) {
+  return std::array{sum_block<Narrower + 1, OnDiagonal, HasLow>...};
+}(std::make_integer_sequence<Index, block_size>{});
 
-constexpr auto widths = std::make_integer_sequence<Index, block_size>{};
-constexpr std::array block_kernels = {blocks_by_width<false>(widths),
-                                      blocks_by_width<true>(widths)};
+constexpr std::array block_kernels = {std::array{by_width<false, false>, by_width<false, true>},
+                                      std::array{by_width<true, false>, by_width<true, true>}};
 
 }  // namespace
 
 ExactGram::ExactGram(Index rows, Index columns, bool weighted)
-    : parts_(weighted ? 4 : 2), tile_(rows, parts_ * columns), norms_(columns) {}
+    : parts_(weighted ? 4 : 2),
+      tile_(rows, parts_ * columns),
+      columns_(columns),
+      notes_(2 * columns) {}
 
 void ExactGram::set_column(Index column, const double* high, const double* low, double shift,
                            const double* weight, Index rows) {
@@ -94,6 +108,7 @@ void ExactGram::set_column(Index column, const double* high, const double* low, 
   const bool weighted = parts_ == 4;
   Vector position = lane_numbers() - static_cast<double>(rows);
   Vector squares{};
+  Vector lows{};
   for (Index row = 0; row < rows; row += lanes, position += lanes) {
     const Vector given = weight == nullptr ? broadcast(1) : load(weight + row);
     const Vector w = position < 0 ? given : Vector{};
@@ -103,27 +118,36 @@ void ExactGram::set_column(Index column, const double* high, const double* low, 
     store(out + row, z.high);
     store(out + stride + row, z.low);
     squares = multiply_add(w * z.high, z.high, squares);
+    lows = z.low == 0 ? lows : broadcast(1);
     if (weighted) {
       const Double<Vector> product = loose_product(z, {w, Vector{}});
       store(out + (2 * stride) + row, product.high);
       store(out + (3 * stride) + row, product.low);
     }
   }
-  norms_[column] = std::sqrt(sum_lanes(squares));
+  notes_[column] = std::sqrt(sum_lanes(squares));
+  notes_[columns_ + column] = weighted ? 1 : sum_lanes(lows);
 }
 
 void ExactGram::add_to(const Trapezoid& shape, double* values, Index rows) const {
-  const Index columns = std::ssize(norms_);
-  for_each_block<block_size, block_size>(columns, [&](Index row, Index column) {
-    const Index width = std::min(block_size, columns - column);
+  const double* norms = notes_.data();
+  const auto has_low = [&](Index first) {
+    const double* counts = notes_.data() + columns_;
+    return std::any_of(counts + first, counts + std::min(first + block_size, columns_),
+                       [](double count) { return count != 0; });
+  };
+  for_each_block<block_size, block_size>(columns_, [&](Index row, Index column) {
+    const Index width = std::min(block_size, columns_ - column);
     const Operands in{tile_[(parts_ * row) + parts_ - 2], tile_[parts_ * column], tile_.stride(),
                       parts_ * tile_.stride(), rows};
     BlockSums sums;
-    block_kernels[row == column ? 1 : 0][width - 1](in, &norms_[row], &norms_[column], sums);
-    for (Index a = row; a < std::min(row + block_size, columns); ++a) {
+    block_kernels[row == column ? 1 : 0][has_low(row) || has_low(column) ? 1 : 0][width - 1](
+        in, norms + row, norms + column, sums);
+    for (Index a = row; a < std::min(row + block_size, columns_); ++a) {
       const WideRow out = shape.row(values, a);
       for (Index b = std::max(a, column); b < column + width; ++b) {
-        out.add(b, sums[a - row][b - column]);
+        const Index entry = ((a - row) * block_size) + (b - column);
+        out.add(b, {sums.high[entry], sums.low[entry]});
       }
     }
   });

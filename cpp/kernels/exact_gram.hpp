@@ -6,7 +6,7 @@
 namespace gramfit {
 
 // The exact kernel: ZᵀWZ with each product's rounding error kept, and neither z = x − shift nor
-// w·z rounded. Each entry is off by about 2⁻¹⁰¹‖a‖‖b‖.
+// w·z rounded. Each entry is off by about 2⁻¹⁰¹‖a‖‖b‖. Columns whose z fit a double are quicker.
 class ExactGram {
  public:
   ExactGram(Index rows, Index columns, bool weighted);
@@ -22,7 +22,8 @@ class ExactGram {
  private:
   Index parts_;  // of each column: the high and low of z, then those of w·z if they differ
   Panel tile_;
-  std::vector<double> norms_;
+  Index columns_;
+  std::vector<double> notes_;  // each column's norm, then for each whether it has low parts
 };
 
 }  // namespace gramfit

@@ -36,7 +36,8 @@ void add_block(const double* left, const double* right, Index stride, Index rows
                Prefetcher& shared_prefetcher) {
   constexpr Index height = OnDiagonal ? std::min(block_height, Width) : block_height;
   Prefetcher prefetcher = shared_prefetcher;
-  for (Index entry = 0; entry < 2 * block_entries; entry += row_padding) __builtin_prefetch(sums + entry, 1);
+  for (Index entry = 0; entry < 2 * block_entries; entry += row_padding)
+    __builtin_prefetch(sums + entry, 1);
   Vector products[block_entries] = {};
   for (const double* end = left + rows; left < end; left += lanes, right += lanes) {
     prefetcher.step();

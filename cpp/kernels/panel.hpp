@@ -12,6 +12,9 @@ namespace gramfit {
 // that a handful of columns stay in the first cache.
 inline constexpr Index tile_rows = std::max<Index>(256, 64 * lanes);
 
+// Long tiles spread the cost of each over many rows, but only a few columns then fit the cache.
+constexpr Index best_tile_length(Index width) { return width <= 4 ? tile_rows : 256; }
+
 // Columns are padded to a multiple of this many rows: one cache line.
 inline constexpr Index row_padding = 8;
 

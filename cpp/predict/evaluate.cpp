@@ -32,16 +32,18 @@ class PartEvaluation {
   }
 
   void run(Index rows, std::span<double* const> arrays) {
-    Segment{builder_, 0, rows}.for_each_tile([&](const Tile& tile, Index start) {
-      if (predictor_) predictor_->load(tile);
-      find_blanks(tile, start);
-      for (std::size_t i = 0; i < arrays.size(); ++i) {
-        const Index width = request_.width(request_.outputs[i]);
-        double* out = arrays[i] + (start * width);
-        write(request_.outputs[i], tile, width, out);
-        for (const Index row : blanks_) std::fill_n(out + (row * width), width, NAN);
-      }
-    });
+    Segment{builder_, 0, rows}.for_each_tile(
+        [&](const Tile& tile, Index start) {
+          if (predictor_) predictor_->load(tile);
+          find_blanks(tile, start);
+          for (std::size_t i = 0; i < arrays.size(); ++i) {
+            const Index width = request_.width(request_.outputs[i]);
+            double* out = arrays[i] + (start * width);
+            write(request_.outputs[i], tile, width, out);
+            for (const Index row : blanks_) std::fill_n(out + (row * width), width, NAN);
+          }
+        },
+        best_tile_length(request_.plan.width()));
   }
 
  private:
