@@ -16,6 +16,12 @@ constexpr double least_eigenvalue = 1e-5;
 constexpr Index sampled_rows = 8;
 constexpr double most_cancellation = 16;
 
+// The exact kernel's error shrinks with its tile. Powers can be ill-conditioned enough to show
+// that, and with few rows short tiles cost little.
+Index choose_tile_length(const Plan& plan, Index rows) {
+  return plan.keeps_low && rows <= 512 ? 16 : best_tile_length(plan.width());
+}
+
 // Few rows for their width are never well conditioned.
 bool is_worth_trying_fast(Index rows, Index width) {
   return rows * width * width > least_fast_products && 8 * rows > 9 * width;
@@ -67,7 +73,7 @@ Sums empty_near_mean(const Sums& sums) {
 
 Summer::Summer(const Plan& plan, Index most_rows, bool qr, Job& job)
     : plan_(plan),
-      tile_length_(std::min(most_rows, best_tile_length(plan.width()))),
+      tile_length_(std::min(most_rows, choose_tile_length(plan, most_rows))),
       qr_(qr),
       job_(job) {}
 

@@ -25,9 +25,9 @@ py::array_t<Value> to_array(const std::vector<Value>& values) {
 template <typename Value, typename Allocator>
 py::array_t<Value> to_array(std::vector<Value, Allocator>&& values,
                             const std::vector<Index>& shape) {
-  using Values = std::vector<Value, Allocator>;
-  auto* held = new Values(std::move(values));
-  const py::capsule owner(held, [](void* data) { delete static_cast<Values*>(data); });
+  using List = std::vector<Value, Allocator>;
+  auto* held = new List(std::move(values));
+  const py::capsule owner(held, [](void* data) { delete static_cast<List*>(data); });
   return py::array_t<Value>(shape, held->data(), owner);
 }
 

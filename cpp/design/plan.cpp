@@ -116,6 +116,7 @@ void Plan::complete(const std::vector<Term>& terms) {
   column_names.resize(columns.size());
   number_slots(*this);
   keep_what_is_needed(*this);
+  keeps_low = std::ranges::any_of(steps, [](const Step& step) { return step.operation.keeps_low; });
   dense_shape = Trapezoid(width(), width());
   if (factor_count > 0) tables = design_tables(*this, terms);
 }

@@ -80,6 +80,7 @@ struct Plan {
   bool drop_missing = true;
 
   Index slot_count = 0;
+  bool keeps_low = false;  // whether any step does
   std::vector<Index> inputs_used;
   Trapezoid dense_shape;
   std::vector<CellSums> tables;

@@ -8,10 +8,6 @@
 namespace gramfit {
 namespace {
 
-bool keeps_low(const Plan& plan) {
-  return std::ranges::any_of(plan.steps, [](const Step& step) { return step.operation.keeps_low; });
-}
-
 std::int32_t hashed_fold(const Plan& plan, Index row_number) {
   const std::uint64_t hash =
       mix_bits(mix_bits(plan.seed) + (static_cast<std::uint64_t>(row_number + 1) * golden_ratio));
@@ -22,7 +18,7 @@ std::int32_t hashed_fold(const Plan& plan, Index row_number) {
 
 RowStore::RowStore(const Plan& plan, Index capacity)
     : padded_(round_up(plan.width(), row_quantum)),
-      has_low_(keeps_low(plan)),
+      has_low_(plan.keeps_low),
       stride_(has_low_ ? 2 * padded_ : padded_),
       code_count_(plan.cluster == none ? plan.factor_count : plan.cluster + 1),
       columns_(stride_),
@@ -102,7 +98,7 @@ Strata::Strata(const Plan& plan, const Segment& segment, Index first_row_number)
   sort(plan, segment, first_row_number);
   const Index padded = round_up(plan.width(), row_quantum);
   std::fill(storage_[0], storage_[2 * padded], 0);
-  const bool has_low = keeps_low(plan);
+  const bool has_low = plan.keeps_low;
   for (Index j = 1; j < plan.width(); ++j) {
     tile_.dense.push_back({storage_[j], has_low ? storage_[padded + j] : nullptr});
   }
