@@ -8,6 +8,26 @@
 #include "csv/values.hpp"
 
 namespace gramfit::csv {
+namespace {
+
+// Rows of means or counts may follow the totals.
+constexpr Index closing_rows = 4;
+
+// The first field that holds anything.
+std::string_view label_of(const Splitter& splitter, Record record) {
+  for (Index position = 0; position < record.fields; ++position) {
+    if (const auto text = bare(splitter.field(record, position)); !text.empty()) return text;
+  }
+  return {};
+}
+
+bool names_totals(std::string_view label) {
+  constexpr std::array<std::string_view, 4> names = {"total", "totals", "grand total", "sum"};
+  const std::string_view word = label.substr(0, label.find(':'));
+  return std::ranges::any_of(names, [=](auto name) { return same_letters(name, word); });
+}
+
+}  // namespace
 
 const Batch& Block::decode() {
   const Format& format = *format_;
@@ -19,7 +39,8 @@ const Batch& Block::decode() {
   }
 
   Splitter splitter(memory_->text.view(), format.separator);
-  std::string_view last_label;
+  std::string_view totals_label;
+  Index totals_row = -closing_rows - 1;
   while (splitter.advance()) {
     std::string fault = keep_rows(splitter);
     std::span<const Record> records = splitter.records();
@@ -32,13 +53,20 @@ const Batch& Block::decode() {
       records = records.first(good);
     }
     if (!fault.empty()) throw DataError(fault);
+    for (Index i = std::max<Index>(0, std::ssize(records) - closing_rows); i < std::ssize(records);
+         ++i) {
+      if (const std::string_view label = label_of(splitter, records[i]); names_totals(label)) {
+        totals_label = label;
+        totals_row = batch_.rows + i;
+      }
+    }
     batch_.rows += std::ssize(records);
-    if (!records.empty()) last_label = bare(splitter.field(records.back(), 0));
   }
 
   for (const ColumnReader& reader : readers) batch_.columns.push_back(reader.view());
   refuse_late_numbers();
-  if (place_.is_last) refuse_totals(last_label);
+  // In every block, since those that follow may hold nothing but empty rows.
+  if (totals_row >= batch_.rows - closing_rows) refuse_totals(totals_label, totals_row);
   return batch_;
 }
 
@@ -90,27 +118,28 @@ void Block::refuse_late_numbers() const {
 
 // A spreadsheet's row of totals would pass for an observation. Its label alone could be a level's
 // name, so it must also be the only row so labelled, and be as large as the rows above it together.
-void Block::refuse_totals(std::string_view last_label) const {
-  constexpr std::array<std::string_view, 4> labels = {"total", "totals", "grand total", "sum"};
-  const std::string_view word = last_label.substr(0, last_label.find(':'));
+void Block::refuse_totals(std::string_view label, Index row) const {
   const std::string_view text = memory_->text.view();
-  if (std::ranges::none_of(labels, [=](auto label) { return same_letters(label, word); })) return;
-  Splitter above(text.substr(0, last_label.data() - text.data()), format_->separator);
+  Splitter above(text.substr(0, label.data() - text.data()), format_->separator);
   while (above.advance()) {
-    const auto is_alike = [&](Record row) { return bare(above.field(row, 0)) == last_label; };
+    const auto is_alike = [&](Record record) { return label_of(above, record) == label; };
     if (std::ranges::any_of(above.records(), is_alike)) return;
   }
+  const bool starts_file = place_.first_line == format_->first_line;
   for (const Column& column : batch_.columns) {
     const auto* numbers = std::get_if<NumberColumn>(&column);
     if (numbers == nullptr) continue;
-    const std::span values(reinterpret_cast<const double*>(numbers->data), batch_.rows);
+    const std::span values(reinterpret_cast<const double*>(numbers->data), row + 1);
     double sum = 0;
-    for (const double value : values.first(batch_.rows - 1)) sum += std::isnan(value) ? 0 : value;
-    const double slack = 0.01 * std::abs(sum);
-    const bool is_whole_file = place_.first_line == format_->first_line;
-    if (sum != 0 && (is_whole_file ? std::abs(values.back() - sum) <= slack
-                                   : std::abs(values.back()) >= std::abs(sum))) {
-      throw DataError(locate_byte(last_label.data()) + ": the row " + quote(last_label) +
+    double largest = 0;
+    for (const double value : values.first(row)) {
+      sum += std::isnan(value) ? 0 : value;
+      largest = std::fmax(largest, std::abs(value));
+    }
+    const double total = values.back();
+    if (sum != 0 && (starts_file ? std::abs(total - sum) <= 0.01 * std::abs(sum)
+                                 : std::abs(total) > std::max(std::abs(sum), largest))) {
+      throw DataError(locate_byte(label.data()) + ": the row " + quote(label) +
                       " holds the totals of the rows above it. Remove it, or rename it if it is "
                       "an observation.");
     }

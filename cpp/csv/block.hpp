@@ -20,7 +20,6 @@ struct BlockPlace {
   Index first_line;
   Index records;  // blank ones included
   Index progress;
-  bool is_last;
 };
 
 // Whole records of a text file. Of several faults, decoding reports the one on the earliest row.
@@ -37,7 +36,7 @@ class Block final : public Part {
   std::string locate_byte(const char* byte) const;
   std::string keep_rows(Splitter& splitter) const;
   void refuse_late_numbers() const;
-  void refuse_totals(std::string_view last_label) const;
+  void refuse_totals(std::string_view label, Index row) const;
 
   std::shared_ptr<const Format> format_;
   std::shared_ptr<BlockMemory> memory_;

@@ -31,7 +31,9 @@ std::unique_ptr<Part> TextSource::next(Index least_rows) {
     const Index open = text.size() - cut.size;
     if (open > longest_record) break;
     fill(text, std::max(block_bytes_, std::min(open, longest_record + 1 - open)));
-    extend(cut, text.view());
+    // Some rows are held back, so that the last block has enough to tell a row of totals by.
+    if (stream_) extend(cut, text.view().substr(0, text.size() - (block_bytes_ / 128)));
+    if (!stream_ || cut.records == 0) extend(cut, text.view());
   } while (stream_ && (cut.records == 0 || (cut.records < least_rows &&
                                             cut.size + (cut.records * row_bytes) < block_budget)));
 
@@ -39,7 +41,7 @@ std::unique_ptr<Part> TextSource::next(Index least_rows) {
   if (cut.records == 0) refuse_open_record(text.view());
   rest_ = text.view().substr(cut.size);
   text.resize(cut.size);
-  const BlockPlace place = {line_, cut.records, consumed_ - consumed_before, exhausted()};
+  const BlockPlace place = {line_, cut.records, consumed_ - consumed_before};
   line_ += cut.lines;
   return std::make_unique<Block>(format_, std::move(memory), place);
 }

@@ -1,12 +1,14 @@
 """A malformed file is an error that says where."""
 
 import contextlib
+import io
 import itertools
 import os
 import random
 
 import pytest
 
+import gramfit as gf
 from gramfit import DataError, _core
 from gramfit.plan import Input
 from text_files import open_text, read, read_inputs
@@ -35,6 +37,7 @@ ROWS = "1,2,3\n" * 3
         ("a\noops\n1\n2\n", "line 2, column 'a': 'oops'"),
         (f"a,b,c\n{ROWS}a,b,c\n{ROWS}", "line 5, column 'a': 'a' is not a number"),
         ("g,y\na,1\nb,2\nTotal,3\n", "line 4: the row 'Total' holds the totals"),
+        ("id,g,y\n1,a,1\n2,b,2\n,Total,3\n", "line 4: the row 'Total' holds the totals"),
         ("a,b\n1,2\n3,\x1b[2J\n", r"'\\x1b\[2J'"),
         (b"g,y\na,1\nK\xf6ln,2\n", "line 3, column 'g'.*encoding="),
         ("a,a,b\n1,2,3\n", "2 columns are named 'a'"),
@@ -66,6 +69,15 @@ def test_any_jumble_is_read_or_refused():
         }
         with contextlib.suppress(DataError):
             assert len({len(values) for values in read(text, **options).values()}) <= 1
+
+
+@pytest.mark.parametrize("pairs", [87_380, 87_381, 87_382, 150_000])
+@pytest.mark.parametrize("below", ["", "Mean,1.5,1.5\n", ",,\n" * 400_000], ids=len)
+def test_totals_are_found_wherever_the_blocks_are_cut(pairs, below):
+    rows = "g,x,y\n" + "a,1,2\nb,2,1\n" * pairs
+    with pytest.raises(DataError, match=f"line {2 * pairs + 2}: the row 'Total'"):
+        gf.lm("y ~ x", io.StringIO(f"{rows}Total,{3 * pairs},{3 * pairs}\n{below}"))
+    assert gf.lm("y ~ x", io.StringIO(f"{rows}Total,3,3\n")).n == 2 * pairs + 1
 
 
 def test_a_level_named_total_is_an_observation():
