@@ -1,4 +1,3 @@
-import gc
 import re
 import weakref
 
@@ -147,7 +146,6 @@ def test_a_remembered_formula_does_not_hold_on_to_the_data(crossed):
     alive = weakref.ref(frame)
     gf.lm("y ~ w + c", frame)
     del frame
-    gc.collect()
     assert alive() is None
 
 

@@ -59,13 +59,13 @@ class Table(Data):
     def _columns(self) -> Sequence[Column]:
         return [
             SeriesColumn(
-                name, self.is_index(position), partial(self._blocks, position), self.options
+                name,
+                self.is_index(position),
+                partial(_blocks, self.make_series, position),
+                self.options,
             )
             for position, name in enumerate(self.names)
         ]
-
-    def _blocks(self, position: int) -> list[Series]:
-        return [self.make_series(position)]
 
     def is_index(self, position: int) -> bool:
         name = self.names[position]
@@ -148,6 +148,11 @@ class Table(Data):
                 f"Column {wanted.name!r} holds {error}. Only numbers, text, booleans, dates and "
                 "times can be used.",
             ) from None
+
+
+def _blocks(make_series: Callable[[int], Series], position: int) -> list[Series]:
+    """Not a method, since a cycle through the table would keep a deleted frame in memory."""
+    return [make_series(position)]
 
 
 def positions_of(wanted: Sequence[str], names: Sequence[str], place: str) -> list[int]:
