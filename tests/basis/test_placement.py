@@ -51,8 +51,9 @@ def test_knots_come_from_all_of_a_sorted_source():
 def test_rows_left_out_of_the_fit_have_no_say(term):
     x = np.linspace(0, 1, 50) ** 2
     clean = {"x": x, "y": np.sin(9 * x), "g": ["a", "b"] * 25, "w": np.ones(50), "use": np.ones(50)}
+    is_from_r = not term.startswith(("gauss", "wavelet"))
     extra = {
-        "x": [9, 8, 7, 6],
+        "x": [np.nan, np.nan, 7, 6] if is_from_r else [9, 8, 7, 6],
         "y": [np.nan, 1, 1, 1],
         "g": ["a", None, "a", "a"],
         "w": [1, 1, 0, 1],
@@ -61,6 +62,42 @@ def test_rows_left_out_of_the_fit_have_no_say(term):
     messy = {name: [*extra[name], *clean[name]] for name in clean}
     model = gf.lm(f"y ~ {term} + g", messy, weights="w", where="use == 1")
     assert_allclose(model.coef, gf.lm(f"y ~ {term} + g", clean).coef, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        (
+            "ns(x, 2) + bs(z, 4)",
+            [
+                0.841542229958,
+                1660.8261832,
+                1275.50336122,
+                -27.6649455262,
+                -144.789309365,
+                -1096.72243295,
+                -1542.38644966,
+            ],
+        ),
+        ("poly(x, 2) + scale(z)", [-0.286831548801, 4.98404537111, -4.5265714348, -2.47176559834]),
+    ],
+)
+def test_the_bases_of_r_count_rows_that_lack_another_column(terms, expected):
+    # x = (1:12)^2; z = sqrt(1:12); y = sin(1:12); y[c(2, 12)] = NA; z[5] = NA; coef(lm(y ~ ...))
+    rows = np.arange(1.0, 13)
+    data = {"x": rows**2, "z": np.sqrt(rows), "y": np.sin(rows)}
+    data["y"][[1, 11]] = data["z"][4] = np.nan
+    assert_allclose(gf.lm(f"y ~ {terms}", data).coef, expected, rtol=1e-9)
+
+
+def test_groups_do_not_borrow_a_placement_from_each_other():
+    x = np.arange(20.0) ** 2
+    data = {"x": x, "y": np.sin(x), "g": ["a"] * 10 + ["b"] * 10}
+    with pytest.raises(gf.FormulaError, match=r"other groups\. Give it knots="):
+        gf.lm("y ~ ns(x, 2)", data, by="g")
+    given = "y ~ ns(x, knots=50, bounds=[0, 400])"
+    alone = gf.lm(given, data, where="g == 'a'")
+    assert_allclose(gf.lm(given, data, by="g")["a"].coef, alone.coef)
 
 
 @pytest.mark.parametrize("term", PLACED)

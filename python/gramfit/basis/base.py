@@ -36,6 +36,8 @@ class Basis(ABC):
     function_name: ClassVar[str]
     joins_inputs: ClassVar[bool] = False
     """Whether it is a function of all inputs together, rather than of each in turn."""
+    counts_dropped_rows: ClassVar[bool] = False
+    """Whether, like R's own, it is also placed by rows that lack some other column."""
 
     @abstractmethod
     def column_count(self, input_count: int) -> int: ...

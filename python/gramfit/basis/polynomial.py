@@ -58,6 +58,8 @@ class Polynomial(Basis):
 class Orthogonal(Polynomial):
     """R's `poly`. `alpha` and `norm2` are the coefficients that R keeps for prediction."""
 
+    counts_dropped_rows = True
+
     def __init__(
         self, degree: int, alpha: ArrayLike | None = None, norm2: ArrayLike | None = None
     ) -> None:
@@ -92,6 +94,7 @@ class Scale(Basis):
     """R's `scale`: (x - center) / scale, by default with the mean and the standard deviation."""
 
     function_name = "scale"
+    counts_dropped_rows = True
 
     def __init__(self, center: bool | float = True, scale: bool | float = True) -> None:
         if not isinstance(center, bool) and finite("center", center).shape != (1,):

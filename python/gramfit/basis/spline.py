@@ -22,6 +22,8 @@ class Spline(Basis):
     continue, or, for a `natural` spline, straight lines. `intercept` keeps the first column too.
     """
 
+    counts_dropped_rows = True
+
     def __init__(
         self,
         df: int | None = None,

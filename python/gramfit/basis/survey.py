@@ -1,4 +1,4 @@
-"""First passes over the rows that a fit will keep, from which bases are placed."""
+"""First passes over the rows, from which bases are placed."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ class Quantiles(NamedTuple):
 class Survey:
     """Finds the range and the wished quantiles of some slots, in passes that they share.
 
+    Each slot is surveyed on the rows in which `kept` holds and it has a value.
     Frequency weights count as repeated rows. Other weights only exclude rows, by being 0.
     """
 
@@ -45,9 +46,12 @@ class Survey:
         if weight is not None and self._weight is None:
             self._kept = slots.step("and", kept, weight)
         self._columns = list(dict.fromkeys(slot for slot, _ in wishes))
+        self._is_known = {
+            slot: slots.step("not", slots.step("is_missing", slot)) for slot in self._columns
+        }
         self._lows = np.full(len(self._columns), np.inf)
         self._highs = -self._lows
-        self._totals, self._rows = np.zeros(len(self._columns)), 0
+        self._totals, self._rows = np.zeros((2, len(self._columns)))
         self._selections = {
             (slot, wish): Selection(*wish) for slot, wish in wishes if wish.probabilities
         }
@@ -72,7 +76,8 @@ class Survey:
         """
         slots = self._slots
         # Powers about the middle of a skewed input's range would be nearly collinear.
-        mean = np.nan_to_num(self._totals[self._columns.index(slot)]) / self._rows
+        index = self._columns.index(slot)
+        mean = np.nan_to_num(self._totals[index]) / self._rows[index]
         middle = float(np.clip(mean, *bounds))
         scale = math.ldexp(0.5, max(-1000, math.frexp(bounds[1] - bounds[0])[1]))
         shifted = slots.step("subtract", slot, slots.constant(middle))
@@ -80,6 +85,7 @@ class Survey:
         columns = list(range(1, degree + 1))
         plan = self._plan(
             [slots.power(unit, power) for power in columns] + [unit],
+            slots.step("and", self._kept, self._is_known[slot]),
             response_count=1,
             terms=(Term(slots.text, tuple(columns), (), ((slots.text, degree),)),),
         )
@@ -97,12 +103,12 @@ class Survey:
         norms = np.concatenate([[math.sqrt(state.weight)], np.abs(diagonal)])
         return norms[0], middle + scale * np.diff(above), scale * (norms[1:] / norms[:-1])
 
-    def _plan(self, columns: Sequence[int], **fields: object) -> Plan:
+    def _plan(self, columns: Sequence[int], where: int, **fields: object) -> Plan:
         return self._slots.plan(
             columns,
             (),
             column_names=tuple(map(self._slots.describe, columns)),
-            where=self._kept,
+            where=where,
             weight=self._weight,
             weight_kind="frequency",
             **fields,
@@ -110,25 +116,31 @@ class Survey:
 
     def _scan(self) -> None:
         pending = {key: x for key, x in self._selections.items() if not x.is_done}
-        is_first = not self._rows
+        is_first = not self._rows.any()
 
         def sink(outputs: dict[str, Floats], _: object) -> None:
             dense, weights = outputs["dense"], outputs.get("weight")
-            if (skipped := np.isnan(dense[:, 0])).any():
-                dense, weights = dense[~skipped], None if weights is None else weights[~skipped]
-            columns = np.ascontiguousarray(dense.T)
-            if is_first and len(dense):
-                self._rows += len(dense)
-                np.minimum(self._lows, columns.min(axis=1), out=self._lows)
-                np.maximum(self._highs, columns.max(axis=1), out=self._highs)
-                with np.errstate(over="ignore", invalid="ignore"):
-                    self._totals += columns.sum(axis=1)
-            for (slot, _), selection in pending.items():
-                selection.add(columns[self._columns.index(slot)], weights)
+            for index, slot in enumerate(self._columns):
+                counts = dense[:, len(self._columns) + index] == 1
+                rows = slice(None) if counts.all() else counts
+                values = np.ascontiguousarray(dense[:, index][rows])
+                if is_first and len(values):
+                    self._rows[index] += len(values)
+                    self._lows[index] = min(self._lows[index], values.min())
+                    self._highs[index] = max(self._highs[index], values.max())
+                    with np.errstate(over="ignore", invalid="ignore"):
+                        self._totals[index] += values.sum()
+                for (wanted, _), selection in pending.items():
+                    if wanted == slot:
+                        selection.add(values, None if weights is None else weights[rows])
 
+        # A missing value would drop its row for every slot, so a flag stands in for it.
+        zero = self._slots.constant(0)
+        filled = [self._slots.step("ifelse", flag, x, zero) for x, flag in self._is_known.items()]
+        plan = self._plan([*filled, *self._is_known.values()], self._kept)
         wanted: list[passes.Output] = ["dense"] if self._weight is None else ["dense", "weight"]
-        passes.evaluate(self._plan(self._columns), self._data, self._run, wanted, sink)
-        if not self._rows:
+        passes.evaluate(plan, self._data, self._run, wanted, sink)
+        if not self._rows.all():
             raise DataError(
                 "no rows are left to place the basis functions on: there are none, or each has "
                 "a missing or undefined value, has no weight or fails the condition"

@@ -62,7 +62,7 @@ class Assembly:
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS)
         self.option_columns: set[str] = set()
         self._scope, self._options, self._rows = scope, options, rows
-        self._survey: Survey | None = None
+        self._surveys: dict[bool, Survey] = {}
         self._offset: int | None = None
         self._weight = self._where = None
         if options.weights is not None:
@@ -84,7 +84,7 @@ class Assembly:
 
     @property
     def has_read_rows(self) -> bool:
-        return self._survey is not None
+        return bool(self._surveys)
 
     def number_column(self, option: str, name: str) -> int:
         column = self._scope.option(option, name)
@@ -96,7 +96,7 @@ class Assembly:
         self._offset = slot if self._offset is None else self.slots.step("add", self._offset, slot)
 
     def survey(self, variables: Sequence[Variable], responses: Mapping[str, int]) -> None:
-        """Looks at the rows that the fit will keep, if some basis needs that."""
+        """Looks at the rows, if some basis needs that."""
         bases = [variable for variable in variables if isinstance(variable, Expandable)]
         width = 0
         for name, basis, arguments in bases:
@@ -106,6 +106,11 @@ class Assembly:
         if not bases:
             return
         data, run = self._rows.for_first_pass(bases[0]), self._rows.run
+        if "group" in self._labels:
+            raise FormulaError(
+                f"{bases[0].name[:100]} is placed by the rows, so with by= each group's model "
+                f"would depend on the other groups. Give it {bases[0].basis.lacks()}."
+            )
         slots = self.slots.copy()
         needed = [*responses.values(), *(() if self._offset is None else [self._offset])]
         needed += [slots.is_level(slot, ()) for slot in self._labels.values()]
@@ -115,17 +120,19 @@ class Assembly:
                 needed.append(slots.is_level(variable.slot, ()) if is_input else variable.slot)
             else:
                 needed += variable.slots if isinstance(variable, Block) else variable.arguments
-        kept = slots.step("not", slots.step("is_missing", *needed))
-        if self._where is not None:
-            kept = slots.step("and", self._where, kept)
-        wishes = [(slot, x.basis.quantiles()) for x in bases for slot in x.arguments]
-        weight_kind = self._options.weight_kind
-        self._survey = Survey(slots, kept, self._weight, weight_kind, wishes, data, run)
+        chosen = slots.constant(1) if self._where is None else self._where
+        complete = slots.step("and", chosen, slots.step("not", slots.step("is_missing", *needed)))
+        weighting = self._weight, self._options.weight_kind
+        for counts_dropped, kept in ((True, chosen), (False, complete)):
+            alike = [x for x in bases if x.basis.counts_dropped_rows == counts_dropped]
+            if wishes := [(slot, x.basis.quantiles()) for x in alike for slot in x.arguments]:
+                self._surveys[counts_dropped] = Survey(slots, kept, *weighting, wishes, data, run)
 
     def expand(self, variable: Expandable) -> Sequence[int]:
         self.slots.text = variable.name
+        survey = self._surveys.get(variable.basis.counts_dropped_rows)
         try:
-            return variable.basis.expand(self.slots, variable.arguments, self._survey)
+            return variable.basis.expand(self.slots, variable.arguments, survey)
         except (DataError, FormulaError) as error:
             raise type(error)(f"{variable.name[:100]}: {error}") from None
 
