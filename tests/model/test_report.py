@@ -122,3 +122,10 @@ def test_number_formats():
     assert list(map(format_number, numbers)) == shown
     assert list(map(format_p, [0.5, 0.00004321, 0.0])) == ["0.5000", "4.3e-05", "<1e-300"]
     assert format_column([2.93889, -0.001037493]) == ["2.938890", "-0.001037"]
+
+
+def test_levels_that_are_nearly_alike_are_pointed_out():
+    levels = ["East", "EAST", "caf\u00e9", "cafe\u0301", "West"]
+    report = " ".join(gf.lm("y ~ g", {"g": levels * 2, "y": np.arange(10)}).summary().split())
+    assert "kept apart: 'EAST' and 'East', 'cafe\u0301' and 'caf\u00e9'." in report
+    assert "kept apart" not in gf.lm("y ~ g", {"g": levels[1::3] * 2, "y": np.arange(4)}).summary()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,9 +19,7 @@ def on_rows(sums: Sums) -> Iterator[str]:
     cause = " for missing values" * bool(state.rows_dropped) + (f" ({columns})" if columns else "")
     yield f"{plural(state.rows, 'row')} used, {state.rows_dropped:,} dropped{cause}."
     if state.rows_filtered:
-        reasons = [f"the condition {recipe.where}"] * bool(recipe.where)
-        reasons += ["a weight of 0"] * (plan.weight is not None)
-        yield f"{plural(state.rows_filtered, 'row')} left out by {' or '.join(reasons)}."
+        yield f"{plural(state.rows_filtered, 'row')} left out by {recipe.filters()}."
     if (weights := recipe.name_of(plan.weight)) is not None:
         source = "" if weights == "(weights)" else f" from {weights}"
         if plan.weight_kind == "frequency":
@@ -36,6 +35,7 @@ def on_model(model: Statistics) -> Iterator[str]:
     used = estimate.scoring_plan.inputs_used
     if dates := [each.name for each in used if each.kind == "date" and each.role == "number"]:
         yield f"Dates count as days since 1970-01-01: {some(dates)}."
+    yield from _on_levels(model)
     if not estimate.plan.intercept:
         yield "With no intercept, R² and the total SS are uncentred: they measure about 0."
     if aliased := model.aliased:
@@ -50,6 +50,20 @@ def on_model(model: Statistics) -> Iterator[str]:
         yield "The response is constant, so R², t and F are undefined."
     elif model.sse == 0:
         yield "The fit is exact, so standard errors are 0, and t and p are undefined."
+
+
+def _on_levels(model: Statistics) -> Iterator[str]:
+    """Two spellings of one name are two levels, which can even look the same in print."""
+    plan = model._estimate.plan
+    for index in sorted({factor for term in plan.terms for factor in term.factors}):
+        spellings: dict[str, list[str]] = {}
+        if plan.factors[index].kind == "text":
+            for level in model._estimate.coding.levels(index):
+                plain = unicodedata.normalize("NFKC", level).casefold().strip(" .\0")
+                spellings.setdefault(plain, []).append(repr(level))
+        if alike := [" and ".join(each[:3]) for each in spellings.values() if len(each) > 1]:
+            name = plan.factors[index].name
+            yield f"These levels of {name} are nearly alike, and are kept apart: {some(alike)}."
 
 
 def _on_errors(model: Statistics) -> Iterator[str]:

@@ -46,7 +46,7 @@ class Score:
 
     def __repr__(self) -> str:
         figures = {"MSE": self.mse, "RMSE": self.rmse, "MAE": self.mae, "R²": self.r2}
-        dropped = f" ({self.n_dropped:,} dropped)" if self.n_dropped else ""
+        dropped = f" ({self.n_dropped:,} left out)" if self.n_dropped else ""
         return f"n = {format_count(self.n)}{dropped}" + "".join(
             f"   {name} = {format_number(value)}" for name, value in figures.items()
         )
@@ -122,7 +122,7 @@ def score(produce: Produce, recipe: Recipe, rows: Data, weights: Any) -> Score:
     total = _Errors()
     produce(total.add, weight_input(weights))
     if not total.rows:
-        raise DataError(f"no rows are left to score: {total.dropped:,} dropped")
+        raise DataError(f"no rows are left to score: {total.dropped:,} left out")
     if not math.isfinite(total.squared + total.spread):
         raise DataError("the squared errors are too large for float64. Rescale the response.")
     n = total.weight if frequency and weights is not None else total.rows

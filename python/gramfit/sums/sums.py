@@ -65,6 +65,11 @@ class Recipe:
         names += [step.text for step in self.plan.steps for _ in range(step.width)]
         return names[slot]
 
+    def filters(self) -> str:
+        """What leaves rows out, other than missing values."""
+        reasons = [f"the condition {self.where}"] * bool(self.where)
+        return " or ".join(reasons + ["a weight of 0"] * (self.plan.weight is not None))
+
     def settings(self) -> dict[str, Any]:
         """The options that made this recipe, as far as they can be compared."""
         plan = self.plan
@@ -126,7 +131,7 @@ class Sums:
             )
             counts[-1] += f" for missing values ({columns})"
         if state.rows_filtered:
-            counts.append(f"{state.rows_filtered:,} left out by where= or a weight of 0")
+            counts.append(f"{state.rows_filtered:,} left out by {self.recipe.filters()}")
         responses = ", ".join(map(repr, self.recipe.responses))
         raise DataError(f"no rows are left to fit {responses}: {', '.join(counts)}")
 
