@@ -161,3 +161,9 @@ def test_refusals(frame, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ModuleNotFoundError, match=r"gramfit\[plot\]"):
         model.plot()
+
+
+def test_one_axes_gets_the_fit(frame):
+    _, axes = pyplot.subplots()
+    gf.lm("y ~ x", frame).plot(frame, ax=axes)
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("x", "y")

@@ -30,7 +30,8 @@ def plot(
     level: float = 0.95,
     ax: Any = None,
 ) -> Any:
-    """A figure of one kind. By default it has four, or without rows the coefficients."""
+    """A figure of one kind. By default it has four, on one `ax` the fit, and without rows the
+    coefficients."""
     require("matplotlib", "Plotting")
     check_value("level", level)
     if kind is not None and kind not in KINDS:
@@ -40,6 +41,8 @@ def plot(
         from .trade_off import ridge_figure
 
         return ridge_figure(ridge_path(model), ax=ax, alpha=model.alpha or None)
+    if kind is None and rows is not None and hasattr(ax, "plot"):
+        kind = "fit" if model._estimate.plan.terms else "residuals"
     if kind == "coefficients" or (kind is None and rows is None and x is None):
         height = 1.5 + 0.2 * min(len(model.coef), _MOST_COEFFICIENTS)
         figure, (axes,) = panels(ax, (1, 1), (6.4, height))
