@@ -120,3 +120,8 @@ def test_bad_input(gramfit, arguments, message):
     before = {name: Path(name).read_bytes() for name in os.listdir()}
     assert message in gramfit.error(*arguments)
     assert {name: Path(name).read_bytes() for name in os.listdir()} == before
+
+
+@pytest.mark.parametrize("arguments", [("y", "nowhere", "x", "b.csv"), ("b.csv", "y ~ x")])
+def test_a_formula_out_of_its_quotes_or_its_place(gramfit, arguments):
+    assert "in quotes" in gramfit.error("fit", *arguments)

@@ -114,3 +114,42 @@ def test_groups(gramfit, frame):
     assert score["mse"] == pytest.approx(expected.sse / expected.n)
     assert gramfit("predict", "groups.json", "all.csv").count("\n") == 1 + len(frame)
     assert "each group" in gramfit.error("compare", "groups.json", "groups.json")
+
+
+def test_a_nightly_job_may_spell_its_options_freely(gramfit, frame):
+    flags = ("--formula", "Y~x+I(X**2)", "--by", "CITY")
+    for name in ("one.csv", "two.parquet"):
+        gramfit("update", "sums.json", name, *flags)
+    assert gf.load("sums.json").n == len(frame.dropna(subset=["y", "x", "city"]))
+
+
+def test_a_nightly_job_passes_over_the_files_of_earlier_nights(gramfit, frame):
+    Path("incoming").mkdir()
+    for name in ("one.csv", "two.parquet"):
+        Path(name).rename(f"incoming/{name}")
+        for _ in range(2):
+            gramfit("update", "sums.json", "incoming", "--formula", FORMULA, "--skip-repeats")
+    assert_fits(gf.load("sums.json").fit(), frame)
+
+
+@pytest.mark.parametrize("rows", [3, 10_000])
+def test_a_file_that_has_grown_is_not_counted_twice(gramfit, rows):
+    log = Path("log.csv")
+    log.write_text("x,y\n" + "1,2\n3,5\n" * rows)
+    gramfit("update", "sums.json", log, "--formula", "y ~ x")
+    log.write_text(log.read_text() + "4,4\n")
+    assert "has grown" in gramfit.error("update", "sums.json", log, "--skip-repeats")
+    log.write_text("x,y\n" + "2,2\n3,7\n" * (rows + 1))
+    gramfit("update", "sums.json", log)
+    assert gf.load("sums.json").n == 4 * rows + 2
+
+
+def test_a_model_is_not_saved_over_data(gramfit, line):
+    before = Path("one.csv").read_bytes()
+    for command in (
+        ("fit", FORMULA, "--save", "one.csv", "two.parquet"),
+        ("update", line, "b.csv", "-o", "one.csv"),
+        ("merge", line, "-o", "one.csv"),
+    ):
+        assert "not a saved model" in gramfit.error(*command)
+    assert Path("one.csv").read_bytes() == before

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self, Unpack
 
@@ -25,6 +25,7 @@ from ..options import (
     run_of,
     text_of,
 )
+from ..sources import open_data
 from ..sources.base import Data
 from ..sums import first_rows
 from ..sums.arguments import ROLES, open_later, responses_for, role_arrays
@@ -123,7 +124,10 @@ class Accumulator:
         files = tuple(rows.fingerprints())
         allow_repeats = allow_repeats or self._allow_repeats
         if files and not allow_repeats:
+            from ..sources.file import refuse_grown
+
             refuse_repeats(before.files if before else (), files, among_them=True)
+            refuse_grown(before.files if before else (), rows.paths())
         state = passes.accumulate(
             recipe.plan,
             rows,
@@ -148,12 +152,7 @@ class Accumulator:
                 "A model gives its own with accumulator()."
             )
         if self._sums is None or other._sums is None:
-            require_same(
-                *(
-                    {**each._settings(), "formula": _spelling(each._formula)}
-                    for each in (self, other)
-                )
-            )
+            self._require_options(other._settings())
         if (sums := other._share()) is not None:
             self._add(sums, allow_repeats or self._allow_repeats or other._allow_repeats)
         return self
@@ -216,6 +215,14 @@ class Accumulator:
                 if state.rows_read != rows_read:
                     self._sums, self._is_sole_owner = after, True
 
+    def _require_options(self, options: Given) -> None:
+        """Raises unless these options, however they are spelt, are the ones in force."""
+        require_same(*map(_one_spelling, (self._settings(), options)))
+
+    def _not_added(self, paths: Sequence[str]) -> list[str]:
+        known = {digest for _, digest in (self._sums.files if self._sums else ())}
+        return [x for x in paths if known.isdisjoint(dict(open_data(x).fingerprints()).values())]
+
     def _settings(self) -> dict[str, Any]:
         if self._sums is not None:
             return self._sums.recipe.settings()
@@ -264,6 +271,15 @@ def _spelling(formula: str | None) -> str | None:
     return " ~ ".join(
         side.spell(str.casefold) for side in parse_formula(formula) if side is not None
     )
+
+
+def _one_spelling(options: Given) -> dict[str, Any]:
+    """Columns are found in any letter case."""
+    spelt = {
+        name: value.casefold() if name in ROLES and isinstance(value, str) else value
+        for name, value in options.items()
+    }
+    return spelt | {"formula": _spelling(spelt["formula"])} if "formula" in spelt else spelt
 
 
 def _open_more(recipe: Recipe, X: Any, y: Any, options: Given) -> Data:

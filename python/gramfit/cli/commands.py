@@ -19,9 +19,16 @@ from ..options import FormulaOptions, ReadOptions, SolveOptions, SumOptions, tex
 from ..report.text import plural
 from ..sources import open_data
 from ..sources.base import NO_OPTIONS
-from ..sums.sums import require_same
 from .flags import given_options
-from .paths import check_image, check_output, load_model, named_files, one_model, save_image
+from .paths import (
+    check_image,
+    check_output,
+    check_saving,
+    load_model,
+    named_files,
+    one_model,
+    save_image,
+)
 from .printing import as_json, note, report, show
 from .studies import STUDIES
 
@@ -30,7 +37,7 @@ def fit(flags: Namespace) -> None:
     options = given_options(flags, FormulaOptions)
     data = open_data(flags.files, text_of(options, NO_OPTIONS))
     if flags.save:
-        check_output(flags.save, data.paths())
+        check_saving(flags.save, data.paths())
     if flags.plot:
         check_image(flags.plot, data.paths())
     if flags.plot and flags.by:
@@ -76,7 +83,7 @@ def score(flags: Namespace) -> None:
 
 def update(flags: Namespace) -> None:
     target = flags.out or flags.saved
-    check_output(target, named_files(flags.files))
+    check_saving(target, named_files(flags.files))
     version = version_of(target)
     reading = given_options(flags, ReadOptions)
     settings = {
@@ -89,7 +96,7 @@ def update(flags: Namespace) -> None:
         accumulator = _accumulator_of(saved)
         given = {"formula": flags.formula, **settings} if flags.formula else settings
         try:
-            require_same(accumulator._settings(), given)
+            accumulator._require_options(given)
         except DataError as error:
             raise DataError(f"{flags.saved} was started with other options: {error}") from None
     elif flags.formula:
@@ -98,14 +105,17 @@ def update(flags: Namespace) -> None:
         saved = accumulator = Accumulator(flags.formula, **settings)
     else:
         raise DataError(f"There is no file {flags.saved!r}. To start it, add --formula.")
-    before = accumulator.n
-    accumulator.update(flags.files, allow_repeats=flags.allow_repeats, **reading)
+    before, files = accumulator.n, flags.files
+    if flags.skip_repeats and accumulator.files and "-" not in files:
+        files = accumulator._not_added(named_files(files))
+    if files:
+        accumulator.update(files, allow_repeats=flags.allow_repeats, **reading)
     _save_like(saved, accumulator, flags, target, version)
     note(f"added {plural(accumulator.n - before, 'row')}; {target} now holds {accumulator.n:,}")
 
 
 def merge(flags: Namespace) -> None:
-    check_output(flags.out, ())
+    check_saving(flags.out, ())
     version = version_of(flags.out)
     if len({os.path.realpath(path) for path in flags.saved}) < len(flags.saved) and not (
         flags.allow_repeats

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import Action, ArgumentParser
+from argparse import Action, ArgumentParser, ArgumentTypeError
 from typing import Any, NoReturn
 
 from .flags import (
@@ -37,6 +37,15 @@ class _Version(Action):
         parser.exit()
 
 
+def _formula(text: str) -> str:
+    """Outside quotes, a shell splits a formula and turns its ~ into the home folder."""
+    if "~" not in text:
+        raise ArgumentTypeError(
+            f"{text[:60]!r} has no ~. The formula comes first and in quotes, as in 'y ~ x'"
+        )
+    return text
+
+
 def build_parser() -> ArgumentParser:
     description = "Linear regression on files of any size, in one pass and constant memory."
     parser = _Parser(prog="gramfit", description=description, allow_abbrev=False)
@@ -49,7 +58,9 @@ def build_parser() -> ArgumentParser:
         )
 
     fit = command("fit", "Fit a formula and print the report.", "FORMULA FILE... [options]")
-    fit.add_argument("formula", metavar="FORMULA", help="such as 'price ~ area + city'")
+    fit.add_argument(
+        "formula", type=_formula, metavar="FORMULA", help="such as 'price ~ area + city'"
+    )
     fit.add_argument("--save", metavar="MODEL", help="write the model to this JSON file")
     fit.add_argument("--plot", metavar="IMAGE", help="draw the fit in a .png, .svg or .pdf file")
     add_report(fit)
@@ -78,6 +89,7 @@ def build_parser() -> ArgumentParser:
     add("-o", "--out", help="write here and leave SAVED as it is")
     add("--formula", help="start SAVED with this formula and the row options, if it does not exist")
     add_repeats(update)
+    add("--skip-repeats", action="store_true", help="pass over files that have been added before")
     add_report(update)
     add_sums(update)
     add_solving(update)

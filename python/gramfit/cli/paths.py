@@ -32,6 +32,17 @@ def check_output(path: str, inputs: Sequence[str]) -> None:
         raise DataError(f"{path} cannot be written, because its folder does not exist.")
 
 
+def check_saving(path: str, inputs: Sequence[str]) -> None:
+    """`--save *.csv`, with the model's name forgotten, would put the model over the first file."""
+    check_output(path, inputs)
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if file.read(1) not in (b"", b"{"):
+                raise DataError(
+                    f"{path} exists and is not a saved model. Choose another name, or remove it."
+                )
+
+
 def check_image(path: str, inputs: Sequence[str]) -> None:
     check_output(path, inputs)
     if _image_format(path) not in _IMAGE_FORMATS:

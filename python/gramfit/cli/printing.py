@@ -48,7 +48,12 @@ def _members(result: Any, flags: Namespace) -> dict[str, Any]:
 def _text(result: Any, flags: Namespace) -> str:
     extras = _extras(result, flags)
     tests = extras.pop("tests", ())
-    return "\n\n".join(map(str, [result.summary(flags.level), *extras.values(), *tests]))
+    titles = {
+        "anova_by_term": f"Analysis of variance by term, type {flags.anova}",
+        "vif": "Variance inflation",
+    }
+    tables = [f"{titles[name]}\n{table}" for name, table in extras.items()]
+    return "\n\n".join(map(str, [result.summary(flags.level), *tables, *tests]))
 
 
 def _extras(result: Any, flags: Namespace) -> dict[str, Any]:

@@ -85,22 +85,40 @@ class File(Data):
             )
 
     def fingerprints(self) -> Sequence[tuple[str, str]]:
-        """The digest covers the name, the size and samples of the bytes, but no folder or time:
-        a job that is retried may have moved the file or fetched it again."""
-        import hashlib
+        return [(self.path, _fingerprint(self.path, self.size))]
 
-        resolve = os.path.realpath if os.path.islink(self.path) else os.path.abspath
-        *folders, name = resolve(self.path).split(os.sep)
-        partitions = [folder for folder in folders if "=" in folder]
-        digest = hashlib.sha256(ascii((partitions, name, self.size)).encode())
-        with open(self.path, "rb", buffering=0) as file:
-            if self.size <= _SAMPLES * _SAMPLE_BYTES:
-                digest.update(file.read())
-            else:
-                for sample in range(_SAMPLES):
-                    file.seek((self.size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
-                    digest.update(file.read(_SAMPLE_BYTES))
-        return [(self.path, digest.hexdigest()[:32])]
+
+def _fingerprint(path: str, size: int) -> str:
+    """Of a file's first `size` bytes. It covers the name and samples of those bytes, but no folder
+    or time: a job that is retried may have moved the file or fetched it again."""
+    import hashlib
+
+    resolve = os.path.realpath if os.path.islink(path) else os.path.abspath
+    *folders, name = resolve(path).split(os.sep)
+    partitions = [folder for folder in folders if "=" in folder]
+    digest = hashlib.sha256(ascii((partitions, name)).encode())
+    with open(path, "rb", buffering=0) as file:
+        if size <= _SAMPLES * _SAMPLE_BYTES:
+            digest.update(file.read(size))
+        else:
+            for sample in range(_SAMPLES):
+                file.seek((size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
+                digest.update(file.read(_SAMPLE_BYTES))
+    return f"{size}:{digest.hexdigest()[:32]}"
+
+
+def refuse_grown(known: Sequence[tuple[str, str]], paths: Sequence[str]) -> None:
+    """Raises if a file is one of the `known` fingerprints with more written at its end."""
+    latest = {os.path.basename(path): fingerprint for path, fingerprint in known}
+    for path in paths:
+        earlier = latest.get(os.path.basename(path), "")
+        size = earlier.partition(":")[0]
+        is_longer = size.isdecimal() and int(size) < os.path.getsize(path)
+        if is_longer and _fingerprint(path, int(size)) == earlier:
+            raise DataError(
+                f"{path!r} has been added already and has grown since, so its first rows would "
+                "count twice. Put the new rows in a file of their own, or pass allow_repeats=True."
+            )
 
 
 def open_path(path: str, options: TextOptions) -> Data:
