@@ -14,7 +14,7 @@ constexpr Index least_summed_rows = 12;
 class PartSums {
  public:
   PartSums(const Plan& plan, const Part& part, const Batch& batch, Job& job,
-           const PassOptions& options)
+           const PassOptions& options, RowMemory& memory)
       : plan_(plan), builder_(plan, part, batch, job, plan.drop_missing), rows_(batch.rows) {
     Summer summer(plan, rows_, options.qr, job);
     const auto sum = [&](std::int32_t group, std::int32_t fold, const Segment& segment) {
@@ -31,7 +31,7 @@ class PartSums {
       return;
     }
     const Index first_row = plan.hashed_folds > 1 ? options.first_row + job.rows_before() : 0;
-    strata_ = std::make_unique<Strata>(plan, whole, first_row);
+    strata_ = std::make_unique<Strata>(plan, whole, first_row, memory);
     const Index least_rows = std::max(least_summed_rows, plan.width());
     for (const Stratum& stratum : strata_->list()) {
       if (stratum.rows < least_rows && !options.rewrite) {
@@ -57,7 +57,7 @@ class PartSums {
       if (i + 2 < totals.size()) state.strata()[totals[i + 2]].fetch();
       if (i + 2 < summed_.size()) summed_[i + 2].sums.fetch();
       if (i < summed_.size()) {
-        state.add(totals[i], summed_[i].sums, recoders, workspace);
+        state.add(totals[i], std::move(summed_[i].sums), recoders, workspace);
       } else {
         state.add(totals[i], small_[i - summed_.size()], *strata_, recoders, workspace);
       }
@@ -102,9 +102,10 @@ State accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const 
                  const PassOptions& options) {
   State state(plan);
   Workspace workspace(*plan);
+  RowMemory memory;
   run_pass(source, least_rows_for(*plan), schedule,
            [&](const Part& part, const Batch& batch, Job& job) -> Finish {
-             auto sums = std::make_shared<PartSums>(*plan, part, batch, job, options);
+             auto sums = std::make_shared<PartSums>(*plan, part, batch, job, options, memory);
              return [&, sums = std::move(sums)] { sums->add_to(state, workspace); };
            });
   std::ranges::for_each(state.strata(), refuse_overflow);

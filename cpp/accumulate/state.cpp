@@ -92,6 +92,14 @@ void State::add(Index stratum, const Sums& sums, Recoders& recoders, Workspace& 
   change_stratum(stratum, [&](Sums& total) { total.merge(sums, recoders.factors, workspace); });
 }
 
+void State::add(Index stratum, Sums&& sums, Recoders& recoders, Workspace& workspace) {
+  if (strata_[stratum].totals.rows == 0 && plan_->tables.empty()) {
+    strata_[stratum] = std::move(sums);
+  } else {
+    add(stratum, std::as_const(sums), recoders, workspace);
+  }
+}
+
 void State::add(Index stratum, const Stratum& range, const Strata& rows, Recoders& recoders,
                 Workspace& workspace) {
   change_stratum(stratum, [&](Sums& total) {

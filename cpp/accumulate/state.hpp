@@ -33,6 +33,7 @@ class State {
   Index find(std::int32_t group, std::int32_t fold, Recoders& recoders);
 
   void add(Index stratum, const Sums& sums, Recoders& recoders, Workspace& workspace);
+  void add(Index stratum, Sums&& sums, Recoders& recoders, Workspace& workspace);  // of this plan
   void add(Index stratum, const Stratum& range, const Strata& rows, Recoders& recoders,
            Workspace& workspace);
   void add(const Omissions& omitted, Recoders& recoders);

@@ -147,10 +147,11 @@ ExactGram& Summer::exact_kernel(bool weighted) {
 }
 
 void Summer::sum_exactly(const Segment& segment, Sums& sums) {
+  RowMemory memory;
   std::optional<RowStore> rows;
   std::optional<Workspace> workspace;
   if (!plan_.tables.empty()) {
-    rows.emplace(plan_, tile_length_);
+    rows.emplace(plan_, tile_length_, memory);
     workspace.emplace(plan_);
   }
   segment.for_each_tile(

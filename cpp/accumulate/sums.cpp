@@ -64,12 +64,12 @@ Index Sums::bytes() const {
   return static_cast<Index>(numbers * sizeof(double));
 }
 
-// Moves the shift to the coming mean each time that the weight doubles. The sums about the shift
+// Moves the shift to the coming mean each time that the weight quadruples. The sums about the shift
 // then stay within a small factor of those about the mean, whatever the order of the rows.
 template <typename Mean>
 void Sums::make_room(double added_weight, Mean&& added_mean, Workspace& workspace) {
   const double total = weight() + added_weight;
-  if (total < 2 * centred_weight) return;
+  if (total <= 4 * centred_weight) return;
   centred_weight = total;
   const WideRow delta = workspace.rows[0];
   delta.set(0, {});

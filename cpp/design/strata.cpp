@@ -16,13 +16,14 @@ std::int32_t hashed_fold(const Plan& plan, Index row_number) {
 
 }  // namespace
 
-RowStore::RowStore(const Plan& plan, Index capacity)
+RowStore::RowStore(const Plan& plan, Index capacity, RowMemory& memory)
     : padded_(round_up(plan.width(), row_quantum)),
       has_low_(plan.keeps_low),
       stride_(has_low_ ? 2 * padded_ : padded_),
       code_count_(plan.cluster == none ? plan.factor_count : plan.cluster + 1),
       columns_(stride_),
-      values_((capacity + 1) * stride_, 1),
+      memory_(memory.borrow((capacity + 1) * stride_)),
+      values_((*memory_)[0]),
       codes_(capacity * code_count_) {}
 
 void RowStore::append(const Tile& tile) {
@@ -38,7 +39,7 @@ void RowStore::append(const Tile& tile) {
     // A row that is left out is overwritten by the next.
     std::array<double*, short_lanes> out{};
     for (Index k = 0; k < short_lanes; ++k) {
-      out[k] = values_[0] + (size_ * stride_);
+      out[k] = values_ + (size_ * stride_);
       if (row + k >= tile.rows || !tile.keeps(row + k)) continue;
       for (Index j = 0; j < code_count_; ++j)
         codes_[(size_ * code_count_) + j] = tile.codes[j][row + k];
@@ -91,8 +92,8 @@ void Strata::sort(const Plan& plan, const Segment& segment, Index first_row_numb
   for (std::int32_t row = 0; row < count; ++row) order_[places[numbers[row]]++] = row;
 }
 
-Strata::Strata(const Plan& plan, const Segment& segment, Index first_row_number)
-    : store_(plan, segment.rows),
+Strata::Strata(const Plan& plan, const Segment& segment, Index first_row_number, RowMemory& memory)
+    : store_(plan, segment.rows, memory),
       storage_(tile_rows, 2 * round_up(plan.width(), row_quantum)),
       codes_(tile_rows * store_.code_count()) {
   sort(plan, segment, first_row_number);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "design/plan.hpp"
+#include "design/row_memory.hpp"
 #include "design/tile.hpp"
 
 namespace gramfit {
@@ -22,14 +23,14 @@ struct Row {
 // Kept rows, a row at a time.
 class RowStore {
  public:
-  RowStore(const Plan& plan, Index capacity);
+  RowStore(const Plan& plan, Index capacity, RowMemory& memory);
 
   void append(const Tile& tile);
   void clear() { size_ = 0; }
   Index size() const { return size_; }
 
   Row operator[](Index row) const {
-    const double* high = values_[0] + (row * stride_);
+    const double* high = values_ + (row * stride_);
     return {high, has_low_ ? high + padded_ : nullptr, codes_.data() + (row * code_count_)};
   }
 
@@ -46,7 +47,8 @@ class RowStore {
   Index size_ = 0;
   bool weighted_ = false;
   std::vector<const double*> columns_;  // of the tile at hand
-  Panel values_;                        // as one long column
+  std::shared_ptr<Panel> memory_;
+  double* values_;
   std::vector<std::int32_t> codes_;
 };
 
@@ -62,7 +64,7 @@ struct Stratum {
 class Strata final : public TileReader {
  public:
   // `first_row_number` numbers the segment's first row in the whole data, for hashed folds.
-  Strata(const Plan& plan, const Segment& segment, Index first_row_number);
+  Strata(const Plan& plan, const Segment& segment, Index first_row_number, RowMemory& memory);
 
   const Tile& read(Index first, Index count) override;
 

@@ -73,6 +73,7 @@ std::map<std::string, ClusterScores> cluster_scores(const Plan& plan, Source& so
                                                     const Solutions& solutions) {
   if (plan.cluster == none) throw DataError("the model has no clusters");
   std::map<std::string, ClusterScores> totals;
+  RowMemory memory;
   run_pass(source, least_rows_for(plan), schedule,
            [&](const Part& part, const Batch& batch, Job& job) -> Finish {
              TileBuilder builder(plan, part, batch, job, plan.drop_missing);
@@ -86,7 +87,7 @@ std::map<std::string, ClusterScores> cluster_scores(const Plan& plan, Source& so
              if (plan.group == none) {
                score(whole, 0);
              } else {
-               Strata strata(plan, whole, 0);
+               Strata strata(plan, whole, 0, memory);
                for (const Stratum& each : strata.list())
                  score({strata, each.first, each.rows}, each.group);
              }

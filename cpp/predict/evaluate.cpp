@@ -39,6 +39,10 @@ class PartEvaluation {
           for (std::size_t i = 0; i < arrays.size(); ++i) {
             const Index width = request_.width(request_.outputs[i]);
             double* out = arrays[i] + (start * width);
+            // Waiting for the next tile's place in memory would hold up all later stores.
+            const Index end = width == 1 ? std::min(2 * tile.rows, rows - start) : 0;
+            for (Index row = tile.rows; row < end; row += row_padding)
+              __builtin_prefetch(out + row, 0, 2);
             write(request_.outputs[i], tile, width, out);
             for (const Index row : blanks_) std::fill_n(out + (row * width), width, NAN);
           }
