@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from . import basis
 from .api.accumulator import Accumulator
 from .api.fitting import fit, lm
 from .api.groups import Groups
+from .api.loading import load
 from .api.model import Model
 from .errors import DataError, FormulaError
 from .inference.comparison import compare
@@ -45,13 +45,6 @@ __all__ = [
     "load",
     "ridge_path",
 ]
-
-
-def load(path: str | os.PathLike[str]) -> Any:
-    """The `Model`, `Groups` or `Accumulator` that `save` wrote. Loading runs no code."""
-    from . import saved
-
-    return saved.load(path)
 
 
 def __getattr__(name: str) -> Any:

@@ -11,3 +11,8 @@ class FormulaError(ValueError):
     """A formula, condition or hypothesis is malformed or does not suit the data."""
 
     __module__ = "gramfit"
+
+
+def error_in(place: str, fault: str) -> DataError:
+    """`place` is a file or a table, and is empty where there is only one."""
+    return DataError(f"{place}: {fault}" if place else fault)

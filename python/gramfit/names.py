@@ -1,11 +1,40 @@
-"""Matching the column names that users type to those that their data has."""
+"""Column names: the ones that we give, and matching those that users type to their data."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+
+from .errors import error_in
 
 _NAMES_LISTED = 12
 _LONGEST_NAME = 60
+
+
+@lru_cache(maxsize=64)
+def numbered(letter: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{letter}{index}" for index in range(count))
+
+
+def is_unnamed_index(name: str, position: int) -> bool:
+    """Whether a column is the row labels that a CSV file held without a name."""
+    return position == 0 and name in ("", "Unnamed: 0")
+
+
+def positions_of(wanted: Sequence[str], names: Sequence[str], place: str) -> list[int]:
+    """Where each wanted column is among `names`. Errors start with `place`, if there is one."""
+    exact = {name: position for position, name in enumerate(names)}
+    counts = Counter(names) if len(exact) < len(names) else None
+    positions = []
+    for name in wanted:
+        position = exact[name] if name in exact else find_name(name, names)
+        if position is None:
+            raise error_in(place, f"there is no column {name!r}. {suggestion(name, names)}")
+        if counts and counts[name] > 1:
+            raise error_in(place, f"{counts[name]} columns are named {name!r}. Rename them.")
+        positions.append(position)
+    return positions
 
 
 def find_name(wanted: str, available: Sequence[str]) -> int | None:

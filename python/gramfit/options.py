@@ -13,7 +13,7 @@ import numpy as np
 from . import _core
 from .passes import Run
 from .plan import WeightKind
-from .sources.base import TextOptions
+from .sources.base import NO_OPTIONS, TextOptions
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -33,7 +33,7 @@ class ReadOptions(TypedDict, total=False):
     thousands: str | None
     header: bool | None
     skip_rows: int | None
-    na_values: str | Sequence[str] | None
+    na_values: str | float | Sequence[str | float] | None
     date_format: str | None
     encoding: str | None
 
@@ -146,10 +146,6 @@ _RULES: dict[str, _Rule] = {
         lambda value: np.ndim(value) == 1 and len(value) > 0 and all(map(_is_penalty, value)),
         "a list of finite numbers that are 0 or more",
     ),
-    "na_values": (
-        lambda value: _is_column(value) and all(isinstance(each, str) for each in value),
-        "a string or a list of strings",
-    ),
 }
 _HINTS = {
     "intercept": "a formula leaves out the intercept with '- 1'",
@@ -195,13 +191,10 @@ def run_of(options: Given, default: Run = DEFAULT_RUN) -> Run:
     )
 
 
-def text_of(options: Given, default: TextOptions) -> TextOptions:
+def text_of(options: Given, default: TextOptions = NO_OPTIONS) -> TextOptions:
     if not options or _TEXT_OPTIONS.isdisjoint(options):
         return default
-    given = {name: options[name] for name in _TEXT_OPTIONS.intersection(options)}
-    if (words := given.get("na_values")) is not None:
-        given["na_values"] = (words,) if isinstance(words, str) else tuple(words)
-    return replace(default, **given)
+    return replace(default, **{name: options[name] for name in _TEXT_OPTIONS.intersection(options)})
 
 
 def ridge_of(options: Given) -> Ridge | None:

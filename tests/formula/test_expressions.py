@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gramfit as gf
 from gramfit import passes
-from gramfit.formula import compile_formula
+from gramfit.formula import PlanOptions, compile_formula
 from gramfit.sources import open_data
 from gramfit.sources.base import TextOptions
 
@@ -17,7 +17,7 @@ nan = np.nan
 def values(expression, **columns):
     """The expression in each row, with NaN where the row would be dropped."""
     data = open_data(columns, TextOptions())
-    plan = compile_formula(f"{expression} ~ 1", data, passes.Run())
+    plan = compile_formula(f"{expression} ~ 1", data, passes.Run(), PlanOptions())
     parts = []
     passes.evaluate(plan, data, passes.Run(), ["dense"], lambda x, _: parts.append(x["dense"] + 0))
     return np.concatenate(parts)[:, 0]

@@ -18,7 +18,7 @@ import numpy as np
 
 import gramfit as gf
 from gramfit import passes
-from gramfit.formula import compile_formula
+from gramfit.formula import PlanOptions, compile_formula
 from gramfit.sources import open_data
 from gramfit.sources.base import TextOptions
 
@@ -131,7 +131,7 @@ def damage(rng, step):
 
 def run_damaged(rng, formula, table):
     data, run = open_data(table, TextOptions()), passes.Run(threads=1)
-    plan = compile_formula(formula, data, run)
+    plan = compile_formula(formula, data, run, PlanOptions())
     steps = [damage(rng, step) if rng.random() < 0.5 else step for step in plan.steps]
     passes.accumulate(dataclasses.replace(plan, steps=tuple(steps)), data, run)
 

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from .. import plan as _plan
 from . import arrow as arrow
 from . import csv as csv
+from .forms import Floats, Levels, Output, ResidualUse, Scores, StateArrays, Unseen
 
-_Floats: TypeAlias = NDArray[np.float64]
-_Levels: TypeAlias = tuple[NDArray[np.int32], list[str]]
 _Progress: TypeAlias = Callable[[int], object]
 
 instruction_set: str
@@ -27,7 +26,7 @@ class Source:
     """Rows in numbered parts. It can be read once."""
 
 def array_source(
-    arrays: Sequence[NDArray[Any] | _Levels | tuple[NDArray[Any], NDArray[np.uint8]]],
+    arrays: Sequence[NDArray[Any] | Levels | tuple[NDArray[Any], NDArray[np.uint8]]],
     as_levels: Sequence[int] = (),
     name: str = "",
     first_row: int = 0,
@@ -68,25 +67,6 @@ class Plan:
     def __init__(self, plan: _plan.Plan) -> None: ...
     @property
     def inputs_used(self) -> list[int]: ...
-
-class StateArrays(TypedDict):
-    """A `State` to the last bit. A stratum is the rows of one group in one fold."""
-
-    rows_read: int
-    rows_filtered: int
-    rows_dropped: int
-    dropped_by_input: list[int]
-    dropped_by_group: list[int]
-    resolution: list[float]
-    levels: list[list[str]]
-    groups: list[str]
-    folds: list[str]
-    strata: NDArray[np.int64]
-    """A row a stratum: group, fold, rows, then its count of cells in each table."""
-    cells: NDArray[np.int32]
-    """The level codes of each cell, by stratum and then by table."""
-    values: _Floats
-    """By stratum: Σ w, Σ log w, the weight when last centred, the shift, then each cell's sums."""
 
 class State:
     """The mergeable sums of a plan's rows, kept by group and fold."""
@@ -163,12 +143,12 @@ class Solution:
     """One response's least squares. Vectors follow the layout, with NaN where aliased."""
 
     @property
-    def coef(self) -> _Floats: ...
+    def coef(self) -> Floats: ...
     @property
-    def unit_se(self) -> _Floats:
+    def unit_se(self) -> Floats:
         """The root of the diagonal of (XᵀWX + penalty)⁻¹."""
     @property
-    def vif(self) -> _Floats:
+    def vif(self) -> Floats:
         """Each column's variance inflation; NaN for the intercept."""
     @property
     def rank(self) -> int: ...
@@ -180,26 +160,26 @@ class Solution:
     @property
     def sst(self) -> float:
         """Centred if the layout has an intercept. Exactly 0 for a constant response."""
-    def whiten(self, contrasts: _Floats) -> _Floats:
+    def whiten(self, contrasts: Floats) -> Floats:
         """For (q, k) contrasts L, the (q, rank) matrix A with A Aᵀ = L (XᵀWX)⁻¹ Lᵀ.
 
         With a meat M, A M Aᵀ is the sandwich. Aliased columns of L are ignored.
         """
-    def meat(self, reweighted: State) -> _Floats:
+    def meat(self, reweighted: State) -> Floats:
         """The (rank, rank) meat, from the sums of a pass with `residual_use` "HC0" to "HC3"."""
-    def cluster_meat(self, scores: _Floats) -> _Floats:
+    def cluster_meat(self, scores: Floats) -> Floats:
         """The (rank, rank) meat, from the rows that `cluster_scores` gives."""
 
 def solve(state: State, layout: Layout, penalty: Sequence[float] = ()) -> list[Solution]:
     """A solution a response, over all folds. `penalty` adds to the diagonal of XᵀWX."""
 
-def solve_groups(state: State, layout: Layout, threads: int) -> dict[str, _Floats]:
+def solve_groups(state: State, layout: Layout, threads: int) -> dict[str, Floats]:
     """For a layout without factors and with one response, every group at once.
 
     `coef` and `unit_se` have a row a group; `rows`, `weight`, `rank`, `sse`, `sst` an entry.
     """
 
-def root(state: State, layout: Layout) -> tuple[_Floats, _Floats]:
+def root(state: State, layout: Layout) -> tuple[Floats, Floats]:
     """R and the weighted means of [X Y] without the intercept; RᵀR is its cross-products.
 
     They are centred if the layout has an intercept. Otherwise the means are 0.
@@ -213,7 +193,7 @@ def accumulate(
     first_row: int = 0,
     qr: bool = False,
     solutions: dict[str, Solution] | None = None,
-    residual_use: Literal["HC0", "HC2", "HC3", "response"] = "HC0",
+    residual_use: ResidualUse = "HC0",
 ) -> State:
     """Sums the rows. `progress` is given each part's bytes. `first_row` numbers rows for folds.
 
@@ -227,21 +207,19 @@ def cluster_scores(
     threads: int,
     progress: _Progress | None,
     solutions: dict[str, Solution],
-) -> dict[str, tuple[list[str], _Floats]]:
+) -> Scores:
     """For each group, its clusters' labels and a row of scores for each. Rows add across passes."""
-
-_Output: TypeAlias = Literal["fit", "residual", "variance", "response", "weight", "dense", "design"]
 
 def evaluate(
     plan: Plan,
     sources: Iterable[Source],
     threads: int,
     progress: _Progress | None,
-    outputs: Sequence[_Output],
-    sink: Callable[[dict[str, _Floats], list[_Floats | _Levels]], object] | _Floats,
+    outputs: Sequence[Output],
+    sink: Callable[[dict[str, Floats], list[Floats | Levels]], object] | Floats,
     solution: Solution | None = None,
-    meat: _Floats | None = None,
-    unseen: Literal["raise", "nan", "ignore"] = "raise",
+    meat: Floats | None = None,
+    unseen: Unseen = "raise",
 ) -> None:
     """Gives `sink` each part's outputs, in order, on the calling thread, a row for each row in.
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal, Self, Unpack
 
 import numpy as np
@@ -17,19 +16,20 @@ from ..inference.robust import require_classical
 from ..options import (
     ArrayOptions,
     Given,
+    ReadOptions,
     SolveOptions,
     SumOptions,
     UpdateOptions,
     checked,
     ridge_of,
     run_of,
-    text_of,
 )
 from ..sources import open_data
-from ..sources.base import Data
 from ..sums import first_rows
-from ..sums.arguments import ROLES, open_later, responses_for, role_arrays
-from ..sums.sums import Recipe, Sums, common_recipe, refuse_repeats, require_same
+from ..sums.arguments import ROLES, role_arrays
+from ..sums.later_rows import open_more
+from ..sums.recipe import common_recipe, require_same
+from ..sums.sums import Sums, refuse_repeats
 from .results import results_of
 
 _DEFAULTS = {"weight_kind": "precision", "where": None, "solver": "cholesky"}
@@ -114,7 +114,7 @@ class Accumulator:
         before = self._sums
         if before is not None and (self._is_settled or self.n):
             self._is_settled = True
-            recipe, rows = before.recipe, _open_more(before.recipe, data, y, given)
+            recipe, rows = before.recipe, open_more(before.recipe, data, y, given)
         elif self._formula is None:
             recipe, rows = first_rows.for_arrays(data, y, {**self._options, **given}, False)
         else:
@@ -167,15 +167,22 @@ class Accumulator:
         require_classical(given, sums.recipe.cov if sums else "classical")
         if sums is None:
             raise DataError("no rows are left to fit: 0 read, 0 dropped. Add some with update.")
-        if sums.recipe.cov != "classical":
-            sums = replace(sums, recipe=replace(sums.recipe, cov="classical"))
-        return results_of(sums, ridge_of(given), self._run)
+        return results_of(sums.classical(), ridge_of(given), self._run)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the sums as JSON, atomically. `gramfit.load` reads them back."""
-        from ..saved import save
+        from ..saved import Unsolved, save
 
-        save(self, path)
+        sums = self._share()
+        settings: dict[str, Any] = {"allow_repeats": self._allow_repeats}
+        if sums is None:
+            if "basis" in self._options:
+                raise DataError(
+                    "an accumulator with a basis can be saved once it has had an update"
+                )
+            options = {k: v for k, v in self._options.items() if k not in vars(self._run)}
+            settings |= {"formula": self._formula, **options}
+        save(Unsolved(sums, settings), path)
 
     def copy(self) -> Self:
         twin = object.__new__(type(self))
@@ -226,7 +233,8 @@ class Accumulator:
     def _settings(self) -> dict[str, Any]:
         if self._sums is not None:
             return self._sums.recipe.settings()
-        return {"formula": self._formula, **_DEFAULTS, **self._options}
+        options = {k: v for k, v in self._options.items() if k not in ReadOptions.__annotations__}
+        return {"formula": self._formula, **_DEFAULTS, **options}
 
     def __add__(self, other: Accumulator) -> Self:
         return self.copy().merge(other) if isinstance(other, Accumulator) else NotImplemented
@@ -280,29 +288,3 @@ def _one_spelling(options: Given) -> dict[str, Any]:
         for name, value in options.items()
     }
     return spelt | {"formula": _spelling(spelt["formula"])} if "formula" in spelt else spelt
-
-
-def _open_more(recipe: Recipe, X: Any, y: Any, options: Given) -> Data:
-    """The rows of a later update, which must bring what the first one did."""
-    plan = recipe.plan
-    extra = {} if y is None or isinstance(y, str) else responses_for(y, recipe.responses)
-    if isinstance(y, str) and (y,) != recipe.responses:
-        raise DataError(f"the response has been {recipe.responses[0]!r} so far, not {y!r}")
-    if options or plan.weight is not None or plan.group is not None or plan.fold is not None:
-        arrays = role_arrays(options)
-        for role, slot in (("weights", plan.weight), ("by", plan.group), ("folds", plan.fold)):
-            name = recipe.name_of(slot)
-            if role in arrays and name is not None:
-                extra[name] = arrays[role]
-            elif role in arrays or name == ROLES[role]:
-                raise DataError(
-                    f"the first update had {'' if name else 'no '}{role}=, and every update must "
-                    "be alike in that. Weights of 1 leave rows as they are."
-                )
-            elif role in options and options[role] != recipe.settings()[role]:
-                raise DataError(
-                    f"{role} has been {recipe.settings()[role]!r} so far, not {options[role]!r}"
-                )
-    return recipe.borrower.borrow(X, extra) or open_later(
-        recipe, X, extra, text_of(options, recipe.text)
-    )

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any, Unpack
 
-from .. import passes
 from ..errors import DataError, FormulaError
 from ..inference.robust import Rows
 from ..options import DEFAULT_RUN, FitOptions, FormulaOptions, Given, checked, ridge_of, run_of
 from ..sources.base import Data
 from ..sums import first_rows
-from ..sums.sums import Recipe, Sums
+from ..sums.recipe import Recipe
+from ..sums.sums import sum_rows
 from .results import results_of
 
 
@@ -71,5 +71,4 @@ def _fit(recipe: Recipe, data: Data, options: Given) -> Any:
                 "Save it to a file first, or use classical errors."
             )
         second_pass = Rows(data, run)
-    state = passes.accumulate(recipe.plan, data, run, qr=recipe.qr)
-    return results_of(Sums(recipe, state, tuple(data.fingerprints())), ridge, run, second_pass)
+    return results_of(sum_rows(recipe, data, run), ridge, run, second_pass)

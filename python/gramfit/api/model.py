@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
@@ -13,11 +12,11 @@ import numpy as np
 
 from ..errors import DataError
 from ..formula import restrict
-from ..inference import anova, collinearity, distributions, hypothesis
-from ..inference.coefficients import coefficient_table
+from ..inference import anova, coefficients, collinearity, distributions, hypothesis
 from ..inference.estimate import solve
 from ..inference.robust import require_classical
 from ..inference.statistics import Statistics, read_only
+from ..inference.summary import Summary, summarise
 from ..names import find_name
 from ..options import Given, ReadOptions, SolveOptions, check_value, checked, ridge_of, run_of
 from ..plan import Floats
@@ -31,7 +30,6 @@ from ..sources.base import Data
 
 if TYPE_CHECKING:
     from ..diagnostics import Diagnostics
-    from ..inference.summary import Summary
     from .accumulator import Accumulator
 
 _Unseen = Literal["raise", "nan"]
@@ -58,12 +56,10 @@ class Model(Statistics):
 
     def coef_table(self, level: float = 0.95) -> Table:
         """Columns `term`, `coef`, `se`, `t`, `p`, `low` and `high`."""
-        return coefficient_table({"term": self.names}, self.coef, self.se, self.df_test, level)
+        return coefficients.of_model(self, level)
 
     def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Summary:
         """The report: a string, which a notebook shows as HTML."""
-        from ..inference.summary import summarise
-
         return summarise(self, level, max_rows)
 
     def anova(self, type: Literal[1, 2, 3] | None = None) -> Table:
@@ -227,7 +223,7 @@ class Model(Statistics):
         earlier = self.ridge_options
         if not isinstance(alpha, str | None):
             earlier.pop("alphas", None)
-        sums = replace(estimate.sums, recipe=replace(estimate.sums.recipe, cov="classical"))
+        sums = estimate.sums.classical()
         plan = estimate.plan if formula is None else restrict(estimate.plan, formula)
         return Model(solve(sums, ridge_of({**earlier, **given}), plan, estimate.response)[0])
 
@@ -241,7 +237,7 @@ class Model(Statistics):
         """Writes the model as JSON, atomically. `gramfit.load` reads it back."""
         from ..saved import save
 
-        save(self, path)
+        save(self._estimate, path)
 
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:
         """The members by name, fit for strict JSON: NaN and infinities are None.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..inference.estimate import solve
+from ..inference.grouped import Grouped
 from ..inference.robust import Rows, sandwiches
 from ..options import Ridge
 from ..passes import Run
@@ -25,9 +26,9 @@ def results_of(sums: Sums, ridge: Ridge | None, run: Run, second_pass: Rows | No
             return Model(estimates[0])
         results = [Model(estimate) for estimate in estimates]
     else:
-        sums.require_rows()
-        results = [Groups(sums, index, ridge, run) for index in range(len(recipe.responses))]
+        fits = [Grouped(sums, index, ridge, run.threads) for index in range(len(recipe.responses))]
         if second_pass is not None:
-            for groups in results:
-                groups._sandwiches = sandwiches(sums, second_pass, dict(groups._estimates()))
+            for grouped in fits:
+                grouped.sandwiches = sandwiches(sums, second_pass, dict(grouped.estimates()))
+        results = [Groups(grouped) for grouped in fits]
     return dict(zip(recipe.responses, results, strict=True)) if recipe.several else results[0]

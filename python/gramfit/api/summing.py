@@ -12,7 +12,8 @@ from ..ridge.problem import Problem
 from ..sources.base import Data
 from ..sums import first_rows
 from ..sums.coding import Coding
-from ..sums.sums import Recipe, Sums
+from ..sums.recipe import Recipe
+from ..sums.sums import Sums
 from .accumulator import Accumulator
 from .model import Model
 

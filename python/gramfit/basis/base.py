@@ -33,11 +33,15 @@ class Basis(ABC):
     Its attributes are its constructor's arguments, as given.
     """
 
-    function_name: ClassVar[str]
     joins_inputs: ClassVar[bool] = False
     """Whether it is a function of all inputs together, rather than of each in turn."""
     counts_dropped_rows: ClassVar[bool] = False
     """Whether, like R's own, it is also placed by rows that lack some other column."""
+
+    @property
+    @abstractmethod
+    def function_name(self) -> str:
+        """What a formula calls it."""
 
     @abstractmethod
     def column_count(self, input_count: int) -> int: ...

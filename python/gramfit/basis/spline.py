@@ -46,7 +46,7 @@ class Spline(Basis):
             raise FormulaError(f"these knots make df {self.column_count(1)}. Give df or knots.")
 
     @property
-    def function_name(self) -> str:  # type: ignore[override]
+    def function_name(self) -> str:
         return "ns" if self.natural else "bs"
 
     @property

@@ -7,10 +7,10 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
-from .. import load
 from ..api.accumulator import Accumulator
 from ..api.fitting import lm
 from ..api.groups import Groups
+from ..api.loading import load
 from ..api.model import Model
 from ..errors import DataError
 from ..files import version_of

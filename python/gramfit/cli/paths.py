@@ -7,9 +7,9 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from .. import load
 from ..api.accumulator import Accumulator
 from ..api.groups import Groups
+from ..api.loading import load
 from ..api.model import Model
 from ..errors import DataError
 from ..extras import require

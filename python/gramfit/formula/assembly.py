@@ -21,17 +21,17 @@ from .scope import Scope
 from .variables import WHOLE_TERMS, Expandable, Variable
 
 
-class Options(NamedTuple):
+class PlanOptions(NamedTuple):
     """The options of a fit that shape its plan."""
 
-    weights: str | None
-    weight_kind: WeightKind
-    where: str | None
-    by: str | None
-    cluster: str | None
-    folds: int | str
-    seed: int
-    drop_missing: bool
+    weights: str | None = None
+    weight_kind: WeightKind = "precision"
+    where: str | None = None
+    by: str | None = None
+    cluster: str | None = None
+    folds: int | str = 1
+    seed: int = 0
+    drop_missing: bool = True
 
 
 class Rows(NamedTuple):
@@ -57,7 +57,7 @@ class Rows(NamedTuple):
 class Assembly:
     """One plan in the making. `option_columns` are those that weights, groups and folds take."""
 
-    def __init__(self, scope: Scope, options: Options, rows: Rows) -> None:
+    def __init__(self, scope: Scope, options: PlanOptions, rows: Rows) -> None:
         self.slots = Slots()
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS)
         self.option_columns: set[str] = set()

@@ -8,10 +8,10 @@ from ..basis import Custom
 from ..basis.base import Basis, Block
 from ..errors import DataError, FormulaError
 from ..passes import Run
-from ..plan import Factor, Floats, Plan, WeightKind
+from ..plan import Factor, Floats, Plan
 from ..sources.base import Column, Data
 from .algebra import Expansion
-from .assembly import Assembly, Options, Rows
+from .assembly import Assembly, PlanOptions, Rows
 from .constants import NAMED
 from .memory import compiled
 from .parser import parse_formula
@@ -33,20 +33,12 @@ def compile_formula(
     formula: str,
     data: Data,
     run: Run,
+    options: PlanOptions,
     *,
-    weights: str | None = None,
-    weight_kind: WeightKind = "precision",
-    where: str | None = None,
-    by: str | None = None,
-    cluster: str | None = None,
-    folds: int | str = 1,
-    seed: int = 0,
-    drop_missing: bool = True,
     may_scan: bool = True,
 ) -> Plan:
     """The plan of a formula. With `may_scan`, bases may read `data` to place themselves."""
     check_length(formula)
-    options = Options(weights, weight_kind, where, by, cluster, folds, seed, drop_missing)
     return compiled(_formula_plan, (formula,), data.columns(), options, Rows(data, run, may_scan))
 
 
@@ -55,29 +47,22 @@ def compile_arrays(
     responses: Sequence[str],
     data: Data | None,
     run: Run,
+    options: PlanOptions,
     *,
     intercept: bool = True,
     basis: Basis | Callable[[Floats], Floats] | None = None,
-    weights: str | None = None,
-    weight_kind: WeightKind = "precision",
-    where: str | None = None,
-    by: str | None = None,
-    cluster: str | None = None,
-    folds: int | str = 1,
-    seed: int = 0,
-    drop_missing: bool = False,
     may_scan: bool = True,
 ) -> Plan:
     """The plan with a term for each predictor. Without `data`, every column holds numbers."""
     if data is None:
-        extras = [name for name in (weights, by, cluster, folds) if isinstance(name, str)]
+        roles = (options.weights, options.by, options.cluster, options.folds)
+        extras = [name for name in roles if isinstance(name, str)]
         names = dict.fromkeys([*predictors, *responses, *extras])
         columns = tuple(Column(name, "number") for name in names)
     else:
         columns = tuple(data.columns())
     if basis is not None and not isinstance(basis, Basis):
         basis = Custom(basis)
-    options = Options(weights, weight_kind, where, by, cluster, folds, seed, drop_missing)
     rows = Rows(data, run, may_scan)
     arguments = (tuple(predictors), tuple(responses), intercept, basis)
     if isinstance(basis, Custom):  # its function may change between fits, so it is not remembered

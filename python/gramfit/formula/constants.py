@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import _core
 from ..plan import Kind
+from ..plan.labels import number_of
 from .syntax import Node
 from .tokens import truth
 
@@ -117,11 +118,10 @@ def level_label(value: Scalar, kind: Kind, place: Node) -> str:
             if (spelling := value.lower()) not in _TRUTH_SPELLINGS:
                 raise place.error("this column holds booleans, so write True or False")
             value = _TRUTH_SPELLINGS[spelling]
+        elif (written := number_of(value)) is None:
+            return value
         else:
-            try:
-                value = int(value) if value.lstrip("-").isdigit() else float(value)
-            except ValueError:
-                return str(value)
+            value = written
     if isinstance(value, bool) and kind == "text":
         raise place.error("this column holds text, so put the value in quotes")
     return str(int(value)) if isinstance(value, int) else _core.number_label(value)

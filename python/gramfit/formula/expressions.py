@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..names import suggestion
 from ..plan import Input, Kind, Role
 from ..plan.slots import Slots
+from ..report.text import plural
 from ..sources.base import Column
 from . import constants
 from .parser import COMPARISONS
@@ -184,7 +185,7 @@ class Expressions:
         if len(arguments) == 2 and name in _SECOND_ARGUMENTS:
             return self._with_option(name, *arguments)
         if len(arguments) != (count := _ARGUMENT_COUNTS[name]):
-            raise node.error(f"{node.value}() takes {count} argument{'s' * (count > 1)}")
+            raise node.error(f"{node.value}() takes {plural(count, 'argument')}")
         if name == "power":
             return self._power(*arguments)
         if name == "is.na" and (column := self.column(arguments[0])) and column.kind == "text":

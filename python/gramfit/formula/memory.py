@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ..plan import Plan
 from ..sources.base import Column
-from .assembly import Assembly, Options, Rows
+from .assembly import Assembly, PlanOptions, Rows
 from .scope import Reliance, Scope
 
 
@@ -15,7 +15,7 @@ def compiled(
     make: Callable[..., Plan],
     arguments: tuple[Hashable, ...],
     columns: Sequence[Column],
-    options: Options,
+    options: PlanOptions,
     rows: Rows,
 ) -> Plan:
     """`make(assembly, *arguments)`, or an earlier result if the columns it used are unchanged.

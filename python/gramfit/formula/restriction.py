@@ -23,7 +23,7 @@ def restrict(plan: Plan, formula: str) -> Plan:
     left, right = parse_formula(formula)
     columns = dict.fromkeys(source.name for source in plan.inputs)
     rename = Scope([Column(name, "number") for name in columns]).rename
-    responses = plan.column_names[len(plan.columns) - plan.response_count :]
+    responses = plan.column_names[plan.first_response :]
     terms = {frozenset(name for name, _ in term.variables): term for term in plan.terms}
     known = dict.fromkeys(name for term in plan.terms for name, _ in term.variables)
 

@@ -12,7 +12,7 @@ from ..options import check_value
 from ..plan import Floats
 from ..report.table import Table
 from . import distributions
-from .statistics import t_ratio
+from .statistics import Statistics, t_ratio
 
 
 def coefficient_table(
@@ -53,3 +53,7 @@ def coefficient_table(
         },
         notes=notes,
     )
+
+
+def of_model(model: Statistics, level: float) -> Table:
+    return coefficient_table({"term": model.names}, model.coef, model.se, model.df_test, level)

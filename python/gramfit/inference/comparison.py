@@ -99,8 +99,7 @@ def _f_test(
     if sandwich is not None or ss < 1e-3 * small.sse:
         if added := added_columns(small._estimate, large._estimate):
             contrasts = wald.select(added, len(large.coef))
-            meat = None if sandwich is None else sandwich.meat
-            ss = wald.quadratic_form(large._estimate.solution, contrasts, meat=meat)
+            ss = wald.quadratic_form(large._estimate.solution, contrasts, meat=large._estimate.meat)
         elif sandwich is not None:
             ss = math.nan
     if sandwich is not None:

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import _core
 from ..errors import DataError
 from ..options import Covariance, Ridge
 from ..plan import Floats, Plan
 from ..plan.reading import for_new_rows
+from ..ridge.penalty import Penalty, resolve
 from ..sources.borrowed import Borrower
 from ..sums.coding import Coding
 from ..sums.sums import Sums
-
-if TYPE_CHECKING:
-    from ..ridge.penalty import Penalty
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +55,10 @@ class Estimate:
         weight = self.state.weight
         return int(weight) if weight.is_integer() else weight
 
+    @property
+    def meat(self) -> Floats | None:
+        return None if self.sandwich is None else self.sandwich.meat
+
     @cached_property
     def predicting_plan(self) -> Plan:
         """Reads only what the terms need, from every row."""
@@ -66,7 +68,7 @@ class Estimate:
     @cached_property
     def borrower(self) -> Borrower:
         """For `predicting_plan`."""
-        return Borrower(self.predicting_plan, self.sums.recipe.columns)
+        return Borrower(self.predicting_plan.inputs_used, self.sums.recipe.columns)
 
     @cached_property
     def scoring_plan(self) -> Plan:
@@ -90,12 +92,9 @@ def solve(
 ) -> list[Estimate]:
     """An estimate for each response, or for one. `plan` may have fewer terms than the sums."""
     sums.require_rows()
-    if plan is None:
-        plan, coding = sums.recipe.plan, sums.recipe.fixed_coding
-    else:
-        coding = None
-    if coding is None:
-        coding = Coding(plan, sums.state)
+    fixed_coding = sums.recipe.fixed_coding if plan is None else None
+    plan = plan or sums.recipe.plan
+    coding = fixed_coding or Coding(plan, sums.state)
     if ridge is not None:
         return _solve_ridge(sums, plan, coding, ridge, response)
     solutions = _core.solve(sums.state, coding.layout)
@@ -107,8 +106,6 @@ def solve(
 def _solve_ridge(
     sums: Sums, plan: Plan, coding: Coding, ridge: Ridge, response: int | None
 ) -> list[Estimate]:
-    from ..ridge import resolve
-
     responses = range(plan.response_count) if response is None else (response,)
     solved = resolve(plan, sums.state, coding, ridge, responses)
     return [

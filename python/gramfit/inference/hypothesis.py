@@ -88,7 +88,7 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
     ):
         raise FormulaError(f"the numbers in {hypothesis!r:.80} lead outside the range of float64")
     solution, df = estimate.solution, model.df_test
-    meat = None if estimate.sandwich is None else estimate.sandwich.meat
+    meat = estimate.meat
     if count > 1:
         if alternative != "two-sided":
             raise ValueError("only a hypothesis of one equation can be one-sided")

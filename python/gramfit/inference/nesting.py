@@ -40,7 +40,7 @@ class Moments(NamedTuple):
 def moments(estimate: Estimate, columns: list[int]) -> list[Moments]:
     """Those of some dense columns, and last of the response."""
     plan = estimate.plan
-    response = len(plan.columns) - plan.response_count + estimate.response + 1
+    response = plan.first_response + estimate.response + 1
     result = []
     for terms in (*([_core.CodedTerm(1, [column], [0], [], [])] for column in columns), []):
         root, means = _core.root(estimate.state, _core.Layout(True, terms, [response]))
@@ -89,7 +89,7 @@ def is_nested(small: Estimate, large: Estimate) -> bool:
 
 
 def _named_moments(estimate: Estimate) -> dict[str, Moments]:
-    names = estimate.plan.column_names[: -estimate.plan.response_count]
+    names = estimate.plan.column_names[: estimate.plan.first_response]
     return dict(zip(names, moments(estimate, list(range(1, len(names) + 1))), strict=False))
 
 

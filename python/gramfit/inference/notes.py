@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..report.text import format_count, format_number, plural, some
+from ..sums.arguments import ROLES
 from ..sums.sums import Sums
 from .statistics import Statistics
 
@@ -21,7 +22,7 @@ def on_rows(sums: Sums) -> Iterator[str]:
     if state.rows_filtered:
         yield f"{plural(state.rows_filtered, 'row')} left out by {recipe.filters()}."
     if (weights := recipe.name_of(plan.weight)) is not None:
-        source = "" if weights == "(weights)" else f" from {weights}"
+        source = "" if weights == ROLES["weights"] else f" from {weights}"
         if plan.weight_kind == "frequency":
             yield f"Frequency weights{source} make n = {format_count(state.weight)}."
         else:
@@ -79,8 +80,9 @@ def _on_errors(model: Statistics) -> Iterator[str]:
         )
     elif model.n_clusters is not None:
         name = estimate.sums.recipe.name_of(estimate.plan.cluster)
+        by = "" if name == ROLES["cluster"] else f" by {name}"
         yield (
-            f"Standard errors are clustered{'' if name == '(cluster)' else f' by {name}'} (CR1, "
+            f"Standard errors are clustered{by} (CR1, "
             f"{plural(model.n_clusters, 'cluster')}), and tests have {model.df_test:,} df."
         )
         if math.isnan(model.f) and model.df_model > model.df_test:

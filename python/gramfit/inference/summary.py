@@ -6,15 +6,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
 
 from ..report import text
 from ..report.table import Table
 from . import notes
-
-if TYPE_CHECKING:
-    from ..api.groups import Groups
-    from ..api.model import Model
+from .anova import overall
+from .coefficients import of_model
+from .grouped import Grouped
+from .statistics import Statistics
 
 _EQUATION_TERMS = 12
 
@@ -89,11 +88,11 @@ def _render(
                 html.append(block.to_html())
         plain.append("\n".join(lines))
     summary = Summary("\n\n".join(plain))
-    summary.html = f'<div class="tex2jax_ignore mathjax_ignore">{"".join(html)}</div>'
+    summary.html = text.without_mathematics("".join(html))
     return summary
 
 
-def _equation(model: Model) -> Iterator[str]:
+def _equation(model: Statistics) -> Iterator[str]:
     plan = model._estimate.plan
     terms = [
         (value, "" if index == 0 and plan.intercept else f" {name}")
@@ -119,7 +118,7 @@ def _title(is_ridge: bool, formula: str | None) -> str:
     return ("Ridge" if is_ridge else "Linear") + " regression" + (f": {formula}" if formula else "")
 
 
-def summarise(model: Model, level: float, max_rows: int | None) -> Summary:
+def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
     estimate = model._estimate
     is_ridge = estimate.penalty is not None
     r2 = "R²" if estimate.plan.intercept else "uncentred R²"
@@ -131,12 +130,12 @@ def summarise(model: Model, level: float, max_rows: int | None) -> Summary:
         f"adjusted R² = {model.r2_adj:.{digits}f}".replace("nan", "NaN"),
     ]
     likelihood = {"log-likelihood": model.loglik, "AIC": model.aic, "BIC": model.bic}
-    anova = model.anova().without(*(("f", "p") if is_ridge else ()))
+    anova = overall(model).without(*(("f", "p") if is_ridge else ()))
     return _render(
         [
             [_sentence(_title(is_ridge, model.formula), strong=True)],
             [_Line(list(_equation(model)), indent="    ")],
-            [_Coefficients(model.coef_table(level), is_ridge)],
+            [_Coefficients(of_model(model, level), is_ridge)],
             [_Line(fit, "    "), _figures(likelihood, 6)],
             [_sentence("Analysis of variance", strong=True), anova],
             [_sentence(note) for note in notes.on_model(model)],
@@ -145,11 +144,11 @@ def summarise(model: Model, level: float, max_rows: int | None) -> Summary:
     )
 
 
-def summarise_groups(groups: Groups, level: float, max_rows: int | None) -> Summary:
-    recipe = groups._sums.recipe
-    is_ridge = groups._ridge is not None
+def summarise_groups(groups: Grouped, level: float, max_rows: int | None) -> Summary:
+    recipe = groups.sums.recipe
+    is_ridge = groups.ridge is not None
     title = f"{_title(is_ridge, recipe.plan.formula)}, by {recipe.name_of(recipe.plan.group)}"
-    sentences: list[Any] = [f"{text.plural(len(groups), 'group')}.", *notes.on_rows(groups._sums)]
+    sentences = [f"{text.plural(groups.count, 'group')}.", *notes.on_rows(groups.sums)]
     if recipe.cov != "classical":
         sentences.append(f"Standard errors are {recipe.cov}.")
     return _render(

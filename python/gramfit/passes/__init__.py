@@ -1,27 +1,8 @@
 """Every pass over the rows starts here."""
 
-from .dispatch import (
-    Levels,
-    Output,
-    ResidualUse,
-    Run,
-    Scores,
-    Solved,
-    Unseen,
-    accumulate,
-    cluster_scores,
-    evaluate,
-)
+from .._core.forms import Levels, Output, Unseen
+from .dispatch import accumulate, cluster_scores
+from .local import evaluate
+from .run import Run
 
-__all__ = [
-    "Levels",
-    "Output",
-    "ResidualUse",
-    "Run",
-    "Scores",
-    "Solved",
-    "Unseen",
-    "accumulate",
-    "cluster_scores",
-    "evaluate",
-]
+__all__ = ["Levels", "Output", "Run", "Unseen", "accumulate", "cluster_scores", "evaluate"]

@@ -15,10 +15,14 @@ from uuid import uuid4
 
 import numpy as np
 
-from .. import _core, passes
+from .. import _core
+from .._core.forms import ResidualUse, Scores, StateArrays
 from ..extras import require
 from ..plan import Plan
 from ..sources.base import Data, Shard
+from . import local
+from .local import Solved
+from .run import Run
 
 dask = require("dask", "Fitting with client=")
 
@@ -28,33 +32,33 @@ _BRANCHES = 8
 def accumulate(
     plan: Plan,
     shards: Sequence[Shard],
-    run: passes.Run,
+    run: Run,
     first_row: int,
     qr: bool,
-    solutions: Mapping[str, passes.Solved] | None,
-    residual_use: passes.ResidualUse,
+    solutions: Mapping[str, Solved] | None,
+    residual_use: ResidualUse,
 ) -> _core.State:
-    local = _run_of_a_task(run, len(shards))
+    task_run = _run_of_a_task(run, len(shards))
     counts = [0] * len(shards)
     if plan.folds > 1 and plan.fold is None:
         # A row's fold comes from its number among all the rows.
-        counts = _compute(_tasks(partial(_count_rows, local), shards), run)
+        counts = _compute(_tasks(partial(_count_rows, task_run), shards), run)
     starts = list(running_totals(counts, initial=first_row))[:-1]
-    work = partial(_sum, plan, local, qr, solutions, residual_use)
+    work = partial(_sum, plan, task_run, qr, solutions, residual_use)
     sums = _merged(_tasks(work, shards, starts), partial(_merge_sums, plan))
     return _core.State.from_arrays(plan.native, _compute(sums, run))
 
 
 def cluster_scores(
-    plan: Plan, shards: Sequence[Shard], run: passes.Run, solutions: Mapping[str, passes.Solved]
-) -> passes.Scores:
-    local = _run_of_a_task(run, len(shards))
-    work = partial(passes.cluster_scores, plan, run=local, solutions=solutions)
-    scores: passes.Scores = _compute(_merged(_tasks(work, shards), _merge_scores), run)
+    plan: Plan, shards: Sequence[Shard], run: Run, solutions: Mapping[str, Solved]
+) -> Scores:
+    task_run = _run_of_a_task(run, len(shards))
+    work = partial(local.cluster_scores, plan, run=task_run, solutions=solutions)
+    scores: Scores = _compute(_merged(_tasks(work, shards), _merge_scores), run)
     return scores
 
 
-def _run_of_a_task(run: passes.Run, tasks: int) -> passes.Run:
+def _run_of_a_task(run: Run, tasks: int) -> Run:
     """A task has one thread, as Dask expects, unless the tasks are too few for the workers."""
     if run.client is not None and not hasattr(run.client, "nthreads"):
         raise TypeError(f"client must be a distributed.Client, not {run.client!r:.80}")
@@ -83,7 +87,7 @@ def _merged(tasks: list[Any], merge: Callable[..., Any]) -> Any:
     return tasks[0]
 
 
-def _compute(tasks: Any, run: passes.Run) -> Any:
+def _compute(tasks: Any, run: Run) -> Any:
     return dask.compute(tasks, scheduler=run.client)[0]
 
 
@@ -93,32 +97,30 @@ def _read_shard(
     return work(open_shard(*values), *more)
 
 
-def _count_rows(run: passes.Run, data: Data) -> int:
-    return data.rows if data.rows is not None else passes.accumulate(Plan(()), data, run).rows_read
+def _count_rows(run: Run, data: Data) -> int:
+    return data.rows if data.rows is not None else local.accumulate(Plan(()), data, run).rows_read
 
 
 def _sum(
     plan: Plan,
-    run: passes.Run,
+    run: Run,
     qr: bool,
-    solutions: Mapping[str, passes.Solved] | None,
-    residual_use: passes.ResidualUse,
+    solutions: Mapping[str, Solved] | None,
+    residual_use: ResidualUse,
     data: Data,
     first_row: int,
-) -> _core.StateArrays:
-    return passes.accumulate(
-        plan, data, run, first_row=first_row, qr=qr, solutions=solutions, residual_use=residual_use
-    ).to_arrays()
+) -> StateArrays:
+    return local.accumulate(plan, data, run, first_row, qr, solutions, residual_use).to_arrays()
 
 
-def _merge_sums(plan: Plan, *parts: _core.StateArrays) -> _core.StateArrays:
+def _merge_sums(plan: Plan, *parts: StateArrays) -> StateArrays:
     total = _core.State.from_arrays(plan.native, parts[0])
     for part in parts[1:]:
         total.merge(_core.State.from_arrays(plan.native, part))
     return total.to_arrays()
 
 
-def _merge_scores(*parts: passes.Scores) -> passes.Scores:
+def _merge_scores(*parts: Scores) -> Scores:
     merged = {}
     for group in dict.fromkeys(group for part in parts for group in part):
         pieces = [part[group] for part in parts if group in part]

@@ -1,5 +1,6 @@
 """The term plan, and what reads or changes one without seeing any rows."""
 
-from .plan import Factor, Floats, Input, Kind, Plan, Role, Step, Term, WeightKind
+from .._core.forms import Floats
+from .plan import Factor, Input, Kind, Plan, Role, Step, Term, WeightKind
 
 __all__ = ["Factor", "Floats", "Input", "Kind", "Plan", "Role", "Step", "Term", "WeightKind"]

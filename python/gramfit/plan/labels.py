@@ -1,7 +1,8 @@
-"""The keys of groups: the values that their labels in the sums stand for."""
+"""The values that labels stand for. The sums label numbers, booleans and dates by number."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -14,20 +15,42 @@ from .. import _core
 from .plan import Kind
 
 
+def number_of(label: str) -> int | float | None:
+    """None for a word. Whole numbers stay exact."""
+    with suppress(ValueError):
+        number = int(label) if label.lstrip("-").isdecimal() else float(label)
+        # Python alone reads 1_0 as ten.
+        if number == number and "_" not in label:
+            return number
+    return None
+
+
 def key_of(label: str, kind: Kind) -> Any:
     """The label itself if it is text, or a word in a column of numbers."""
-    if kind == "text":
+    if kind == "text" or (number := number_of(label)) is None:
         return label
+    if kind != "date":
+        return bool(number) if kind == "boolean" else number
     try:
-        number = int(label) if label.lstrip("-").isdecimal() else float(label)
-        if kind != "date":
-            return bool(number) if kind == "boolean" else number
         if isinstance(number, int):
             return date(1970, 1, 1) + timedelta(days=number)
         # A count of days does not hold microseconds.
         return datetime(1970, 1, 1) + timedelta(milliseconds=round(number * 86_400e3))
-    except (ValueError, OverflowError):
+    except OverflowError:
         return label
+
+
+def show_level(label: str, kind: Kind) -> str:
+    """A level as the user knows it."""
+    if kind in ("text", "number"):
+        return label
+    return str(key_of(label, kind)).removesuffix(" 00:00:00")
+
+
+def by_value(label: str) -> tuple[float, str]:
+    """The order of labels that are not text. Words among numbers come last."""
+    number = number_of(label)
+    return (math.inf if number is None else number), label
 
 
 def canonical_key(key: Any, kind: Kind) -> Any:
@@ -41,14 +64,13 @@ def canonical_key(key: Any, kind: Kind) -> Any:
 
 def ordered_keys(labels: Sequence[str], kind: Kind) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Each label's key, and the order that sorts them."""
-    if kind == "number":
+    if kind == "number" and "_" not in "".join(labels):
         with suppress(ValueError, OverflowError):
             whole = np.fromiter(map(int, labels), np.int64, len(labels))
             return whole, np.argsort(whole)
     values: Sequence[Any] = labels
     keys = np.array(labels, object)
     if kind != "text":
-        # Dates do not compare with times, nor numbers with the odd word among them.
-        values = [(isinstance(x := key_of(label, "number"), str), x) for label in labels]
+        values = list(map(by_value, labels))
         keys[:] = [key_of(label, kind) for label in labels]
     return keys, np.array(sorted(range(len(labels)), key=values.__getitem__), np.intp)

@@ -12,12 +12,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .. import _core
+from .._core.forms import Floats
 
-Floats: TypeAlias = NDArray[np.float64]
 Kind: TypeAlias = Literal["number", "text", "boolean", "date"]
 Role: TypeAlias = Literal["number", "level", "verbatim"]
 WeightKind: TypeAlias = Literal["precision", "frequency"]
@@ -123,6 +120,15 @@ class Plan:
     def inputs_used(self) -> tuple[Input, ...]:
         """What a source must deliver, in this order."""
         return tuple(self.inputs[index] for index in self.native.inputs_used)
+
+    @property
+    def slot_count(self) -> int:
+        return len(self.inputs) + sum(step.width for step in self.steps)
+
+    @property
+    def first_response(self) -> int:
+        """The position in `columns` at which the responses start."""
+        return len(self.columns) - self.response_count
 
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

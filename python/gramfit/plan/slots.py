@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from .._core.forms import Floats
 from ..errors import FormulaError
-from .plan import Factor, Floats, Input, Plan, Step
+from .plan import Factor, Input, Plan, Step
 
 MAX_VALUES = 40_000
 MAX_CONSTANTS = 1_000_000
@@ -143,7 +144,7 @@ class Slots:
 def input_names(plan: Plan, slot: int | None) -> tuple[str, ...]:
     """The columns that a slot is computed from, in the plan's order."""
     needed = {slot}
-    end = len(plan.inputs) + sum(step.width for step in plan.steps)
+    end = plan.slot_count
     for step in reversed(plan.steps):
         if not needed.isdisjoint(range(end - step.width, end)):
             needed.update(step.arguments)

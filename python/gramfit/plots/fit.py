@@ -16,9 +16,8 @@ from ..api.model import Model
 from ..errors import DataError
 from ..names import find_name, suggestion
 from ..plan import Floats, Input
-from ..plan.labels import key_of
+from ..plan.labels import key_of, show_level
 from ..plan.slots import input_names
-from ..sums.coding import show_level
 from . import canvas
 from .canvas import AS_TEXT, BLUE, short
 from .residuals import draw_points

@@ -8,19 +8,17 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeAlias
+from typing import Any, BinaryIO, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from ..errors import DataError
 from ..extras import require
 from ..files import atomic_write, refuse_to_overwrite
+from ..passes import Levels
 from ..plan import Floats
 from ..sources.base import Data
-
-_Column: TypeAlias = Floats | tuple[NDArray[np.int32], list[str]]
 
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD}
@@ -82,7 +80,7 @@ class RowWriter:
             self._stack = stack.pop_all()
         return self
 
-    def write(self, columns: Sequence[_Column]) -> None:
+    def write(self, columns: Sequence[Floats | Levels]) -> None:
         """Adds rows: codes and labels for each of `keep`, then a vector for each of `names`."""
         self._format.write(columns)
 
@@ -101,10 +99,10 @@ class _Csv:
         # Held back, so that a pass which fails at once prints nothing.
         self._header = self._spell([(np.zeros(1, np.int32), [name]) for name in names])
 
-    def _spell(self, columns: Sequence[_Column]) -> bytes:
+    def _spell(self, columns: Sequence[Floats | Levels]) -> bytes:
         return _core.format_csv(_core.array_source(columns), self._separator)
 
-    def write(self, columns: Sequence[_Column]) -> None:
+    def write(self, columns: Sequence[Floats | Levels]) -> None:
         self._file.write(self._header + self._spell(columns))
         self._header = b""
 
@@ -125,7 +123,7 @@ class _Parquet:
         self._waiting: list[Any] = []
         self._rows_waiting = 0
 
-    def write(self, columns: Sequence[_Column]) -> None:
+    def write(self, columns: Sequence[Floats | Levels]) -> None:
         import pyarrow as pa
 
         arrays = []

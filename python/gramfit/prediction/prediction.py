@@ -17,8 +17,9 @@ from ..options import Given, check_value, text_of
 from ..passes import Levels, Output, Run, Unseen
 from ..plan import Floats, Input, Plan
 from ..sources.base import Data
-from ..sums.arguments import ROLES, open_later, responses_for
-from ..sums.sums import Recipe
+from ..sums.arguments import ROLES, responses_for
+from ..sums.later_rows import open_later
+from ..sums.recipe import Recipe
 from .delivery import Collector, Emit
 
 Interval: TypeAlias = Literal["confidence", "prediction"]
@@ -115,7 +116,7 @@ def stream(
 ) -> None:
     """Gives `emit` each part's fits, or with `interval` its rows of fit, low and high."""
     estimate = model._estimate
-    meat = None if estimate.sandwich is None else estimate.sandwich.meat
+    meat = estimate.meat
     weight_column = weight_input(weights, interval)
     if interval is not None:
         check_value("interval", interval)

@@ -2,54 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .. import _core, passes
-from ..api.model import Model
+from .. import passes
 from ..errors import DataError
-from ..passes import Run, Unseen
+from ..inference.grouped import Grouped
+from ..inference.statistics import Statistics
+from ..passes import Levels, Run, Unseen
 from ..plan import Floats, Input, Plan
-from ..plan.reading import for_new_rows, only_where
-from ..sources.base import Column, Data
+from ..plan.reading import for_new_rows
+from ..sources.base import Data
+from ..sources.delivered import Delivered
 from ..sums.arguments import ROLES
 from . import prediction, scoring
+from .condition import only_where
 from .delivery import Collector, Emit
-
-if TYPE_CHECKING:
-    from ..api.groups import Groups
 
 _MODELS_HELD = 16_384
 _QUIET = Run(threads=1, progress=False)
 
 
-class _Rows(Data):
-    """Some rows of columns that a pass has delivered."""
-
-    def __init__(self, columns: dict[Input, Any], chosen: Any) -> None:
-        self._columns, self._chosen = columns, chosen
-        self.rows = len(chosen)
-
-    def columns(self) -> Sequence[Column]:
-        return [Column(each.name, each.kind) for each in self._columns]
-
-    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        chosen = self._chosen
-        arrays = [
-            (each[0][chosen], each[1]) if isinstance(each, tuple) else each[chosen]
-            for each in map(self._columns.__getitem__, inputs)
-        ]
-        yield _core.array_source(arrays or [np.empty((len(chosen), 0))], (), "a group's batch")
-
-
 class Router:
     """`extra` is the column of groups to put beside the rows, if `by` is an array."""
 
-    def __init__(self, groups: Groups, by: Any, run: Run, unseen: Unseen) -> None:
-        plan = groups._sums.recipe.plan
+    def __init__(self, groups: Grouped, by: Any, run: Run, unseen: Unseen) -> None:
+        plan = groups.sums.recipe.plan
         assert plan.group is not None
         self._groups, self._run, self._unseen = groups, run, unseen
         self._group = group = plan.inputs[plan.group]
@@ -58,8 +40,8 @@ class Router:
             self._group = Input(by, group.kind, group.role)
         elif by is None and group.name == ROLES["by"]:
             raise TypeError("the groups were an array, so give these rows' groups as by=")
-        self._positions = {groups._labels[j]: j for j in groups._positions.values()}
-        self._scoring = for_new_rows(plan, groups._response)
+        self._positions = {groups.labels[j]: j for j in groups.positions.values()}
+        self._scoring = for_new_rows(plan, groups.response)
 
     def predict(
         self,
@@ -70,11 +52,11 @@ class Router:
         emit: Emit,
         keep: Sequence[Input],
     ) -> None:
-        def produce(model: Model, part: Data, emit: Emit) -> None:
+        def produce(model: Statistics, part: Data, emit: Emit) -> None:
             prediction.stream(model, part, _QUIET, self._unseen, interval, level, weights, emit)
 
         inputs = (
-            *self._groups._sums.recipe.predicting_plan.inputs_used,
+            *self._groups.sums.recipe.predicting_plan.inputs_used,
             *prediction.weight_input(weights, interval),
         )
         self._route(Plan(()), rows, inputs, produce, (3,) if interval else (), emit, keep)
@@ -82,20 +64,20 @@ class Router:
     def observe(self, rows: Data, where: str | None, emit: Emit, keep: Sequence[Input]) -> None:
         """As `scoring.observe`."""
 
-        def produce(model: Model, part: Data, emit: Emit) -> None:
+        def produce(model: Statistics, part: Data, emit: Emit) -> None:
             scoring.observe(model._estimate, part, _QUIET, self._unseen, None, emit)
 
         plan = only_where(Plan(()), where, rows)
         self._route(plan, rows, self._scoring.inputs_used, produce, (2,), emit, keep)
 
-    def _model(self, label: str) -> Model | None:
+    def _model(self, label: str) -> Statistics | None:
         if label in self._positions:
-            estimate = self._groups._estimate(self._positions[label])
+            estimate = self._groups.estimate(self._positions[label])
             estimate.scoring_plan = self._scoring
-            return Model(estimate)
+            return Statistics(estimate)
         if self._unseen == "raise":
             raise DataError(
-                f"there is no model for the group {self._groups._key_of(label)!r}. "
+                f"there is no model for the group {self._groups.key_of(label)!r}. "
                 "Pass unseen='nan' to get NaN for its rows."
             )
         return None
@@ -105,7 +87,7 @@ class Router:
         plan: Plan,
         rows: Data,
         inputs: Sequence[Input],
-        produce: Callable[[Model, Data, Emit], None],
+        produce: Callable[[Statistics, Data, Emit], None],
         shape: tuple[int, ...],
         emit: Emit,
         keep: Sequence[Input],
@@ -123,9 +105,17 @@ class Router:
                 code = codes[chosen[0]] if len(chosen) else -1
                 if code >= 0 and (model := model_of(labels[code])) is not None:
                     collector = Collector(len(chosen), shape)
-                    produce(model, _Rows(delivered, chosen), collector)
+                    produce(model, _rows_at(chosen, delivered), collector)
                     result[chosen] = collector.result()
             emit(result, others[len(inputs) :])
 
         keep = (self._group, *inputs, *keep)
         passes.evaluate(plan, rows, self._run, ("weight",), sink, keep=keep)
+
+
+def _rows_at(chosen: NDArray[np.intp], columns: Mapping[Input, Floats | Levels]) -> Delivered:
+    picked: dict[Input, Floats | Levels] = {
+        each: (column[0][chosen], column[1]) if isinstance(column, tuple) else column[chosen]
+        for each, column in columns.items()
+    }
+    return Delivered(picked, len(chosen), "a group's batch")

@@ -12,13 +12,14 @@ import numpy as np
 from .. import passes
 from ..errors import DataError
 from ..inference.estimate import Estimate
+from ..names import find_name
 from ..options import check_value
 from ..passes import Run, Unseen
 from ..plan import Floats, Input
-from ..plan.reading import only_where
 from ..report.text import format_count, format_number, strict_json
 from ..sources.base import Data
-from ..sums.sums import Recipe
+from ..sums.recipe import Recipe
+from .condition import only_where
 from .delivery import Emit, Produce
 from .prediction import checked_weights, weight_input
 
@@ -95,18 +96,18 @@ class _Errors:
             self.origin = float(observed[0])
         observed = observed - self.origin
         weight = float(weights.sum())
-        mean = _dot(weights, observed) / weight
+        mean = dot(weights, observed) / weight
         observed -= mean
         share, step = weight / (self.weight + weight), mean - self.mean
-        self.spread += _dot(weights, observed, observed) + step * step * self.weight * share
+        self.spread += dot(weights, observed, observed) + step * step * self.weight * share
         self.mean += step * share
-        self.squared += _dot(weights, errors, errors)
-        self.absolute += _dot(weights, np.abs(errors))
+        self.squared += dot(weights, errors, errors)
+        self.absolute += dot(weights, np.abs(errors))
         self.weight += weight
         self.rows += len(errors)
 
 
-def _dot(*vectors: Floats) -> float:
+def dot(*vectors: Floats) -> float:
     """Unlike BLAS, einsum starts no threads beside those of the pass."""
     return float(np.einsum(",".join("i" * len(vectors)), *vectors))
 
@@ -118,7 +119,8 @@ def score(produce: Produce, recipe: Recipe, rows: Data, weights: Any) -> Score:
         check_value("weights", weights)
     elif frequency:
         name = recipe.name_of(recipe.plan.weight)
-        weights = name if any(column.name == name for column in rows.columns()) else None
+        offered = [column.name for column in rows.columns()]
+        weights = None if name is None or find_name(name, offered) is None else name
     total = _Errors()
     produce(total.add, weight_input(weights))
     if not total.rows:

@@ -1,1 +1,1 @@
-"""Results as text, HTML and JSON."""
+"""Numbers, names and tables as text, HTML and JSON. It knows nothing of models."""

@@ -146,11 +146,8 @@ class Table:
         head, *rows = zip(*self._cells(max_rows), strict=True)
         body = "\n".join(render(row, "td") for row in rows)
         notes = "".join(f"<p>{escape(text.printable(note))}</p>" for note in self.notes)
-        # The classes keep a notebook from reading dollar signs in names as mathematics.
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<table><thead>{render(head, 'th')}</thead><tbody>\n{body}\n</tbody></table>"
-            f"{notes}</div>"
+        return text.without_mathematics(
+            f"<table><thead>{render(head, 'th')}</thead><tbody>\n{body}\n</tbody></table>{notes}"
         )
 
     def text_width(self, max_rows: int | None = 60) -> int:

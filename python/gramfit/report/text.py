@@ -17,6 +17,11 @@ def printable(text: object) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
+def without_mathematics(html: str) -> str:
+    """Keeps a notebook from reading dollar signs in names as mathematics."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
 def display_width(text: str) -> int:
     """The columns that a terminal gives the text."""
     if text.isascii():

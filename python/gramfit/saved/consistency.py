@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..inference.estimate import Estimate
 from ..plan import Plan, Term
-from ..sums.sums import Recipe
+from ..sums.recipe import Recipe
 
 
 def require(condition: object, fault: str) -> None:
@@ -30,7 +30,7 @@ def check_recipe(recipe: Recipe) -> None:
 
 
 def check_terms(plan: Plan, terms: Sequence[Term]) -> None:
-    predictors = range(1, len(plan.columns) - plan.response_count + 1)
+    predictors = range(1, plan.first_response + 1)
     for term in terms:
         counts = [count for _, count in term.variables]
         require(

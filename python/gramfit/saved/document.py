@@ -3,42 +3,32 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..api.accumulator import Accumulator
-from ..api.groups import Groups
-from ..api.model import Model
-from ..errors import DataError
-from ..inference.estimate import Sandwich, restore
+from .._core.forms import StateArrays
+from ..inference.estimate import Estimate, Sandwich, restore
+from ..inference.grouped import Grouped
 from ..options import Ridge, RidgeOptions, check_value, checked, keywords_of
-from ..passes import Run
-from ..plan import Floats, Term
-from ..sums.sums import Files, Recipe, Sums
+from ..plan import Plan, Term
+from ..sums.recipe import Recipe
+from ..sums.sums import Files, Sums
 from .consistency import check_estimate, check_recipe, check_terms, require
 
 
-class _State(TypedDict):
-    rows_read: int
-    rows_filtered: int
-    rows_dropped: int
-    dropped_by_input: list[int]
-    dropped_by_group: list[int]
-    resolution: list[float]
-    levels: list[list[str]]
-    groups: list[str]
-    folds: list[str]
-    strata: NDArray[np.int64]
-    cells: NDArray[np.int32]
-    values: Floats
+class Unsolved(NamedTuple):
+    """An accumulator: its sums if it has any yet, and its constructor's keywords."""
+
+    sums: Sums | None
+    settings: dict[str, Any]
+
+
+Saveable: TypeAlias = Estimate | Grouped | Unsolved
 
 
 @dataclass(frozen=True)
 class _Sums:
     recipe: Recipe
-    state: _State
+    state: StateArrays
     files: Files
 
 
@@ -73,61 +63,49 @@ def _stored(sums: Sums) -> _Sums:
     return _Sums(sums.recipe, sums.state.to_arrays(), sums.files)
 
 
-def describe(item: Model | Groups | Accumulator) -> Document:
-    if isinstance(item, Model):
-        estimate = item._estimate
-        plan = estimate.plan
-        fit = _Fit(
-            *(plan.formula, plan.intercept, plan.terms, estimate.response, estimate.ridge),
-            None if estimate.ridge is None else item.alpha,
-            {} if estimate.sandwich is None else {"": estimate.sandwich},
-        )
-        coefficients = tuple(zip(item.names, item.coef.tolist(), strict=True))
-        return Document("model", coefficients, _stored(estimate.sums), fit, None)
-    if isinstance(item, Groups):
-        plan = item._sums.recipe.plan
-        fit = _Fit(
-            plan.formula,
-            plan.intercept,
-            plan.terms,
-            item._response,
-            item._ridge,
-            None,
-            item._sandwiches,
-        )
-        return Document("groups", (), _stored(item._sums), fit, None)
-    settings: dict[str, Any] = {"allow_repeats": item._allow_repeats}
-    if (sums := item._share()) is not None:
-        return Document("accumulator", (), _stored(sums), None, settings)
-    if "basis" in item._options:
-        raise DataError("an accumulator with a basis can be saved once it has had an update")
-    options = {k: v for k, v in item._options.items() if k not in ("threads", "progress", "client")}
-    return Document("accumulator", (), None, None, {**settings, "formula": item.formula, **options})
+def describe(item: Saveable) -> Document:
+    if isinstance(item, Unsolved):
+        stored = None if item.sums is None else _stored(item.sums)
+        return Document("accumulator", (), stored, None, item.settings)
+    if isinstance(item, Grouped):
+        fit = _fit(item, item.sums.recipe.plan, None, item.sandwiches)
+        return Document("groups", (), _stored(item.sums), fit, None)
+    alpha = None if item.penalty is None else float(item.penalty.alpha)
+    fit = _fit(item, item.plan, alpha, {} if item.sandwich is None else {"": item.sandwich})
+    coefficients = tuple(zip(item.coding.names, item.solution.coef.tolist(), strict=True))
+    return Document("model", coefficients, _stored(item.sums), fit, None)
 
 
-def build(document: Document) -> Model | Groups | Accumulator:
+def _fit(
+    item: Estimate | Grouped, plan: Plan, alpha: float | None, sandwiches: dict[str, Sandwich]
+) -> _Fit:
+    return _Fit(
+        plan.formula, plan.intercept, plan.terms, item.response, item.ridge, alpha, sandwiches
+    )
+
+
+def build(document: Document) -> Saveable:
     """Raises ValueError or TypeError if the parts do not suit one another."""
     stored, fit = document.sums, document.fit
     if document.kind == "accumulator" and stored is None:
-        return Accumulator(**(document.settings or {}))
+        return Unsolved(None, document.settings or {})
     if stored is None:
         raise ValueError("it has no sums")
     check_recipe(stored.recipe)
     plan = stored.recipe.plan
     sums = Sums.from_arrays(stored.recipe, stored.state, stored.files)
     if document.kind == "accumulator":
-        return Accumulator._holding(sums, bool((document.settings or {}).get("allow_repeats")))
+        return Unsolved(sums, document.settings or {})
     if fit is None or not 0 <= fit.response < plan.response_count:
         raise ValueError("it does not say which response was fitted")
     checked(keywords_of(fit.ridge), RidgeOptions, "ridge")
     check_value("alpha", fit.alpha or 0)
     if document.kind == "groups":
         require(plan.group is not None, "its sums have no groups")
-        sums.require_rows()
-        groups = Groups(sums, fit.response, fit.ridge, Run())
+        groups = Grouped(sums, fit.response, fit.ridge, None)
         if fit.sandwiches:
-            groups._sandwiches = fit.sandwiches
-            for _, estimate in groups._estimates():
+            groups.sandwiches = fit.sandwiches
+            for _, estimate in groups.estimates():
                 require(estimate.sandwich, "a group has no covariance")
                 check_estimate(estimate)
         return groups
@@ -135,4 +113,4 @@ def build(document: Document) -> Model | Groups | Accumulator:
     plan = replace(plan, formula=fit.formula, intercept=fit.intercept, terms=fit.terms)
     estimate = restore(sums, plan, fit.response, fit.ridge, fit.alpha, fit.sandwiches.get(""))
     check_estimate(estimate)
-    return Model(estimate)
+    return estimate

@@ -11,9 +11,9 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted
 from ..api.accumulator import Accumulator
 from ..api.model import Model
 from ..errors import DataError
+from ..names import numbered
 from ..plan import Floats
 from ..ridge.root import Root
-from ..sums.arguments import numbered
 from ..sums.sums import Sums
 from .inputs import Features, Rows, row_weights, targets
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -12,16 +12,19 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..errors import DataError
+from ..names import numbered
 from ..plan import Input
 from .base import Column, Data
+from .borrowed import Borrower
 from .frames import as_array, table_of_mapping
 from .series import ArraySeries, Series
 from .table import Table
 
 
-@lru_cache(maxsize=32)
-def matrix_names(width: int) -> tuple[str, ...]:
-    return tuple(f"x{position}" for position in range(width))
+def width_of(X: Any) -> int:
+    if len(X.shape) not in (1, 2):
+        raise DataError(f"X must have 1 or 2 dimensions, but its shape is {X.shape}")
+    return int(X.shape[1]) if len(X.shape) == 2 else 1
 
 
 class Arrays(Data):
@@ -31,10 +34,9 @@ class Arrays(Data):
 
     def __init__(self, X: Any, extra: Mapping[str, Any]) -> None:
         matrix = X if isinstance(X, np.ndarray) else as_array(X)
+        self._names = numbered("x", width_of(matrix))
         if matrix.ndim == 1:
             matrix = matrix[:, None]
-        elif matrix.ndim != 2:
-            raise DataError(f"X must have 1 or 2 dimensions, but its shape is {matrix.shape}.")
         self._matrix = matrix.view(np.uint8) if matrix.dtype.kind == "b" else matrix
         self._extra = extra
         self.rows = len(matrix)
@@ -47,9 +49,9 @@ class Arrays(Data):
         def make_series(position: int) -> Series:
             if position < width:
                 return ArraySeries(matrix[:, position])
-            return extra.make_series(position - width)
+            return extra.series(position - width)
 
-        return Table([*matrix_names(width), *extra.names], make_series, self.rows)
+        return Table([*self._names, *extra.names], make_series, self.rows)
 
     def columns(self) -> Sequence[Column]:
         return self.table.columns()
@@ -58,27 +60,8 @@ class Arrays(Data):
         return self.table.stored_type(name)
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        arrays = self._whole_arrays(inputs)
-        return iter((_core.array_source(arrays),)) if arrays else self.table.open(inputs)
-
-    def _whole_arrays(self, inputs: Sequence[Input]) -> list[Any] | None:
-        """The usual request, all of X and then plain vectors, needs no work for each column."""
-        matrix = self._matrix
-        width = matrix.shape[1]
-        if type(matrix) is not np.ndarray or matrix.dtype.kind not in "fiu" or len(inputs) < width:
-            return None
-        for wanted, name in zip(inputs, matrix_names(width), strict=False):
-            if wanted.name != name or wanted.role != "number" or wanted.kind != "number":
-                return None
-        arrays = [matrix]
-        for wanted in inputs[width:]:
-            vector = self._extra.get(wanted.name)
-            if type(vector) is not np.ndarray or vector.shape != (self.rows,):
-                return None
-            if wanted.role != "number" or wanted.kind != "number" or vector.dtype.kind not in "fiu":
-                return None
-            arrays.append(vector)
-        return arrays
+        borrowed = Borrower(inputs, self._names).borrow(self._matrix, self._extra)
+        return (borrowed or self.table).open(inputs)
 
 
 def column_slices(

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 from .. import _core
+from ..errors import DataError
 from ..plan import Input, Kind
 
 
@@ -40,6 +42,20 @@ class TextOptions:
     na_values: Sequence[str] | None = None
     date_format: str | None = None
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.na_values is not None:
+            object.__setattr__(self, "na_values", _as_markers(self.na_values))
+
+
+def _as_markers(given: object) -> tuple[str, ...]:
+    """One text or number, or several. A mapping is refused: the markers hold for every column."""
+    values = [given]
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
+        values = list(given)
+    if not all(isinstance(value, str | Real) and not isinstance(value, bool) for value in values):
+        raise DataError(f"na_values must be a list of texts or numbers, not {given!r:.80}.")
+    return tuple(str(value).strip() for value in values)
 
 
 NO_OPTIONS = TextOptions()

@@ -13,24 +13,15 @@ from .frames import table_of_mapping
 from .table import Table
 
 
-def with_columns(data: Data, extra: Mapping[str, Any]) -> Data:
-    """`data` and more columns, each with a value for every row. They hide any of the same name."""
+def widened(data: Table, extra: Mapping[str, Any]) -> Table:
+    """A table and more columns, which hide any of the same name."""
     if not extra:
         return data
-    if data.is_lazy:
-        from .partitioned import Partitioned
-
-        if isinstance(data, Partitioned):
-            return data.with_columns(extra)
     added = table_of_mapping(extra, data.rows)
-    if not isinstance(data, Table):
-        return Beside(data, added)
     kept = [position for position, name in enumerate(data.names) if name not in extra]
     joined = Table(
         [*(data.names[position] for position in kept), *added.names],
-        lambda at: (
-            data.make_series(kept[at]) if at < len(kept) else added.make_series(at - len(kept))
-        ),
+        lambda at: data.series(kept[at]) if at < len(kept) else added.series(at - len(kept)),
         data.rows,
     )
     joined.index_names = data.index_names

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from ..plan import Input, Plan
+from ..plan import Input
 from .base import Column, Data
 
 
@@ -27,32 +27,33 @@ class Borrowed(Data):
 
 
 class Borrower:
-    """Knows whether a plan reads all of X in one piece, and which vectors before and after it."""
+    """Knows whether `inputs` take all of X's `columns` in one piece, and which vectors besides."""
 
-    def __init__(self, plan: Plan, columns: tuple[str, ...] | None) -> None:
-        inputs = plan.inputs_used
-        names = tuple(each.name for each in inputs)
-        self._width = -1
-        self._order: tuple[str | None, ...] = ()
+    def __init__(self, inputs: Sequence[Input], columns: tuple[str, ...] | None) -> None:
+        names = tuple([each.name for each in inputs])
+        self._row_shapes: tuple[tuple[int, ...], ...] = ()
         if columns and columns[0] in names and all(x.kind == x.role == "number" for x in inputs):
             start = names.index(columns[0])
             if names[start : start + len(columns)] == columns:
-                self._width = len(columns)
-                self._order = (*names[:start], None, *names[start + len(columns) :])
+                self._row_shapes = ((len(columns),),) if len(columns) > 1 else ((1,), ())
+                self._start, self._vectors = start, names[:start] + names[start + len(columns) :]
 
     def borrow(self, X: Any, vectors: Mapping[str, Any]) -> Borrowed | None:
         """None unless all is plain. The general way then converts it, or says what is wrong."""
         if type(X) is not np.ndarray or X.dtype.kind not in "fiu":
             return None
         shape = X.shape
-        if (shape[1] if len(shape) == 2 else 1 if len(shape) == 1 else 0) != self._width:
+        if not shape or shape[1:] not in self._row_shapes:
             return None
         arrays = []
-        for name in self._order:
-            array = X if name is None else vectors.get(name)
-            if name is not None and not (
-                type(array) is np.ndarray and array.shape == shape[:1] and array.dtype.kind in "fiu"
+        for name in self._vectors:
+            array = vectors.get(name)
+            if (
+                type(array) is not np.ndarray
+                or array.shape != shape[:1]
+                or array.dtype.kind not in "fiu"
             ):
                 return None
             arrays.append(array)
+        arrays.insert(self._start, X)
         return Borrowed(arrays)

@@ -47,10 +47,7 @@ def table_of_mapping(columns: Mapping[Any, Any], rows: int | None = None) -> Tab
     for name, column in zip(names, values, strict=True):
         if not _is_scalar(column):
             if rows is not None and len(column) != rows:
-                raise DataError(
-                    f"Columns must be equally long, but {name!r} has {len(column):,} rows "
-                    f"and others have {rows:,}."
-                )
+                raise unequal_lengths(name, len(column), rows)
             rows = len(column)
     length = 1 if rows is None else rows
 
@@ -62,6 +59,13 @@ def table_of_mapping(columns: Mapping[Any, Any], rows: int | None = None) -> Tab
         return ArraySeries(one if length == 1 else np.broadcast_to(one, length))
 
     return Table(names, make_series, length)
+
+
+def unequal_lengths(name: str, length: int, others: int) -> DataError:
+    return DataError(
+        f"Columns must be equally long, but {name!r} has {length:,} rows "
+        f"and others have {others:,}."
+    )
 
 
 def _is_scalar(value: object) -> bool:

@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..errors import DataError
+from ..names import numbered
 from ..plan import Input
-from .arrays import column_slices, matrix_names
+from .arrays import column_slices
 from .base import TextOptions
 from .binary import WHOLE, Share
 from .query import Query
@@ -62,7 +63,7 @@ class NpyFile(Query):
             )
         self._range = share.of(self._length)
         self.rows = len(self._range)
-        self._names = self._dtype.names or matrix_names(self._width)
+        self._names = self._dtype.names or numbered("x", self._width)
 
     @contextmanager
     def _file(self) -> Iterator[Any]:
@@ -153,7 +154,7 @@ class NpyFile(Query):
         ):
             return _core.array_source(arrays, (), self.name, first)
         table = self._table(values, positions).placed(self.options, self.name, first, samples)
-        return table.load(list(map(table.make_series, range(len(inputs)))), inputs, 0, table.rows)
+        return table.load(list(map(table.series, range(len(inputs)))), inputs, 0, table.rows)
 
 
 def _read_header(file: BinaryIO, name: str) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:

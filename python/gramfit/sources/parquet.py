@@ -11,13 +11,14 @@ from typing import Any, BinaryIO
 from .. import _core
 from ..errors import DataError
 from ..extras import require
+from ..names import positions_of
 from ..plan import Input
 from .arrow import ArrowTables
 from .base import TextOptions
 from .binary import WHOLE, ArrowFile, Share, blaming
 from .query import Query
 from .series import SAMPLE_ROWS, Series
-from .table import Samples, Table, positions_of
+from .table import Samples, Table
 
 _LEAST_ROWS = 1 << 12
 _VALUES_PER_PART = 1 << 21
@@ -167,7 +168,7 @@ class _Block:
     def columns_from(self, start: int) -> dict[str, Series]:
         tables = [lane.take(start // self._step) for lane in self._lanes]
         return {
-            name: table.make_series(position)
+            name: table.series(position)
             for table in tables
             for position, name in enumerate(table.names)
         }

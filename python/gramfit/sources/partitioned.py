@@ -14,10 +14,10 @@ import dask
 from .. import _core
 from ..errors import DataError
 from ..plan import Input
-from .arrays import Arrays
+from .arrays import Arrays, width_of
 from .base import NO_OPTIONS, Shard, TextOptions
-from .beside import with_columns
-from .frames import as_array, as_series, as_table
+from .beside import widened
+from .frames import as_array, as_series, as_table, unequal_lengths
 from .query import Query
 from .series import SAMPLE_ROWS, Series
 from .table import Table
@@ -36,9 +36,7 @@ class Partitioned(Query):
         super().__init__(options, "")
         if isinstance(main, da.Array) or main.ndim == 1:
             main = main if isinstance(main, da.Array) else main.to_dask_array()
-            if main.ndim not in (1, 2):
-                raise DataError(f"X must have 1 or 2 dimensions, but its shape is {main.shape}.")
-            if main.ndim == 2 and main.numblocks[1] > 1:
+            if width_of(main) > 1 and main.numblocks[1] > 1:
                 main = main.rechunk({1: -1})
         self._main = main
         self._extra = extra
@@ -63,10 +61,7 @@ class Partitioned(Query):
             column = column if isinstance(column, da.Array) else column.to_dask_array()
             column = column.copy().compute_chunk_sizes()
         if len(column) != sum(self._lengths):
-            raise DataError(
-                f"Columns must be equally long, but {name!r} has {len(column):,} rows "
-                f"and others have {sum(self._lengths):,}."
-            )
+            raise unequal_lengths(name, len(column), sum(self._lengths))
         return _partitions(column.rechunk({0: self._lengths}))
 
     @cached_property
@@ -100,7 +95,7 @@ class Partitioned(Query):
 
     def _blocks(self, position: int) -> Iterator[Series]:
         """Only some distinct values of each partition come here to show what a column holds."""
-        yield self.schema.make_series(position)
+        yield self.schema.series(position)
         name = self.schema.names[position]
         for shard in self._shards([position]):
             yield as_series(dask.delayed(_sample)(shard.open, name, *shard.arguments).compute())
@@ -140,14 +135,13 @@ def _without_rows(collection: Any) -> Any:
 def _open(options: TextOptions, name: str, names: Sequence[str], main: Any, *beside: Any) -> Table:
     table = as_table(main) or Arrays(main, {}).table
     try:
-        joined = with_columns(table, dict(zip(names, beside, strict=True)))
+        joined = widened(table, dict(zip(names, beside, strict=True)))
     except DataError as error:
         raise DataError(f"In {name}: {error} Partition X, y and the weights alike.") from None
-    assert isinstance(joined, Table)
     return joined.placed(options, name)
 
 
 def _sample(open_shard: Any, name: str, *arguments: Any) -> Any:
     table = open_shard(*arguments)
-    series = table.make_series(*table.positions([name]))
+    series = table.series(*table.positions([name]))
     return np.array(series.spell(0, min(series.rows, SAMPLE_ROWS)).labels, object)

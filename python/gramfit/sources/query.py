@@ -49,9 +49,9 @@ class Query(Data):
         ]
 
     def _blocks(self, position: int) -> Iterator[Series]:
-        yield self.schema.make_series(position)
+        yield self.schema.series(position)
         for table in self.scan([position]):
-            yield table.make_series(0)
+            yield table.series(0)
 
     def find_samples(self, inputs: Sequence[Input]) -> Samples:
         positions = self.schema.positions([wanted.name for wanted in inputs])

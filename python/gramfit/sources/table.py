@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 from .. import _core
-from ..errors import DataError
-from ..names import find_name, suggestion
+from ..errors import DataError, error_in
+from ..names import is_unnamed_index, positions_of
 from ..plan import Input
 from .base import NO_OPTIONS, Column, Data, TextOptions
 from .convert import BadValue, SeriesColumn, can_borrow, convert, find_sample
@@ -20,12 +19,10 @@ Samples: TypeAlias = dict[str, list[str]]
 
 VALUES_PER_PART = 1 << 20
 _FEW_ROWS = 4096
-# What pandas and polars call the row labels that a CSV file held without a name.
-_UNNAMED_INDEX = ("", "Unnamed: 0")
 
 
 class Table(Data):
-    """`make_series` is called for the columns in use alone. Errors count rows from `first_row`."""
+    """`make_series` is called once for each column in use. Errors count rows from `first_row`."""
 
     rows: int
     options = NO_OPTIONS
@@ -39,8 +36,16 @@ class Table(Data):
         self, names: Sequence[str], make_series: Callable[[int], Series], rows: int
     ) -> None:
         self.names = names
-        self.make_series = make_series
         self.rows = rows
+        made: dict[int, Series] = {}
+
+        def series(position: int) -> Series:
+            if position not in made:
+                made[position] = make_series(position)
+            return made[position]
+
+        # Unlike a method, it lets the columns refer to it without keeping the table in a cycle.
+        self.series = series
 
     def placed(
         self,
@@ -61,7 +66,7 @@ class Table(Data):
             SeriesColumn(
                 name,
                 self.is_index(position),
-                partial(_blocks, self.make_series, position),
+                partial(_one_block, self.series, position),
                 self.options,
             )
             for position, name in enumerate(self.names)
@@ -69,16 +74,16 @@ class Table(Data):
 
     def is_index(self, position: int) -> bool:
         name = self.names[position]
-        return name in self.index_names or (position == 0 and name in _UNNAMED_INDEX)
+        return name in self.index_names or is_unnamed_index(name, position)
 
     def positions(self, wanted: Sequence[str]) -> list[int]:
         return positions_of(wanted, self.names, self.name)
 
     def stored_type(self, name: str) -> Any:
-        return self.make_series(*self.positions([name])).stored_type()
+        return self.series(*self.positions([name])).stored_type()
 
     def select(self, inputs: Sequence[Input]) -> list[Series]:
-        return list(map(self.make_series, self.positions([wanted.name for wanted in inputs])))
+        return list(map(self.series, self.positions([wanted.name for wanted in inputs])))
 
     def find_samples(self, series: Sequence[Series], inputs: Sequence[Input]) -> Samples:
         """By name, texts that settle how the inputs that are held as text are read."""
@@ -143,37 +148,12 @@ class Table(Data):
             place = f"{self.name}, {place}" if self.name else place
             raise DataError(f"{place}: column {wanted.name!r} {fault}") from None
         except UnusableType as error:
-            raise _error(
+            raise error_in(
                 self.name,
-                f"Column {wanted.name!r} holds {error}. Only numbers, text, booleans, dates and "
+                f"column {wanted.name!r} holds {error}. Only numbers, text, booleans, dates and "
                 "times can be used.",
             ) from None
 
 
-def _blocks(make_series: Callable[[int], Series], position: int) -> list[Series]:
-    """Not a method, since a cycle through the table would keep a deleted frame in memory."""
-    return [make_series(position)]
-
-
-def positions_of(wanted: Sequence[str], names: Sequence[str], place: str) -> list[int]:
-    """Where each wanted column is among `names`. Errors start with `place`."""
-    exact = {name: position for position, name in enumerate(names)}
-    if len(exact) < len(names):
-        counts = Counter(names)
-        for name in wanted:
-            if counts[name] > 1:
-                raise _error(
-                    place, f"There are {counts[name]} columns named {name!r}. Rename them."
-                )
-    return [exact[name] if name in exact else _search(name, names, place) for name in wanted]
-
-
-def _search(name: str, names: Sequence[str], place: str) -> int:
-    position = find_name(name, names)
-    if position is None:
-        raise _error(place, f"There is no column {name!r}. {suggestion(name, names)}")
-    return position
-
-
-def _error(place: str, message: str) -> DataError:
-    return DataError(f"{place}: {message}" if place else message)
+def _one_block(series: Callable[[int], Series], position: int) -> list[Series]:
+    return [series(position)]

@@ -79,12 +79,13 @@ def relabel(codes: NDArray[Any], labels: Sequence[str | None]) -> Levels:
     """Levels without the labels that are unused, or None, which stands for missing."""
     used = np.zeros(len(labels) + 1, bool)
     used[codes] = True
-    kept = [code for code in np.flatnonzero(used[:-1]).tolist() if labels[code] is not None]
+    in_use = np.flatnonzero(used[:-1]).tolist()
+    kept = {code: label for code in in_use if (label := labels[code]) is not None}
     if len(kept) == len(labels):
-        return Levels(codes.astype(np.int32, copy=False), list(labels))  # type: ignore[arg-type]
+        return Levels(codes.astype(np.int32, copy=False), list(kept.values()))
     new_codes = np.full(len(used), -1, np.int32)
-    new_codes[kept] = np.arange(len(kept))
-    return Levels(new_codes[codes], [str(labels[code]) for code in kept])
+    new_codes[list(kept)] = np.arange(len(kept))
+    return Levels(new_codes[codes], list(kept.values()))
 
 
 def spell(values: Values, *, utc: bool = False) -> Levels:

@@ -3,28 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..errors import DataError
+from ..names import numbered
 from ..options import Given
-from ..sources import Renamed, is_table, open_arrays, open_data, with_columns
+from ..sources import is_table, open_data, with_columns
 from ..sources.base import Data, TextOptions
-from ..sources.frames import is_instance
-from .sums import Recipe
 
 ROLES = {"weights": "(weights)", "by": "(group)", "cluster": "(cluster)", "folds": "(fold)"}
 """The options that take a column, and the name it goes by when it is given as an array."""
 
 
-@lru_cache(maxsize=64)
-def numbered(letter: str, count: int) -> tuple[str, ...]:
-    return tuple(f"{letter}{index}" for index in range(count))
-
-
-def as_array(values: Any, name: str) -> Any:
+def shaped(values: Any, name: str) -> Any:
     """Lists and numbers as an array. Arrays and columns of any library stay as they are."""
     if hasattr(values, "shape") and values.shape:
         return values
@@ -35,12 +28,6 @@ def as_array(values: Any, name: str) -> Any:
         return array.astype(float) if array.dtype == object else array
     except (TypeError, ValueError) as error:
         raise DataError(f"{name} is not an array of numbers: {error}") from None
-
-
-def width_of(X: Any) -> int:
-    if len(X.shape) > 2:
-        raise DataError(f"X must have 1 or 2 dimensions, but its shape is {X.shape}")
-    return int(X.shape[1]) if len(X.shape) == 2 else 1
 
 
 def column_names(data: Data) -> tuple[str, ...]:
@@ -55,7 +42,7 @@ def split_responses(y: Any) -> tuple[dict[str, Any], bool]:
         return {str(name): values for name, values in y.items()}, True
     if hasattr(y, "columns") and is_table(y):  # A Dask series has columns too.
         return {str(name): y[name] for name in getattr(y, "column_names", None) or y.columns}, True
-    y = as_array(y, "y")
+    y = shaped(y, "y")
     if len(y.shape) == 1:
         name = None if hasattr(y, "dask") else getattr(y, "name", None)
         return {name if name and isinstance(name, str) else "y": y}, False
@@ -106,56 +93,3 @@ def responses_for(y: Any, names: Sequence[str]) -> dict[str, Any]:
     if len(given) != len(names) or (len(names) > 1 and is_table(y)):
         raise DataError(f"y must have the columns {list(names)}, but it has {list(given)}")
     return dict(zip(names, given.values(), strict=True))
-
-
-def _is_one_row(X: Any, recipe: Recipe) -> bool:
-    """Whether X is a row of a pandas frame, which is a series indexed by the columns' names."""
-    return (
-        is_instance(X, "pandas", "Series")
-        and X.index.dtype.kind not in "iufmM"
-        and any(each.name in X.index for each in recipe.plan.inputs)
-    )
-
-
-def open_later(recipe: Recipe, X: Any, extra: Mapping[str, Any], text: TextOptions) -> Data:
-    """New rows for a known plan. Tables are matched by name, and arrays by position."""
-    columns = recipe.columns
-    if type(X) is not np.ndarray or not X.ndim or X.dtype.names:
-        if _is_one_row(X, recipe):
-            X = X.to_dict()
-        if is_table(X):
-            rows = open_table(X, extra, text)
-            if columns and columns == numbered("x", len(columns)) and hasattr(X, "columns"):
-                names = [name for name in column_names(rows) if name not in extra]
-                if len(names) == len(columns) and set(names).isdisjoint(columns):
-                    return Renamed(rows, names, columns)
-            return rows
-        X = as_array(X, "X")
-        require_aligned(X, extra)
-    if columns is None:
-        return _open_for_formula(recipe, X, extra)
-    width = width_of(X)
-    if width != len(columns):
-        columns = recipe.predictors
-        if len(X.shape) == 1 and len(X) == len(columns) > 1:
-            X, width = np.asarray(X)[np.newaxis], len(X)
-        if width != len(columns):
-            raise DataError(f"X must have {len(columns)} columns, but its shape is {X.shape}")
-    if columns == numbered("x", width):
-        return open_arrays(X, extra)
-    aliases = numbered("(extra)", len(extra))
-    rows = open_arrays(X, dict(zip(aliases, extra.values(), strict=True)))
-    return Renamed(rows, numbered("x", width) + aliases, (*columns, *extra))
-
-
-def _open_for_formula(recipe: Recipe, X: Any, extra: Mapping[str, Any]) -> Data:
-    plan = recipe.plan
-    names = {each.name for each in plan.inputs} - {*recipe.responses, recipe.name_of(plan.weight)}
-    if names <= set(numbered("x", width_of(X))):
-        return open_arrays(X, extra)
-    if len(names) == 1 == width_of(X):
-        return open_table({names.pop(): np.ravel(X)}, extra, recipe.text)
-    raise DataError(
-        f"a formula finds its columns by name, so give a table or a dict with {sorted(names)}, "
-        "not an array"
-    )

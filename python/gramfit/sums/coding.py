@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
 from functools import cached_property
 from operator import itemgetter
 
@@ -15,7 +14,8 @@ from .. import _core
 from ..errors import DataError
 from ..formula.tokens import spell_name
 from ..names import suggestion
-from ..plan import Factor, Floats, Kind, Plan, Term
+from ..plan import Factor, Floats, Plan, Term
+from ..plan.labels import by_value, show_level
 from ..plan.slots import input_names
 
 # A text column is taken for an identifier past this many levels, and this many levels a row.
@@ -65,8 +65,7 @@ class Coding:
     def subset(self, term_indices: Iterable[int]) -> _core.Layout:
         """The intercept, if any, and these terms, coded as in the whole model."""
         plan = self._plan
-        last = len(plan.columns)
-        responses = list(range(last - plan.response_count + 1, last + 1))
+        responses = list(range(plan.first_response + 1, len(plan.columns) + 1))
         return _core.Layout(plan.intercept, [self._coded[i] for i in term_indices], responses)
 
     def type3_contrasts(self, term_index: int) -> Floats:
@@ -155,19 +154,6 @@ class Coding:
         return [":".join(reversed(parts)) for parts in itertools.product(*reversed(choices))]
 
 
-def show_level(label: str, kind: Kind) -> str:
-    """A level as the user knows it. Booleans and dates are labelled by number in the sums."""
-    if kind == "boolean":
-        return {"0": "False", "1": "True"}.get(label, label)
-    if kind == "date":
-        try:
-            moment = datetime(1970, 1, 1) + timedelta(milliseconds=round(float(label) * 86_400_000))
-        except (ValueError, OverflowError):
-            return label
-        return moment.isoformat(" ").removesuffix(" 00:00:00")
-    return label
-
-
 def _check_widths(terms: Sequence[Term], widths: Sequence[int]) -> None:
     """The largest factor that is a term by itself is absorbed in the solve, and does not count."""
     counted = list(zip(widths, terms, strict=True))
@@ -204,7 +190,7 @@ def _refuse_identifier(plan: Plan, factor: Factor, level_count: int, state: _cor
 
 def _in_order(factor: Factor, labels: Sequence[str]) -> list[str]:
     """The baseline, then declared levels, then the others by value or by code point."""
-    ordered = sorted(labels) if factor.kind == "text" else sorted(labels, key=_by_value)
+    ordered = sorted(labels) if factor.kind == "text" else sorted(labels, key=by_value)
     first = list(factor.declared_levels)
     if factor.baseline is not None and labels:
         if factor.baseline not in labels:
@@ -217,15 +203,6 @@ def _in_order(factor: Factor, labels: Sequence[str]) -> list[str]:
         first.insert(0, factor.baseline)
     present = set(labels)
     return [label for label in dict.fromkeys([*first, *ordered]) if label in present]
-
-
-def _by_value(label: str) -> tuple[float, str]:
-    """Words among numbers come last. Whole numbers compare exactly."""
-    try:
-        value = int(label) if label.lstrip("-").isdigit() else float(label)
-    except ValueError:
-        return math.inf, label
-    return (value if value == value else math.inf), label
 
 
 def _variable_factors(term: Term) -> list[int | None]:

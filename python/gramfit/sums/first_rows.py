@@ -9,26 +9,20 @@ from typing import Any
 import numpy as np
 
 from ..errors import DataError, FormulaError
-from ..formula import compile_arrays, compile_formula
+from ..formula import PlanOptions, compile_arrays, compile_formula
+from ..names import numbered
 from ..options import Given, covariance_of, run_of, text_of
+from ..plan import Plan
 from ..sources import is_table, open_arrays, open_data, with_columns
-from ..sources.base import NO_OPTIONS, Data
-from ..sources.borrowed import Borrowed
+from ..sources.arrays import width_of
+from ..sources.base import Data
 from ..sources.frames import is_instance
-from .arguments import (
-    ROLES,
-    as_array,
-    column_names,
-    numbered,
-    require_aligned,
-    role_arrays,
-    split_responses,
-    width_of,
-)
-from .sums import Recipe
+from .arguments import ROLES, column_names, require_aligned, role_arrays, shaped, split_responses
+from .recipe import Recipe
 
-_SHAPES_PLAN = ("intercept", "weights", "weight_kind", "missing", "solver", "cov", "folds", "seed")
-_LEAVES_PLAN = frozenset(("threads", "progress"))
+_WEIGHTS = ROLES["weights"]
+_SHAPES_PLAN = frozenset(("intercept", "weight_kind", "missing", "solver", "cov", "folds", "seed"))
+_PLAIN = _SHAPES_PLAN - {"folds"} | {"weights", "threads", "progress"}
 _NEEDS_ROWS = frozenset(("basis", "where", "by", "cluster"))
 
 
@@ -54,28 +48,43 @@ def _unlisted(options: Given, rows: Data) -> Given:
     return options
 
 
-def _plan_keywords(options: Given, missing: str) -> dict[str, Any]:
+def _plan_options(options: Given, missing: str) -> PlanOptions:
     folds = options.get("folds", 1)
-    return {
-        **{name: options.get(name) for name in ("weights", "where", "by", "cluster")},
-        "weight_kind": options.get("weight_kind", "precision"),
-        "folds": folds if isinstance(folds, str) else int(folds),
-        "seed": int(options.get("seed", 0)),
-        "drop_missing": options.get("missing", missing) == "drop",
-    }
+    return PlanOptions(
+        weights=options.get("weights"),
+        weight_kind=options.get("weight_kind", "precision"),
+        where=options.get("where"),
+        by=options.get("by"),
+        cluster=options.get("cluster"),
+        folds=folds if isinstance(folds, str) else int(folds),
+        seed=int(options.get("seed", 0)),
+        drop_missing=options.get("missing", missing) == "drop",
+    )
 
 
-def _recipe_keywords(options: Given) -> dict[str, Any]:
-    return {
-        "qr": options.get("solver") == "qr",
-        "where": options.get("where"),
-        "cov": covariance_of(options),
-        "text": text_of(options, NO_OPTIONS),
-    }
+def _recipe(
+    plan: Plan,
+    columns: tuple[str, ...] | None,
+    predictors: tuple[str, ...],
+    several: bool,
+    options: Given,
+) -> Recipe:
+    qr, where = options.get("solver") == "qr", options.get("where")
+    recipe = Recipe(
+        plan, columns, predictors, several, qr, where, covariance_of(options), text_of(options)
+    )
+    # A basis may hold the user's own function, which must not be kept alive.
+    return recipe if "basis" in options else _shared(recipe, id(plan))
+
+
+@lru_cache(maxsize=32)
+def _shared(recipe: Recipe, plan_id: int) -> Recipe:
+    """An earlier recipe of the very same plan, with all that it has worked out since."""
+    return recipe
 
 
 def for_formula(formula: str, data: Any, options: Given, may_scan: bool) -> tuple[Recipe, Data]:
-    rows = open_data(data, text_of(options, NO_OPTIONS))
+    rows = open_data(data, text_of(options))
     options, extra = _name_roles(_unlisted(options, rows))
     require_aligned(data, extra)
     rows = with_columns(rows, extra)
@@ -83,10 +92,10 @@ def for_formula(formula: str, data: Any, options: Given, may_scan: bool) -> tupl
         formula,
         rows,
         run_of(options),
+        _plan_options(options, "drop"),
         may_scan=may_scan and rows.rereadable,
-        **_plan_keywords(options, "drop"),
     )
-    return Recipe(plan, several=plan.response_count > 1, **_recipe_keywords(options)), rows
+    return _recipe(plan, None, (), plan.response_count > 1, options), rows
 
 
 def _compile(
@@ -104,36 +113,42 @@ def _compile(
         responses,
         rows,
         run_of(options),
+        _plan_options(options, "raise"),
         intercept=bool(options.get("intercept", True)),
         basis=options.get("basis"),
         may_scan=may_scan,
-        **_plan_keywords(options, "raise"),
     )
-    return Recipe(plan, columns, predictors, several, **_recipe_keywords(options))
+    return _recipe(plan, columns, predictors, several, options)
 
 
 @lru_cache(maxsize=64)
-def for_width(
+def _for_width(
     width: int,
+    options: tuple[tuple[str, Any], ...] = (),
     responses: tuple[str, ...] = ("y",),
     several: bool = False,
-    options: tuple[tuple[str, Any], ...] = (),
 ) -> Recipe:
     """The recipe of plain numbers, which is the same for all arrays of a width."""
     return _compile(numbered("x", width), responses, several, None, dict(options), False)
 
 
+def _key(options: Given) -> tuple[tuple[str, Any], ...]:
+    """The options of `_for_width`, when any weights are an array."""
+    key = [item for item in options.items() if item[0] in _SHAPES_PLAN]
+    return (*key, ("weights", _WEIGHTS)) if "weights" in options else tuple(key)
+
+
 def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, Data]:
-    if (
-        type(X) is type(y) is np.ndarray
-        and (not options or _LEAVES_PLAN.issuperset(options))
-        and y.ndim == 1
-        and 0 < X.ndim < 3
-        and len(X) == len(y)
-        and X.dtype.kind in "fiu"
-        and y.dtype.kind in "fiu"
-    ):
-        return for_width(X.shape[1] if X.ndim == 2 else 1), Borrowed((X, y))
+    """Plain NumPy arrays are tried first: the general way costs more than a small fit."""
+    if type(X) is type(y) is np.ndarray and y.ndim == 1 and _PLAIN.issuperset(options):
+        recipe = _for_width(width_of(X), _key(options)) if options else _for_width(width_of(X))
+        borrowed = recipe.borrower.borrow(X, {"y": y, _WEIGHTS: options.get("weights")})
+        if borrowed is not None:
+            return recipe, borrowed
+    return _for_any_arrays(X, y, options, may_scan)
+
+
+def _for_any_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, Data]:
     if isinstance(X, str) and " ~ " in X and not os.path.exists(X):
         raise FormulaError("fit takes X and y. For a formula, use lm(formula, data).")
     rows: Data
@@ -141,10 +156,10 @@ def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, 
     if is_instance(X, "pandas", "Series") and isinstance(X.name, str):
         X = {X.name: X}
     if is_table(X):
-        rows = open_data(X, text_of(options, NO_OPTIONS))
+        rows = open_data(X, text_of(options))
         columns, options = column_names(rows), _unlisted(options, rows)
     else:
-        X = as_array(X, "X")
+        X = shaped(X, "X")
         columns = numbered("x", width_of(X))
     options, extra = _name_roles(options)
     responses, several = ({y: None}, False) if isinstance(y, str) else split_responses(y)
@@ -162,10 +177,9 @@ def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, 
             and not isinstance(y, str)
             and _NEEDS_ROWS.isdisjoint(options)
             and not isinstance(options.get("folds"), str)
-            and options.get("weights", "(weights)") == "(weights)"
+            and options.get("weights", _WEIGHTS) == _WEIGHTS
         ):
-            key = tuple([(name, options[name]) for name in _SHAPES_PLAN if name in options])
-            recipe = for_width(len(columns), tuple(responses), several, key)
+            recipe = _for_width(len(columns), _key(options), tuple(responses), several)
             return recipe, recipe.borrower.borrow(X, extra) or rows
     may_scan = may_scan and rows.rereadable
     return _compile(columns, tuple(responses), several, rows, options, may_scan), rows

@@ -16,8 +16,10 @@ from ..plan import Floats
 from ..ridge.problem import Problem
 from ..ridge.spectrum import Spectrum
 from ..sources.base import NO_OPTIONS
-from ..sums.arguments import open_later, open_table, responses_for
-from ..sums.sums import Recipe, Sums
+from ..sums.arguments import open_table, responses_for
+from ..sums.later_rows import open_later
+from ..sums.recipe import Recipe
+from ..sums.sums import Sums
 from . import parts
 from .parts import Parts
 

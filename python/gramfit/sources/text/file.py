@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
 from ... import _core
-from ...errors import DataError
-from ...names import find_name, suggestion
+from ...names import is_unnamed_index, positions_of
 from ...plan import Input, Kind
 from ..base import Column, Data, TextOptions
 from .content import Content
@@ -29,7 +27,7 @@ class TextColumn(Column):
     _position: int
 
     def __init__(self, name: str, survey: Survey, position: int) -> None:
-        is_index = position == 0 and name in ("", "Unnamed: 0")
+        is_index = is_unnamed_index(name, position)
         vars(self).update(name=name, is_index=is_index, _survey=survey, _position=position)
 
     @cached_property
@@ -92,21 +90,6 @@ class TextFile(Data):
             yield _core.csv.stream_source(content.read(layout.offset), file_format, BLOCK_BYTES)
 
     def _positions(self, inputs: Sequence[Input]) -> list[int]:
-        positions = dict(self._named)
         names = [name for name, _ in self._named]
-        counts = Counter(names) if len(positions) < len(names) else None
-        found = []
-        for wanted in inputs:
-            name = wanted.name
-            if name not in positions:
-                if (index := find_name(name, names)) is None:
-                    raise DataError(
-                        f"{self._name}: there is no column {name!r}. {suggestion(name, names)}"
-                    )
-                name = names[index]
-            if counts and counts[name] > 1:
-                raise DataError(
-                    f"{self._name}: {counts[name]} columns are named {name!r}. Rename them."
-                )
-            found.append(positions[name])
-        return found
+        found = positions_of([wanted.name for wanted in inputs], names, self._name)
+        return [self._named[index][1] for index in found]

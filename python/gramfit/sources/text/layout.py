@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ... import _core
 from ...errors import DataError
+from ...names import numbered
 from ..base import TextOptions
 from .content import Content
 from .header import Split
@@ -162,7 +163,7 @@ def _names(split: Split, comment: bytes | None) -> list[str]:
         return ["", *names] if split.has_row_names else _without_trailing(names, split)
     if comment is not None and (names := _heads(comment, split)):
         return names
-    names = [f"x{position}" for position in range(len(split.shapes[split.first_row]))]
+    names = list(numbered("x", len(split.shapes[split.first_row])))
     return _without_trailing(names, split)
 
 

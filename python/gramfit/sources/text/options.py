@@ -47,19 +47,8 @@ def checked(options: TextOptions) -> TextOptions:
         options,
         sep=sep,
         decimal=options.decimal or {",": ".", ".": ","}.get(thousands or ""),
-        na_values=_listed(options.na_values),
         encoding=_encoding(options.encoding),
     )
-
-
-def _listed(na_values: object) -> tuple[str, ...] | None:
-    if na_values is None:
-        return None
-    if isinstance(na_values, str | int | float):
-        return (str(na_values).strip(),)
-    if not isinstance(na_values, list | tuple | set | frozenset):
-        raise _refusal("na_values", "a list of texts", na_values)
-    return tuple(str(value).strip() for value in na_values)
 
 
 def _encoding(name: str | None) -> str | None:

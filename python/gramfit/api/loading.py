@@ -1,0 +1,50 @@
+"""`load`: what `save` wrote."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, TypeVar, overload
+
+from ..errors import DataError
+from ..inference.estimate import Estimate
+from ..inference.grouped import Grouped
+from .accumulator import Accumulator
+from .groups import Groups
+from .model import Model
+
+if TYPE_CHECKING:
+    from ..saved import Saveable
+
+_Kind = TypeVar("_Kind", Model, Groups, Accumulator)
+
+
+@overload
+def load(path: str | os.PathLike[str]) -> Model | Groups | Accumulator: ...
+@overload
+def load(path: str | os.PathLike[str], kind: type[_Kind]) -> _Kind: ...
+def load(path: str | os.PathLike[str], kind: type | None = None) -> Model | Groups | Accumulator:
+    """The `Model`, `Groups` or `Accumulator` that `save` wrote. Loading runs no code.
+
+    With one of those three classes as `kind`, a file that holds another is an error.
+    """
+    from .. import saved
+
+    if kind not in (None, Model, Groups, Accumulator):
+        raise TypeError(f"kind must be gramfit.Model, Groups or Accumulator, not {kind!r:.80}")
+    loaded = saved.load(path, _public)
+    if kind is not None and type(loaded) is not kind:
+        raise DataError(
+            f"{os.fspath(path)!r} holds a saved {type(loaded).__name__}, "
+            f"not a saved {kind.__name__}"
+        )
+    return loaded
+
+
+def _public(item: Saveable) -> Model | Groups | Accumulator:
+    if isinstance(item, Estimate):
+        return Model(item)
+    if isinstance(item, Grouped):
+        return Groups(item)
+    if item.sums is None:
+        return Accumulator(**item.settings)
+    return Accumulator._holding(item.sums, bool(item.settings.get("allow_repeats")))

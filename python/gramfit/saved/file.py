@@ -1,0 +1,61 @@
+"""The saved file: versioned JSON with a checksum."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..errors import DataError
+from ..files import atomic_write, refuse_to_overwrite
+from .document import Document, Saveable, build, describe
+from .values import decode, encode
+
+VERSION = 1
+
+_Made = TypeVar("_Made")
+
+
+def checksum(content: Any) -> str:
+    """Blind to white space and the order of keys, which a JSON tool may change."""
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def save(item: Saveable, path: str | os.PathLike[str]) -> None:
+    described = describe(item)
+    refuse_to_overwrite(path, [name for name, _ in described.sums.files] if described.sums else ())
+    content = encode(described)
+    document = {"format": "gramfit", "version": VERSION, "sha256": checksum(content), **content}
+    with atomic_write(path) as file:
+        file.write(json.dumps(document, allow_nan=False).encode() + b"\n")
+
+
+def load(path: str | os.PathLike[str], make: Callable[[Saveable], _Made]) -> _Made:
+    """`make` of what was saved. A fault that it finds is reported as damage, too."""
+    name = repr(os.fspath(path))
+    with open(os.path.expanduser(path), "rb") as file:
+        # A data file given by mistake may be far larger than memory.
+        is_json = b"{" in file.peek(64)[:64]
+        try:
+            content = json.loads(file.read()) if is_json else None
+        except (ValueError, RecursionError) as error:
+            raise DataError(f"{name} is damaged, or is not a saved gramfit file: {error}") from None
+    if not isinstance(content, dict) or content.pop("format", None) != "gramfit":
+        raise DataError(f"{name} is not a saved gramfit model or accumulator")
+    version = content.pop("version", None)
+    if isinstance(version, int) and version > VERSION:
+        raise DataError(
+            f"{name} has format version {version}, and this gramfit reads version {VERSION}. "
+            "Upgrade gramfit to load it."
+        )
+    try:
+        if version != VERSION:
+            raise ValueError("it has no valid version")
+        if content.pop("sha256", None) != checksum(content):
+            raise ValueError("its content does not match its checksum")
+        return make(build(decode(content, Document, "file")))
+    except (ValueError, TypeError, IndexError, OverflowError, RecursionError) as error:
+        raise DataError(f"{name} is damaged: {error}") from None
