@@ -81,6 +81,14 @@ std::string number_label(double value) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }
 
+namespace {
+
+std::string word_label(std::uint64_t word, bool is_signed) {
+  return is_signed ? std::to_string(static_cast<std::int64_t>(word)) : std::to_string(word);
+}
+
+}  // namespace
+
 void LevelBuffer::encode(const NumberColumn& column, Index first, Index count) {
   const bool is_signed = column.type == NumberType::int64;
   const bool exceeds_double =
@@ -111,13 +119,8 @@ void LevelBuffer::encode(const NumberColumn& column, Index first, Index count) {
                                                : std::bit_cast<std::uint64_t>(values[i]);
       const std::int32_t number = seen.add(&key);
       if (number == std::ssize(code_of_key)) {
-        std::string label;
-        if (!exceeds_double) {
-          label = number_label(values[i]);
-        } else {
-          label = is_signed ? std::to_string(static_cast<std::int64_t>(key)) : std::to_string(key);
-        }
-        code_of_key.push_back(table.add(label));
+        code_of_key.push_back(
+            table.add(exceeds_double ? word_label(key, is_signed) : number_label(values[i])));
       }
       codes[start + i] = code_of_key[number];
     }

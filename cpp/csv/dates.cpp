@@ -21,9 +21,8 @@ class DateReader {
   explicit DateReader(std::string_view text) : rest_(text) {}
 
   std::optional<double> read(std::string_view pattern) {
-    if (!match(pattern) || !(rest_.empty() || (!has_time_ && time_of_day() && rest_.empty()))) {
-      return {};
-    }
+    if (!match(pattern)) return {};
+    if (!rest_.empty() && (has_time_ || !time_of_day() || !rest_.empty())) return {};
     namespace chrono = std::chrono;
     const auto date = chrono::year(year_) / month_ / day_;
     if (!date.ok() || (day_of_year_ == 366 && !date.year().is_leap())) return {};

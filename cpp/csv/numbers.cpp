@@ -107,7 +107,7 @@ std::optional<double> parse_number(std::string_view text, char decimal,
 std::optional<double> parse_number(std::string_view text, const NumberFormat& format) {
   const auto value = parse_number(text, format.decimals.front(), format.thousands);
   const bool allows_both = format.decimals.size() > 1;
-  if (!allows_both && (format.is_settled || text.find(',') == text.npos)) return value;
+  if (!allows_both && (format.is_settled || text.find(',') == std::string_view::npos)) return value;
   const auto with_comma = parse_number(text, ',', format.thousands);
   if (value && with_comma && *value != *with_comma) return {};
   return value || !allows_both ? value : with_comma;
