@@ -28,12 +28,6 @@ py::array_t<double> whiten(const Solution& solution, const InputArray<double>& c
       without_gil([&] { return solution.design->whiten(contrasts.data(), contrasts.shape(0)); }));
 }
 
-py::object cluster_meat(const Solution& solution, const InputArray<double>& scores) {
-  require_columns(scores, solution.design->rank);
-  refuse_huge_matrix(scores.shape(1), scores.shape(1));
-  return scores.attr("T").attr("dot")(scores);
-}
-
 py::dict solve_groups(const State& state, const std::shared_ptr<Layout>& layout, Index threads) {
   using namespace py::literals;
   if (layout->plain.blocks.back().columns.size() != 1) throw py::value_error("give one response");
@@ -90,11 +84,9 @@ void bind_solve(py::module_& module) {
       .def_readonly("ssr", &Solution::ssr)
       .def_readonly("sst", &Solution::sst)
       .def("whiten", whiten)
-      .def("meat",
-           [](const Solution& solution, const State& reweighted) {
-             return to_array(without_gil([&] { return meat(solution, reweighted); }));
-           })
-      .def("cluster_meat", cluster_meat);
+      .def("meat", [](const Solution& solution, const State& reweighted) {
+        return to_array(without_gil([&] { return meat(solution, reweighted); }));
+      });
   module.def(
       "solve",
       [](const State& state, const std::shared_ptr<Layout>& layout,

@@ -129,3 +129,8 @@ def test_an_array_fit_imports_numpy_alone():
     )
     output = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert set(output.split()) <= {"gramfit", "numpy"}
+
+
+def test_a_long_x_on_its_side():
+    with pytest.raises(gf.DataError, match=r"100,000 columns.*transpose"):
+        gf.fit(np.zeros((3, 100_000)), np.zeros(3))

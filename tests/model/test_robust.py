@@ -133,3 +133,23 @@ def test_sums_alone_never_fall_back_to_classical_errors(table):
             call()
     close(model.refit("y ~ a", cov="classical").se, gf.lm("y ~ a", table).se)
     assert model.accumulator().update(table).fit(cov="classical").n == 600
+
+
+@pytest.mark.parametrize("kind", ["HC1", "cluster"])
+def test_a_factor_of_many_levels(kind):
+    random = np.random.default_rng(0)
+    firm, x = np.tile(np.arange(600), 3), random.normal(size=1800)
+    data = {"firm": firm, "x": x, "y": x * random.normal(size=1800)}
+    model = gf.lm("y ~ x + C(firm)", data, **option(kind))
+    design = np.column_stack([np.ones(1800), x, np.eye(600)[firm, 1:]])
+    keywords = {"groups": firm} if kind == "cluster" else {}
+    theirs = sm.OLS(data["y"], design).fit("qr", cov_type=kind, cov_kwds=keywords)
+    np.testing.assert_allclose(model.se, theirs.bse, rtol=1e-7, atol=1e-8)
+    assert np.isnan(model.f) == (kind == "cluster")
+
+
+@pytest.mark.parametrize("kind", ["HC1", "cluster"])
+def test_too_many_coefficients_are_refused_before_the_second_pass(kind):
+    data = {"firm": np.arange(40_000) // 2, "y": np.arange(40_000) % 3}
+    with pytest.raises(gf.DataError, match=r"20,000 coefficients.*12,000"):
+        gf.lm("y ~ C(firm)", data, **option(kind))

@@ -167,8 +167,6 @@ class Solution:
         """
     def meat(self, reweighted: State) -> Floats:
         """The (rank, rank) meat, from the sums of a pass with `residual_use` "HC0" to "HC3"."""
-    def cluster_meat(self, scores: Floats) -> Floats:
-        """The (rank, rank) meat, from the rows that `cluster_scores` gives."""
 
 def solve(state: State, layout: Layout, penalty: Sequence[float] = ()) -> list[Solution]:
     """A solution a response, over all folds. `penalty` adds to the diagonal of XᵀWX."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from .. import _core
 from ..basis import Custom
 from ..basis.base import Basis, Block
 from ..errors import DataError, FormulaError
@@ -54,6 +55,11 @@ def compile_arrays(
     may_scan: bool = True,
 ) -> Plan:
     """The plan with a term for each predictor. Without `data`, every column holds numbers."""
+    if len(predictors) > (limit := _core.limits["dense_columns"]) and basis is None:
+        raise DataError(
+            f"X has {len(predictors):,} columns, and the limit is {limit:,}. If its rows are the "
+            "predictors, transpose it."
+        )
     if data is None:
         roles = (options.weights, options.by, options.cluster, options.folds)
         extras = [name for name in roles if isinstance(name, str)]

@@ -14,6 +14,7 @@ from ..passes import Run
 from ..plan import Floats
 from ..sources.base import Data
 from ..sums.sums import Sums
+from . import wald
 from .estimate import Estimate, Sandwich
 
 
@@ -37,6 +38,12 @@ def require_classical(options: Given, earlier: Covariance) -> None:
 def sandwiches(sums: Sums, rows: Rows, estimates: dict[str, Estimate]) -> dict[str, Sandwich]:
     """The covariance of each group's estimate. Without groups the one label is empty."""
     plan, kind = sums.recipe.plan, sums.recipe.cov
+    widest = max((each.solution.rank for each in estimates.values()), default=0)
+    if widest > wald.MOST_COEFFICIENTS:
+        raise DataError(
+            f"the model has {widest:,} coefficients, and the limit with {kind} errors is "
+            f"{wald.MOST_COEFFICIENTS:,}. Merge rare levels, or use classical errors."
+        )
     if kind == "CR1":
         scores = passes.cluster_scores(plan, rows.data, rows.run, estimates)
         return {label: _clustered(each, scores[label][1]) for label, each in estimates.items()}
@@ -76,4 +83,6 @@ def _clustered(estimate: Estimate, scores: Floats) -> Sandwich:
     if count < 2 and estimate.plan.group is None:
         raise DataError("clustered errors need two clusters or more, but all rows are in one")
     scale = count / (count - 1) * _per_df(estimate, estimate.n - 1) if count > 1 else np.nan
-    return Sandwich("CR1", scale * estimate.solution.cluster_meat(scores), count)
+    meat = wald.product(scores.T, scores)
+    meat *= scale
+    return Sandwich("CR1", meat, count)

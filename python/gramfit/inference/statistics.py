@@ -74,7 +74,7 @@ class Statistics:
             scale = self.sigma if estimate.penalty is None else math.nan
             return read_only(scale * estimate.solution.unit_se)
         rows = self._unit_rows()
-        variances = np.einsum("ij,ij->i", rows @ estimate.sandwich.meat, rows)
+        variances = np.einsum("ij,ij->i", wald.product(rows, estimate.sandwich.meat), rows)
         return read_only(estimate.solution.unit_se * np.sqrt(np.maximum(variances, 0)))
 
     @cached_property
@@ -225,6 +225,8 @@ class Statistics:
             return math.nan
         if estimate.sandwich is None or self.sse == 0:
             return self._f_ratio(self.ssr, self.df_model)
+        if self.n_clusters is not None and self.df_model >= self.n_clusters:
+            return math.nan
         slopes = np.flatnonzero(~np.isnan(self.coef))[estimate.plan.intercept :]
         contrasts = wald.select(slopes, len(self.coef))
         form = wald.quadratic_form(estimate.solution, contrasts, meat=estimate.sandwich.meat)

@@ -12,12 +12,13 @@ from .. import _core
 from ..errors import DataError
 from ..plan import Floats
 
-_MOST_ENTRIES = 12_000**2
+MOST_COEFFICIENTS = 12_000
+_LARGE = 500**2
 
 
 def select(columns: Sequence[int] | NDArray[np.intp], width: int) -> Floats:
     """The contrasts that pick out some of `width` coefficients."""
-    if len(columns) * width > _MOST_ENTRIES:
+    if len(columns) * width > MOST_COEFFICIENTS**2:
         raise DataError(
             f"this needs a {len(columns):,} by {width:,} matrix, which is too large to hold. "
             "Merge rare levels, or use fewer columns."
@@ -25,6 +26,15 @@ def select(columns: Sequence[int] | NDArray[np.intp], width: int) -> Floats:
     contrasts = np.zeros((len(columns), width))
     contrasts[np.arange(len(columns)), columns] = 1
     return contrasts
+
+
+def product(left: Floats, right: Floats) -> Floats:
+    """left @ right, quickly if `left` is mostly zeros, as a factor of many levels makes it."""
+    if left.size < _LARGE or np.count_nonzero(left) > left.size // 50:
+        return left @ right
+    from scipy.sparse import csr_array
+
+    return np.asarray(csr_array(left) @ right)
 
 
 def apply(solution: _core.Solution, contrasts: Floats) -> Floats:
