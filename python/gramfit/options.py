@@ -38,47 +38,82 @@ class ReadOptions(TypedDict, total=False):
     encoding: str | None
 
 
-class UpdateOptions(ReadOptions, total=False):
+class PredictOptions(ReadOptions, total=False):
+    unseen: Literal["raise", "nan"]
     weights: str | ArrayLike | None
+
+
+class GroupPredictOptions(PredictOptions, total=False):
     by: str | ArrayLike | None
+
+
+class _RowOptions(ReadOptions, total=False):
+    weights: str | ArrayLike | None
     folds: int | str | ArrayLike | None
 
 
-class SumOptions(UpdateOptions, total=False):
-    """What must be settled before the rows are summed."""
+class UpdateOptions(_RowOptions, total=False):
+    by: str | ArrayLike | None
 
+
+class _ErrorOptions(TypedDict, total=False):
+    cov: Covariance | None
+    cluster: str | ArrayLike | None
+
+
+class _PassOptions(_RowOptions, _ErrorOptions, total=False):
     weight_kind: WeightKind
     missing: Literal["raise", "drop"] | None
     where: str | None
     solver: Literal["cholesky", "qr"]
     seed: int
-    cov: Covariance | None
-    cluster: str | ArrayLike | None
 
 
-class ArrayOptions(SumOptions, total=False):
+class SumOptions(_PassOptions, UpdateOptions):
+    """What must be settled before the rows are summed."""
+
+
+class _DesignOptions(TypedDict, total=False):
     intercept: bool
     basis: Any
 
 
-class RidgeOptions(TypedDict, total=False):
-    alpha: float | Literal["gcv", "cv"] | None
+class ArrayOptions(SumOptions, _DesignOptions):
+    """And what a formula would say."""
+
+
+class _PenaltyOptions(TypedDict, total=False):
     alphas: ArrayLike | None
     penalize_intercept: bool
     standardize: bool
 
 
-class SolveOptions(RidgeOptions, total=False):
-    cov: Covariance | None
-    cluster: str | ArrayLike | None
+class RidgeOptions(_PenaltyOptions, total=False):
+    alpha: float | Literal["gcv", "cv"] | None
 
 
-class FormulaOptions(SumOptions, RidgeOptions, total=False):
-    pass
+class SolveOptions(RidgeOptions, _ErrorOptions):
+    """For a fit from stored sums."""
 
 
-class FitOptions(ArrayOptions, RidgeOptions, total=False):
-    pass
+class RefitOptions(_PenaltyOptions, _ErrorOptions):
+    """The same but for `alpha`, which `refit` also takes by position."""
+
+
+class FormulaOptions(SumOptions, RidgeOptions):
+    """For `lm`."""
+
+
+class FitOptions(ArrayOptions, RidgeOptions):
+    """For `fit`."""
+
+
+class FormulaOptionsButBy(_PassOptions, RidgeOptions):
+    """For the overloads of `lm`, in which `by` decides the type of the result."""
+
+
+class FitOptionsButBy(FormulaOptionsButBy, _DesignOptions):
+    """For those of `fit`."""
 
 
 @dataclass(frozen=True)

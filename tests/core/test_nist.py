@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import gramfit as gf
@@ -24,14 +25,27 @@ def test_filip_from_rounded_powers(shared_data):
     assert min(digits(model, problem).values()) >= 7
 
 
-@pytest.mark.parametrize("door", ["basis", "formula"])
-def test_filip_from_a_polynomial_term(shared_data, door):
+POWERS = " + ".join(f"I(x^{k})" for k in range(1, 11))
+UNROUNDED = {
+    "Polynomial": lambda x, y: gf.fit(x, y, basis=gf.basis.Polynomial(10)),
+    "poly": lambda x, y: gf.lm("y ~ poly(x, 10, raw=True)", {"x": x, "y": y}),
+    "I": lambda x, y: gf.lm(f"y ~ {POWERS}", {"x": x, "y": y}),
+}
+
+
+@pytest.mark.parametrize("door", UNROUNDED)
+def test_filip_from_unrounded_powers(shared_data, door):
     problem = read_problem(shared_data / "nist", "Filip")
-    if door == "basis":
-        model = gf.fit(problem.x, problem.y, basis=gf.basis.Polynomial(10))
-    else:
-        model = gf.lm("y ~ poly(x, 10, raw=True)", {"x": problem.x, "y": problem.y})
-    assert min(digits(model, problem).values()) >= 12
+    assert min(digits(UNROUNDED[door](problem.x, problem.y), problem).values()) >= 12
+
+
+@pytest.mark.parametrize("door", UNROUNDED)
+def test_filip_keeps_the_ten_digits_promised_at_any_size(shared_data, door):
+    problem, copies = read_problem(shared_data / "nist", "Filip"), 1000
+    model = UNROUNDED[door](np.tile(problem.x, copies), np.tile(problem.y, copies))
+    shrinkage = np.sqrt((82 - 11) / (82 * copies - 11))
+    assert correct_digits(model.coef, problem.coef) >= 10
+    assert correct_digits(model.se, problem.se * shrinkage) >= 10
 
 
 @pytest.mark.parametrize("name", DEGREES)

@@ -1,6 +1,8 @@
+import gc
 import signal
 import subprocess
 import sys
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -160,7 +162,10 @@ def test_memory_does_not_grow_with_the_file(tmp_path, suffix):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
 @pytest.mark.parametrize("suffix", ["npy", "parquet"])
-def test_a_signal_is_never_lost(tmp_path, suffix):
+def test_a_signal_is_never_lost(tmp_path, suffix, request):
+    # Hypothesis leaves a callback here, and Python ignores what such a callback raises.
+    request.addfinalizer(partial(gc.callbacks.extend, gc.callbacks[:]))
+    gc.callbacks.clear()
     values, path = np.random.default_rng(0).normal(size=(100_000, 2)), tmp_path / f"a.{suffix}"
     if suffix == "npy":
         np.save(path, values)

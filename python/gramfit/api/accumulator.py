@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self, Unpack
+from typing import Any, Literal, Self, Unpack, cast
 
 import numpy as np
 
@@ -30,6 +30,7 @@ from ..sums.arguments import ROLES, role_arrays
 from ..sums.later_rows import open_more
 from ..sums.recipe import common_recipe, require_same
 from ..sums.sums import Sums, refuse_repeats
+from .model import Model
 from .results import results_of
 
 _DEFAULTS = {"weight_kind": "precision", "where": None, "solver": "cholesky"}
@@ -157,7 +158,7 @@ class Accumulator:
             self._add(sums, allow_repeats or self._allow_repeats or other._allow_repeats)
         return self
 
-    def fit(self, **options: Unpack[SolveOptions]) -> Any:
+    def fit(self, **options: Unpack[SolveOptions]) -> Model:
         """The `Model` of the rows so far, or a mapping for groups or several responses.
 
         It takes `alpha`, `alphas`, `penalize_intercept` and `standardize`.
@@ -167,7 +168,7 @@ class Accumulator:
         require_classical(given, sums.recipe.cov if sums else "classical")
         if sums is None:
             raise DataError("no rows are left to fit: 0 read, 0 dropped. Add some with update.")
-        return results_of(sums.classical(), ridge_of(given), self._run)
+        return cast("Model", results_of(sums.classical(), ridge_of(given), self._run))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the sums as JSON, atomically. `gramfit.load` reads them back."""

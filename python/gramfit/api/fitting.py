@@ -2,19 +2,41 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
+
+from numpy.typing import ArrayLike
 
 from ..errors import DataError, FormulaError
 from ..inference.robust import Rows
-from ..options import DEFAULT_RUN, FitOptions, FormulaOptions, Given, checked, ridge_of, run_of
+from ..options import (
+    DEFAULT_RUN,
+    FitOptions,
+    FitOptionsButBy,
+    FormulaOptions,
+    FormulaOptionsButBy,
+    Given,
+    checked,
+    ridge_of,
+    run_of,
+)
 from ..sources.base import Data
 from ..sums import first_rows
 from ..sums.recipe import Recipe
 from ..sums.sums import sum_rows
-from .results import results_of
+from .groups import Groups
+from .model import Model
+from .results import Results, results_of
 
 
-def fit(X: Any, y: Any, **options: Unpack[FitOptions]) -> Any:
+# No type tells a 2-D y from a 1-D one, nor cbind from another formula, so the overloads describe
+# one response.
+@overload
+def fit(X: object, y: object, *, by: None = None, **options: Unpack[FitOptionsButBy]) -> Model: ...
+@overload
+def fit(
+    X: object, y: object, *, by: str | ArrayLike, **options: Unpack[FitOptionsButBy]
+) -> Groups: ...
+def fit(X: object, y: object, **options: Any) -> Results:
     """Regresses y on the columns of X, and returns a `Model`.
 
     X is an array, with one predictor if it is 1-D, or a table, which keeps its names. y is an
@@ -30,7 +52,15 @@ def fit(X: Any, y: Any, **options: Unpack[FitOptions]) -> Any:
     return _fit(recipe, rows, given)
 
 
-def lm(formula: str, data: Any, **options: Unpack[FormulaOptions]) -> Any:
+@overload
+def lm(
+    formula: str, data: object, *, by: None = None, **options: Unpack[FormulaOptionsButBy]
+) -> Model: ...
+@overload
+def lm(
+    formula: str, data: object, *, by: str | ArrayLike, **options: Unpack[FormulaOptionsButBy]
+) -> Groups: ...
+def lm(formula: str, data: object, **options: Any) -> Results:
     """Fits an R formula such as "price ~ area + city", and returns a `Model`.
 
     `data` is a path, glob, folder or list of them; a binary file; a pandas, polars or Arrow table;
@@ -59,7 +89,7 @@ def lm(formula: str, data: Any, **options: Unpack[FormulaOptions]) -> Any:
     return _fit(*first_rows.for_formula(formula, data, given, may_scan=True), given)
 
 
-def _fit(recipe: Recipe, data: Data, options: Given) -> Any:
+def _fit(recipe: Recipe, data: Data, options: Given) -> Results:
     run, ridge = (run_of(options), ridge_of(options)) if options else (DEFAULT_RUN, None)
     second_pass = None
     if recipe.cov != "classical":

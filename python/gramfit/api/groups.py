@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from ..inference.grouped import Grouped
 from ..inference.summary import Summary, summarise_groups
-from ..options import ReadOptions, check_value, checked, keywords_of, run_of
+from ..options import GroupPredictOptions, ReadOptions, check_value, checked, keywords_of, run_of
+from ..plan import Floats
 from ..prediction import prediction, scoring
-from ..prediction.delivery import deliver
+from ..prediction.delivery import Target, deliver
 from ..prediction.prediction import Interval
 from ..prediction.routing import Router
 from ..report.table import Table
@@ -58,6 +59,25 @@ class Groups(Mapping[Any, Model]):
         """A row for each coefficient of each group: `group`, the columns of a model's, and `n`."""
         return self._grouped.coef_table(level)
 
+    @overload
+    def predict(
+        self,
+        data: object,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        **options: Unpack[GroupPredictOptions],
+    ) -> Floats: ...
+    @overload
+    def predict(
+        self,
+        data: object,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        *,
+        out: Target,
+        keep: str | Sequence[str] = (),
+        **options: Unpack[GroupPredictOptions],
+    ) -> None: ...
     def predict(
         self,
         data: Any,
@@ -67,10 +87,10 @@ class Groups(Mapping[Any, Model]):
         by: Any = None,
         unseen: Literal["raise", "nan"] = "raise",
         weights: Any = None,
-        out: Any = None,
+        out: Target | None = None,
         keep: str | Sequence[str] = (),
         **options: Unpack[ReadOptions],
-    ) -> Any:
+    ) -> Floats | None:
         """As `Model.predict`, with each row given to the model of its group.
 
         `by` is an array or another column, if the groups are not in the column that the fit used.

@@ -15,20 +15,32 @@ from ..formula import restrict
 from ..inference import anova, coefficients, collinearity, distributions, hypothesis
 from ..inference.estimate import solve
 from ..inference.robust import require_classical
-from ..inference.statistics import Statistics, read_only
+from ..inference.statistics import Statistics
 from ..inference.summary import Summary, summarise
 from ..names import find_name
-from ..options import Given, ReadOptions, SolveOptions, check_value, checked, ridge_of, run_of
+from ..options import (
+    Given,
+    PredictOptions,
+    ReadOptions,
+    RefitOptions,
+    SolveOptions,
+    check_value,
+    checked,
+    ridge_of,
+    run_of,
+)
 from ..plan import Floats
 from ..prediction import prediction, scoring
-from ..prediction.delivery import deliver
+from ..prediction.delivery import Target, deliver
 from ..prediction.prediction import Interval
 from ..prediction.scoring import Score
-from ..report.table import Table
+from ..report.table import Table, read_only
 from ..report.text import plural, printable, strict_json
 from ..sources.base import Data
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from ..diagnostics import Diagnostics
     from .accumulator import Accumulator
 
@@ -89,6 +101,25 @@ class Model(Statistics):
             return collinearity.by_term(self._estimate)
         return read_only(collinearity.by_column(self._estimate))
 
+    @overload
+    def predict(
+        self,
+        data: object,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        **options: Unpack[PredictOptions],
+    ) -> Floats: ...
+    @overload
+    def predict(
+        self,
+        data: object,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        *,
+        out: Target,
+        keep: str | Sequence[str] = (),
+        **options: Unpack[PredictOptions],
+    ) -> None: ...
     def predict(
         self,
         data: Any,
@@ -97,10 +128,10 @@ class Model(Statistics):
         *,
         unseen: _Unseen = "raise",
         weights: Any = None,
-        out: Any = None,
+        out: Target | None = None,
         keep: str | Sequence[str] = (),
         **options: Unpack[ReadOptions],
-    ) -> Any:
+    ) -> Floats | None:
         """A fit for each row, NaN where an input is missing. A dict of scalars is one row.
 
         With `interval`, each row is fit, low and high. `weights` (a number, array or column name)
@@ -178,23 +209,22 @@ class Model(Statistics):
         data: Any = None,
         y: Any = None,
         *,
-        kind: str | None = None,
+        kind: Literal["fit", "residuals", "qq", "coefficients", "ridge"] | None = None,
+        x: str | None = None,
+        level: float = 0.95,
+        ax: Any = None,
         weights: Any = None,
-        **options: Any,
-    ) -> Any:
+        **options: Unpack[ReadOptions],
+    ) -> Figure:
         """Draws the model, and returns the matplotlib figure.
 
-        `kind` is "fit", "residuals", "qq", "coefficients" or "ridge". It also takes `x`, the column
-        to draw the fit along, `level`, and `ax`, the axes to draw on.
+        `x` is the column to draw the fit along, and `ax` the axes to draw on.
         """
         from ..plots import plot
 
-        reading = {
-            name: options.pop(name) for name in ReadOptions.__annotations__ if name in options
-        }
-        given = checked(reading, ReadOptions, "plot")
+        given = checked(options, ReadOptions, "plot")
         rows = None if data is None else self._fitted_rows(data, y, weights, given)
-        return plot(self, rows, run_of(given), kind=kind, **options)
+        return plot(self, rows, run_of(given), kind, x, level, ax)
 
     def _fitted_rows(self, data: Any, y: Any, weights: Any, options: Given) -> Data:
         estimate = self._estimate
@@ -210,7 +240,7 @@ class Model(Statistics):
         self,
         formula: str | None = None,
         alpha: float | Literal["gcv", "cv"] | None = None,
-        **options: Any,
+        **options: Unpack[RefitOptions],
     ) -> Model:
         """The model with fewer terms or another penalty, from the same rows but with no pass.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TypeAlias
 
 from ..inference.estimate import solve
 from ..inference.grouped import Grouped
@@ -13,8 +13,12 @@ from ..sums.sums import Sums
 from .groups import Groups
 from .model import Model
 
+Results: TypeAlias = Model | Groups | dict[str, Model | Groups]
 
-def results_of(sums: Sums, ridge: Ridge | None, run: Run, second_pass: Rows | None = None) -> Any:
+
+def results_of(
+    sums: Sums, ridge: Ridge | None, run: Run, second_pass: Rows | None = None
+) -> Results:
     recipe = sums.recipe
     results: list[Model] | list[Groups]
     if recipe.plan.group is None:

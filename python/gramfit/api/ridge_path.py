@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..inference.estimate import solve
-from ..inference.statistics import read_only
 from ..options import FitOptions, check_value, checked, ridge_of
 from ..plan import Floats
-from ..report.table import Table
+from ..report.table import Table, spread_rows
 from ..report.text import format_number, strict_json
-from ..ridge.problem import HeldOut, Problem
+from ..ridge.path import PathScores, score_grids
+from ..ridge.problem import HeldOut, Problem, problem_of
 from ..sums.sums import Sums
 from .accumulator import Accumulator
 from .model import Model
-from .summing import open_rows, problem_of, stored_sums, summed
+from .summing import open_rows, stored_sums, summed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _HEADINGS = {"sse": "SSE", "r2": "R²", "gcv": "GCV", "cv": "CV", "cv_se": "CV's SE"}
-_SHOWN_ROWS = 20
 
 
-def ridge_path(source: Any, data: Any = None, /, **options: Unpack[FitOptions]) -> Any:
+def ridge_path(source: Any, data: Any = None, /, **options: Unpack[FitOptions]) -> RidgePath:
     """The `RidgePath` of `X, y`, of `formula, data`, or of a `Model` or an `Accumulator`.
 
     alphas: the penalties. By default, 100 that span the eigenvalues.
@@ -45,15 +47,14 @@ def ridge_path(source: Any, data: Any = None, /, **options: Unpack[FitOptions]) 
         plan, responses = source._estimate.plan, [source._estimate.response]
         given = {**source.ridge_options, **given}
     problem = problem_of(sums, plan, given)
-    grids = problem.grids(given.get("alphas"), responses)
-    held_out = problem.cross_validate(grids) if problem.has_folds else {}
-    paths = [RidgePath(sums, problem, j, grid, held_out.get(j)) for j, grid in grids.items()]
+    scored = score_grids(problem, given.get("alphas"), responses)
+    paths = [RidgePath(sums, problem, *each) for each in scored]
     if sums.recipe.several and not isinstance(source, Model):
-        return {path.response: path for path in paths}
+        return cast("RidgePath", {path.response: path for path in paths})
     return paths[0]
 
 
-class RidgePath:
+class RidgePath(PathScores):
     """Arrays with an entry for each of `alphas`; `coef` has a row, in the order of `names`.
 
     `df` counts the intercept. `gcv` and `cv` estimate the mean squared error on new rows. `cv` and
@@ -63,43 +64,12 @@ class RidgePath:
     def __init__(
         self, sums: Sums, problem: Problem, response: int, alphas: Floats, held_out: HeldOut | None
     ) -> None:
-        self._sums = replace(sums, recipe=replace(sums.recipe, cov="classical"))
-        self._plan, self._response = problem.plan, response
+        super().__init__(problem, response, alphas, held_out)
+        self._sums, self._plan, self._response = sums.classical(), problem.plan, response
         self._penalized = {
             "penalize_intercept": problem.penalize_intercept,
             "standardize": problem.standardize,
         }
-        self._scales = problem.root.scales()
-        spectrum = problem.spectrum
-        self.response = sums.recipe.responses[response]
-        self.names = list(problem.coding.names)
-        self.alphas = read_only(alphas)
-        self.coef = read_only(spectrum.coef(alphas, response))
-        self.df = read_only(spectrum.df(alphas))
-        self.sse = read_only(spectrum.sse(alphas, response))
-        sst = float(np.sum(problem.root.y[:, response] ** 2))
-        self._response_scale = (sst / problem.root.weight) ** 0.5
-        self.r2 = read_only(1 - self.sse / (sst or np.nan))
-        self.gcv = read_only(spectrum.gcv(alphas, response))
-        self.cv = None if held_out is None else read_only(held_out.mse)
-        self.cv_se = None if held_out is None else read_only(held_out.se)
-
-    @property
-    def best(self) -> int:
-        """The position of the least `cv`, or without folds of the least `gcv`."""
-        return int(np.argmin(self.gcv if self.cv is None else self.cv))
-
-    @property
-    def alpha(self) -> float:
-        """The penalty at `best`."""
-        return float(self.alphas[self.best])
-
-    @property
-    def alpha_1se(self) -> float | None:
-        """The largest penalty whose `cv` is within a standard error of the least."""
-        if self.cv is None or self.cv_se is None:
-            return None
-        return float(self.alphas[self.cv <= (self.cv + self.cv_se)[self.best]].max())
 
     def model(self, alpha: float | None = None) -> Model:
         """The model at any penalty, by default the best. It reads no rows."""
@@ -112,18 +82,18 @@ class RidgePath:
         """Columns `alpha`, `df`, `sse`, `r2`, `gcv`, and with folds `cv` and `cv_se`."""
         return self._table(np.arange(len(self.alphas)), [])
 
-    def plot(self, **options: Any) -> Any:
-        """A matplotlib figure of the coefficients and the scores. It takes `ax`, a pair of axes."""
-        from ..plots.trade_off import ridge_figure
+    def plot(self, *, ax: Any = None, alpha: float | None = None) -> Figure:
+        """The coefficients and the scores, on a pair of axes. `alpha` is the penalty to mark."""
+        from ..plots.ridge_path import ridge_figure
 
-        return ridge_figure(self, **options)
+        return ridge_figure(self, ax, alpha)
 
     def to_dict(self) -> dict[str, Any]:
         """The members by name, fit for strict JSON."""
         names = ("response", "names", "alphas", "coef", "df", *_HEADINGS, "alpha", "alpha_1se")
         return dict(strict_json({name: getattr(self, name) for name in names}))
 
-    def _table(self, rows: Any, notes: list[str]) -> Table:
+    def _table(self, rows: NDArray[np.intp], notes: list[str]) -> Table:
         columns = {name: getattr(self, name) for name in ("df", *_HEADINGS)}
         present = {name: values[rows] for name, values in columns.items() if values is not None}
         method = "GCV" if self.cv is None else "The cross-validated error"
@@ -148,11 +118,3 @@ class RidgePath:
 
     def _repr_html_(self) -> str:
         return self._overview().to_html()
-
-
-def spread_rows(count: int, best: int) -> tuple[Any, list[str]]:
-    """A screenful of evenly spaced rows that includes the best, and a note if some are left out."""
-    if count <= _SHOWN_ROWS + 1:
-        return np.arange(count), []
-    rows = np.union1d(np.linspace(0, count - 1, _SHOWN_ROWS).round().astype(int), best)
-    return rows, [f"{len(rows)} of {count:,} rows are shown."]

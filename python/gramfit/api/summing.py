@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import passes
 from ..errors import DataError
 from ..options import ArrayOptions, Given, run_of
-from ..plan import Plan
-from ..ridge.problem import Problem
 from ..sources.base import Data
 from ..sums import first_rows
-from ..sums.coding import Coding
 from ..sums.recipe import Recipe
-from ..sums.sums import Sums
+from ..sums.sums import Sums, sum_rows
 from .accumulator import Accumulator
 from .model import Model
 
@@ -30,8 +26,7 @@ def open_rows(first: Any, second: Any, options: Given) -> tuple[Recipe, Data]:
 
 
 def summed(recipe: Recipe, rows: Data, options: Given) -> Sums:
-    files = tuple(rows.fingerprints())
-    sums = Sums(recipe, passes.accumulate(recipe.plan, rows, run_of(options), qr=recipe.qr), files)
+    sums = sum_rows(recipe, rows, run_of(options))
     sums.require_rows()
     return sums
 
@@ -52,8 +47,3 @@ def stored_sums(holder: Model | Accumulator, second: Any, options: Given) -> Sum
         raise DataError("these sums are kept by group. Give one group's model: fit()[group].")
     sums.require_rows()
     return sums
-
-
-def problem_of(sums: Sums, plan: Plan, options: Given) -> Problem:
-    flags = (bool(options.get(name)) for name in ("penalize_intercept", "standardize"))
-    return Problem(plan, sums.state, Coding(plan, sums.state), *flags)

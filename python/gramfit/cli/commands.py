@@ -18,7 +18,6 @@ from ..inference.comparison import compare as compare_models
 from ..options import FormulaOptions, ReadOptions, SolveOptions, SumOptions, text_of
 from ..report.text import plural
 from ..sources import open_data
-from ..sources.base import NO_OPTIONS
 from .flags import given_options
 from .paths import (
     check_image,
@@ -35,7 +34,7 @@ from .studies import STUDIES
 
 def fit(flags: Namespace) -> None:
     options = given_options(flags, FormulaOptions)
-    data = open_data(flags.files, text_of(options, NO_OPTIONS))
+    data = open_data(flags.files, text_of(options))
     if flags.save:
         check_saving(flags.save, data.paths())
     if flags.plot:

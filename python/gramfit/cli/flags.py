@@ -45,16 +45,12 @@ def _count_or_column(text: str) -> int | str:
     return int(text) if text.isdecimal() else text
 
 
-def _separator(text: str) -> str:
-    return {"\\t": "\t", "tab": "\t", "space": " "}.get(text, text)
-
-
 def add_files(parser: ArgumentParser, count: str = "+") -> None:
     parser.add_argument(
         "files", nargs=count, metavar="FILE", help="files, globs or folders; - is standard input"
     )
     add = parser.add_argument_group("text files (found from the file unless given)").add_argument
-    add("--sep", type=_separator, metavar="CHAR", help="the separator: a character, tab or space")
+    add("--sep", metavar="CHAR", help="the separator: a character, tab or space")
     add("--decimal", metavar="CHAR", help="the decimal mark")
     add("--thousands", metavar="CHAR", help="the mark between groups of digits")
     add("--header", action=BooleanOptionalAction, help="whether the first row holds names")

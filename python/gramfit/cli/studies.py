@@ -9,7 +9,6 @@ from typing import Any
 from ..api.model import Model
 from ..options import FormulaOptions, ReadOptions, text_of
 from ..sources import open_data
-from ..sources.base import NO_OPTIONS
 from .flags import add_files, add_json, add_level, add_penalties, add_sums, given_options, number
 from .paths import check_image, check_output, load_model, named_files, one_model, save_image
 from .printing import as_json, show
@@ -130,7 +129,7 @@ def _subject(flags: Namespace) -> tuple[Any, Any]:
     if flags.plot:
         check_image(flags.plot, named_files(flags.files) or [flags.subject])
     if flags.files:
-        text = text_of(given_options(flags, ReadOptions), NO_OPTIONS)
+        text = text_of(given_options(flags, ReadOptions))
         return flags.subject, open_data(flags.files, text)
     if "~" in flags.subject[1:] and not flags.subject.endswith(".json"):
         raise ValueError("a formula needs files after it")

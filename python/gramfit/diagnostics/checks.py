@@ -12,6 +12,7 @@ from .. import _core
 from ..inference.statistics import Statistics
 from ..passes import Run
 from ..plan import Floats
+from ..prediction.scoring import dot
 from ..sources.base import Data
 from ..sums.coding import Coding
 from .leaders import Columns, Leaders
@@ -78,15 +79,15 @@ class _Shape:
     def add(self, part: Part) -> None:
         values = part.scaled / self._unit
         steps = np.diff(values, prepend=values[0] if self._last is None else self._last)
-        self._steps += _dot(steps, steps)
+        self._steps += dot(steps, steps)
         self._last = float(values[-1])
         counts = part.repeats
         n = len(values) if counts is None else float(counts.sum())
-        mean = (float(values.sum()) if counts is None else _dot(values, counts)) / n
+        mean = (float(values.sum()) if counts is None else dot(values, counts)) / n
         values -= mean
         squares = values * values
         counted = squares if counts is None else squares * counts
-        central = np.array([counted.sum(), _dot(counted, values), _dot(counted, squares)])
+        central = np.array([counted.sum(), dot(counted, values), dot(counted, squares)])
         joint = self._mean + (mean - self._mean) * n / (self.n + n)
         self._central = _about(joint, self._mean, self.n, self._central)
         self._central += _about(joint, mean, n, central)
@@ -120,11 +121,6 @@ def _about(centre: float, mean: float, n: float, central: Floats) -> Floats:
             fourth + 4 * gap * third + 6 * gap**2 * second + n * gap**4,
         ]
     )
-
-
-def _dot(left: Floats, right: Floats) -> float:
-    """Not through BLAS, whose threads would contend with those that read the rows."""
-    return float(np.einsum("i,i", left, right))
 
 
 class _Spread:

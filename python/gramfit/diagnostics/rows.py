@@ -116,7 +116,7 @@ def _plan_for(estimate: Estimate, names: Sequence[str]) -> Plan:
         plan = replace(estimate.scoring_plan, weight=fitted.weight, where=fitted.where)
     if fitted.group is None:
         return plan
-    slot = len(plan.inputs) + sum(step.width for step in plan.steps)
+    slot = plan.slot_count
     steps = [Step("is_level", (fitted.group,), "by", labels=tuple(estimate.state.groups))]
     if plan.where is not None:
         steps.append(Step("and", (slot, plan.where), "by"))

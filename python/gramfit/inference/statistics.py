@@ -11,13 +11,9 @@ import numpy as np
 from ..errors import DataError
 from ..options import Covariance, keywords_of
 from ..plan import Floats
+from ..report.table import read_only
 from . import distributions, wald
 from .estimate import Estimate
-
-
-def read_only(values: Floats) -> Floats:
-    values.setflags(write=False)
-    return values
 
 
 def t_ratio(coef: Floats, se: Floats) -> Floats:

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..extras import require
+from ..plan import Floats
 from ..report.text import printable
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 # Told apart under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = COLOURS = (
-    *("#0072b2", "#d55e00", "#009e73"),
-    *("#cc79a7", "#56b4e9", "#e69f00"),
-)
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
+BLUE, ORANGE, GREEN = COLOURS[:3]
 GREY, INK = "#8a8a8a", "#222222"
 AS_TEXT = {"parse_math": False, "usetex": False}
 
 
-def panels(ax: Any, shape: tuple[int, int], size: tuple[float, float]) -> tuple[Any, list[Any]]:
+def panels(ax: Any, shape: tuple[int, int], size: tuple[float, float]) -> tuple[Figure, list[Any]]:
     """A figure and its axes: the user's own, or else new ones."""
     if ax is None:
         pyplot = require("matplotlib.pyplot", "Plotting")
@@ -66,3 +68,12 @@ def scatter(axes: Any, x: Any, y: Any) -> Any:
         linewidths=0,
         rasterized=len(x) > 1000,
     )
+
+
+def scale_penalties(axes: Any, alphas: Floats) -> None:
+    """Logarithmic, with room for a penalty of 0."""
+    if alphas.all():
+        axes.set_xscale("log")
+    elif alphas.any():
+        axes.set_xscale("symlog", linthresh=alphas[alphas > 0].min())
+        axes.set_xlim(left=0)

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..api.model import Model
 from ..extras import require
+from ..inference.statistics import Statistics
 from ..options import check_value
 from ..passes import Run
+from ..ridge.path import PathScores, score_grids
+from ..ridge.problem import problem_of
 from ..sources.base import Data
 from .canvas import panels
 from .coefficients import draw_coefficients
 from .fit import choose_input, draw_fit
 from .residuals import draw_qq, draw_residuals
+from .ridge_path import ridge_figure
 from .sample import Sample
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _OVERVIEW = ("fit", "residuals", "qq", "coefficients")
 KINDS = (*_OVERVIEW, "ridge")
@@ -21,28 +27,28 @@ _MOST_COEFFICIENTS, _MOST_IN_OVERVIEW = 40, 16
 
 
 def plot(
-    model: Model,
+    model: Statistics,
     rows: Data | None,
     run: Run,
-    *,
-    kind: str | None = None,
-    x: str | None = None,
-    level: float = 0.95,
-    ax: Any = None,
-) -> Any:
+    kind: str | None,
+    x: str | None,
+    level: float,
+    ax: Any,
+) -> Figure:
     """A figure of one kind. By default it has four, on one `ax` the fit, and without rows the
     coefficients."""
     require("matplotlib", "Plotting")
     check_value("level", level)
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}")
+    estimate = model._estimate
     if kind == "ridge":
-        from ..api.ridge_path import ridge_path
-        from .trade_off import ridge_figure
-
-        return ridge_figure(ridge_path(model), ax=ax, alpha=model.alpha or None)
+        options = model.ridge_options
+        problem = problem_of(estimate.sums, estimate.plan, options)
+        (scored,) = score_grids(problem, options.get("alphas"), [estimate.response])
+        return ridge_figure(PathScores(problem, *scored), ax, model.alpha or None)
     if kind is None and rows is not None and hasattr(ax, "plot"):
-        kind = "fit" if model._estimate.plan.terms else "residuals"
+        kind = "fit" if estimate.plan.terms else "residuals"
     if kind == "coefficients" or (kind is None and rows is None and x is None):
         height = 1.5 + 0.2 * min(len(model.coef), _MOST_COEFFICIENTS)
         figure, (axes,) = panels(ax, (1, 1), (6.4, height))
@@ -51,7 +57,6 @@ def plot(
     if rows is None:
         raise TypeError("a model holds no rows, so this plot needs the data")
 
-    estimate = model._estimate
     shows_fit = kind == "fit" or (kind is None and bool(estimate.plan.terms))
     along = choose_input(model, x) if shows_fit else None
     sample = Sample(estimate, rows, run, estimate.predicting_plan.inputs_used if shows_fit else ())

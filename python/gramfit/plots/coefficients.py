@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..api.model import Model
+from ..inference.coefficients import of_model
+from ..inference.statistics import Statistics
 from ..report.text import format_number
 from . import canvas
 from .canvas import AS_TEXT, BLUE, GREY, short
 
 
-def draw_coefficients(axes: Any, model: Model, level: float, most: int) -> None:
+def draw_coefficients(axes: Any, model: Statistics, level: float, most: int) -> None:
     """The intercept would set the scale, so it is left out unless it stands alone."""
-    table = model.coef_table(level)
+    table = of_model(model, level)
     kept = np.flatnonzero(~np.isnan(model.coef))
     slopes = kept[int(model._estimate.plan.intercept and len(kept) > 1) :]
     has_intervals = bool(np.isfinite(table["low"][slopes]).any())

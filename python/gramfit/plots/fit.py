@@ -12,23 +12,28 @@ from typing import Any
 
 import numpy as np
 
-from ..api.model import Model
 from ..errors import DataError
+from ..extras import require
+from ..inference.statistics import Statistics
 from ..names import find_name, suggestion
+from ..passes import Levels, Run
 from ..plan import Floats, Input
-from ..plan.labels import key_of, show_level
+from ..plan.labels import by_value, show_level
 from ..plan.slots import input_names
+from ..prediction.delivery import Collector
+from ..prediction.prediction import stream
+from ..sources.delivered import Delivered
 from . import canvas
 from .canvas import AS_TEXT, BLUE, short
 from .residuals import draw_points
-from .sample import MadeRows, Sample
+from .sample import Sample
 
 _CURVE_POINTS = 400
 _MOST_LEVELS = 16
 _HALF_WIDTH = 0.35
 
 
-def choose_input(model: Model, name: str | None) -> Input:
+def choose_input(model: Statistics, name: str | None) -> Input:
     """The input called `name`, or else the first number, or else the first factor."""
     plan = model._estimate.predicting_plan
     factors = {plan.factors[index].slot for term in plan.terms for index in term.factors}
@@ -45,7 +50,7 @@ def choose_input(model: Model, name: str | None) -> Input:
     return min(inputs, key=lambda each: each.role == "number")
 
 
-def draw_fit(axes: Any, model: Model, sample: Sample, x: Input, level: float) -> None:
+def draw_fit(axes: Any, model: Statistics, sample: Sample, x: Input, level: float) -> None:
     section = _Section(model, sample, x, level)
     if np.isfinite(section.heights).mean() < 0.5:
         _draw_observed(axes, model, sample)
@@ -63,7 +68,7 @@ def draw_fit(axes: Any, model: Model, sample: Sample, x: Input, level: float) ->
 class _Section:
     """The model as a function of one input."""
 
-    def __init__(self, model: Model, sample: Sample, x: Input, level: float) -> None:
+    def __init__(self, model: Statistics, sample: Sample, x: Input, level: float) -> None:
         self._model, self._x, self._level = model, x, level
         self._typical = {each: _typical(sample.rows[each]) for each in sample.inputs}
         self._precision = float(np.median(sample.rows["precision"]))
@@ -76,11 +81,11 @@ class _Section:
     def fit(self, values: Any, interval: Any = None) -> Floats:
         # A column can enter both as a number and as levels, whose labels are then its numbers.
         varied = {each: values for each in self._typical if each.name == self._x.name}
-        rows = MadeRows(self._typical | varied, len(values))
-        result: Floats = self._model.predict(
-            rows, interval, self._level, unseen="nan", weights=self._precision
-        )
-        return result
+        count = len(values)
+        columns = {each: _column(each, v, count) for each, v in (self._typical | varied).items()}
+        rows, result = Delivered(columns, count), Collector(count, (3,) if interval else ())
+        stream(self._model, rows, Run(), "nan", interval, self._level, self._precision, result)
+        return result.result()
 
     def draw(self, axes: Any, positions: Floats, values: Any, gaps: Any = False) -> list[Any]:
         """The line and its bands, broken at `gaps`."""
@@ -101,6 +106,14 @@ class _Section:
         return entries
 
 
+def _column(wanted: Input, values: Any, count: int) -> Floats | Levels:
+    """Numbers or labels in the form that `wanted` asks for. One value stands for every row."""
+    if wanted.role == "number":
+        return np.broadcast_to(np.asarray(values, dtype=float), count)
+    labels, codes = np.unique(np.asarray(values, dtype=object), return_inverse=True)
+    return np.broadcast_to(codes, count).astype(np.int32), labels.tolist()
+
+
 def _typical(values: Any) -> Any:
     """A value that occurs, so that every transform accepts it."""
     if values.dtype == object:
@@ -108,7 +121,7 @@ def _typical(values: Any) -> Any:
     return np.quantile(values, 0.5, method="lower")
 
 
-def _draw_observed(axes: Any, model: Model, sample: Sample) -> None:
+def _draw_observed(axes: Any, model: Statistics, sample: Sample) -> None:
     """For inputs that cannot vary alone, because others determine them or bound a transform."""
     fit = sample.rows["fit"]
     ends = fit.min(), fit.max()
@@ -128,11 +141,10 @@ def _draw_curve(axes: Any, section: _Section, sample: Sample, x: Input) -> list[
         # A transform such as 1 / x can be undefined between the values that occur.
         entries = section.draw(axes, np.unique(seen), np.unique(seen))
     if x.kind == "date":
-        from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-
-        locator: Any = AutoDateLocator()  # type: ignore[no-untyped-call]
+        dates = require("matplotlib.dates", "Plotting")
+        locator = dates.AutoDateLocator()
         axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     return entries + draw_points(axes, sample, sample.rows[x], section.heights)
 
 
@@ -140,7 +152,7 @@ def _draw_levels(axes: Any, section: _Section, sample: Sample, x: Input) -> list
     counts = Counter(sample.rows[x])
     labels = sorted(
         (label for label, _ in counts.most_common(_MOST_LEVELS)),
-        key=None if x.kind == "text" else _by_value,
+        key=None if x.kind == "text" else by_value,
     )
     places = {label: place for place, label in enumerate(labels)}
     # Each level is a short stretch of line, and then a gap.
@@ -157,8 +169,3 @@ def _draw_levels(axes: Any, section: _Section, sample: Sample, x: Input) -> list
     if len(counts) > len(labels):
         entries.append((axes.plot([], [], " ")[0], f"the {len(labels)} commonest levels"))
     return entries
-
-
-def _by_value(label: str) -> tuple[bool, Any]:
-    value = key_of(label, "number")
-    return isinstance(value, str), value

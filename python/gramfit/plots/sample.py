@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
 from ..diagnostics.leaders import Columns, Leaders
 from ..diagnostics.quantiles import Quantiles
 from ..diagnostics.rows import FittedRows, Part
 from ..inference.estimate import Estimate
 from ..passes import Run
 from ..plan import Input
-from ..sources.base import Column, Data
+from ..sources.base import Data
 
 _MOST_ROWS, _MOST_VALUES = 10_000, 1_000_000
 _EXTREMES = 30
@@ -75,24 +73,3 @@ class Sample:
                 codes, labels = column
                 columns[each] = np.array([labels[code] for code in codes[positions]], dtype=object)
         return columns
-
-
-class MadeRows(Data):
-    """Inputs in memory, as numbers or as labels. A single value stands for every row."""
-
-    def __init__(self, values: Mapping[Input, Any], rows: int) -> None:
-        self._values = values
-        self.rows = self._count = rows
-
-    def columns(self) -> Sequence[Column]:
-        return [Column(each.name, each.kind) for each in self._values]
-
-    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        yield _core.array_source([self._column(each) for each in inputs])
-
-    def _column(self, wanted: Input) -> Any:
-        values = self._values[wanted]
-        if wanted.role == "number":
-            return np.broadcast_to(np.asarray(values, dtype=float), self._count)
-        labels, codes = np.unique(np.asarray(values, dtype=object), return_inverse=True)
-        return np.broadcast_to(codes, self._count).astype(np.int32), labels.tolist()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..passes import Levels
 from ..plan import Floats, Input
 from ..sources.base import Data
 
+Target: TypeAlias = str | os.PathLike[str] | BinaryIO
 Emit: TypeAlias = Callable[[Floats, list[Floats | Levels]], object]
 """Takes a part's results, and the columns that are kept beside them."""
 Produce: TypeAlias = Callable[[Emit, Sequence[Input]], None]
@@ -40,7 +42,7 @@ def deliver(
     produce: Produce,
     rows: Data,
     with_interval: bool,
-    out: Any,
+    out: Target | None,
     keep: str | Sequence[str],
 ) -> Floats | None:
     """Runs `produce`, and returns its predictions unless they go to `out`."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.forms import Floats
 from . import text
 
 _FORMATS: dict[str, Callable[[float], str]] = {
@@ -18,6 +19,7 @@ _FORMATS: dict[str, Callable[[float], str]] = {
 }
 _PARTNERS = {"low": "high", "high": "low"}
 _GAP = "  "
+_SHOWN_ROWS = 20
 
 
 class Table:
@@ -189,3 +191,16 @@ class Table:
 
     def _repr_html_(self) -> str:
         return self.to_html()
+
+
+def read_only(values: Floats) -> Floats:
+    values.setflags(write=False)
+    return values
+
+
+def spread_rows(count: int, best: int) -> tuple[NDArray[np.intp], list[str]]:
+    """A screenful of evenly spaced rows that includes the best, and a note if some are left out."""
+    if count <= _SHOWN_ROWS + 1:
+        return np.arange(count), []
+    rows = np.union1d(np.linspace(0, count - 1, _SHOWN_ROWS).round().astype(int), best)
+    return rows, [f"{len(rows)} of {count:,} rows are shown."]

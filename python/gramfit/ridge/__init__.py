@@ -1,5 +1,1 @@
 """Ridge regression from the stored sums: the penalty, its choice, and the path."""
-
-from .penalty import resolve
-
-__all__ = ["resolve"]

@@ -12,9 +12,11 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from ..errors import DataError
+from ..options import Given
 from ..plan import Floats, Plan
 from ..report.text import plural
 from ..sums.coding import Coding
+from ..sums.sums import Sums
 from .root import Root
 from .spectrum import Spectrum
 
@@ -103,3 +105,8 @@ def _pooled(errors: Floats, shares: Floats) -> HeldOut:
     mse = shares @ errors
     relative = errors / np.where(mse > 0, mse, 1) - 1
     return HeldOut(mse, mse * np.sqrt(shares @ relative**2 / (len(shares) - 1)))
+
+
+def problem_of(sums: Sums, plan: Plan, options: Given) -> Problem:
+    flags = (bool(options.get(name)) for name in ("penalize_intercept", "standardize"))
+    return Problem(plan, sums.state, Coding(plan, sums.state), *flags)

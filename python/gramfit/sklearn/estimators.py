@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from ..api.model import Model
-from ..api.summing import problem_of
 from ..inference.estimate import solve
 from ..options import check_value, ridge_of
 from ..plan import Floats
+from ..ridge.problem import problem_of
 from ..ridge.spectrum import Spectrum
 from ..sums.sums import Sums
 from .base import LinearEstimator

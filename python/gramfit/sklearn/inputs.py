@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, validate_data
 
+from ..names import numbered
 from ..plan import Floats
 
 _BLOCK_VALUES, _BLOCK_ROWS = 1 << 20, 1 << 14
@@ -65,7 +66,7 @@ def _named(values: Any, names: Any) -> Any:
     if names is None and not isinstance(values, dict):
         return values
     columns = values.values() if isinstance(values, dict) else values.T
-    names = (f"x{index}" for index in range(len(columns))) if names is None else names
+    names = numbered("x", len(columns)) if names is None else names
     # In a table a boolean would be a factor, and so have no column if it were constant.
     numbers = (each.view(np.uint8) if each.dtype == bool else each for each in columns)
     return dict(zip(names, numbers, strict=True))

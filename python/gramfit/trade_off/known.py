@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from ..api.summing import open_rows, problem_of, summed
+from ..api.summing import open_rows, summed
 from ..errors import DataError
 from ..options import Given, text_of
 from ..plan import Floats
-from ..ridge.problem import Problem
+from ..ridge.problem import Problem, problem_of
 from ..ridge.spectrum import Spectrum
-from ..sources.base import NO_OPTIONS
 from ..sums.arguments import open_table, responses_for
 from ..sums.later_rows import open_later
 from ..sums.recipe import Recipe
@@ -83,7 +82,7 @@ class KnownCase:
             return summed(*open_rows(rows, self.truth.at(rows), options), options)
         if self.truth.values is not True:
             extra = {_response_name(self.formula): self.truth.at(rows)}
-            rows = open_table(rows, extra, text_of(options, NO_OPTIONS))
+            rows = open_table(rows, extra, text_of(options))
         return summed(*open_rows(self.formula, rows, options), options)
 
     def _state(self, recipe: Recipe, rows: Any, y: Any) -> _core.State:

@@ -1,16 +1,16 @@
-"""`BiasVariance`: the parts of the loss at each penalty or size."""
+"""`BiasVariance`: the parts of the loss as a table, a figure and sentences."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ..api.ridge_path import spread_rows
-from ..inference.statistics import read_only
-from ..report.table import Table
+from ..report.table import Table, spread_rows
 from ..report.text import format_number, strict_json
-from .parts import Parts
+from .figure import bias_variance_figure
+from .losses import Losses
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _HEADINGS = {"bias2": "bias²", "bias2_and_noise": "bias² + noise", "mark": ""}
 _METHODS = {
@@ -20,7 +20,7 @@ _METHODS = {
 }
 
 
-class BiasVariance:
+class BiasVariance(Losses):
     """Arrays with an entry for each of `values`, which `axis` names: "alpha", "size" or "model".
 
     `loss` is `bias2` + `variance` + `noise`. Data alone cannot tell bias² from noise, so without
@@ -28,39 +28,13 @@ class BiasVariance:
     "resampled", and `df` counts the intercept.
     """
 
-    def __init__(
-        self, method: str, axis: str, values: Any, parts: Parts, sigma: float | None
-    ) -> None:
-        self.method, self.axis = method, axis
-        self.values = np.array(values)
-        self.df, self.variance = read_only(parts.df), read_only(parts.variance)
-        self.is_separated = sigma is not None
-        noise = np.full(len(parts.df), np.nan if sigma is None else float(sigma) * float(sigma))
-        is_joined = method == "resampled"
-        self.noise = read_only(noise)
-        self.bias2 = read_only(parts.rest - noise if is_joined else parts.rest)
-        self.bias2_and_noise = read_only(parts.rest if is_joined else parts.rest + noise)
-        self.loss = read_only(self.bias2_and_noise + self.variance)
-
-    @property
-    def best(self) -> int:
-        """The position of the least loss."""
-        return int(np.argmin(self.loss))
-
-    @property
-    def best_value(self) -> Any:
-        """The penalty, size or model at `best`."""
-        return self.values[self.best].item()
-
     def table(self) -> Table:
         """Columns for `axis`, `df`, the parts that can be told apart, and `loss`."""
         return Table(self._columns(), index=self._label_count, headings=_HEADINGS)
 
-    def plot(self, **options: Any) -> Any:
-        """A matplotlib figure of the curves, with the minimum marked. It takes `ax`."""
-        from ..plots.trade_off import bias_variance_figure
-
-        return bias_variance_figure(self, **options)
+    def plot(self, *, ax: Any = None) -> Figure:
+        """A matplotlib figure of the curves, with the minimum marked."""
+        return bias_variance_figure(self, ax)
 
     def to_dict(self) -> dict[str, Any]:
         """The members by name, fit for strict JSON."""

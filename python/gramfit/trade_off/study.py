@@ -11,12 +11,12 @@ import numpy as np
 
 from ..api.accumulator import Accumulator
 from ..api.model import Model
-from ..api.summing import open_rows, problem_of, stored_sums, summed
+from ..api.summing import open_rows, stored_sums, summed
 from ..errors import DataError
 from ..options import FitOptions, Given, checked, text_of
 from ..plan import Floats
+from ..ridge.problem import problem_of
 from ..sources import is_table, open_data
-from ..sources.base import NO_OPTIONS
 from ..sums.sums import Sums
 from . import parts
 from .known import KnownCase, Truth
@@ -162,7 +162,7 @@ def _truth(
 
 
 def _require_rereadable(rows: Any, options: Given) -> None:
-    if is_table(rows) and not open_data(rows, text_of(options, NO_OPTIONS)).rereadable:
+    if is_table(rows) and not open_data(rows, text_of(options)).rereadable:
         raise DataError(
             "each model needs a pass of its own, but this source can be read only once. "
             "Save it to a file first."

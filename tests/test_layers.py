@@ -1,0 +1,50 @@
+"""Imports run one way, in the order of the table in docs/architecture.md."""
+
+import ast
+import re
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+BACK_TO_THE_ACCUMULATOR = {
+    ("gramfit.api.model", "gramfit.api.accumulator"),
+    ("gramfit.api.groups", "gramfit.api.accumulator"),
+}
+
+
+def imports():
+    """Each module's imports from the package, also those in functions and for types alone."""
+    files = {}
+    for path in (ROOT / "python" / "gramfit").rglob("*.py"):
+        dotted = ".".join(path.relative_to(ROOT / "python").with_suffix("").parts)
+        files[dotted.removesuffix(".__init__")] = path, dotted.rpartition(".")[0]
+    graph = {module: set() for module in files}
+    for module, (path, package) in files.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                source = resolve_name("." * node.level + (node.module or ""), package)
+                for alias in node.names:
+                    target = f"{source}.{alias.name}"
+                    graph[module] |= {target if target in files else source} & files.keys()
+    return graph
+
+
+def test_each_layer_uses_only_those_above_it():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    table = page.partition("| Module | Job |")[2].partition("\n\n")[0]
+    rows = [re.findall(r"`(\w+)`", line.split("|")[1]) for line in table.strip().splitlines()]
+    layers = ["gramfit." + name for row in rows for name in row] + ["gramfit", "gramfit.__main__"]
+
+    def rank(module):
+        return layers.index(".".join(module.split(".")[:2]))
+
+    edges = [(module, each) for module, used in imports().items() for each in used]
+    assert [(module, used) for module, used in edges if rank(used) > rank(module)] == []
+
+
+def test_no_modules_import_each_other():
+    graph = imports()
+    for module, used in BACK_TO_THE_ACCUMULATOR:
+        graph[module].remove(used)
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
