@@ -18,7 +18,8 @@ constexpr Index greatest_exponent = 270;
 constexpr std::uint64_t bad_exponent = 1'000'000'000;
 
 // Good to 90 bits. The last entry is NaN, for every exponent beyond the others.
-const auto powers_of_ten = []() noexcept {
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): arithmetic alone
+const auto powers_of_ten = [] {
   std::array<Wide, (2 * greatest_exponent) + 2> table{};
   table[greatest_exponent] = {1, 0};
   for (Index i = greatest_exponent; i < 2 * greatest_exponent; ++i) {
