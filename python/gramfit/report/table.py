@@ -194,7 +194,8 @@ class Table:
 
 
 def read_only(values: Floats) -> Floats:
-    values.setflags(write=False)
+    # By keyword, as its stub has it, this call would be a twentieth of a small fit.
+    values.setflags(False)  # type: ignore[call-arg]
     return values
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from ..plan import Input
@@ -15,9 +16,9 @@ from .base import Column, Data
 class Borrowed(Data):
     """Equally long arrays of real numbers whose columns are one plan's inputs, in its order."""
 
-    def __init__(self, arrays: Sequence[Any]) -> None:
+    def __init__(self, arrays: Sequence[NDArray[Any]], rows: int) -> None:
         self._arrays = arrays
-        self.rows = len(arrays[0])
+        self.rows = rows
 
     def columns(self) -> Sequence[Column]:
         return ()
@@ -45,15 +46,15 @@ class Borrower:
         shape = X.shape
         if not shape or shape[1:] not in self._row_shapes:
             return None
-        arrays = []
+        rows, arrays = shape[0], []
         for name in self._vectors:
             array = vectors.get(name)
             if (
                 type(array) is not np.ndarray
-                or array.shape != shape[:1]
+                or array.shape != (rows,)
                 or array.dtype.kind not in "fiu"
             ):
                 return None
             arrays.append(array)
         arrays.insert(self._start, X)
-        return Borrowed(arrays)
+        return Borrowed(arrays, rows)

@@ -140,10 +140,18 @@ def _key(options: Given) -> tuple[tuple[str, Any], ...]:
 
 def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, Data]:
     """Plain NumPy arrays are tried first: the general way costs more than a small fit."""
-    if type(X) is type(y) is np.ndarray and y.ndim == 1 and _PLAIN.issuperset(options):
-        recipe = _for_width(width_of(X), _key(options)) if options else _for_width(width_of(X))
-        borrowed = recipe.borrower.borrow(X, {"y": y, _WEIGHTS: options.get("weights")})
-        if borrowed is not None:
+    if (
+        type(X) is type(y) is np.ndarray
+        and y.ndim == 1
+        and (not options or _PLAIN >= options.keys())
+    ):
+        width = X.shape[1] if X.ndim == 2 else width_of(X)
+        if options:
+            recipe = _for_width(width, _key(options))
+            vectors = {"y": y, _WEIGHTS: options.get("weights")}
+        else:
+            recipe, vectors = _for_width(width), {"y": y}
+        if borrowed := recipe.borrower.borrow(X, vectors):
             return recipe, borrowed
     return _for_any_arrays(X, y, options, may_scan)
 
