@@ -38,20 +38,28 @@ def test_the_count_of_threads_changes_no_bit(table, formula, options):
 
 
 def coefficients(table):
-    return gf.lm("y ~ x + z", table, threads=3).coef.tolist()
+    return gf.lm("y ~ x + z", table, threads=3).coef.tobytes()
+
+
+def robust_errors(seed):
+    random = np.random.default_rng(seed)
+    X, y = random.normal(size=(100_000, 4)), random.normal(size=100_000)
+    return gf.fit(X, y, cov="HC1").se.tobytes()
 
 
 def test_fits_from_many_python_threads_at_once(table):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(coefficients, [table] * 16)) == [coefficients(table)] * 16
+        assert list(pool.map(robust_errors, range(12))) == list(map(robust_errors, range(12)))
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_fit_after_fork(table):
-    expected = coefficients(table)
+def test_fits_after_fork(table):
+    expected = {coefficients: coefficients(table), robust_errors: robust_errors(0)}
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(coefficients, [table]).get(timeout=120) == expected
+        for fit, given in ((coefficients, table), (robust_errors, 0)):
+            assert pool.apply_async(fit, [given]).get(timeout=120) == expected[fit]
 
 
 @pytest.mark.parametrize("threads", [1, 2, 8])

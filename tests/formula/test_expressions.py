@@ -150,11 +150,6 @@ def test_a_transform_that_fails_is_an_error_and_not_a_dropped_row(formula, messa
         gf.lm(formula, {"x": [1, 2, -1, 4], "y": [1, 3, 2, 5]})
 
 
-def test_small_integers_do_not_overflow():
-    data = {"x": np.array([100, 200, 300, 400], np.int16), "y": [1, 4, 9, 16]}
-    assert_allclose(gf.lm("y ~ x + I(x^2)", data).coef, [0, 0, 1e-4], atol=1e-14)
-
-
 def test_a_difference_of_products_keeps_its_digits():
     x = 1e8 + np.random.default_rng(0).uniform(size=20)
     exact = [float(Fraction(value) ** 2 - 10**16) for value in x]

@@ -52,19 +52,6 @@ def test_a_declared_factor_may_turn_from_words_to_numbers(tmp_path):
     assert set(gf.lm("y ~ 1", path, by="grade")) == {1, 2, "K"}
 
 
-def test_a_level_of_dropped_rows_has_no_column():
-    model = gf.lm("y ~ g", {"g": list("abbcc"), "y": [np.nan, 1, 3, 5, 7]})
-    assert list(model.names) == ["Intercept", "g[T.c]"]
-    assert_allclose(model.coef, [2, 4])
-
-
-def test_an_unseen_level():
-    model = gf.lm("y ~ g", {"g": list("aabb"), "y": [1, 3, 5, 7]})
-    with pytest.raises(gf.DataError, match=r"\bz\b"):
-        model.predict({"g": list("bza")})
-    assert_allclose(model.predict({"g": list("bza")}, unseen="nan"), [6, np.nan, 2])
-
-
 def test_an_absent_baseline_lists_the_levels():
     with pytest.raises(gf.DataError, match=r"baseline 'z'.*The levels are 'a', 'b'"):
         levels("C(g, ref='z')", list("ab"))

@@ -190,3 +190,10 @@ def test_threads_may_share_an_accumulator(table):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(update_and_fit, range(20, 300, 5)))
     same_fit(accumulator.fit(), gf.lm("y ~ a + g", table))
+
+
+def test_how_rows_are_read_does_not_stop_a_merge():
+    total = gf.Accumulator("y ~ x", threads=1, sep=",") + gf.Accumulator(
+        "y ~ x", threads=2, sep=";"
+    )
+    assert total.update({"x": [1, 2, 3], "y": [2, 4, 7]}).n == 3

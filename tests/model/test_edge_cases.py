@@ -153,6 +153,7 @@ def test_weight_of_a_new_row(fit):
 def test_intercept_is_not_penalised(fit):
     model = fit(x=X5, y=np.add(Y5, 100), alpha=10)
     close(model.coef, [101.8, 0.4])
+    close(model.df_model, 0.5)
     assert np.isnan([*model.se, *model.p, model.f, model.f_p]).all()
     assert "no standard errors" in prose(model)
     assert not {"SE", "t", "p", "F"} & set(model.summary().split())
@@ -188,7 +189,7 @@ def test_infinity_is_refused(fit):
 def test_integers_do_not_overflow(fit_formula):
     x = np.array([100, 200, 300, 400], np.int16)
     model = fit_formula("y ~ x + I(x^2)", x=x, y=[1, 4, 9, 16])
-    close(model.coef, [0, 0, 1e-4], absolute=1e-13)
+    close(model.coef, [0, 0, 1e-4], absolute=1e-14)
 
 
 def test_anova_counts_degrees_of_freedom_by_rank(fit_formula):

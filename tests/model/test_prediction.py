@@ -97,3 +97,9 @@ def test_later_files_are_read_as_the_first_was(tmp_path):
     model = gf.lm("y ~ day", tmp_path / "first.csv", sep=";", date_format="%d/%m/%Y")
     close(model.predict(tmp_path / "later.csv"), [7])
     assert "days since 1970" in model.summary()
+
+
+def test_frequencies_are_found_in_any_letter_case():
+    rows = {"x": [1, 2, 3], "y": [2, 4, 7]}
+    model = gf.lm("y ~ x", {**rows, "count": [1, 2, 5]}, weights="count", weight_kind="frequency")
+    assert model.score({**rows, "Count": [1, 2, 5]}).n == 8

@@ -1,15 +1,12 @@
 """What must hold for any data. Hypothesis draws the shapes, and a seed gives the values."""
 
-import multiprocessing
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gramfit as gf
-from model.support import close, make_table, same_bits, same_fit
+from model.support import close, make_table, same_fit
 
 seeds = st.integers(0, 2**32 - 1)
 solvers = st.sampled_from(["cholesky", "qr"])
@@ -103,20 +100,3 @@ def test_estimates_are_unbiased_and_intervals_cover(weighted):
     errors = np.mean(estimates, axis=0) - [*truth, variance]
     assert (abs(errors) < 4 * np.std(estimates, axis=0) / np.sqrt(trials)).all()
     close(np.mean(covered, axis=0), 0.95, absolute=4 * np.sqrt(0.95 * 0.05 / trials))
-
-
-def standard_errors(seed):
-    random = np.random.default_rng(seed)
-    return gf.fit(random.normal(size=(100_000, 4)), random.normal(size=100_000), cov="HC1").se
-
-
-def test_fits_from_many_threads():
-    with ThreadPoolExecutor(6) as pool:
-        same_bits(list(pool.map(standard_errors, range(12))), list(map(standard_errors, range(12))))
-
-
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-def test_fits_after_fork():
-    expected = standard_errors(0)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        same_bits(pool.apply_async(standard_errors, [0]).get(60), expected)

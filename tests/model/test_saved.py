@@ -179,3 +179,11 @@ def test_version_1_robust_errors_with_a_large_factor():
 def test_version_1_groups():
     # gf.lm("y ~ poly(x, 1)", {"x": X5 * 2, "y": Y5 + X5, "k": [1] * 5 + [2] * 5}, by="k")
     close(gf.load(FIXTURES / "groups.json").predict({"x": 6, "k": [1, 2]}), [5.4, 6])
+
+
+def test_load_can_insist_on_a_kind(tmp_path):
+    path = tmp_path / "model.json"
+    gf.fit([1, 2, 3], [2, 4, 7]).save(path)
+    assert gf.load(path, gf.Model).n == 3
+    with pytest.raises(gf.DataError, match="a saved Model, not a saved Accumulator"):
+        gf.load(path, gf.Accumulator)

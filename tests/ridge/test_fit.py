@@ -31,12 +31,6 @@ def test_equals_scikit_learn(shape, intercept, weighted, solver):
     assert_allclose(path.coef[0], expected, rtol=1e-8, atol=1e-11)
 
 
-def test_the_intercept_is_not_penalised():
-    model = gf.fit([1, 2, 3, 4, 5], np.array([1, 3, 2, 5, 4]) + 100, alpha=10)
-    assert_allclose(model.coef, [101.8, 0.4])
-    assert model.df_model == pytest.approx(0.5)
-
-
 @pytest.mark.parametrize("standardize", [False, True])
 @pytest.mark.parametrize("penalize_intercept", [False, True])
 @pytest.mark.parametrize("shape", [(60, 5), (10, 14)])

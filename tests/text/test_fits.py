@@ -75,11 +75,6 @@ def test_a_category_may_turn_from_words_into_numbers(write):
         gf.lm("y ~ g", path)
 
 
-def test_a_header_alone(write):
-    with pytest.raises(gf.DataError, match="rows"):
-        gf.lm("y ~ x", write("x,y\n"))
-
-
 def test_an_infinity_is_placed_by_line(write):
     with pytest.raises(gf.DataError, match=r"line 9.*\by\b|\by\b.*line 9"):
         gf.lm("y ~ x", write(f"# note\nx,y\n\n{B}6,inf\n"))
@@ -123,3 +118,20 @@ for times in (20, 100):
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     short, long = (int(kilobytes) / 1000 for kilobytes in output.split())
     assert long < min(300, short + 40)
+
+
+@pytest.mark.parametrize("markers", [-999, [-999], ["-999"], np.array([-999.0])])
+def test_na_values_may_be_numbers(write, markers):
+    model = gf.lm("y ~ x", write("x,y\n1,2\n2,4\n-999,5\n3,7\n"), na_values=markers)
+    assert (model.n, model.n_dropped) == (3, 1)
+
+
+def test_na_values_by_column_are_refused(write):
+    with pytest.raises(gf.DataError, match="na_values"):
+        gf.lm("y ~ x", write("x,y\n1,2\n2,4\n-999,5\n3,7\n"), na_values={"x": ["-999"]})
+
+
+def test_a_word_that_python_would_read_as_a_number_is_its_own_group(write):
+    rows = "".join(f"{group},{y}\n" for y, group in enumerate([9, 10, "1_0", 11] * 2))
+    groups = gf.lm("y ~ 1", write("g,y\n" + rows), by="g")
+    assert {key: model.coef[0] for key, model in groups.items()} == {9: 2, 10: 3, 11: 5, "1_0": 4}

@@ -8,7 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from ..inference.grouped import Grouped
-from ..inference.summary import Summary, summarise_groups
 from ..options import GroupPredictOptions, ReadOptions, check_value, checked, keywords_of, run_of
 from ..plan import Floats
 from ..prediction import prediction, scoring
@@ -20,6 +19,7 @@ from ..report.text import plural, printable
 from .model import Model
 
 if TYPE_CHECKING:
+    from ..inference.summary import Summary
     from .accumulator import Accumulator
 
 
@@ -139,6 +139,8 @@ class Groups(Mapping[Any, Model]):
 
     def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Summary:
         """The report: a string, which a notebook shows as HTML."""
+        from ..inference.summary import summarise_groups
+
         return summarise_groups(self._grouped, level, max_rows)
 
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:

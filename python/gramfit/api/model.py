@@ -16,7 +16,6 @@ from ..inference import anova, coefficients, collinearity, distributions, hypoth
 from ..inference.estimate import solve
 from ..inference.robust import require_classical
 from ..inference.statistics import Statistics
-from ..inference.summary import Summary, summarise
 from ..names import find_name
 from ..options import (
     Given,
@@ -42,6 +41,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ..diagnostics import Diagnostics
+    from ..inference.summary import Summary
     from .accumulator import Accumulator
 
 _Unseen = Literal["raise", "nan"]
@@ -72,6 +72,8 @@ class Model(Statistics):
 
     def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Summary:
         """The report: a string, which a notebook shows as HTML."""
+        from ..inference.summary import summarise
+
         return summarise(self, level, max_rows)
 
     def anova(self, type: Literal[1, 2, 3] | None = None) -> Table:

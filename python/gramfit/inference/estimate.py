@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import _core
 from ..errors import DataError
 from ..options import Covariance, Ridge
 from ..plan import Floats, Plan
 from ..plan.reading import for_new_rows
-from ..ridge.penalty import Penalty, resolve
 from ..sources.borrowed import Borrower
 from ..sums.coding import Coding
 from ..sums.sums import Sums
+
+if TYPE_CHECKING:
+    from ..ridge.penalty import Penalty
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +108,8 @@ def solve(
 def _solve_ridge(
     sums: Sums, plan: Plan, coding: Coding, ridge: Ridge, response: int | None
 ) -> list[Estimate]:
+    from ..ridge.penalty import resolve
+
     responses = range(plan.response_count) if response is None else (response,)
     solved = resolve(plan, sums.state, coding, ridge, responses)
     return [

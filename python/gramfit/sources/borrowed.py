@@ -51,7 +51,8 @@ class Borrower:
             array = vectors.get(name)
             if (
                 type(array) is not np.ndarray
-                or array.shape != (rows,)
+                or array.ndim != 1
+                or len(array) != rows
                 or array.dtype.kind not in "fiu"
             ):
                 return None

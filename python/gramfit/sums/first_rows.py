@@ -143,7 +143,7 @@ def for_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Recipe, 
     if (
         type(X) is type(y) is np.ndarray
         and y.ndim == 1
-        and (not options or _PLAIN >= options.keys())
+        and (not options or options.keys() <= _PLAIN)
     ):
         width = X.shape[1] if X.ndim == 2 else width_of(X)
         if options:
