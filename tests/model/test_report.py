@@ -129,3 +129,8 @@ def test_levels_that_are_nearly_alike_are_pointed_out():
     report = " ".join(gf.lm("y ~ g", {"g": levels * 2, "y": np.arange(10)}).summary().split())
     assert "kept apart: 'EAST' and 'East', 'cafe\u0301' and 'caf\u00e9'." in report
     assert "kept apart" not in gf.lm("y ~ g", {"g": levels[1::3] * 2, "y": np.arange(4)}).summary()
+
+
+def test_a_factor_of_one_level_is_pointed_out():
+    model = gf.lm("y ~ x + g", {"g": ["a"] * 4, "x": [1, 2, 3, 5], "y": [1, 3, 2, 5]})
+    assert "g is 'a' in every row used" in model.summary()

@@ -54,16 +54,17 @@ def on_model(model: Statistics) -> Iterator[str]:
 
 
 def _on_levels(model: Statistics) -> Iterator[str]:
-    """Two spellings of one name are two levels, which can even look the same in print."""
     plan = model._estimate.plan
     for index in sorted({factor for term in plan.terms for factor in term.factors}):
+        name, levels = plan.factors[index].name, model._estimate.coding.levels(index)
+        if len(levels) == 1:
+            yield f"{name} is {levels[0]!r} in every row used, so its effect cannot be estimated."
+        # Two spellings of one name are two levels, which can even look the same in print.
         spellings: dict[str, list[str]] = {}
-        if plan.factors[index].kind == "text":
-            for level in model._estimate.coding.levels(index):
-                plain = unicodedata.normalize("NFKC", level).casefold().strip(" .\0")
-                spellings.setdefault(plain, []).append(repr(level))
+        for level in levels if plan.factors[index].kind == "text" else ():
+            plain = unicodedata.normalize("NFKC", level).casefold().strip(" .\0")
+            spellings.setdefault(plain, []).append(repr(level))
         if alike := [" and ".join(each[:3]) for each in spellings.values() if len(each) > 1]:
-            name = plan.factors[index].name
             yield f"These levels of {name} are nearly alike, and are kept apart: {some(alike)}."
 
 
