@@ -153,3 +153,12 @@ def test_a_model_is_not_saved_over_data(gramfit, line):
     ):
         assert "not a saved model" in gramfit.error(*command)
     assert Path("one.csv").read_bytes() == before
+
+
+def test_a_first_night_with_an_empty_column_does_not_settle_its_kind(gramfit):
+    Path("first.csv").write_text("g,y,w\n,1,1\n")
+    Path("second.csv").write_text("g,y,w\na,1,1\na,4,2\nb,5,1\nb,-9,1\n")
+    flags = ("--formula", "y ~ g", "--weights", "w", "--na-values=-9")
+    gramfit("update", "sums.json", "first.csv", *flags)
+    result = gramfit.json("update", "sums.json", "second.csv")
+    assert (result["coef"], result["n_dropped"]) == (pytest.approx([3, 2]), 2)

@@ -69,8 +69,13 @@ class Accumulator:
 
     @classmethod
     def _holding(cls, sums: Sums, allow_repeats: bool = False) -> Self:
-        accumulator = cls(sums.recipe.settings()["formula"], allow_repeats=allow_repeats)
-        accumulator._sums, accumulator._is_settled = sums.without_clusters(), True
+        settings = sums.recipe.settings()
+        accumulator = cls(settings.pop("formula"), allow_repeats=allow_repeats)
+        accumulator._sums = sums.without_clusters()
+        accumulator._is_settled = sums.state.rows > 0 or accumulator.formula is None
+        if not accumulator._is_settled:
+            options = settings | vars(sums.recipe.text)
+            accumulator._options = {name: x for name, x in options.items() if x is not None}
         return accumulator
 
     @property
