@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import scipy.sparse
 
 import gramfit as gf
 from tables import FORMULA, least_squares, sales
@@ -220,3 +221,29 @@ def test_polars_needs_no_pyarrow_and_parquet_says_what_to_install(tmp_path):
     )
     assert done.stdout == "[1. 2.] [1. 2.]\n"
     assert 'pip install "gramfit[parquet]"' in done.stderr
+
+
+@pytest.mark.parametrize("first", [1234567890123456789, 10**25 + 1])
+@pytest.mark.parametrize(
+    "store",
+    [
+        lambda keys: pa.array(keys, pa.decimal128(38, 0)),
+        lambda keys: pa.array(keys, pa.decimal128(38, 2)),
+        lambda keys: pd.Series(keys, dtype=object),
+        lambda keys: pd.Series([key and decimal.Decimal(key) for key in keys]),
+    ],
+)
+def test_long_keys_stay_apart(store, first):
+    data = {"key": store([first, first, first + 1, None, first + 1]), "y": Y}
+    groups = gf.lm("y ~ 1", data, by="key")
+    assert {key: model.coef[0] for key, model in groups.items()} == {first: 2, first + 1: 3}
+
+
+def test_a_category_of_numbers_is_looked_up_by_number():
+    data = {"year": pd.Categorical([2023, 2023, 2024, 2024, 2024]), "y": Y}
+    assert gf.lm("y ~ 1", data, by="year")[2023].coef == pytest.approx([2])
+
+
+def test_a_sparse_matrix_is_refused():
+    with pytest.raises(gf.DataError, match="toarray"):
+        gf.fit(scipy.sparse.eye_array(5), Y)

@@ -54,7 +54,9 @@ def by_value(label: str) -> tuple[float, str]:
 
 
 def canonical_key(key: Any, kind: Kind) -> Any:
-    """A date may be given as text, or as any library's date."""
+    """A date may be given as text or as any library's date, and a category of numbers as one."""
+    if kind == "text" and isinstance(key, int | np.integer):
+        return str(key)
     if kind == "date" and isinstance(key, str | date | np.datetime64):
         with suppress(ValueError):
             days = np.array(key, "datetime64[us]").astype(np.int64) / 86_400e6

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -27,6 +28,7 @@ from .values import (
 
 _PLURALS = {"number": "numbers", "text": "text", "boolean": "true and false", "date": "dates"}
 _DTYPES_OF_KIND = {"number": "fiumb", "boolean": "b", "date": "M", "text": ""}
+_WHOLE = re.compile(r"(-?)0*([0-9]+)(?:\.0*)?")
 
 
 class BadValue(Exception):
@@ -172,6 +174,9 @@ def _from_text(
     if wanted.role == "number":
         return np.append(numbers, np.nan)[codes]
     spelt = [None if value != value else _core.number_label(value) for value in numbers.tolist()]
+    for position in np.flatnonzero(np.abs(numbers) >= 2**53).tolist():
+        if whole := _WHOLE.fullmatch(labels[position]):
+            spelt[position] = whole[1] + whole[2]
     for position in faults:
         spelt[position] = labels[position]
     return relabel(codes, spelt)

@@ -92,6 +92,8 @@ def as_series(column: Any) -> Series:
 
 def as_array(values: Any) -> Any:
     """Like `numpy.asarray`, but numbers and NaN among text are not turned into text."""
+    if hasattr(values, "toarray"):
+        raise DataError("A sparse matrix cannot be read in place. Pass its toarray().")
     try:
         array = np.asarray(values)
     except ValueError as error:

@@ -17,6 +17,7 @@ from .values import (
     Values,
     array_of,
     from_objects,
+    has_lost_digits,
     relabel,
     spell,
 )
@@ -99,6 +100,13 @@ class ArraySeries(Series):
         if self._in_months:
             values = values.astype("M8[D]")
         return values if missing is None else Masked(values, missing)
+
+    def spell(self, start: int, stop: int) -> Levels:
+        values = self.read(start, stop)
+        if self._values.dtype == object and isinstance(values, Masked) and has_lost_digits(values):
+            exact = zip(self._values[start:stop], values.missing, strict=True)
+            values = from_objects([None if is_gap else str(each) for each, is_gap in exact])
+        return spell(values, utc=self.is_utc)
 
 
 class CodedSeries(Series):

@@ -13,7 +13,7 @@ from ..plan import Input
 from .base import NO_OPTIONS, Column, Data, TextOptions
 from .convert import BadValue, SeriesColumn, can_borrow, convert, find_sample
 from .series import Series
-from .values import Levels, UnusableType, Values, for_core
+from .values import Levels, UnusableType, Values, for_core, has_lost_digits
 
 Samples: TypeAlias = dict[str, list[str]]
 
@@ -141,6 +141,8 @@ class Table(Data):
             values = series.read(start, stop)
             if can_borrow(series, wanted):
                 return values
+            if wanted.role == "level" and has_lost_digits(values):
+                values = series.spell(start, stop)
             return convert(values, wanted, self.options, (self.samples or {}).get(wanted.name, []))
         except BadValue as error:
             row, fault = error.args

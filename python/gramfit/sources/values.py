@@ -50,6 +50,13 @@ def kind_of(values: Values) -> Kind:
     return "text" if isinstance(values, Levels) else KIND_OF_DTYPE[array_of(values).dtype.kind]
 
 
+def has_lost_digits(values: Values) -> bool:
+    """Whether floats are so large that they may stand for several whole numbers, such as keys."""
+    if isinstance(values, Levels) or (array := array_of(values)).dtype != np.float64:
+        return False
+    return bool(((np.abs(array) >= 2**53) & np.isfinite(array)).any())
+
+
 def with_gaps(values: NDArray[Any] | Masked) -> NDArray[Any]:
     """An array with NaN or NaT where a value is missing."""
     if not isinstance(values, Masked):
