@@ -25,11 +25,12 @@ from ..options import (
     run_of,
 )
 from ..sources import open_data
+from ..sources.fingerprints import refuse_grown, refuse_repeats
 from ..sums import first_rows
 from ..sums.arguments import ROLES, role_arrays
 from ..sums.later_rows import open_more
 from ..sums.recipe import common_recipe, require_same
-from ..sums.sums import Sums, refuse_repeats
+from ..sums.sums import Sums
 from .model import Model
 from .results import results_of
 
@@ -130,8 +131,6 @@ class Accumulator:
         files = tuple(rows.fingerprints())
         allow_repeats = allow_repeats or self._allow_repeats
         if files and not allow_repeats:
-            from ..sources.file import refuse_grown
-
             refuse_repeats(before.files if before else (), files, among_them=True)
             refuse_grown(before.files if before else (), rows.paths())
         state = passes.accumulate(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 from ..inference.grouped import Grouped
 from ..options import GroupPredictOptions, ReadOptions, check_value, checked, keywords_of, run_of
 from ..plan import Floats
-from ..prediction import prediction, scoring
+from ..prediction import opening, scoring
 from ..prediction.delivery import Target, deliver
 from ..prediction.prediction import Interval
 from ..prediction.routing import Router
@@ -99,7 +99,7 @@ class Groups(Mapping[Any, Model]):
         given = checked(options, ReadOptions, "predict")
         check_value("unseen", unseen)
         router = Router(self._grouped, by, run_of(given), unseen)
-        rows = prediction.open_rows(self._grouped.sums.recipe, data, given, weights, router.extra)
+        rows = opening.open_rows(self._grouped.sums.recipe, data, given, weights, router.extra)
         produce = partial(router.predict, rows, interval, level, weights)
         return deliver(produce, rows, interval is not None, out, keep)
 
@@ -119,10 +119,10 @@ class Groups(Mapping[Any, Model]):
         check_value("unseen", unseen)
         recipe, router = self._grouped.sums.recipe, Router(self._grouped, by, run_of(given), unseen)
         extra = {
-            **prediction.response_columns(recipe, self._grouped.response, data, y),
+            **opening.response_columns(recipe, self._grouped.response, data, y),
             **router.extra,
         }
-        rows = prediction.open_rows(recipe, data, given, weights, extra)
+        rows = opening.open_rows(recipe, data, given, weights, extra)
         return scoring.score(partial(router.observe, rows, where), recipe, rows, weights)
 
     def accumulator(self) -> Accumulator:

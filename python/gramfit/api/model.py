@@ -5,20 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from functools import partial
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
-from ..errors import DataError
 from ..formula import restrict
 from ..inference import anova, coefficients, collinearity, distributions, hypothesis
 from ..inference.estimate import solve
 from ..inference.robust import require_classical
 from ..inference.statistics import Statistics
-from ..names import find_name
 from ..options import (
-    Given,
     PredictOptions,
     ReadOptions,
     RefitOptions,
@@ -29,7 +25,7 @@ from ..options import (
     run_of,
 )
 from ..plan import Floats
-from ..prediction import prediction, scoring
+from ..prediction import opening, prediction, scoring
 from ..prediction.delivery import Target, deliver
 from ..prediction.prediction import Interval
 from ..prediction.scoring import Score
@@ -148,7 +144,7 @@ class Model(Statistics):
         if weights is None and out is None:
             rows = estimate.borrower.borrow(data, {})
         if rows is None:
-            rows = prediction.open_rows(estimate.sums.recipe, data, given, weights)
+            rows = opening.open_rows(estimate.sums.recipe, data, given, weights)
         run = run_of(given)
         if interval is None and out is None and not keep:
             return prediction.collect(estimate, estimate.predicting_plan, rows, run, "fit", unseen)
@@ -161,7 +157,7 @@ class Model(Statistics):
         """Observed less fitted for each row, NaN where a value is missing."""
         given = checked(options, ReadOptions, "residuals")
         check_value("unseen", unseen)
-        rows = prediction.open_observed(self._estimate, data, y, given)
+        rows = opening.open_observed(self._estimate, data, y, given)
         plan = self._estimate.scoring_plan
         return prediction.collect(self._estimate, plan, rows, run_of(given), "residual", unseen)
 
@@ -182,7 +178,7 @@ class Model(Statistics):
         """
         given = checked(options, ReadOptions, "score")
         check_value("unseen", unseen)
-        rows = prediction.open_observed(self._estimate, data, y, given, weights)
+        rows = opening.open_observed(self._estimate, data, y, given, weights)
         produce = partial(scoring.observe, self._estimate, rows, run_of(given), unseen, where)
         return scoring.score(produce, self._estimate.sums.recipe, rows, weights)
 
@@ -193,7 +189,7 @@ class Model(Statistics):
         estimate = self._estimate
         given = checked(options, ReadOptions, "design")
         check_value("unseen", unseen)
-        rows = prediction.open_rows(estimate.sums.recipe, data, given)
+        rows = opening.open_rows(estimate.sums.recipe, data, given)
         plan = estimate.predicting_plan
         return prediction.collect(estimate, plan, rows, run_of(given), "design", unseen)
 
@@ -204,7 +200,9 @@ class Model(Statistics):
         from ..diagnostics import diagnose
 
         given = checked(options, ReadOptions, "diagnose")
-        return diagnose(self, self._fitted_rows(data, y, weights, given), run_of(given))
+        return diagnose(
+            self, opening.open_fitted(self._estimate, data, y, given, weights), run_of(given)
+        )
 
     def plot(
         self,
@@ -225,18 +223,10 @@ class Model(Statistics):
         from ..plots import plot
 
         given = checked(options, ReadOptions, "plot")
-        rows = None if data is None else self._fitted_rows(data, y, weights, given)
+        rows = (
+            None if data is None else opening.open_fitted(self._estimate, data, y, given, weights)
+        )
         return plot(self, rows, run_of(given), kind, x, level, ax)
-
-    def _fitted_rows(self, data: Any, y: Any, weights: Any, options: Given) -> Data:
-        estimate = self._estimate
-        fitted_with = estimate.sums.recipe.name_of(estimate.plan.weight)
-        if isinstance(weights, str | Real) and find_name(str(weights), [fitted_with or ""]) is None:
-            raise DataError(
-                f"the fit's weights were not {weights!r}. It reads its own column of them unasked, "
-                "and needs weights= only for an array."
-            )
-        return prediction.open_observed(estimate, data, y, options, weights)
 
     def refit(
         self,

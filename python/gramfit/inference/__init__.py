@@ -1,1 +1,1 @@
-"""What follows from the sums alone: estimates, statistics, tests and the summary."""
+"""From sums to estimates, and their statistics, tests and summary."""

@@ -13,53 +13,16 @@ from ..errors import DataError
 from ..inference import distributions
 from ..inference.estimate import Estimate
 from ..inference.statistics import Statistics
-from ..options import Given, check_value, text_of
+from ..options import check_value
 from ..passes import Levels, Output, Run, Unseen
 from ..plan import Floats, Input, Plan
 from ..sources.base import Data
-from ..sums.arguments import ROLES, responses_for
-from ..sums.later_rows import open_later
-from ..sums.recipe import Recipe
+from ..sums.arguments import ROLES
 from .delivery import Collector, Emit
 
 Interval: TypeAlias = Literal["confidence", "prediction"]
 
-_NOTHING: Given = {}
 _critical = lru_cache(maxsize=64)(distributions.t_critical)
-
-
-def open_rows(
-    recipe: Recipe, data: Any, options: Given, weights: Any = None, extra: Given = _NOTHING
-) -> Data:
-    """New rows, with `extra` columns beside them, and the weights if they are an array."""
-    if weights is not None and not isinstance(weights, str) and np.ndim(weights):
-        extra = {**extra, ROLES["weights"]: weights}
-    return open_later(recipe, data, extra, text_of(options, recipe.spelling))
-
-
-def response_columns(recipe: Recipe, response: int, data: Any, y: Any) -> Given:
-    """The response, to put beside new rows unless they hold it."""
-    name = recipe.responses[response]
-    if y is None:
-        if isinstance(data, np.ndarray) and not data.dtype.names and recipe.columns is not None:
-            raise TypeError("this model was fitted to arrays, so give both X and y")
-        return _NOTHING
-    if recipe.columns is None:
-        raise TypeError("the formula names the response, so give the data alone, without y")
-    if not isinstance(y, str):
-        return responses_for(y, (name,))
-    if y != name:
-        raise DataError(f"the response is {name!r}, not {y!r}")
-    return _NOTHING
-
-
-def open_observed(
-    estimate: Estimate, data: Any, y: Any, options: Given, weights: Any = None
-) -> Data:
-    """New rows that include the response."""
-    recipe = estimate.sums.recipe
-    extra = response_columns(recipe, estimate.response, data, y)
-    return open_rows(recipe, data, options, weights, extra)
 
 
 def weight_input(weights: Any, interval: Interval | None = "prediction") -> list[Input]:

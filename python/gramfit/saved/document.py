@@ -10,8 +10,9 @@ from ..inference.estimate import Estimate, Sandwich, restore
 from ..inference.grouped import Grouped
 from ..options import Ridge, RidgeOptions, check_value, checked, keywords_of
 from ..plan import Plan, Term
+from ..sources.fingerprints import Files
 from ..sums.recipe import Recipe
-from ..sums.sums import Files, Sums
+from ..sums.sums import Sums
 from .consistency import check_estimate, check_recipe, check_terms, require
 
 

@@ -19,12 +19,11 @@ from ..plan import Input
 from .base import Column, Data, Shard, TextOptions
 from .binary import WHOLE, Share
 from .chain import Stream, in_sequence
+from .fingerprints import fingerprint_of
 
 _PARQUET, _NPY, _IPC_FILE, _IPC_STREAM = b"PAR1", b"\x93NUMPY", b"ARROW1\0\0", b"\xff" * 4
 _HEAD_BYTES = 8
 _BYTES_PER_SHARD = 1 << 28
-_SAMPLES = 8
-_SAMPLE_BYTES = 2048
 
 
 class File(Data):
@@ -85,40 +84,7 @@ class File(Data):
             )
 
     def fingerprints(self) -> Sequence[tuple[str, str]]:
-        return [(self.path, _fingerprint(self.path, self.size))]
-
-
-def _fingerprint(path: str, size: int) -> str:
-    """Of a file's first `size` bytes. It covers the name and samples of those bytes, but no folder
-    or time: a job that is retried may have moved the file or fetched it again."""
-    import hashlib
-
-    resolve = os.path.realpath if os.path.islink(path) else os.path.abspath
-    *folders, name = resolve(path).split(os.sep)
-    partitions = [folder for folder in folders if "=" in folder]
-    digest = hashlib.sha256(ascii((partitions, name)).encode())
-    with open(path, "rb", buffering=0) as file:
-        if size <= _SAMPLES * _SAMPLE_BYTES:
-            digest.update(file.read(size))
-        else:
-            for sample in range(_SAMPLES):
-                file.seek((size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
-                digest.update(file.read(_SAMPLE_BYTES))
-    return f"{size}:{digest.hexdigest()[:32]}"
-
-
-def refuse_grown(known: Sequence[tuple[str, str]], paths: Sequence[str]) -> None:
-    """Raises if a file is one of the `known` fingerprints with more written at its end."""
-    latest = {os.path.basename(path): fingerprint for path, fingerprint in known}
-    for path in paths:
-        earlier = latest.get(os.path.basename(path), "")
-        size = earlier.partition(":")[0]
-        is_longer = size.isdecimal() and int(size) < os.path.getsize(path)
-        if is_longer and _fingerprint(path, int(size)) == earlier:
-            raise DataError(
-                f"{path!r} has been added already and has grown since, so its first rows would "
-                "count twice. Put the new rows in a file of their own, or pass allow_repeats=True."
-            )
+        return [(self.path, fingerprint_of(self.path, self.size))]
 
 
 def open_path(path: str, options: TextOptions) -> Data:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from .. import _core, passes
 from .._core.forms import StateArrays
 from ..errors import DataError
 from ..sources.base import Data
+from ..sources.fingerprints import Files
 from .recipe import Recipe, require_same
-
-Files: TypeAlias = tuple[tuple[str, str], ...]
 
 
 @dataclass(slots=True, eq=False)
@@ -80,17 +79,3 @@ class Sums:
 def sum_rows(recipe: Recipe, rows: Data, run: passes.Run) -> Sums:
     state = passes.accumulate(recipe.plan, rows, run, qr=recipe.qr)
     return Sums(recipe, state, tuple(rows.fingerprints()))
-
-
-def refuse_repeats(known: Files, files: Files, among_them: bool = False) -> None:
-    """Raises if one of `files` is among `known`, or with `among_them` is listed twice."""
-    earlier = {digest: name for name, digest in known}
-    for name, digest in files:
-        if digest in earlier:
-            alias = "" if earlier[digest] == name else f" (as {earlier[digest]!r})"
-            raise DataError(
-                f"{name!r} has been added already{alias} and has not changed since, so its rows "
-                "would count twice. Pass allow_repeats=True if they should."
-            )
-        if among_them:
-            earlier[digest] = name
