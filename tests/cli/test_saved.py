@@ -1,6 +1,7 @@
 """The commands that start from a saved file."""
 
 import io
+import os
 from pathlib import Path
 
 import numpy as np
@@ -162,3 +163,18 @@ def test_a_first_night_with_an_empty_column_does_not_settle_its_kind(gramfit):
     gramfit("update", "sums.json", "first.csv", *flags)
     result = gramfit.json("update", "sums.json", "second.csv")
     assert (result["coef"], result["n_dropped"]) == (pytest.approx([3, 2]), 2)
+
+
+def test_passing_over_old_files_keeps_partitions_and_leaves_a_pipe_whole(gramfit):
+    for city, rows in (("a", "1\n3\n"), ("b", "5\n7\n")):
+        Path(f"lake/city={city}").mkdir(parents=True)
+        Path(f"lake/city={city}/part.csv").write_text(f"y\n{rows}")
+        gramfit("update", "sums.json", "lake", "--formula", "y ~ city", "--skip-repeats")
+    assert gf.load("sums.json").fit().coef == pytest.approx([2, 4])
+    if Path("/dev/fd").is_dir():
+        reader, writer = os.pipe()
+        os.write(writer, b"city,y\nb,9\n")
+        os.close(writer)
+        gramfit("update", "sums.json", f"/dev/fd/{reader}", "--skip-repeats")
+        os.close(reader)
+        assert gf.load("sums.json").fit().coef == pytest.approx([2, 5])

@@ -233,7 +233,10 @@ class Accumulator:
 
     def _not_added(self, paths: Sequence[str]) -> list[str]:
         known = {digest for _, digest in (self._sums.files if self._sums else ())}
-        return [x for x in paths if known.isdisjoint(dict(open_data(x).fingerprints()).values())]
+        # A pipe is not opened, since that would use up its first rows.
+        files = map(open_data, filter(os.path.isfile, paths))
+        added = {path for file in files for path, digest in file.fingerprints() if digest in known}
+        return [path for path in paths if path not in added]
 
     def _settings(self) -> dict[str, Any]:
         if self._sums is not None:
