@@ -105,13 +105,21 @@ def usual(rows, columns, kind):
     change, r2 = USUAL[kind]
     X = change(data.predictors(rows, columns))
     y = data.response(X, r2)
-    return fit_job(X, y, peers.quick(X, y))
+    return fit_job(X, y, peers.quick(X, y), comparable=fitted_head(X))
+
+
+def fitted_head(X):
+    """Compares fits where coefficients cannot agree.
+
+    Offsets cost the normal equations their intercept's digits, and lstsq spreads a redundant
+    column's effect where gramfit leaves it out.
+    """
+    head = peers.with_ones(X[:1000])
+    return lambda coef: head @ np.nan_to_num(coef)
 
 
 def hard(rows, columns, kind):
     change, r2 = HARD[kind]
     X = change(data.predictors(rows, columns))
     y = data.response(X, r2)
-    # lstsq spreads a redundant column's effect where gramfit leaves it out. The fit is the same.
-    head = peers.with_ones(X[:1000])
-    return fit_job(X, y, peers.lstsq(X, y), comparable=lambda coef: head @ np.nan_to_num(coef))
+    return fit_job(X, y, peers.lstsq(X, y), comparable=fitted_head(X))

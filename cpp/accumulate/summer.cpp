@@ -15,6 +15,7 @@ constexpr Index least_fast_products = 100'000;
 constexpr double least_eigenvalue = 1e-5;
 constexpr Index sampled_rows = 8;
 constexpr double most_cancellation = 16;
+constexpr Index most_rounds = 20;
 
 // The exact kernel's error shrinks with its tile. Powers can be ill-conditioned enough to show
 // that, and with few rows short tiles cost little.
@@ -27,7 +28,7 @@ bool is_worth_trying_fast(Index rows, Index width) {
   return rows * width * width > least_fast_products && 8 * rows > 9 * width;
 }
 
-bool is_well_conditioned(const Sums& sums) {
+bool is_well_conditioned(const Sums& sums, const Poll& poll) {
   const Trapezoid& shape = sums.plan().dense_shape;
   std::vector<Index> varying;
   std::vector<double> scales;
@@ -43,7 +44,7 @@ bool is_well_conditioned(const Sums& sums) {
     for (Index b = a; b < size; ++b) scaled[a][b] = row[varying[b]] * scales[a] * scales[b];
     scaled[a][a] -= least_eigenvalue;
   }
-  return factor_cholesky(scaled);
+  return factor_cholesky(scaled, poll);
 }
 
 double centred_squares(const Sums& sums, Index column) {
@@ -85,14 +86,18 @@ Sums Summer::sum(const Segment& segment) {
   bool settled = false;
   if (may_round && !qr_ && is_worth_trying_fast(segment.rows, plan_.width())) {
     sum_fast(segment, sums);
-    settled = is_well_conditioned(sums);
+    settled = is_well_conditioned(sums, [this] { job_.check(); });
   } else {
     (this->*sum_accurately)(segment, sums);
     settled = is_near_centre(sums);
   }
-  if (!settled) {
-    sums = empty_near_mean(sums);
+  // A wild value of almost no weight can spoil the first mean too. Each round gains 16 digits.
+  for (Index round = 0; !settled && round < most_rounds; ++round) {
+    Sums fresh = empty_near_mean(sums);
+    if (round > 0 && std::equal(sums.shift(), sums.shift() + plan_.width(), fresh.shift())) break;
+    sums = std::move(fresh);
     (this->*sum_accurately)(segment, sums);
+    settled = is_near_centre(sums);
   }
   sums.centred_weight = sums.weight();
   return sums;

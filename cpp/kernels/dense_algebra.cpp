@@ -12,6 +12,8 @@
 namespace gramfit {
 namespace {
 
+constexpr Index panel = 128;
+
 // Eigen is column-major, so it sees the transpose.
 Eigen::Map<Eigen::MatrixXd> flipped(Matrix& matrix) {
   return {matrix.values.data(), matrix.columns, matrix.rows};
@@ -24,19 +26,31 @@ Eigen::Map<const Eigen::MatrixXd> flipped(const Matrix& matrix) {
 
 // Eigen's order of summation follows a matrix's alignment, which is always the same here.
 
-bool factor_cholesky(Matrix& upper) {
-  Eigen::Ref<Eigen::MatrixXd> lower = flipped(upper);
-  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> factor(lower);
-  return factor.info() == Eigen::Success && lower.diagonal().allFinite();
+bool factor_cholesky(Matrix& upper, const std::function<void()>& poll) {
+  auto lower = flipped(upper);
+  for (Index first = 0; first < upper.rows; first += panel) {
+    const Index width = std::min(panel, upper.rows - first);
+    const Index rest = upper.rows - first - width;
+    Eigen::Ref<Eigen::MatrixXd> corner = lower.block(first, first, width, width);
+    const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> factor(corner);
+    if (factor.info() != Eigen::Success || !corner.diagonal().allFinite()) return false;
+    if (rest == 0) break;
+    auto below = lower.block(first + width, first, rest, width);
+    factor.matrixU().solveInPlace<Eigen::OnTheRight>(below);
+    lower.bottomRightCorner(rest, rest).selfadjointView<Eigen::Lower>().rankUpdate(below, -1);
+    if (poll) poll();
+  }
+  return true;
 }
 
-Matrix transposed_inverse(const Matrix& upper) {
-  constexpr Index panel = 192;  // solving by panels skips the zeros, two thirds of the work
+// Solving by panels skips the zeros, two thirds of the work.
+Matrix transposed_inverse(const Matrix& upper, const std::function<void()>& poll) {
   const Index size = upper.rows;
   Matrix result(size, size);
   auto inverse = flipped(result);
   inverse.diagonal().setOnes();
   for (Index first = 0; first < size; first += panel) {
+    if (first > 0 && poll) poll();
     const Index end = std::min(size, first + panel);
     flipped(upper).topLeftCorner(end, end).transpose().triangularView<Eigen::Upper>().solveInPlace(
         inverse.block(0, first, end, end - first));

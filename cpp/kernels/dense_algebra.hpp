@@ -1,6 +1,8 @@
 // What Eigen does for us, behind plain types: it is slow to compile, so one file includes it.
 #pragma once
 
+#include <functional>
+
 #include "kernels/buffer.hpp"
 #include "kernels/simd.hpp"
 
@@ -22,10 +24,11 @@ struct Matrix {
 
 // Replaces the upper triangle of a symmetric G by R, where RᵀR = G.
 // False, with the matrix spoilt, unless G is positive definite.
-bool factor_cholesky(Matrix& upper);
+// This and the next call `poll` between panels, so that it can throw to stop them.
+bool factor_cholesky(Matrix& upper, const std::function<void()>& poll);
 
 // R⁻ᵀ, of an upper triangular R.
-Matrix transposed_inverse(const Matrix& upper);
+Matrix transposed_inverse(const Matrix& upper, const std::function<void()>& poll);
 
 // The rows of `columns` are the columns of a tall matrix. Replaces it by Householder's R, with
 // zeros below the diagonal.

@@ -19,7 +19,7 @@ Factorization::Factorization(const WideMatrix& gram, std::span<const double> tol
                              const Poll& poll, Matrix* root)
     : eliminator_(std::ssize(tolerances), std::ssize(tolerances)), pivots_(tolerances.size()) {
   if (size() >= least_rounded_size) {
-    rounded_ = factor_in_double(gram, tolerances, root);
+    rounded_ = factor_in_double(gram, tolerances, poll, root);
     if (rounded_) return;
     eliminator_.set_zero();
   }
@@ -37,7 +37,7 @@ bool Factorization::settle(Index column, Wide pivot, std::span<const double> tol
 }
 
 bool Factorization::factor_in_double(const WideMatrix& gram, std::span<const double> tolerances,
-                                     Matrix* root) {
+                                     const Poll& poll, Matrix* root) {
   // A column that is negligible by itself, such as an empty cell, need not spoil the attempt.
   std::vector<Index> kept;
   for (Index j = 0; j < size(); ++j) {
@@ -49,8 +49,8 @@ bool Factorization::factor_in_double(const WideMatrix& gram, std::span<const dou
   for (Index a = 0; a < count; ++a) {
     for (Index b = a; b < count; ++b) upper[a][b] = gram[kept[a]].high[kept[b]];
   }
-  if (!factor_cholesky(upper)) return false;
-  const Matrix inverse = transposed_inverse(upper);
+  if (!factor_cholesky(upper, poll)) return false;
+  const Matrix inverse = transposed_inverse(upper, poll);
   double growth = 0;
   std::vector<double> norms(count);
   for (Index a = 0; a < count; ++a) {

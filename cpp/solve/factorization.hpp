@@ -48,7 +48,8 @@ class Factorization {
     double threshold = 0;
   };
 
-  bool factor_in_double(const WideMatrix& gram, std::span<const double> tolerances, Matrix* root);
+  bool factor_in_double(const WideMatrix& gram, std::span<const double> tolerances,
+                        const Poll& poll, Matrix* root);
   void factor_widely(const WideMatrix& gram, std::span<const double> tolerances, const Poll& poll,
                      Matrix* root);
   bool settle(Index column, Wide pivot, std::span<const double> tolerances);

@@ -95,6 +95,14 @@ def test_ten_digits_whole_and_in_pieces(case, weighted):
     assert_ten_digits(pieces.fit(), exact)
 
 
+@pytest.mark.parametrize("rows", [50, ROWS])
+def test_ten_digits_after_a_wild_row_of_almost_no_weight(rows):
+    X, y = plain(np.random.default_rng(2), rows)
+    weights = np.ones(rows)
+    X[0], weights[0] = 1e60, 1e-200
+    assert_ten_digits(gf.fit(X, y, weights=weights), ExactFit(X, y, weights))
+
+
 def test_ten_digits_through_the_origin():
     X, y = plain(np.random.default_rng(2))
     assert_ten_digits(gf.fit(X + 1e7, y, intercept=False), ExactFit(X + 1e7, y, intercept=False))
