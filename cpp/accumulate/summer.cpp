@@ -11,7 +11,7 @@
 namespace gramfit {
 namespace {
 
-constexpr Index least_fast_products = 100'000;
+constexpr Index least_fast_products = 30'000;
 constexpr double least_eigenvalue = 1e-5;
 constexpr Index sampled_rows = 8;
 constexpr double most_cancellation = 16;
