@@ -67,7 +67,8 @@ def damage_array(array, chance):
         values = np.frombuffer(base64.b64decode(array["base64"]), array["dtype"]).copy()
         if chance.random() < 0.2:
             array["shape"][0] = max(array["shape"][0] + chance.choice([-1, 1]), 0)
-            values = np.resize(values, array["shape"])
+            if max(array["shape"]) < 10_000:  # earlier damage may have made it huge
+                values = np.resize(values, array["shape"])
         else:
             choices = REALS if array["dtype"] == "float64" else NUMBERS
             values[chance.randrange(len(values))] = chance.choice(choices)
