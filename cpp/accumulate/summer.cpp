@@ -176,7 +176,7 @@ void Summer::sum_exactly(const Segment& segment, Sums& sums) {
         if (!rows || !workspace) return;
         rows->clear();
         rows->append(tile);
-        for (Index row = 0; row < rows->size(); ++row) sums.add_to_cells((*rows)[row], *workspace);
+        sums.add_to_cells(*rows, *workspace);
       },
       tile_length_);
 }

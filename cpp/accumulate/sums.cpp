@@ -1,6 +1,7 @@
 #include "accumulate/sums.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace gramfit {
@@ -15,31 +16,44 @@ ConstWideRow pick(const CellSums& table, ConstWideRow dense, WideRow scratch) {
   return scratch;
 }
 
-void add_outer_product(const Trapezoid& shape, double* values, ConstWideRow z, double weight) {
+[[gnu::always_inline]] inline void add_outer_product(const Trapezoid& shape, double* values,
+                                                     ConstWideRow z, double weight) {
   for (Index a = 0; a < shape.height(); ++a) {
     const Wide factor = weight == 1 ? z[a] : z[a] * Wide{weight};
     add_scaled(shape.row(values, a), factor, z, a, shape.width());
   }
 }
 
-// Turns sums of z into sums of z + delta.
-void reshift(const Trapezoid& shape, double* values, ConstWideRow delta) {
-  const WideRow first = shape.row(values, 0);
-  for (Index a = 1; a < shape.height(); ++a) {
-    const WideRow row = shape.row(values, a);
-    add_scaled(row, delta[a], first, a, shape.width());
-    add_scaled(row, first[a] + loose_product(delta[a], first[0]), delta, a, shape.width());
+// Adds to `to` what turns the sums `from`, which may be the same, from sums of z into sums of
+// z + delta. With `whole` it adds those sums too.
+void add_reshift(const Trapezoid& shape, double* to, const double* from, ConstWideRow delta,
+                 bool whole) {
+  const ConstWideRow first = shape.row(from, 0);
+  for (Index a = shape.height() - 1; a >= 0; --a) {
+    const WideRow row = shape.row(to, a);
+    const Wide total = first[a] + loose_product(delta[a], first[0]);
+    if (a > 0) add_scaled(row, delta[a], first, a, shape.width());
+    add_scaled(row, total, delta, a, shape.width());
+    if (whole) add_scaled(row, {1}, shape.row(from, a), a, shape.width());
   }
-  add_scaled(first, first[0], delta, 0, shape.width());
 }
 
-void add_reshifted(const Trapezoid& shape, double* to, const double* from, ConstWideRow delta,
-                   Buffer& scratch) {
-  scratch.resize(std::max(std::ssize(scratch), shape.size()));
-  std::copy_n(from, shape.size(), scratch.data());
-  reshift(shape, scratch.data(), delta);
-  for (Index a = 0; a < shape.height(); ++a) {
-    add_scaled(shape.row(to, a), {1}, shape.row(scratch.data(), a), a, shape.width());
+// A known `Factors` gives the loops over a key a known length. 0 stands for any count.
+template <Index Factors>
+void add_to_table(const CellSums& table, Cells& cells, std::span<const ShiftedRow> rows,
+                  Workspace& workspace) {
+  const Trapezoid shape = table.shape;
+  const Index* factors = table.factors.data();
+  const Index count = Factors == 0 ? std::ssize(table.factors) : Factors;
+  std::int32_t* key = workspace.key.data() + (workspace.key.size() / 2);
+  for (const auto& [z, weight, codes] : rows) {
+    for (Index i = 0; i < count; ++i) key[i] = codes[factors[i]];
+    double* values = cells.find_or_add(key, shape);
+    if (shape.width() == 1) {
+      shape.row(values, 0).add(0, {weight});
+    } else {
+      add_outer_product(shape, values, pick(table, z, workspace.rows[1]), weight);
+    }
   }
 }
 
@@ -83,18 +97,18 @@ void Sums::make_room(double added_weight, Mean&& added_mean, Workspace& workspac
     delta.set(j, exact_sum(old, -shift()[j]));
   }
   if (weight() == 0) return;
-  reshift(plan_->dense_shape, dense(), delta);
+  add_reshift(plan_->dense_shape, dense(), dense(), delta, false);
   for (std::size_t t = 0; t < tables.size(); ++t) {
     const CellSums& table = plan_->tables[t];
     const ConstWideRow picked = pick(table, delta, workspace.rows[1]);
     for (Index cell = 0; table.shape.width() > 1 && cell < tables[t].keys.size(); ++cell) {
-      reshift(table.shape, tables[t].values.data() + (cell * table.shape.size()), picked);
+      double* values = tables[t].values.data() + (cell * table.shape.size());
+      add_reshift(table.shape, values, values, picked, false);
     }
   }
 }
 
-ConstWideRow Sums::shifted(const Row& row, Workspace& workspace) const {
-  const WideRow z = workspace.rows[2];
+ConstWideRow Sums::shifted(const Row& row, WideRow z) const {
   for (Index j = 0; j < plan_->width(); j += short_lanes) {
     auto given = load<Short>(row.high + j);
     if (j == 0) given[0] = 1;
@@ -106,33 +120,34 @@ ConstWideRow Sums::shifted(const Row& row, Workspace& workspace) const {
   return z;
 }
 
-void Sums::add_shifted_to_cells(ConstWideRow z, double weight, const std::int32_t* codes,
-                                Workspace& workspace) {
-  std::int32_t* key = workspace.key.data() + plan_->factor_count;
+void Sums::add_shifted_to_cells(std::span<const ShiftedRow> rows, Workspace& workspace) {
+  constexpr std::array by_factors{add_to_table<1>, add_to_table<2>, add_to_table<0>};
   for (std::size_t t = 0; t < tables.size(); ++t) {
     const CellSums& table = plan_->tables[t];
-    std::ranges::transform(table.factors, key, [&](Index factor) { return codes[factor]; });
-    double* values = tables[t].find_or_add(key, table.shape);
-    if (table.shape.width() == 1) {
-      table.shape.row(values, 0).add(0, {weight});
-    } else {
-      add_outer_product(table.shape, values, pick(table, z, workspace.rows[1]), weight);
-    }
+    by_factors[std::min(table.factors.size(), by_factors.size()) - 1](table, tables[t], rows,
+                                                                      workspace);
   }
 }
 
-void Sums::add_to_cells(const Row& row, Workspace& workspace) {
-  add_shifted_to_cells(shifted(row, workspace), row.weight(), row.codes, workspace);
+void Sums::add_to_cells(const RowStore& rows, Workspace& workspace) {
+  if (workspace.shifted.rows() < rows.size()) {
+    workspace.shifted = WideMatrix(rows.size(), plan_->width());
+  }
+  std::array<ShiftedRow, tile_rows> list;
+  for (Index i = 0; i < rows.size(); ++i) {
+    list[i] = {shifted(rows[i], workspace.shifted[i]), rows[i].weight(), rows[i].codes};
+  }
+  add_shifted_to_cells(std::span(list).first(rows.size()), workspace);
 }
 
 void Sums::add_row(const Row& row, std::span<Recoder> factors, Workspace& workspace) {
   make_room(row.weight(), [&](Index j) { return row.high[j]; }, workspace);
-  const ConstWideRow z = shifted(row, workspace);
+  const ConstWideRow z = shifted(row, workspace.rows[2]);
   add_outer_product(plan_->dense_shape, dense(), z, row.weight());
   for (Index f = 0; f < plan_->factor_count; ++f) {
     workspace.key[f] = factors.empty() ? row.codes[f] : factors[f](row.codes[f]);
   }
-  add_shifted_to_cells(z, row.weight(), workspace.key.data(), workspace);
+  add_shifted_to_cells(std::array{ShiftedRow{z, row.weight(), workspace.key.data()}}, workspace);
   totals.add({1, row.weight(), row.weight() == 1 ? 0 : std::log(row.weight())});
 }
 
@@ -147,8 +162,7 @@ void Sums::merge(const Sums& other, std::span<Recoder> factors, Workspace& works
   }
   const WideRow delta = workspace.rows[0];
   for (Index j = 0; j < plan_->width(); ++j) delta.set(j, exact_sum(other.shift()[j], -shift()[j]));
-  if (!was_empty)
-    add_reshifted(plan_->dense_shape, dense(), other.dense(), delta, workspace.values);
+  if (!was_empty) add_reshift(plan_->dense_shape, dense(), other.dense(), delta, true);
   for (std::size_t t = 0; t < tables.size(); ++t) {
     const CellSums& table = plan_->tables[t];
     const Cells& cells = other.tables[t];
@@ -158,8 +172,8 @@ void Sums::merge(const Sums& other, std::span<Recoder> factors, Workspace& works
         const std::int32_t code = cells.keys.key(cell)[i];
         workspace.key[i] = factors.empty() ? code : factors[table.factors[i]](code);
       }
-      add_reshifted(table.shape, tables[t].find_or_add(workspace.key.data(), table.shape),
-                    cells.values.data() + (cell * table.shape.size()), picked, workspace.values);
+      add_reshift(table.shape, tables[t].find_or_add(workspace.key.data(), table.shape),
+                  cells.values.data() + (cell * table.shape.size()), picked, true);
     }
   }
   totals.add(other.totals);

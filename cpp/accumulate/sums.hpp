@@ -35,7 +35,13 @@ struct Workspace {
 
   WideMatrix rows;
   std::vector<std::int32_t> key;
-  Buffer values;
+  WideMatrix shifted;
+};
+
+struct ShiftedRow {
+  ConstWideRow z;
+  double weight;
+  const std::int32_t* codes;
 };
 
 class Sums {
@@ -58,8 +64,8 @@ class Sums {
     for (Index i = 0; i < count; i += row_padding) __builtin_prefetch(values_.data() + i);
   }
 
-  // Adds a row to the cells alone, with codes as they stand.
-  void add_to_cells(const Row& row, Workspace& workspace);
+  // Adds up to a tile of rows to the cells alone, with codes as they stand.
+  void add_to_cells(const RowStore& rows, Workspace& workspace);
 
   // `factors` turn the codes of what is added into this one's. If empty, they are the same.
   void add_row(const Row& row, std::span<Recoder> factors, Workspace& workspace);
@@ -72,9 +78,8 @@ class Sums {
  private:
   template <typename Mean>
   void make_room(double added_weight, Mean&& added_mean, Workspace& workspace);
-  ConstWideRow shifted(const Row& row, Workspace& workspace) const;
-  void add_shifted_to_cells(ConstWideRow z, double weight, const std::int32_t* codes,
-                            Workspace& workspace);
+  ConstWideRow shifted(const Row& row, WideRow z) const;
+  void add_shifted_to_cells(std::span<const ShiftedRow> rows, Workspace& workspace);
 
   const Plan* plan_;
   Buffer values_;  // the shift, then the dense sums
