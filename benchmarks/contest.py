@@ -4,11 +4,12 @@ import numpy as np
 
 from . import memory, timing
 
+OURS, PLAIN = "gramfit", "gramfit in C order"
+
 
 def run(case, limits, budget):
     job = case.prepare()
     _, answer = timing.once(job.ours)
-    ours = timing.best(job.ours, budget)
     peak = memory.of_command(job.command) if job.command else memory.added_by(job.ours)
 
     peers, disagreements = {}, {}
@@ -19,11 +20,13 @@ def run(case, limits, budget):
             disagreements[name] = f"{difference:.1e}"
     # One run settles it for a peer that is far behind, unless the run may have been all warm-up.
     contending = max(3 * min(peers.values()), budget)
-    for name, first in peers.items():
-        if first <= contending:
-            peers[name] = min(first, timing.best(job.peers[name], budget))
+    calls = {name: job.peers[name] for name, first in peers.items() if first <= contending}
+    calls |= {OURS: job.ours} | ({PLAIN: job.plain} if job.plain else {})
+    times = timing.in_turns(calls, budget)
+    ours = times[OURS]
+    peers = {name: min(first, times.get(name, first)) for name, first in peers.items()}
 
-    rivals = {"gramfit in C order": timing.best(job.plain, budget)} if job.plain else peers
+    rivals = {PLAIN: times[PLAIN]} if job.plain else peers
     rival = min(rivals, key=rivals.get)
     floor = max(job.bytes_read / limits["bandwidth"], job.flops / limits["flops"])
     return {

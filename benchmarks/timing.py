@@ -32,3 +32,11 @@ def best(call, budget):
         count = max(1, int(0.001 / min(times)))
         times.append(timer.timeit(count) / count)
     return min(times)
+
+
+def in_turns(calls, budget, rounds=2):
+    """The least time for each call. Taking turns spreads a shared machine's slow spells evenly."""
+    turns = [
+        {name: best(call, budget / rounds) for name, call in calls.items()} for _ in range(rounds)
+    ]
+    return {name: min(turn[name] for turn in turns) for name in calls}
