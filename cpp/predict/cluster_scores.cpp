@@ -47,11 +47,14 @@ struct PartScores {
   void add_to(ClusterScores& total, const std::vector<std::string>& labels) const {
     const Index levels = design->level_count();
     total.rank = design->rank;
+    std::vector<Index> clusters(keys.size());
     for (Index cell = 0; cell < keys.size(); ++cell) {
-      const Index cluster = total.clusters.add(labels[keys.key(cell)[0]]);
-      refuse_huge_matrix(total.clusters.size(), total.rank);
-      total.values.resize(total.clusters.size() * total.rank);
-      double* out = total.values.data() + (cluster * total.rank);
+      clusters[cell] = total.clusters.add(labels[keys.key(cell)[0]]);
+    }
+    refuse_huge_matrix(total.clusters.size(), total.rank);
+    total.values.resize(total.clusters.size() * total.rank);
+    for (Index cell = 0; cell < keys.size(); ++cell) {
+      double* out = total.values.data() + (clusters[cell] * total.rank);
       const double* scores = values.data() + (cell * width);
       const Index level = keys.key(cell)[1];
       if (levels > 0) out[level] += scores[0] / std::sqrt(design->level_weights[level].high);

@@ -56,3 +56,10 @@ def test_too_many_columns_are_refused():
     columns = _core.limits["dense_columns"] + 1
     with pytest.raises(ValueError, match="limit"):
         gf.fit(np.broadcast_to(1.0, (10**9, columns)), np.broadcast_to(1.0, 10**9))
+
+
+def test_too_many_clusters_for_the_coefficients_are_refused():
+    rows = np.arange(200_000)
+    table = {"y": np.sin(rows), "g": rows % 5000, "id": rows}
+    with pytest.raises(gf.DataError, match=r"by 5000 numbers.*Use fewer levels or clusters"):
+        gf.lm("y ~ C(g)", table, cluster="id")
