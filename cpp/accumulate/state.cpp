@@ -231,6 +231,14 @@ const Sums& State::total(Index group, std::optional<Sums>& merged) const {
   return result == nullptr ? merged.emplace(*plan_) : *result;
 }
 
+std::vector<WeightTotals> State::group_totals() const {
+  std::vector<WeightTotals> result(groups.size());
+  for (Index i = 0; !result.empty() && i < std::ssize(strata_); ++i) {
+    result[*group_and_fold(i)].add(strata_[i].totals);
+  }
+  return result;
+}
+
 WeightTotals State::totals() const {
   WeightTotals result;
   for (const Sums& sums : strata_) result.add(sums.totals);

@@ -50,6 +50,7 @@ class State {
   // The sums of one group or, for `none`, of all rows. They are kept in `merged` if need be.
   const Sums& total(Index group, std::optional<Sums>& merged) const;
   WeightTotals totals() const;
+  std::vector<WeightTotals> group_totals() const;  // empty without groups
 
   Sums& stratum(Index position) { return strata_[position]; }
   const std::vector<Sums>& strata() const { return strata_; }

@@ -35,15 +35,15 @@ py::dict solve_groups(const State& state, const std::shared_ptr<Layout>& layout,
   Matrix coefficients(count, layout->width);
   std::ranges::fill(coefficients.values, NAN);
   Matrix errors = coefficients;
-  std::vector<double> rows(count);
-  std::vector<double> weight(count);
+  std::vector<double> rows;
+  std::vector<double> weight;
+  for (const WeightTotals& totals : state.group_totals()) {
+    rows.push_back(static_cast<double>(totals.rows));
+    weight.push_back(totals.weight);
+  }
   std::vector<double> rank(count);
   std::vector<double> sse(count, NAN);
   std::vector<double> sst(count, NAN);
-  for (Index i = 0; count > 0 && i < std::ssize(state.strata()); ++i) {
-    rows[*state.group_and_fold(i)] += static_cast<double>(state.strata()[i].totals.rows);
-    weight[*state.group_and_fold(i)] += state.strata()[i].totals.weight;
-  }
   without_gil([&] {
     run_ranges(count, {threads, check_signals, {}}, [&](Index first, Index last) {
       for (Index group = first; group < last; ++group) {

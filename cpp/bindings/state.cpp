@@ -84,11 +84,10 @@ void bind_state(py::module_& module) {
       .def_property_readonly("folds", [](const State& state) { return state.folds.labels(); })
       .def_property_readonly("group_rows",
                              [](const State& state) {
-                               std::vector<Index> rows(std::max<Index>(1, state.groups.size()));
-                               for (Index i = 0; i < std::ssize(state.strata()); ++i) {
-                                 rows[*state.group_and_fold(i)] += state.strata()[i].totals.rows;
+                               std::vector<Index> rows;
+                               for (const WeightTotals& totals : state.group_totals()) {
+                                 rows.push_back(totals.rows);
                                }
-                               rows.resize(state.groups.size());
                                return to_array(rows);
                              })
       .def("levels",

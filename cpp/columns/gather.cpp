@@ -59,7 +59,7 @@ bool Gatherer::gather(Index first, Index count, Destination to, Index fetched_ro
                             to);
     } else {
       read_numbers(column, first, count, to.data);
-      finite &= pack<double>({NumberColumn::of(to.data).data, sizeof(double), 1, count}, to);
+      finite &= copy_column(to.data, count, to);
     }
     for (Index j = 0; j < width; ++j, to.data += to.stride, ++to.shift) {
       for (Index row = count; row % row_padding != 0; ++row) to.data[row] = 0;
@@ -76,8 +76,8 @@ void Gatherer::list_lines(Index first, Index count, Lines& lines) const {
   }
 }
 
-void copy_column(const double* values, Index count, const Destination& to) {
-  pack<double>({NumberColumn::of(values).data, sizeof(double), 1, count}, to);
+bool copy_column(const double* values, Index count, const Destination& to) {
+  return pack<double>({NumberColumn::of(values).data, sizeof(double), 1, count}, to);
 }
 
 }  // namespace gramfit

@@ -38,7 +38,7 @@ class Gatherer {
   std::vector<Run> runs_;
 };
 
-// Packs one contiguous column, without its padding.
-void copy_column(const double* values, Index count, const Destination& to);
+// Packs one contiguous column, without its padding. False if something may not be finite.
+bool copy_column(const double* values, Index count, const Destination& to);
 
 }  // namespace gramfit
