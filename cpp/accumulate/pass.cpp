@@ -3,19 +3,21 @@
 #include <algorithm>
 
 #include "accumulate/range.hpp"
+#include "accumulate/small_strata.hpp"
 #include "accumulate/summer.hpp"
+#include "run/ranges.hpp"
 
 namespace gramfit {
 namespace {
-
-// A stratum with fewer rows in a part costs less when they are added one by one.
-constexpr Index least_summed_rows = 12;
 
 class PartSums {
  public:
   PartSums(const Plan& plan, const Part& part, const Batch& batch, Job& job,
            const PassOptions& options, RowMemory& memory)
-      : plan_(plan), builder_(plan, part, batch, job, plan.drop_missing), rows_(batch.rows) {
+      : plan_(plan),
+        job_(job),
+        builder_(plan, part, batch, job, plan.drop_missing),
+        rows_(batch.rows) {
     Summer summer(plan, rows_, options.qr, job);
     const auto sum = [&](std::int32_t group, std::int32_t fold, const Segment& segment) {
       const Labels& labels = builder_.labels();
@@ -32,12 +34,12 @@ class PartSums {
     }
     const Index first_row = plan.hashed_folds > 1 ? options.first_row + job.rows_before() : 0;
     strata_ = std::make_unique<Strata>(plan, whole, first_row, memory);
-    const Index least_rows = std::max(least_summed_rows, plan.width());
+    StrataReader reader(plan, *strata_, rows_);
     for (const Stratum& stratum : strata_->list()) {
-      if (stratum.rows < least_rows && !options.rewrite) {
+      if (is_small(plan, stratum) && !options.rewrite) {
         small_.push_back(stratum);
       } else {
-        sum(stratum.group, stratum.fold, {*strata_, stratum.first, stratum.rows});
+        sum(stratum.group, stratum.fold, {reader, stratum.first, stratum.rows});
       }
     }
     if (small_.empty()) strata_.reset();
@@ -45,23 +47,10 @@ class PartSums {
 
   void add_to(State& state, Workspace& workspace) {
     State::Recoders recoders = state.recoders_for(builder_.labels());
-    // With many groups, each stratum's total is far from the cache unless it is fetched ahead.
-    std::vector<Index> totals;
-    totals.reserve(summed_.size() + small_.size());
-    for (const Summed& each : summed_)
-      totals.push_back(state.find(each.group, each.fold, recoders));
-    for (const Stratum& each : small_)
-      totals.push_back(state.find(each.group, each.fold, recoders));
-    for (std::size_t i = 0; i < totals.size(); ++i) {
-      if (i + 4 < totals.size()) __builtin_prefetch(&state.strata()[totals[i + 4]]);
-      if (i + 2 < totals.size()) state.strata()[totals[i + 2]].fetch();
-      if (i + 2 < summed_.size()) summed_[i + 2].sums.fetch();
-      if (i < summed_.size()) {
-        state.add(totals[i], std::move(summed_[i].sums), recoders, workspace);
-      } else {
-        state.add(totals[i], small_[i - summed_.size()], *strata_, recoders, workspace);
-      }
+    for (Summed& each : summed_) {
+      state.add(each.group, each.fold, std::move(each.sums), recoders, workspace);
     }
+    if (strata_) add_small_strata(state, *strata_, small_, recoders, job_);
     state.add(builder_.omissions(), recoders);
     state.rows_read += rows_;
     for (Index j = 1; j < plan_.width(); ++j) {
@@ -77,6 +66,7 @@ class PartSums {
   };
 
   const Plan& plan_;
+  Job& job_;
   TileBuilder builder_;
   Index rows_;
   std::unique_ptr<Strata> strata_;
@@ -101,6 +91,7 @@ const std::string& group_label(const Plan& plan, const Labels& labels, std::int3
 State accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,
                  const PassOptions& options) {
   State state(plan);
+  state.threads = schedule.threads;
   Workspace workspace(*plan);
   RowMemory memory;
   run_pass(source, least_rows_for(*plan), schedule,
@@ -108,7 +99,10 @@ State accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const 
              auto sums = std::make_shared<PartSums>(*plan, part, batch, job, options, memory);
              return [&, sums = std::move(sums)] { sums->add_to(state, workspace); };
            });
-  std::ranges::for_each(state.strata(), refuse_overflow);
+  run_ranges(std::ssize(state.strata()), {schedule.threads, schedule.poll, {}},
+             [&](Index first, Index last) {
+               for (Index i = first; i < last; ++i) refuse_overflow(state.stratum(i));
+             });
   return state;
 }
 

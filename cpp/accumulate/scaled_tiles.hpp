@@ -14,7 +14,7 @@ class ScaledTiles {
 
  private:
   bool read_directly(const DirectColumns& columns, Index first, Index count, WeightTotals& totals);
-  bool set_scale(const double* weights, Index count);
+  WeightTotals set_scale(const double* weights, Index count);
 
   TileReader& reader_;
   Index width_;

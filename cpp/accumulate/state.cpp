@@ -54,24 +54,21 @@ State::Recoders State::recoders_for(const Labels& labels) {
   return result;
 }
 
-Index State::find(std::int32_t group, std::int32_t fold, Recoders& recoders) {
+Index State::position_of(std::int32_t group, std::int32_t fold, Recoders& recoders) {
   const std::array key{recoders.group ? (*recoders.group)(group) : group,
                        recoders.fold ? (*recoders.fold)(fold) : fold};
-  const Index position = keys_.add(key.data());
-  if (position == std::ssize(strata_)) {
-    bytes_ += strata_.emplace_back(*plan_).bytes();
-    refuse_excess();
-  }
-  return position;
+  return keys_.add(key.data());
 }
 
-template <typename Change>
-void State::change_stratum(Index stratum, Change&& change) {
-  Sums& sums = strata_[stratum];
-  bytes_ -= sums.bytes();
-  change(sums);
-  bytes_ += sums.bytes();
+void State::append(Sums&& sums) {
+  bytes_ += strata_.emplace_back(std::move(sums)).bytes();
   refuse_excess();
+}
+
+Index State::find(std::int32_t group, std::int32_t fold, Recoders& recoders) {
+  const Index position = position_of(group, fold, recoders);
+  if (position == std::ssize(strata_)) append(Sums(*plan_));
+  return position;
 }
 
 void State::refuse_excess() const {
@@ -92,22 +89,13 @@ void State::add(Index stratum, const Sums& sums, Recoders& recoders, Workspace& 
   change_stratum(stratum, [&](Sums& total) { total.merge(sums, recoders.factors, workspace); });
 }
 
-void State::add(Index stratum, Sums&& sums, Recoders& recoders, Workspace& workspace) {
-  if (strata_[stratum].totals.rows == 0 && plan_->tables.empty()) {
-    strata_[stratum] = std::move(sums);
-  } else {
-    add(stratum, std::as_const(sums), recoders, workspace);
-  }
-}
-
-void State::add(Index stratum, const Stratum& range, const Strata& rows, Recoders& recoders,
+void State::add(std::int32_t group, std::int32_t fold, Sums&& sums, Recoders& recoders,
                 Workspace& workspace) {
-  change_stratum(stratum, [&](Sums& total) {
-    for (Index row = range.first; row < range.first + range.rows; ++row) {
-      rows.fetch_ahead(row);
-      total.add_row(rows.row(row), recoders.factors, workspace);
-    }
-  });
+  if (plan_->tables.empty() && position_of(group, fold, recoders) == std::ssize(strata_)) {
+    append(std::move(sums));
+  } else {
+    add(find(group, fold, recoders), sums, recoders, workspace);
+  }
 }
 
 void State::count_drops(std::int32_t group, Index count) {
@@ -153,6 +141,7 @@ void State::merge_in_place(const State& other) {
     const std::int32_t* key = other.group_and_fold(i);
     add(find(key[0], key[1], recoders), other.strata_[i], recoders, workspace);
   }
+  threads = std::max(threads, other.threads);
   rows_read += other.rows_read;
   rows_filtered += other.rows_filtered;
   rows_dropped += other.rows_dropped;
@@ -173,6 +162,7 @@ void State::for_each_fold(Index group, Visit&& visit) const {
 State State::only_group(Index group) const {
   State result(plan_);
   result.resolution = resolution;
+  result.threads = threads;
   result.groups.add(groups.labels().at(group));
   result.folds = folds;
   Recoders recoders;
@@ -197,6 +187,7 @@ std::pair<State, State> State::split_fold(Index fold) const {
     part->groups = groups;
     part->folds = folds;
     part->resolution = resolution;
+    part->threads = threads;
   }
   Recoders same;
   Workspace workspace(*plan_);

@@ -33,10 +33,19 @@ class State {
   Index find(std::int32_t group, std::int32_t fold, Recoders& recoders);
 
   void add(Index stratum, const Sums& sums, Recoders& recoders, Workspace& workspace);
-  void add(Index stratum, Sums&& sums, Recoders& recoders, Workspace& workspace);  // of this plan
-  void add(Index stratum, const Stratum& range, const Strata& rows, Recoders& recoders,
-           Workspace& workspace);
+  void add(std::int32_t group, std::int32_t fold, Sums&& sums, Recoders& recoders,
+           Workspace& workspace);  // of this plan
   void add(const Omissions& omitted, Recoders& recoders);
+
+  // Lets `change` add to a stratum's cells, within the limit on memory.
+  template <typename Change>
+  void change_stratum(Index stratum, Change&& change) {
+    Sums& sums = strata_[stratum];
+    bytes_ -= sums.bytes();
+    change(sums);
+    bytes_ += sums.bytes();
+    refuse_excess();
+  }
 
   // Leaves this state as it was if it throws DataError.
   void merge(const State& other);
@@ -65,12 +74,13 @@ class State {
   std::vector<Index> dropped_by_input;
   std::vector<Index> dropped_by_group;  // may end early
   std::vector<double> resolution;       // of each dense column; see TileBuilder
+  Index threads = 1;                    // that summing could use, and so may solving
 
  private:
   Labels labels() const;
   void merge_in_place(const State& other);
-  template <typename Change>
-  void change_stratum(Index stratum, Change&& change);
+  Index position_of(std::int32_t group, std::int32_t fold, Recoders& recoders);
+  void append(Sums&& sums);
   void refuse_excess() const;
   template <typename Visit>
   void for_each_fold(Index group, Visit&& visit) const;

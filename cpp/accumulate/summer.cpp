@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "accumulate/scaled_tiles.hpp"
-#include "kernels/dense_algebra.hpp"
+#include "algebra/dense.hpp"
 #include "kernels/fast_gram.hpp"
 
 namespace gramfit {
@@ -23,12 +23,7 @@ Index choose_tile_length(const Plan& plan, Index rows) {
   return plan.keeps_low && rows <= 512 ? 16 : best_tile_length(plan.width());
 }
 
-// Few rows for their width are never well conditioned.
-bool is_worth_trying_fast(Index rows, Index width) {
-  return rows * width * width > least_fast_products && 8 * rows > 9 * width;
-}
-
-bool is_well_conditioned(const Sums& sums, const Poll& poll) {
+bool is_well_conditioned(const Sums& sums, Job& job) {
   const Trapezoid& shape = sums.plan().dense_shape;
   std::vector<Index> varying;
   std::vector<double> scales;
@@ -44,7 +39,7 @@ bool is_well_conditioned(const Sums& sums, const Poll& poll) {
     for (Index b = a; b < size; ++b) scaled[a][b] = row[varying[b]] * scales[a] * scales[b];
     scaled[a][a] -= least_eigenvalue;
   }
-  return factor_cholesky(scaled, poll);
+  return factor_cholesky(scaled, {1, {}, {}, &job});
 }
 
 double centred_squares(const Sums& sums, Index column) {
@@ -72,6 +67,11 @@ Sums empty_near_mean(const Sums& sums) {
 
 }  // namespace
 
+// Few rows for their width are never well conditioned.
+bool is_worth_trying_fast(Index rows, Index width) {
+  return rows * width * width > least_fast_products && 8 * rows > 9 * width;
+}
+
 Summer::Summer(const Plan& plan, Index most_rows, bool qr, Job& job)
     : plan_(plan),
       tile_length_(std::min(most_rows, choose_tile_length(plan, most_rows))),
@@ -86,7 +86,7 @@ Sums Summer::sum(const Segment& segment) {
   bool settled = false;
   if (may_round && !qr_ && is_worth_trying_fast(segment.rows, plan_.width())) {
     sum_fast(segment, sums);
-    settled = is_well_conditioned(sums, [this] { job_.check(); });
+    settled = is_well_conditioned(sums, job_);
   } else {
     (this->*sum_accurately)(segment, sums);
     settled = is_near_centre(sums);
@@ -130,17 +130,19 @@ bool Summer::choose_shift(const Segment& segment, Sums& sums) const {
 }
 
 void Summer::sum_fast(const Segment& segment, Sums& sums) {
-  ScaledTiles tiles(segment.reader, plan_.width(), tile_length_, sums.shift());
+  const Index length = std::min(tile_length_, fast_tile_length(plan_.width()));
+  ScaledTiles tiles(segment.reader, plan_.width(), length, sums.shift());
   FastGram kernel(plan_.width());
   Lines ahead;
   const Index end = segment.first + segment.rows;
-  for (Index start = segment.first; start < end; start += tile_length_) {
+  for (Index start = segment.first; start < end; start += length) {
     job_.check();
-    const Index count = std::min(tile_length_, end - start);
+    const Index count = std::min(length, end - start);
     const Panel& tile = tiles.read(start, count, sums.totals);
-    ahead.clear();
-    segment.reader.share_fetching(start + count, count, ahead);
-    kernel.add(tile, count, ahead);
+    segment.reader.share_fetching(start + count, count,
+                                  rows_fetched_in_packing(count, plan_.width()), ahead);
+    const auto add = [&](Index piece) { kernel.add(piece, tile, count, ahead); };
+    job_.share(kernel.pieces(), std::ref(add));
   }
   kernel.write(plan_.dense_shape, sums.dense());
 }

@@ -9,6 +9,8 @@
 
 namespace gramfit {
 
+bool is_worth_trying_fast(Index rows, Index width);
+
 // Sums segments, each with the cheapest kernel that keeps the promised accuracy.
 //
 // The fast kernel's sums stand if the unit-diagonal cross-products of [1 X y], less the columns
@@ -23,10 +25,12 @@ class Summer {
 
   Sums sum(const Segment& segment);
 
+  // Adds to sums that have room for the segment's weight, and the same level codes.
+  void sum_exactly(const Segment& segment, Sums& sums);
+
  private:
   bool choose_shift(const Segment& segment, Sums& sums) const;
   void sum_fast(const Segment& segment, Sums& sums);
-  void sum_exactly(const Segment& segment, Sums& sums);
   void sum_by_qr(const Segment& segment, Sums& sums);
   ExactGram& exact_kernel(bool weighted);
 

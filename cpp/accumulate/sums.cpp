@@ -82,8 +82,8 @@ Index Sums::bytes() const {
 // then stay within a small factor of those about the mean, whatever the order of the rows.
 template <typename Mean>
 void Sums::make_room(double added_weight, Mean&& added_mean, Workspace& workspace) {
+  if (has_room(added_weight)) return;
   const double total = weight() + added_weight;
-  if (total <= 4 * centred_weight) return;
   centred_weight = total;
   const WideRow delta = workspace.rows[0];
   delta.set(0, {});

@@ -58,6 +58,9 @@ class Sums {
   double mean(Index column) const { return shift()[column] + (at(0, column).high / weight()); }
   Index bytes() const;
 
+  // Whether so much more weight can be added about the shift as it stands.
+  bool has_room(double added_weight) const { return weight() + added_weight <= 4 * centred_weight; }
+
   // Starts to bring the first of the sums into the cache.
   [[gnu::always_inline]] void fetch() const {
     const Index count = std::min<Index>(std::ssize(values_), 512);

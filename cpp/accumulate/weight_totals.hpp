@@ -14,6 +14,12 @@ namespace gramfit {
 struct WeightTotals {
   // Adds a tile's weights, which are readable up to the padding. Null means all 1.
   void add(const double* weights, Index count) {
+    add(weights, count, [](Index, Vector) {});
+  }
+
+  // Meanwhile shows `visit` each vector of weights, with zeros past the end.
+  template <typename Visit>
+  void add(const double* weights, Index count, Visit&& visit) {
     if (weights == nullptr) {
       rows += count;
       weight += static_cast<double>(count);
@@ -31,6 +37,7 @@ struct WeightTotals {
     Bits kept{};
     for (Index row = 0; row < count; row += lanes, position += lanes) {
       const Vector given = position < 0 ? load(weights + row) : Vector{};
+      visit(row, given);
       const Vector factor = given > 0 ? given : broadcast(1);
       const Bits subnormal = factor < 0x1p-1022;
       const auto bits = std::bit_cast<Bits>(subnormal ? factor * 0x1p64 : factor);

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "algebra/dense.hpp"
 #include "bindings/bindings.hpp"
-#include "kernels/dense_algebra.hpp"
 
 namespace gramfit {
 

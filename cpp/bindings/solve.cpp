@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/arrays_out.hpp"
+#include "run/ranges.hpp"
 #include "solve/meat.hpp"
 #include "solve/solution.hpp"
 
@@ -91,12 +92,15 @@ void bind_solve(py::module_& module) {
       "solve",
       [](const State& state, const std::shared_ptr<Layout>& layout,
          const std::vector<double>& penalty) {
-        return without_gil([&] { return solve(state, none, layout, penalty, check_signals); });
+        return without_gil([&] {
+          return solve(state, none, layout, penalty, {state.threads, check_signals, {}});
+        });
       },
       "state"_a, "layout"_a.none(false), "penalty"_a = py::tuple());
   module.def("solve_groups", solve_groups, "state"_a, "layout"_a.none(false), "threads"_a);
   module.def("root", [](const State& state, const Layout& layout) {
-    Root result = without_gil([&] { return root(state, layout, check_signals); });
+    Root result =
+        without_gil([&] { return root(state, layout, {state.threads, check_signals, {}}); });
     return py::make_tuple(to_array(std::move(result.upper)), to_array(result.means));
   });
 }

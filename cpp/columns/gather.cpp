@@ -3,57 +3,49 @@
 #include <algorithm>
 
 namespace gramfit {
-namespace {
-
-struct Packer {
-  bool (*pack)(const Strip&, const Destination&) = nullptr;
-  Index size = 0;
-};
-
-template <typename Number>
-constexpr Packer packer_of{pack<Number>, sizeof(Number)};
 
 // Rarer columns have none, and go through `read_numbers` first.
-Packer find_packer(const NumberColumn& column) {
+Gatherer::Packer Gatherer::find_packer(const NumberColumn& column) {
+  const auto packer_of = []<typename Number>(Number) {
+    return Packer{pack<Number>, sizeof(Number)};
+  };
   if (column.swapped || column.validity != nullptr || column.ticks_per_day != 0) return {};
   switch (column.type) {
     case NumberType::float64:
-      return packer_of<double>;
+      return packer_of(double{});
     case NumberType::float32:
-      return packer_of<float>;
+      return packer_of(float{});
     case NumberType::int64:
-      return packer_of<std::int64_t>;
+      return packer_of(std::int64_t{});
     case NumberType::int32:
-      return packer_of<std::int32_t>;
+      return packer_of(std::int32_t{});
     default:
       return {};
   }
 }
 
-}  // namespace
-
 void Gatherer::add(const NumberColumn& column) {
+  const Packer packer = find_packer(column);
   if (runs_.empty()) {
     runs_.reserve(4);
   } else {
     Run& last = runs_.back();
-    const Index size = find_packer(column).size;
-    if (size != 0 && find_packer(last.first).size == size && column.type == last.first.type &&
+    if (packer.pack != nullptr && packer.pack == last.packer.pack &&
         column.stride == last.first.stride &&
-        column.data == last.first.data + (last.width * size)) {
+        column.data == last.first.data + (last.width * packer.size)) {
       ++last.width;
       return;
     }
   }
-  runs_.push_back({column, 1});
+  runs_.push_back({column, 1, packer});
 }
 
 bool Gatherer::gather(Index first, Index count, Destination to, Index fetched_rows) const {
   const Index spare_rows = rows_ - first - count;
   bool finite = true;
   for (const Run& run : runs_) {
-    const auto& [column, width] = run;
-    if (const Packer packer = find_packer(column); packer.pack != nullptr) {
+    const auto& [column, width, packer] = run;
+    if (packer.pack != nullptr) {
       finite &= packer.pack({column.data + (first * column.stride), column.stride, width, count,
                              spare_rows, run.is_dense() ? std::min(fetched_rows, spare_rows) : 0},
                             to);

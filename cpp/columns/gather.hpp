@@ -24,6 +24,12 @@ class Gatherer {
   void list_lines(Index first, Index count, Lines& lines) const;
 
  private:
+  struct Packer {
+    bool (*pack)(const Strip&, const Destination&) = nullptr;
+    Index size = 0;
+  };
+  static Packer find_packer(const NumberColumn& column);
+
   struct Run {
     // Rows that lie far apart are mostly bytes that are not wanted.
     bool is_dense() const {
@@ -32,6 +38,7 @@ class Gatherer {
 
     NumberColumn first;
     Index width;
+    Packer packer;
   };
 
   Index rows_;

@@ -8,10 +8,14 @@ namespace gramfit {
 Index rows_per_part(Index rows, Index columns, Index least_rows) {
   constexpr Index values_per_part = Index{1} << 20;
   constexpr Index alignment = 64;
-  const Index wanted = std::max(least_rows, values_per_part / (columns + 2));
-  auto parts = static_cast<std::size_t>(std::max<Index>(1, rows / wanted));
+  const Index usual = values_per_part / (columns + 2);
+  auto parts = static_cast<std::size_t>(std::max<Index>(1, rows / std::max(least_rows, usual)));
   // A count that divides evenly among the usual numbers of threads leaves none of them idle.
-  parts = parts < 8 ? std::bit_ceil(parts) : parts / 4 * 4;
+  if (parts >= 8) {
+    parts = parts / 4 * 4;
+  } else {
+    parts = least_rows > usual ? std::bit_floor(parts) : std::bit_ceil(parts);
+  }
   // Less than that is still worth a second thread, once it takes longer than starting one.
   constexpr Index least_shared_work = Index{1} << 23;
   const bool is_heavy = rows > least_shared_work / ((columns + 2) * (columns + 16));

@@ -93,34 +93,44 @@ void Strata::sort(const Plan& plan, const Segment& segment, Index first_row_numb
 }
 
 Strata::Strata(const Plan& plan, const Segment& segment, Index first_row_number, RowMemory& memory)
-    : store_(plan, segment.rows, memory),
-      storage_(tile_rows, 2 * round_up(plan.width(), row_quantum)),
-      codes_(tile_rows * store_.code_count()) {
+    : store_(plan, segment.rows, memory) {
   sort(plan, segment, first_row_number);
+}
+
+double Strata::weight(const Stratum& stratum) const {
+  if (!store_.weighted()) return static_cast<double>(stratum.rows);
+  double total = 0;
+  for (Index i = stratum.first; i < stratum.first + stratum.rows; ++i) total += row(i).weight();
+  return total;
+}
+
+StrataReader::StrataReader(const Plan& plan, const Strata& strata, Index most_rows)
+    : strata_(strata),
+      storage_(std::min(most_rows, tile_rows), 2 * round_up(plan.width(), row_quantum)),
+      codes_(tile_rows * strata.store().code_count()) {
   const Index padded = round_up(plan.width(), row_quantum);
   std::fill(storage_[0], storage_[2 * padded], 0);
   const bool has_low = plan.keeps_low;
   for (Index j = 1; j < plan.width(); ++j) {
     tile_.dense.push_back({storage_[j], has_low ? storage_[padded + j] : nullptr});
   }
-  tile_.weight = store_.weighted() ? storage_[0] : nullptr;
-  for (Index j = 0; j < store_.code_count(); ++j) {
+  tile_.weight = strata_.store().weighted() ? storage_[0] : nullptr;
+  for (Index j = 0; j < strata_.store().code_count(); ++j) {
     tile_.codes.push_back(codes_.data() + (j * tile_rows));
   }
 }
 
-const Tile& Strata::read(Index first, Index count) {
+const Tile& StrataReader::read(Index first, Index count) {
   if (first == first_ && count == tile_.rows) return tile_;
   first_ = first;
   tile_.rows = count;
-  const Index length = store_.row_length();
-  const Index last = std::ssize(order_) - 1;
+  const Index length = strata_.store().row_length();
+  const Index last = strata_.store().size() - 1;
   for (Index i = 0; i < count; i += short_lanes) {
     std::array<const double*, short_lanes> rows{};
     for (Index k = 0; k < short_lanes; ++k) {
-      fetch_ahead(first + i + k);
-
-      rows[k] = row(std::min(first + i + k, last)).high;
+      strata_.fetch_ahead(first + i + k);
+      rows[k] = strata_.row(std::min(first + i + k, last)).high;
     }
     for (Index j = 0; j < length; j += short_lanes) {
       std::array<Short, short_lanes> square{};
@@ -129,8 +139,8 @@ const Tile& Strata::read(Index first, Index count) {
       for (Index k = 0; k < short_lanes; ++k) store(storage_[j + k] + i, square[k]);
     }
   }
-  for (Index j = 0; j < store_.code_count(); ++j) {
-    for (Index i = 0; i < count; ++i) codes_[(j * tile_rows) + i] = row(first + i).codes[j];
+  for (Index j = 0; j < strata_.store().code_count(); ++j) {
+    for (Index i = 0; i < count; ++i) codes_[(j * tile_rows) + i] = strata_.row(first + i).codes[j];
   }
   return tile_;
 }

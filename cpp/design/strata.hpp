@@ -60,16 +60,16 @@ struct Stratum {
   Index rows;
 };
 
-// Reads the kept rows of a segment in the order of their strata.
-class Strata final : public TileReader {
+// The kept rows of a segment in the order of their strata.
+class Strata {
  public:
   // `first_row_number` numbers the segment's first row in the whole data, for hashed folds.
   Strata(const Plan& plan, const Segment& segment, Index first_row_number, RowMemory& memory);
 
-  const Tile& read(Index first, Index count) override;
-
+  const RowStore& store() const { return store_; }
   const std::vector<Stratum>& list() const { return strata_; }
   Row row(Index position) const { return store_[order_[position]]; }
+  double weight(const Stratum& stratum) const;
 
   // The rows lie anywhere, so whoever walks them fetches one that is further on.
   // Unless it is inlined, GCC drops a function that only prefetches.
@@ -86,6 +86,17 @@ class Strata final : public TileReader {
   RowStore store_;
   std::vector<std::int32_t> order_;
   std::vector<Stratum> strata_;
+};
+
+// Reads sorted rows as tiles. Each thread needs its own.
+class StrataReader final : public TileReader {
+ public:
+  StrataReader(const Plan& plan, const Strata& strata, Index most_rows);
+
+  const Tile& read(Index first, Index count) override;
+
+ private:
+  const Strata& strata_;
   Panel storage_;
   std::vector<std::int32_t> codes_;
   Tile tile_;

@@ -38,10 +38,12 @@ struct DirectColumns {
 };
 
 // Of the next tile's rows, how many to fetch while a tile is packed. The kernel fetches the rest.
-// Sharing them by the time that each takes keeps the memory busy throughout.
+// Sharing them by the time that each takes keeps the memory busy throughout, until the kernel takes
+// so long that it can fetch them all.
 inline Index rows_fetched_in_packing(Index rows, Index width) {
   constexpr Index width_of_equal_times = 12;
-  return rows * width_of_equal_times / (width_of_equal_times + width);
+  if (width > 28) return 0;
+  return rows * width_of_equal_times / (width_of_equal_times + std::max<Index>(width, 6));
 }
 
 // Rows that can be read as tiles, as often as needed. A tile lasts until the next is read.
@@ -51,9 +53,9 @@ class TileReader {
   virtual const Tile& read(Index first, Index count) = 0;
   virtual const DirectColumns* direct() const { return nullptr; }
 
-  // Leaves it to the caller to fetch a share of the tile that starts at `first`, by appending its
-  // cache lines. Until this is called, a reader fetches all of the next tile by itself.
-  virtual void share_fetching(Index /*first*/, Index /*count*/, Lines& /*lines*/) {}
+  // Leaves it to the caller to fetch some rows of the next tile, by listing their cache lines. From
+  // then on the reader fetches only the `own` rows before them, and not the whole tile.
+  virtual void share_fetching(Index /*first*/, Index /*count*/, Index /*own*/, Lines& /*lines*/) {}
 };
 
 // Some consecutive rows of a reader.

@@ -107,7 +107,7 @@ const Tile& TileBuilder::read(Index first, Index count) {
   tile_.rows = count;
   const bool finite =
       numbers_.gather(first, count, {storage_[0], storage_.stride(), no_shift_.data(), nullptr},
-                      shares_fetching_ ? rows_fetched_in_packing(count, plan_.width()) : count);
+                      std::min(count, fetched_rows_));
   run_steps();
   for (std::size_t i = 0; i < tile_.codes.size(); ++i) {
     const Index slot = plan_.level_slots[i].slot;
@@ -123,10 +123,10 @@ const Tile& TileBuilder::read(Index first, Index count) {
   return tile_;
 }
 
-void TileBuilder::share_fetching(Index first, Index count, Lines& lines) {
-  shares_fetching_ = true;
-  const Index fetched = rows_fetched_in_packing(count, plan_.width());
-  numbers_.list_lines(first + fetched, count - fetched, lines);
+void TileBuilder::share_fetching(Index first, Index count, Index own, Lines& lines) {
+  fetched_rows_ = own;
+  lines.clear();
+  numbers_.list_lines(first + own, count - own, lines);
 }
 
 void TileBuilder::run_steps() {

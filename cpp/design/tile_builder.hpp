@@ -37,7 +37,7 @@ class TileBuilder final : public TileReader {
 
   const Tile& read(Index first, Index count) override;
   const DirectColumns* direct() const override { return direct_ ? &*direct_ : nullptr; }
-  void share_fetching(Index first, Index count, Lines& lines) override;
+  void share_fetching(Index first, Index count, Index own, Lines& lines) override;
 
   const Labels& labels() const { return labels_; }
 
@@ -78,7 +78,7 @@ class TileBuilder final : public TileReader {
   Tile tile_;
   Index first_ = none;
   Index counted_ = 0;
-  bool shares_fetching_ = false;
+  Index fetched_rows_ = tile_rows;
 };
 
 }  // namespace gramfit

@@ -5,7 +5,6 @@
 #include <array>
 #include <utility>
 
-#include "kernels/blocks.hpp"
 #include "kernels/transpose.hpp"
 
 namespace gramfit {
@@ -16,20 +15,10 @@ constexpr Index block_width = vector_registers == 32 ? 6 : 4;
 constexpr Index block_entries = block_height * block_width;
 static_assert(block_entries % lanes == 0);
 
-// Walks a list of cache lines at a fractional pace, so that it ends with the tile.
-struct Prefetcher {
-  static constexpr unsigned fraction_bits = 24;
-  static constexpr Index per_step = (lanes + 3) / 4;
-  const std::byte* const* lines;
-  std::size_t pace;
-  std::size_t position = 0;
+// Long enough to be worth waking a thread for.
+constexpr Index stripes_in_piece = 16;
 
-  void step() {
-    for (Index i = 0; i < per_step; ++i, position += pace) {
-      __builtin_prefetch(lines[position >> fraction_bits], 0, 2);
-    }
-  }
-};
+constexpr Index fetches_per_step = (lanes + 3) / 4;
 
 template <Index Width, bool OnDiagonal>
 void add_block(const double* left, const double* right, Index stride, Index rows, double* sums,
@@ -40,7 +29,7 @@ void add_block(const double* left, const double* right, Index stride, Index rows
     __builtin_prefetch(sums + entry, 1);
   Vector products[block_entries] = {};
   for (const double* end = left + rows; left < end; left += lanes, right += lanes) {
-    prefetcher.step();
+    for (Index i = 0; i < fetches_per_step; ++i) prefetcher.step();
     Vector a[height];
 #pragma GCC unroll 8
     for (Index i = 0; i < height; ++i) a[i] = load(left + (i * stride));
@@ -75,34 +64,56 @@ constexpr std::array block_kernels = {blocks_by_width<false>(widths),
 }  // namespace
 
 FastGram::FastGram(Index columns) : columns_(columns) {
-  for_each_block<block_height, block_width>(columns, [this](Index, Index) { ++blocks_; });
+  for_each_stripe<block_height>(columns, [this](Stripe stripe) {
+    stripes_.push_back({stripe, blocks_});
+    for_each_block<block_height, block_width>(columns_, stripe,
+                                              [this](Index, Index) { ++blocks_; });
+  });
   sums_.resize(2 * block_entries * blocks_);
 }
 
-void FastGram::add(const Panel& tile, Index rows, const Lines& ahead) {
-  const auto* at_hand = reinterpret_cast<const std::byte*>(tile[0]);
-  const std::size_t fetches = blocks_ * (round_up(rows, lanes) / lanes) * Prefetcher::per_step;
-  const std::size_t lines = std::min<std::size_t>(ahead.count(), fetches);
-  Prefetcher prefetcher{lines == 0 ? &at_hand : ahead.data(),
-                        (lines << Prefetcher::fraction_bits) / fetches};
-  double* sums = sums_.data();
-  for_each_block<block_height, block_width>(columns_, [&](Index row, Index column) {
-    const Index width = std::min(block_width, columns_ - column);
-    block_kernels[row == column ? 1 : 0][width - 1](tile[row], tile[column], tile.stride(), rows,
-                                                    sums, prefetcher);
-    sums += 2 * block_entries;
-  });
+Index FastGram::pieces() const {
+  return std::max<Index>(1, std::ssize(stripes_) / stripes_in_piece);
+}
+
+void FastGram::add(Index piece, const Panel& tile, Index rows, const Lines& ahead) {
+  const Index first = piece * stripes_in_piece;
+  const Index last = piece + 1 == pieces() ? std::ssize(stripes_) : first + stripes_in_piece;
+  const Index first_block = stripes_[first].first_block;
+  const Index block_fetches = round_up(rows, lanes) / lanes * fetches_per_step;
+  Prefetcher prefetcher(ahead, blocks_ * block_fetches, first_block * block_fetches);
+  double* sums = sums_.data() + (2 * block_entries * first_block);
+  for (Index i = first; i < last; ++i) {
+    for_each_block<block_height, block_width>(
+        columns_, stripes_[i].stripe, [&](Index row, Index column) {
+          const Index width = std::min(block_width, columns_ - column);
+          block_kernels[row == column ? 1 : 0][width - 1](tile[row], tile[column], tile.stride(),
+                                                          rows, sums, prefetcher);
+          sums += 2 * block_entries;
+        });
+  }
 }
 
 void FastGram::write(const Trapezoid& shape, double* values) const {
   const double* sums = sums_.data();
   for_each_block<block_height, block_width>(columns_, [&](Index row, Index column) {
-    for (Index a = row; a < std::min(row + block_height, columns_); ++a) {
-      const WideRow out = shape.row(values, a);
-      for (Index b = std::max(a, column); b < std::min(column + block_width, columns_); ++b) {
-        const Index entry = ((b - column) * block_height) + (a - row);
-        out.set(b, exact_sum(sums[entry], sums[block_entries + entry]));
+    std::array<double, 2 * block_entries> block;
+    for (Index entry = 0; entry < block_entries; entry += lanes) {
+      const auto [high, low] = exact_sum(load(sums + entry), load(sums + block_entries + entry));
+      store(&block[entry], high);
+      store(&block[block_entries + entry], low);
+    }
+    const auto copy = [&](Index a, Index first, Index last) {
+      const WideRow out = shape.row(values, row + a).from(column);
+      for (Index b = first; b < last; ++b) {
+        out.set(b, {block[(b * block_height) + a], block[block_entries + (b * block_height) + a]});
       }
+    };
+    const bool is_whole = column >= row + block_height && column + block_width <= columns_;
+    for (Index a = 0; a < std::min(block_height, columns_ - row); ++a) {
+      is_whole
+          ? copy(a, 0, block_width)
+          : copy(a, std::max<Index>(0, row + a - column), std::min(block_width, columns_ - column));
     }
     sums += 2 * block_entries;
   });

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <vector>
+
+#include "kernels/blocks.hpp"
 #include "kernels/lines.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/wide_matrix.hpp"
@@ -12,14 +15,24 @@ class FastGram {
  public:
   explicit FastGram(Index columns);
 
-  // Adds a tile whose padding is zero, and meanwhile brings `ahead` into the cache.
-  void add(const Panel& tile, Index rows, const Lines& ahead);
+  // A tile is added in this many pieces, which threads may work on side by side.
+  Index pieces() const;
+
+  // Adds a piece of a tile whose padding is zero, and meanwhile brings its share of `ahead` into
+  // the cache.
+  void add(Index piece, const Panel& tile, Index rows, const Lines& ahead);
 
   // Overwrites the packed upper triangle.
   void write(const Trapezoid& shape, double* values) const;
 
  private:
+  struct Placed {
+    Stripe stripe;
+    Index first_block;
+  };
+
   Index columns_;
+  std::vector<Placed> stripes_;
   Index blocks_ = 0;
   Buffer sums_;  // block by block, in the order of the work
 };

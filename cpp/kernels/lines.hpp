@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -14,8 +15,10 @@ class Lines {
 
   void clear() { count_ = 0; }
 
+  // The line that `start` falls within belongs to the bytes before it.
   void add(const std::byte* start, Index bytes) {
-    const Index added = bytes / size;
+    const Index added = (bytes + size - 1) / size;
+    start += size - 1;
     if (count_ + added > std::ssize(addresses_)) addresses_.resize(count_ + added);
     const std::byte** out = addresses_.data() + count_;
     for (Index i = 0; i < added; ++i) out[i] = start + (i * size);
@@ -28,6 +31,30 @@ class Lines {
  private:
   std::vector<const std::byte*> addresses_;
   Index count_ = 0;
+};
+
+// Walks a list of cache lines at a fractional pace, so that it ends after so many steps.
+class Prefetcher {
+ public:
+  Prefetcher(const Lines& lines, Index steps, Index steps_done = 0)
+      : lines_(lines.count() == 0 ? &at_hand : lines.data()),
+        pace_((static_cast<std::size_t>(std::min(lines.count(), steps)) << fraction_bits) /
+              std::max<Index>(steps, 1)),
+        position_(steps_done * pace_) {}
+
+  [[gnu::always_inline]] void step() {
+    __builtin_prefetch(lines_[position_ >> fraction_bits], 0, 2);
+    position_ += pace_;
+  }
+
+ private:
+  static constexpr unsigned fraction_bits = 32;
+  static constexpr std::byte anything{};
+  static constexpr const std::byte* at_hand = &anything;
+
+  const std::byte* const* lines_;
+  std::size_t pace_;
+  std::size_t position_;
 };
 
 }  // namespace gramfit

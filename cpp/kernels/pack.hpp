@@ -3,8 +3,10 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
+#include "kernels/lines.hpp"
 #include "kernels/panel.hpp"
 #include "kernels/transpose.hpp"
 
@@ -45,15 +47,24 @@ template <typename Number>
 // Walks over the rows to be fetched in as many steps as the packing takes.
 class Fetcher {
  public:
-  Fetcher(const Strip& strip, Index steps)
-      : next_(strip.data + (strip.fetched_rows > 0 ? strip.rows * strip.row_stride : 0)),
-        pace_(strip.fetched_rows * strip.row_stride / std::max<Index>(steps, 1)) {}
+  Fetcher(const Strip& strip, Index steps) {
+    if (strip.fetched_rows == 0 || steps == 0) return;
+    const auto bytes = static_cast<std::uint32_t>(strip.fetched_rows * strip.row_stride);
+    const std::uint32_t step_bytes = bytes / static_cast<std::uint32_t>(steps);
+    next_ = strip.data + (strip.rows * strip.row_stride) + Lines::size - 1;
+    lines_ = std::max<std::uint32_t>(1, (step_bytes + Lines::size - 1) / Lines::size);
+    pace_ = step_bytes / lines_;
+  }
 
-  void step() { __builtin_prefetch(std::exchange(next_, next_ + pace_), 0, 2); }
+  [[gnu::always_inline]] void step() {
+#pragma GCC unroll 1
+    for (std::uint32_t i = 0; i < lines_; ++i, next_ += pace_) __builtin_prefetch(next_, 0, 2);
+  }
 
  private:
-  const std::byte* next_;
-  Index pace_;
+  const std::byte* next_ = nullptr;
+  std::uint32_t lines_ = 0;  // in each step
+  std::uint32_t pace_ = 0;
 };
 
 template <bool Scaled, typename Value>
@@ -85,12 +96,15 @@ double singly(const Strip from, const Destination to, Index first) {
 template <typename Number, bool Scaled>
 double along_column(const Strip from, const Destination to) {
   const Vector shift = broadcast(*to.shift);
-  Fetcher fetcher(from, from.rows / lanes);
+  const std::byte* coming =
+      from.data + (from.fetched_rows > 0 ? (from.rows * sizeof(Number)) + Lines::size - 1 : 0);
+  const auto pace = static_cast<std::uint32_t>(from.fetched_rows * lanes * sizeof(Number)) /
+                    static_cast<std::uint32_t>(std::max<Index>(from.rows, 1));
   std::array<Vector, 2> sums{};
   Index row = 0;
   for (; row + (2 * lanes) <= from.rows; row += 2 * lanes) {
-    for (Index i = 0; i < 2; ++i) {
-      fetcher.step();
+    for (Index i = 0; i < 2; ++i, coming += pace) {
+      __builtin_prefetch(coming, 0, 2);
       const Index at = row + (i * lanes);
       const Vector values = load_as_doubles<Number>(from.data + (at * sizeof(Number)));
       sums[i] += put<Scaled>(values - shift, to.scale, at, to.data);
@@ -102,18 +116,27 @@ double along_column(const Strip from, const Destination to) {
 // Transposes the square whose corner is at `row` and `column`, and keeps its first Width columns.
 template <typename Number, bool Scaled, Index Width>
 [[gnu::always_inline]] inline Vector put_square(const Strip& from, const Destination& to, Index row,
-                                                Index column, Fetcher& fetcher) {
+                                                Index column) {
   const std::byte* corner = from.data + (row * from.row_stride) + (column * sizeof(Number));
   std::array<Vector, lanes> square;
+  if constexpr (constexpr Index half = lanes / 2; half > 1 && std::is_same_v<Number, double>) {
 #pragma GCC unroll 8
-  for (Index i = 0; i < lanes; ++i) {
-    square[i] = in_register(load_as_doubles<Number>(corner + (i * from.row_stride)));
+    for (Index i = 0; i < lanes; ++i) {
+      const std::byte* upper =
+          corner + (i % half * from.row_stride) + (i / half * half * sizeof(Number));
+      square[i] = load_halves(upper, upper + (half * from.row_stride));
+    }
+    transpose<half>(square);
+  } else {
+#pragma GCC unroll 8
+    for (Index i = 0; i < lanes; ++i) {
+      square[i] = in_register(load_as_doubles<Number>(corner + (i * from.row_stride)));
+    }
+    transpose(square);
   }
-  transpose(square);
   std::array<Vector, 2> sums{};
 #pragma GCC unroll 8
   for (Index i = 0; i < Width; ++i) {
-    fetcher.step();
     const Vector value = put<Scaled>(square[i] - to.shift[column + i], to.scale, row,
                                      to.data + ((column + i) * to.stride));
     sums[i % 2] = i < 2 ? value : sums[i % 2] + value;
@@ -131,17 +154,19 @@ double across_rows(const Strip from, const Destination to) {
     const Index needed = (overrun + from.row_stride - 1) / from.row_stride;
     safe_rows = std::min(safe_rows, from.rows + from.spare_rows - needed);
   }
-  Fetcher fetcher(from, from.rows / lanes * from.width);
+  Fetcher fetcher(from, from.rows / row_padding * ((from.width + lanes - 1) / lanes));
   Vector sum{};
   Index line = 0;
   for (; line + row_padding <= safe_rows; line += row_padding) {
     for (Index j = 0; j < from.width - Rest; j += lanes) {
+      fetcher.step();
       for (Index row = line; row < line + row_padding; row += lanes) {
-        sum += put_square<Number, Scaled, lanes>(from, to, row, j, fetcher);
+        sum += put_square<Number, Scaled, lanes>(from, to, row, j);
       }
     }
+    fetcher.step();
     for (Index row = line; row < line + row_padding; row += lanes) {
-      sum += put_square<Number, Scaled, Rest>(from, to, row, from.width - Rest, fetcher);
+      sum += put_square<Number, Scaled, Rest>(from, to, row, from.width - Rest);
     }
   }
   return sum_lanes(sum) + singly<Number, Scaled>(from, to, line);

@@ -15,6 +15,11 @@ inline constexpr Index tile_rows = std::max<Index>(256, 64 * lanes);
 // Long tiles spread the cost of each over many rows, but only a few columns then fit the cache.
 constexpr Index best_tile_length(Index width) { return width <= 4 ? tile_rows : 256; }
 
+// The fast kernel does so little for each value that it needs more of them in the first cache.
+constexpr Index fast_tile_length(Index width) {
+  return width <= 12 ? best_tile_length(width) : 192;
+}
+
 // Columns are padded to a multiple of this many rows: one cache line.
 inline constexpr Index row_padding = 8;
 

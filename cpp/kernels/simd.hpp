@@ -99,6 +99,11 @@ inline Vector lane_numbers() {
   return numbers;
 }
 
+inline Vector square_root(Vector value) {
+  for (Index i = 0; i < lanes; ++i) value[i] = std::sqrt(value[i]);
+  return value;
+}
+
 inline double sum_lanes(Vector value) {
   for (Index half = lanes / 2; half > 0; half /= 2) {
     for (Index i = 0; i < half; ++i) value[i] += value[i + half];

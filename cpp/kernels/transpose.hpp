@@ -19,17 +19,26 @@ template <Index Group, typename Value, Index... Lane>
   a = even;
 }
 
-template <Index Group = 1, typename Value, std::size_t Size>
+// With a lower `End`, it transposes each of the smaller squares of that size.
+template <Index End = 0, Index Group = 1, typename Value, std::size_t Size>
 [[gnu::always_inline]] inline void transpose(std::array<Value, Size>& square) {
-  if constexpr (Group < Size) {
+  if constexpr (Group < (End == 0 ? Index{Size} : End)) {
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < Size; ++i) {
       if (i / Group % 2 != 0) continue;
       exchange_groups<Group>(square[i], square[i + Group],
                              std::make_integer_sequence<Index, Size>{});
     }
-    transpose<2 * Group>(square);
+    transpose<End, 2 * Group>(square);
   }
+}
+
+// Half a vector from each of two places, which costs less than shuffling whole ones.
+[[gnu::always_inline]] inline Vector load_halves(const void* lower, const void* upper) {
+  using Half = VectorOf<lanes / 2>::Type;
+  return [&]<Index... Lane>(std::integer_sequence<Index, Lane...>) {
+    return __builtin_shufflevector(load<Half>(lower), load<Half>(upper), Lane...);
+  }(std::make_integer_sequence<Index, lanes>{});
 }
 
 // Lane i of the result is the sum of the lanes of `vectors[i]`.

@@ -1,73 +1,12 @@
-// Rows of double-doubles, kept as separate high and low parts so that they vectorise.
+// Matrices of double-doubles, whole or packed.
 #pragma once
 
 #include <algorithm>
 
 #include "kernels/buffer.hpp"
-#include "kernels/double_double.hpp"
+#include "kernels/wide_row.hpp"
 
 namespace gramfit {
-
-// Rows are padded to a multiple of this, on every instruction set.
-inline constexpr Index row_quantum = 4;
-
-inline constexpr Index short_lanes = std::min(lanes, row_quantum);
-using Short = VectorOf<short_lanes>::Type;
-
-constexpr Index round_down(Index column) { return column / row_quantum * row_quantum; }
-
-template <typename Number>
-struct BasicRow {
-  Number* high;
-  Number* low;
-
-  Wide operator[](Index column) const { return {high[column], low[column]}; }
-  void set(Index column, Wide value) const {
-    high[column] = value.high;
-    low[column] = value.low;
-  }
-  void add(Index column, Wide value) const { set(column, (*this)[column] + value); }
-  operator BasicRow<const double>() const { return {high, low}; }  // NOLINT(*-explicit-*)
-};
-using WideRow = BasicRow<double>;
-using ConstWideRow = BasicRow<const double>;
-
-template <typename Value>
-[[gnu::always_inline]] inline void add_scaled_at(WideRow to, Wide factor, ConstWideRow from,
-                                                 Index j) {
-  const Double<Value> sum =
-      Double<Value>{load<Value>(to.high + j), load<Value>(to.low + j)} +
-      loose_product<Value>({broadcast<Value>(factor.high), broadcast<Value>(factor.low)},
-                           {load<Value>(from.high + j), load<Value>(from.low + j)});
-  store(to.high + j, sum.high);
-  store(to.low + j, sum.low);
-}
-
-// to += factor · from, over the columns [first, last), widened to whole quanta.
-[[gnu::always_inline]] inline void add_scaled(WideRow to, Wide factor, ConstWideRow from,
-                                              Index first, Index last) {
-  constexpr Index long_row = 32;
-  Index j = round_down(first);
-  const Index end = round_up(last, row_quantum);
-  if (lanes > short_lanes && end - j >= long_row) {
-    for (; j + lanes <= end; j += lanes) add_scaled_at<Vector>(to, factor, from, j);
-  }
-  for (; j < end; j += short_lanes) add_scaled_at<Short>(to, factor, from, j);
-}
-
-// The dot product over the first `count` columns, widened to whole quanta.
-inline Wide dot(ConstWideRow a, ConstWideRow b, Index count) {
-  Double<Short> sum;
-  for (Index j = 0; j < count; j += short_lanes) {
-    sum = sum + loose_product<Short>({load<Short>(a.high + j), load<Short>(a.low + j)},
-                                     {load<Short>(b.high + j), load<Short>(b.low + j)});
-  }
-  Wide total{sum.high[0], sum.low[0]};
-  for (Index i = 1; i < std::min(count, short_lanes); ++i) {
-    total = total + Wide{sum.high[i], sum.low[i]};
-  }
-  return total;
-}
 
 // A matrix that starts as zeros.
 class WideMatrix {
@@ -86,16 +25,6 @@ class WideMatrix {
   }
   Index rows() const { return rows_; }
   void set_zero() { std::ranges::fill(values_, 0); }
-
-  // For a square matrix: copies the upper triangle to the lower.
-  void mirror_upper() {
-    constexpr Index band = 16;  // of source rows, which stay in the cache
-    for (Index first = 0; first < rows_; first += band) {
-      for (Index i = first; i < rows_; ++i) {
-        for (Index j = first; j < std::min(i, first + band); ++j) (*this)[i].set(j, (*this)[j][i]);
-      }
-    }
-  }
 
  private:
   Index rows_ = 0;
@@ -138,6 +67,60 @@ class Trapezoid {
   Index width_ = 0;
   Index padded_ = 0;
   Index size_ = 0;
+};
+
+// The lower triangle of a square matrix, packed, which starts as zeros. Row a ends with a's
+// quantum.
+class WideTriangle {
+ public:
+  WideTriangle() = default;
+  explicit WideTriangle(Index size) : values_(start(size)) {}
+
+  WideRow operator[](Index a) { return {&values_[start(a)], &values_[start(a) + length(a)]}; }
+  ConstWideRow operator[](Index a) const {
+    return {&values_[start(a)], &values_[start(a) + length(a)]};
+  }
+  void set_zero() { std::ranges::fill(values_, 0); }
+
+ private:
+  static Index length(Index a) { return round_down(a) + row_quantum; }
+  static Index start(Index a) { return length(a) * ((2 * a) - round_down(a)); }
+
+  Buffer values_;
+};
+
+// A symmetric matrix, kept as its packed upper triangle, which starts as zeros.
+class WideSymmetric {
+ public:
+  explicit WideSymmetric(Index size) : shape_(size, size), values_(shape_.size()) {}
+
+  WideRow operator[](Index a) { return shape_.row(values_.data(), a); }
+  ConstWideRow operator[](Index a) const { return shape_.row(values_.data(), a); }
+  Index size() const { return shape_.width(); }
+
+  // Gives the padding left of the diagonal its true values, which `add_product` needs.
+  void complete() {
+    for (Index a = 0; a < size(); ++a) {
+      for (Index b = round_down(a); b < a; ++b) (*this)[a].set(b, (*this)[b][a]);
+    }
+  }
+
+  // to += sign · this · vector, for a vector whose entries from `count` on are zeros or absent.
+  void add_product(WideRow to, double sign, ConstWideRow vector, Index count) const {
+    for (Index a = 0; a < count; ++a) {
+      const ConstWideRow row = (*this)[a];
+      const Wide factor{sign * vector.high[a], sign * vector.low[a]};
+      if (factor.high != 0) add_scaled(to, factor, row, a, size());
+      const Index next = round_down(a) + row_quantum;
+      if (next >= count) continue;
+      const Wide rest = dot(row.from(next), vector.from(next), count - next);
+      to.add(a, {sign * rest.high, sign * rest.low});
+    }
+  }
+
+ private:
+  Trapezoid shape_;
+  Buffer values_;
 };
 
 }  // namespace gramfit

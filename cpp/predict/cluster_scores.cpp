@@ -90,9 +90,10 @@ std::map<std::string, ClusterScores> cluster_scores(const Plan& plan, Source& so
              if (plan.group == none) {
                score(whole, 0);
              } else {
-               Strata strata(plan, whole, 0, memory);
+               const Strata strata(plan, whole, 0, memory);
+               StrataReader reader(plan, strata, batch.rows);
                for (const Stratum& each : strata.list())
-                 score({strata, each.first, each.rows}, each.group);
+                 score({reader, each.first, each.rows}, each.group);
              }
              return [&, labels, scores = std::move(scores)] {
                for (const PartScores& each : scores)

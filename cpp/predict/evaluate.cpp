@@ -32,9 +32,14 @@ class PartEvaluation {
   }
 
   void run(Index rows, std::span<double* const> arrays) {
+    // Fits alone take so little time that memory is the limit, and must be kept busy throughout.
+    const bool shares_fetching = rows > tile_rows && request_.outputs == std::vector{Output::fit};
+    Lines ahead;
     Segment{builder_, 0, rows}.for_each_tile(
         [&](const Tile& tile, Index start) {
-          if (predictor_) predictor_->load(tile);
+          if (shares_fetching)
+            builder_.share_fetching(start + tile.rows, tile.rows, tile.rows * 3 / 5, ahead);
+          if (predictor_) predictor_->load(tile, &ahead);
           find_blanks(tile, start);
           for (std::size_t i = 0; i < arrays.size(); ++i) {
             const Index width = request_.width(request_.outputs[i]);

@@ -42,8 +42,8 @@ class ResidualRows final : public TileReader {
     return tile_;
   }
 
-  void share_fetching(Index first, Index count, Lines& lines) override {
-    rows_.share_fetching(first, count, lines);
+  void share_fetching(Index first, Index count, Index own, Lines& lines) override {
+    rows_.share_fetching(first, count, own, lines);
   }
 
  private:

@@ -56,6 +56,8 @@ class Pass {
         fetch(source, least_rows, lock);
       } else if (can_start() && (caller_works_ || workers_.empty())) {
         work_on_next(lock);
+      } else if (can_help() && caller_works_) {
+        help(*shared_.front(), lock);
       } else {
         advanced_.wait_for(lock, poll_interval);
         lock.unlock();
@@ -85,6 +87,15 @@ class Pass {
       return first_row;
     }
 
+    void share(Index count, const std::function<void(Index)>& work) override {
+      // While every thread is busy, taking the lock for each number would only hold them up.
+      if (count > 1 && (done || pass.working_ < pass.schedule_.threads)) {
+        pass.share({work, count, done});
+        return;
+      }
+      for (Index i = 0; i < count; ++i) work(i);
+    }
+
     Pass& pass;
     Index number;
     std::unique_ptr<Part> part;
@@ -95,6 +106,16 @@ class Pass {
     bool done = false;
   };
 
+  struct SharedWork {
+    const std::function<void(Index)>& work;
+    Index count;
+    bool is_urgent;
+    Index started = 0;
+    Index running = 0;
+    std::exception_ptr error = nullptr;
+  };
+
+  bool can_help() const { return !shared_.empty() && (shared_.front()->is_urgent || !can_start()); }
   bool failing() const { return last_wanted_ < std::numeric_limits<Index>::max(); }
   Index fetched() const { return finished_ + std::ssize(tasks_); }
   bool can_start() const { return started_ < fetched() && started_ <= last_wanted_; }
@@ -139,9 +160,14 @@ class Pass {
       workers_.emplace_back([this] {
         Lock lock(mutex_);
         while (true) {
-          queued_.wait(lock, [&] { return can_start() || failing(); });
-          if (!can_start()) return;
-          work_on_next(lock);
+          queued_.wait(lock, [&] { return can_help() || can_start() || failing(); });
+          if (can_help()) {
+            help(*shared_.front(), lock);
+          } else if (can_start()) {
+            work_on_next(lock);
+          } else {
+            return;
+          }
         }
       });
     } catch (const std::system_error&) {
@@ -151,6 +177,7 @@ class Pass {
 
   void work_on_next(Lock& lock) {
     Task& task = tasks_[started_++ - finished_];
+    ++working_;
     lock.unlock();
     try {
       const Batch& batch = task.part->decode();
@@ -160,12 +187,42 @@ class Pass {
       task.error = std::current_exception();
     }
     lock.lock();
+    --working_;
     task.done = true;
     if (task.error) last_wanted_ = std::min<Index>(last_wanted_, task.number);
     advanced_.notify_all();
     if (std::this_thread::get_id() == caller_ && interruption_) {
       std::rethrow_exception(interruption_);
     }
+  }
+
+  void share(SharedWork shared) {
+    Lock lock(mutex_);
+    // Once the pass is failing, its destructor may be joining the workers.
+    while (!failing() && std::ssize(workers_) < std::min(worker_limit_, shared.count)) add_worker();
+    shared_.insert(shared.is_urgent ? shared_.begin() : shared_.end(), &shared);
+    queued_.notify_all();
+    advanced_.notify_all();
+    while (shared.started < shared.count) help(shared, lock);
+    advanced_.wait(lock, [&] { return shared.running == 0; });
+    if (shared.error) std::rethrow_exception(shared.error);
+  }
+
+  void help(SharedWork& shared, Lock& lock) {
+    const Index number = shared.started++;
+    if (shared.started == shared.count) std::erase(shared_, &shared);
+    if (shared.error) return;
+    ++shared.running;
+    lock.unlock();
+    std::exception_ptr error;
+    try {
+      shared.work(number);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    lock.lock();
+    if (!shared.error) shared.error = error;
+    if (--shared.running == 0) advanced_.notify_all();
   }
 
   void place(Task& decoded, Index rows) {
@@ -210,6 +267,8 @@ class Pass {
   std::condition_variable queued_;
   std::condition_variable advanced_;
   std::deque<Task> tasks_;
+  std::vector<SharedWork*> shared_;  // that has numbers left to start
+  std::atomic<Index> working_ = 0;   // on a part of their own
   Index finished_ = 0;
   Index placed_ = 0;
   Index started_ = 0;
@@ -217,43 +276,10 @@ class Pass {
   std::atomic<Index> last_wanted_ = std::numeric_limits<Index>::max();
 };
 
-struct Range final : Part {
-  Range(Index start, Index count) : first(start), batch{count, {}} {}
-  const Batch& decode() override { return batch; }
-  std::string locate(Index /*row*/) const override { return {}; }
-  Index bytes() const override { return 0; }
-
-  Index first;
-  Batch batch;
-};
-
-struct Ranges final : Source {
-  explicit Ranges(Index total) : count(total) {}
-  std::unique_ptr<Part> next(Index least_rows) override {
-    const Index length = std::min(least_rows, count - position);
-    if (length == 0) return nullptr;
-    return std::make_unique<Range>(std::exchange(position, position + length), length);
-  }
-
-  Index count;
-  Index position = 0;
-};
-
 }  // namespace
 
 void run_pass(Source& source, Index least_rows, const Schedule& schedule, const Consumer& consume) {
   Pass(schedule, consume).run(source, least_rows);
-}
-
-void run_ranges(Index count, const Schedule& schedule,
-                const std::function<void(Index, Index)>& work) {
-  constexpr Index range_length = 128;
-  Ranges ranges(count);
-  run_pass(ranges, range_length, schedule, [&](const Part& part, const Batch& batch, Job&) {
-    const Index first = static_cast<const Range&>(part).first;
-    work(first, first + batch.rows);
-    return Finish();
-  });
 }
 
 }  // namespace gramfit

@@ -17,6 +17,10 @@ class Job {
   // The count of rows in all earlier parts. Waits until they are decoded.
   virtual Index rows_before() = 0;
 
+  // Calls `work` with each number under `count`, helped by threads that have nothing else to do.
+  // The part's Finish may use this too, and then gets help before any new part is started.
+  virtual void share(Index count, const std::function<void(Index)>& work) = 0;
+
  protected:
   ~Job() = default;
 };
@@ -34,13 +38,10 @@ struct Schedule {
   Index threads = 1;
   Poll poll;
   std::function<void(Index bytes)> progress;
+  Job* within = nullptr;  // if set, ranges are shared among the threads of its pass
 };
 
 // Of several parts that fail, the earliest gives the error.
 void run_pass(Source& source, Index least_rows, const Schedule& schedule, const Consumer& consume);
-
-// Covers [0, count) with calls of `work(first, last)`.
-void run_ranges(Index count, const Schedule& schedule,
-                const std::function<void(Index, Index)>& work);
 
 }  // namespace gramfit

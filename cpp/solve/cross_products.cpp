@@ -30,7 +30,7 @@ void visit_cell(const Trapezoid& shape, const double* values, const Side& left, 
       const Index column = right.block.positions[j] + right_offset;
       const Index b = right.places[j];
       const Wide gap = right.gaps == nullptr ? Wide{} : right.gaps[column];
-      Wide sum = shape.at(values, a, b);
+      Wide sum = a <= b ? shape.row(values, a)[b] : shape.row(values, b)[a];
       if (gap.high != 0 || row_gap.high != 0) {
         sum = sum + (gap * totals[a]) + (row_gap * (totals[b] + (gap * totals[0])));
       }
@@ -87,7 +87,7 @@ void for_each_product(const Sums& sums, const Block& left, const Wide* left_gaps
 CrossProducts::CrossProducts(const Sums& sums, const Arrangement& arrangement,
                              const std::vector<double>& origin)
     : size(arrangement.size()),
-      gram(size, size),
+      gram(size),
       level_sums(arrangement.level_count(), size),
       level_weights(arrangement.level_count()) {
   std::vector<Wide> gap_list;
@@ -102,7 +102,7 @@ CrossProducts::CrossProducts(const Sums& sums, const Arrangement& arrangement,
   for (auto left = blocks.begin(); left != blocks.end(); ++left) {
     for (auto right = left; right != blocks.end(); ++right) {
       for_each_product(sums, *left, gaps, *right, gaps, [&](Index i, Index j, Wide sum) {
-        gram[std::min(i, j)].set(std::max(i, j), sum);
+        i <= j ? gram[i].set(j, sum) : gram[j].set(i, sum);
       });
     }
   }
@@ -137,7 +137,7 @@ void CrossProducts::centre(const WideMatrix& centres, bool centres_are_means) {
       if (sums.high[i] != 0) add_scaled(gram[i], -sums[i], centre, i, size);
     }
   }
-  gram.mirror_upper();
+  gram.complete();
 }
 
 std::vector<double> choose_origin(const Sums& sums, const Arrangement& arrangement) {

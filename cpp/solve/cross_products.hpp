@@ -16,12 +16,12 @@ struct CrossProducts {
   // Each level's weighted means.
   WideMatrix means() const;
 
-  // Measures each row from its level's centre. `gram` then becomes whole, and `level_sums` become
+  // Measures each row from its level's centre. `gram` is then complete, and `level_sums` become
   // the sums about the centres.
   void centre(const WideMatrix& centres, bool centres_are_means);
 
   Index size;
-  WideMatrix gram;  // the upper triangle
+  WideSymmetric gram;
   WideMatrix level_sums;
   std::vector<Wide> level_weights;
 };

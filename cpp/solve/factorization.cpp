@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
+
+#include "run/ranges.hpp"
 
 namespace gramfit {
 namespace {
@@ -15,52 +18,62 @@ constexpr double most_error_growth = 2e5;
 
 }  // namespace
 
-Factorization::Factorization(const WideMatrix& gram, std::span<const double> tolerances,
-                             const Poll& poll, Matrix* root)
-    : eliminator_(std::ssize(tolerances), std::ssize(tolerances)), pivots_(tolerances.size()) {
+Factorization::Factorization(const WideSymmetric& gram, std::span<const double> tolerances,
+                             const Schedule& schedule, Matrix* root)
+    : eliminator_(std::ssize(tolerances)), pivots_(tolerances.size()) {
   if (size() >= least_rounded_size) {
-    rounded_ = factor_in_double(gram, tolerances, poll, root);
+    rounded_ = factor_in_double(gram, tolerances, schedule, root);
     if (rounded_) return;
     eliminator_.set_zero();
   }
-  factor_widely(gram, tolerances, poll, root);
+  factor_widely(gram, tolerances, schedule, root);
 }
 
-bool Factorization::settle(Index column, Wide pivot, std::span<const double> tolerances) {
+bool Factorization::settle(Index column, Wide pivot, std::span<const double> tolerances,
+                           Index first_term) {
   const double* row = eliminator_[column].high;
   double threshold = 0;
-  for (Index k = 0; k <= column; ++k) threshold += std::abs(row[k]) * tolerances[k];
+  for (Index k = first_term; k <= column; ++k) threshold += std::abs(row[k]) * tolerances[k];
   const double norm = std::sqrt(pivot.high);
   const bool kept = norm > threshold;
   pivots_[column] = {kept ? Wide{1} / pivot : Wide{}, kept ? 1 / norm : 0, threshold};
   return kept;
 }
 
-bool Factorization::factor_in_double(const WideMatrix& gram, std::span<const double> tolerances,
-                                     const Poll& poll, Matrix* root) {
+bool Factorization::factor_in_double(const WideSymmetric& gram, std::span<const double> tolerances,
+                                     const Schedule& schedule, Matrix* root) {
   // A column that is negligible by itself, such as an empty cell, need not spoil the attempt.
   std::vector<Index> kept;
   for (Index j = 0; j < size(); ++j) {
     eliminator_[j].high[j] = 1;
-    if (settle(j, gram[j][j], tolerances)) kept.push_back(j);
+    if (settle(j, gram[j][j], tolerances, j)) kept.push_back(j);
   }
   const Index count = std::ssize(kept);
   Matrix upper(count, count);
-  for (Index a = 0; a < count; ++a) {
-    for (Index b = a; b < count; ++b) upper[a][b] = gram[kept[a]].high[kept[b]];
-  }
-  if (!factor_cholesky(upper, poll)) return false;
-  const Matrix inverse = transposed_inverse(upper, poll);
-  double growth = 0;
   std::vector<double> norms(count);
   for (Index a = 0; a < count; ++a) {
-    norms[a] = std::sqrt(gram[kept[a]].high[kept[a]]);
-    for (Index b = 0; b <= a; ++b) {
-      growth += (inverse[a][b] * norms[b]) * (inverse[a][b] * norms[b]);
-      eliminator_[kept[a]].high[kept[b]] = inverse[a][b] * upper[a][a];
-    }
-    if (!settle(kept[a], {upper[a][a] * upper[a][a]}, tolerances)) return false;
+    const double* row = gram[kept[a]].high;
+    for (Index b = a; b < count; ++b) upper[a][b] = row[kept[b]];
+    norms[a] = std::sqrt(upper[a][a]);
   }
+  if (!factor_cholesky(upper, schedule)) return false;
+  std::vector<double> growths(count);
+  // The last rows take longest, so they go first.
+  run_ranges(count, schedule, [&](Index from_end, Index to_end) {
+    const Index first = count - to_end;
+    const Matrix inverse = transposed_inverse(upper, first, count - from_end);
+    for (Index a = first; a < count - from_end; ++a) {
+      const double* row = inverse[a - first];
+      double* out = eliminator_[kept[a]].high;
+      double growth = 0;
+      for (Index b = 0; b <= a; ++b) {
+        growth += (row[b] * norms[b]) * (row[b] * norms[b]);
+        out[kept[b]] = row[b] * upper[a][a];
+      }
+      growths[a] = settle(kept[a], {upper[a][a] * upper[a][a]}, tolerances) ? growth : INFINITY;
+    }
+  });
+  const double growth = std::accumulate(growths.begin(), growths.end(), 0.0);
   if (!(growth <= most_error_growth)) return false;
   for (Index a = 0; root != nullptr && a < count; ++a) {
     for (Index b = a; b < count; ++b) (*root)[kept[a]][kept[b]] = upper[a][b];
@@ -68,12 +81,12 @@ bool Factorization::factor_in_double(const WideMatrix& gram, std::span<const dou
   return true;
 }
 
-void Factorization::factor_widely(const WideMatrix& gram, std::span<const double> tolerances,
-                                  const Poll& poll, Matrix* root) {
+void Factorization::factor_widely(const WideSymmetric& gram, std::span<const double> tolerances,
+                                  const Schedule& schedule, Matrix* root) {
   constexpr Index band = 16;  // rows that stay in the cache while the earlier ones stream past
-  WideMatrix upper = gram;
+  WideSymmetric upper = gram;
   for (Index top = 0; top < size(); top += band) {
-    if (top >= 16 * band && poll) poll();
+    if (top >= 16 * band && schedule.poll) schedule.poll();
     const Index bottom = std::min(size(), top + band);
     for (Index j = top; j < bottom; ++j) eliminator_[j].high[j] = 1;
     for (Index i = 0; i < bottom; ++i) {
@@ -108,10 +121,9 @@ void Factorization::whiten(ConstWideRow vector, double* out) const {
   while (end > start && vector.high[end - 1] == 0) --end;
   for (Index i = 0; i < size(); ++i) {
     if (!keeps(i)) continue;
-    const ConstWideRow row = eliminator_[i];
-    *out++ = scale(i) * dot({row.high + start, row.low + start},
-                            {vector.high + start, vector.low + start}, std::min(i + 1, end) - start)
-                            .high;
+    const Index count = std::min(i + 1, end) - start;
+    *out++ =
+        count > 0 ? scale(i) * dot(eliminator_[i].from(start), vector.from(start), count).high : 0;
   }
 }
 

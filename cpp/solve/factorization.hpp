@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/dense_algebra.hpp"
+#include "algebra/dense.hpp"
 #include "kernels/wide_matrix.hpp"
 #include "run/scheduler.hpp"
 
@@ -20,12 +20,12 @@ class Factorization {
 
   // Factors the leading block of `gram`, as large as `tolerances`. If `root` is not null, it gets
   // the upper triangle R with RᵀR = G, whose rows for redundant columns are zeros.
-  Factorization(const WideMatrix& gram, std::span<const double> tolerances, const Poll& poll,
-                Matrix* root = nullptr);
+  Factorization(const WideSymmetric& gram, std::span<const double> tolerances,
+                const Schedule& schedule, Matrix* root = nullptr);
 
   Index size() const { return std::ssize(pivots_); }
   bool keeps(Index column) const { return pivots_[column].scale != 0; }
-  const WideMatrix& eliminator() const { return eliminator_; }
+  const WideTriangle& eliminator() const { return eliminator_; }
   double scale(Index column) const { return pivots_[column].scale; }  // D^(−½); 0 if redundant
   double threshold(Index column) const { return pivots_[column].threshold; }
 
@@ -48,13 +48,13 @@ class Factorization {
     double threshold = 0;
   };
 
-  bool factor_in_double(const WideMatrix& gram, std::span<const double> tolerances,
-                        const Poll& poll, Matrix* root);
-  void factor_widely(const WideMatrix& gram, std::span<const double> tolerances, const Poll& poll,
-                     Matrix* root);
-  bool settle(Index column, Wide pivot, std::span<const double> tolerances);
+  bool factor_in_double(const WideSymmetric& gram, std::span<const double> tolerances,
+                        const Schedule& schedule, Matrix* root);
+  void factor_widely(const WideSymmetric& gram, std::span<const double> tolerances,
+                     const Schedule& schedule, Matrix* root);
+  bool settle(Index column, Wide pivot, std::span<const double> tolerances, Index first_term = 0);
 
-  WideMatrix eliminator_;
+  WideTriangle eliminator_;
   std::vector<Pivot> pivots_;
   bool rounded_ = false;
 };

@@ -8,18 +8,16 @@ namespace gramfit {
 namespace {
 
 // E G Eᵀ in double-double, since E is as ill-conditioned as the design.
-void whiten_both_sides(const Factorization& factorization, const WideMatrix& gram, Matrix& out,
+void whiten_both_sides(const Factorization& factorization, const WideSymmetric& gram, Matrix& out,
                        Index corner) {
   const Index size = factorization.size();
-  WideMatrix half(1, size);
+  WideMatrix scratch(2, gram.size());
   for (Index i = 0, row = corner; i < size; ++i) {
     if (!factorization.keeps(i)) continue;
-    half.set_zero();
-    for (Index k = 0; k <= i; ++k) {
-      const Wide factor = factorization.eliminator()[i][k] * Wide{factorization.scale(i)};
-      if (factor.high != 0) add_scaled(half[0], factor, gram[k], 0, size);
-    }
-    factorization.whiten(half[0], out[row++] + corner);
+    scratch.set_zero();
+    add_scaled(scratch[1], {factorization.scale(i)}, factorization.eliminator()[i], 0, i + 1);
+    gram.add_product(scratch[0], 1, scratch[1], i + 1);
+    factorization.whiten(scratch[0], out[row++] + corner);
   }
 }
 

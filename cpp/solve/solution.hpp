@@ -59,14 +59,14 @@ struct Solution {
 // `penalty` is empty, or adds to the diagonal of XᵀWX.
 std::vector<Solution> solve(const State& state, Index group,
                             const std::shared_ptr<const Layout>& layout,
-                            std::span<const double> penalty, const Poll& poll);
+                            std::span<const double> penalty, const Schedule& schedule);
 
 // R with RᵀR the cross-products of [X Y] without the intercept, about their `means`.
 struct Root {
   Matrix upper;
   std::vector<double> means;
 };
-Root root(const State& state, const Layout& layout, const Poll& poll);
+Root root(const State& state, const Layout& layout, const Schedule& schedule);
 
 // Throws DataError if a matrix of this shape is too large to hold.
 void refuse_huge_matrix(Index rows, Index columns);

@@ -75,8 +75,8 @@ void penalize(CrossProducts& products, const Design& design, std::span<const dou
 }
 
 // Gives the centred cross-products.
-WideMatrix factor(Design& design, const State& state, const Sums& sums,
-                  std::span<const double> penalty, const Poll& poll) {
+WideSymmetric factor(Design& design, const State& state, const Sums& sums,
+                     std::span<const double> penalty, const Schedule& schedule) {
   const Arrangement& arrangement = *design.arrangement;
   refuse_width(arrangement);
   refuse_huge_matrix(4 * arrangement.level_count(), arrangement.size());
@@ -89,7 +89,7 @@ WideMatrix factor(Design& design, const State& state, const Sums& sums,
   products.centre(design.means, true);
   design.level_weights = std::move(products.level_weights);
   design.factorization =
-      Factorization(products.gram, std::span(tolerances).first(design.slope_count()), poll);
+      Factorization(products.gram, std::span(tolerances).first(design.slope_count()), schedule);
   design.rank = design.level_count();
   for (Index j = 0; j < design.slope_count(); ++j) {
     design.rank += design.factorization.keeps(j) ? 1 : 0;
@@ -111,19 +111,21 @@ bool absorption_stands(const Design& design) {
 }
 
 // Gives the least value of the penalised sum of squares.
-Wide find_slopes(Solution& solution, const WideMatrix& gram) {
+Wide find_slopes(Solution& solution, const WideSymmetric& gram) {
   const Factorization& factorization = solution.design->factorization;
   const Index count = factorization.size();
-  const ConstWideRow moments = gram[solution.position()];
-  solution.slopes = WideMatrix(2, gram.rows());
+  const Index position = solution.position();
+  solution.slopes = WideMatrix(3, gram.size());
   const WideRow slopes = solution.slopes[0];
-  const WideRow rest = solution.slopes[1];
+  const WideRow moments = solution.slopes[1];
+  const WideRow rest = solution.slopes[2];
+  for (Index j = 0; j < count; ++j) moments.set(j, gram[j][position]);
   for (int step = 0; step < (factorization.rounded() ? 2 : 1); ++step) {
     factorization.add_solution(step == 0 ? moments : rest, slopes);
     for (Index j = 0; j < count; ++j) rest.set(j, moments[j]);
-    for (Index j = 0; j < count; ++j) add_scaled(rest, -slopes[j], gram[j], 0, count);
+    gram.add_product(rest, -1, slopes, count);
   }
-  return moments[solution.position()] - dot(slopes, moments, count) - dot(slopes, rest, count);
+  return gram[position][position] - dot(slopes, moments, count) - dot(slopes, rest, count);
 }
 
 // The intercept's part in a level's coefficient.
@@ -143,7 +145,7 @@ Wide total_squares(const Sums& sums, Index column, bool centred) {
   return sums.at(column, column) + (shift * (sum + sum + (shift * sums.at(0, 0))));
 }
 
-void complete(Solution& solution, const WideMatrix& gram, const Sums& sums,
+void complete(Solution& solution, const WideSymmetric& gram, const Sums& sums,
               std::span<const double> penalty) {
   const Design& design = *solution.design;
   const Index position = solution.position();
@@ -193,7 +195,7 @@ std::vector<double> Solution::coefficients() const {
 
 std::vector<Solution> solve(const State& state, Index group,
                             const std::shared_ptr<const Layout>& layout,
-                            std::span<const double> penalty, const Poll& poll) {
+                            std::span<const double> penalty, const Schedule& schedule) {
   std::optional<Sums> merged;
   const Sums& sums = state.total(group, merged);
   check(state, sums, *layout);
@@ -208,10 +210,10 @@ std::vector<Solution> solve(const State& state, Index group,
   design->labels = state.levels;
   design->mean_weight = sums.weight() / static_cast<double>(sums.totals.rows);
   design->arrangement = layout->absorbing && penalty.empty() ? &*layout->absorbing : &layout->plain;
-  WideMatrix gram = factor(*design, state, sums, penalty, poll);
+  WideSymmetric gram = factor(*design, state, sums, penalty, schedule);
   if (design->arrangement != &layout->plain && !absorption_stands(*design)) {
     design->arrangement = &layout->plain;
-    gram = factor(*design, state, sums, penalty, poll);
+    gram = factor(*design, state, sums, penalty, schedule);
   }
   std::vector<Solution> solutions(design->arrangement->size() - design->slope_count());
   for (Index response = 0; response < std::ssize(solutions); ++response) {
@@ -222,7 +224,7 @@ std::vector<Solution> solve(const State& state, Index group,
   return solutions;
 }
 
-Root root(const State& state, const Layout& layout, const Poll& poll) {
+Root root(const State& state, const Layout& layout, const Schedule& schedule) {
   std::optional<Sums> merged;
   const Sums& sums = state.total(none, merged);
   check(state, sums, layout);
@@ -239,7 +241,7 @@ Root root(const State& state, const Layout& layout, const Poll& poll) {
   for (Index j = 0; layout.intercept && j < products.size; ++j) {
     result.means[j] = (Wide{result.means[j]} + means[0][j]).high;
   }
-  const Factorization factorization(products.gram, tolerances, poll, &result.upper);
+  const Factorization factorization(products.gram, tolerances, schedule, &result.upper);
   if (!std::ranges::all_of(result.upper.values,
                            [](double value) { return std::isfinite(value); })) {
     throw DataError("the sums are damaged: no rows could have given them");

@@ -115,10 +115,37 @@ def test_ten_digits_over_several_parts():
     assert_ten_digits(gf.fit(X, y), ExactFit(X, y))
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("early_rows", [5, 60, 300, 595])
+def test_ten_digits_in_small_groups_over_several_parts(early_rows, weighted):
+    """Each case is a group, with some rows before a crowd of other groups and the rest after."""
+    rng = np.random.default_rng(5)
+    crowd, size = 300_000, 600
+    kept = np.r_[: size // 2, ROWS - size // 2 : ROWS]
+    cases = [np.column_stack(make(rng))[kept] for make in CASES.values()]
+    early, late = (
+        [case[rows] for case in cases] for rows in np.split(np.arange(size), [early_rows])
+    )
+    table = np.vstack([*early, np.column_stack(plain(rng, crowd)), *late])
+    numbers = np.arange(len(cases))
+    by = np.r_[
+        numbers.repeat(early_rows),
+        rng.integers(100, 5000, crowd),
+        numbers.repeat(size - early_rows),
+    ]
+    weights = rng.lognormal(size=len(by)) if weighted else None
+    groups = gf.fit(table[:, :-1], table[:, -1], by=by, weights=weights)
+    for group in [*numbers, 100, 4999]:
+        own = by == group
+        exact = ExactFit(table[own, :-1], table[own, -1], weights[own] if weighted else None)
+        assert_ten_digits(groups[group], exact)
+
+
+@pytest.mark.parametrize("columns", [63, 129, 450])
 @pytest.mark.parametrize("correlation", [0, 0.999, 1 - 1e-12])
-def test_ten_digits_when_wide(correlation):
+def test_ten_digits_when_wide(correlation, columns):
     """Whole numbers and a Hadamard matrix give a closed form, through either factorization."""
-    rows, columns = 4096, 63
+    rows = 4096
     signs = np.bitwise_count(np.arange(rows)[:, None] & np.arange(1, columns + 2)) % 2
     H = 1.0 - 2 * signs
     shared = round((correlation / (1 - correlation)) ** 0.5)

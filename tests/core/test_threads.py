@@ -37,6 +37,27 @@ def test_the_count_of_threads_changes_no_bit(table, formula, options):
     assert figures(1) == figures(2) == figures(7)
 
 
+@pytest.mark.parametrize("rows", [1500, 9000])
+def test_threads_that_share_a_wide_fit_change_no_bit(rows):
+    rng = np.random.default_rng(1)
+    X, y = rng.normal(size=(rows, 521)), rng.normal(size=rows)
+    models = [gf.fit(X, y, threads=threads) for threads in (1, 2, 7)]
+    assert len({model.coef.tobytes() + model.se.tobytes() for model in models}) == 1
+    design = np.column_stack((np.ones(rows), X))
+    inverse = np.linalg.inv(design.T @ design)
+    np.testing.assert_allclose(models[0].coef, inverse @ (y @ design), rtol=0, atol=1e-12)
+    np.testing.assert_allclose(
+        models[0].se ** 2 / models[0].sigma ** 2, inverse.diagonal(), rtol=1e-10
+    )
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ poly(z, 2, raw=TRUE)"])
+def test_threads_that_share_small_groups_change_no_bit(table, formula):
+    table = {**table, "g": np.random.default_rng(2).geometric(1e-4, len(table["g"]))}
+    results = [gf.lm(formula, table, by="g", threads=count).coef_table() for count in (1, 2, 7)]
+    assert len({each["coef"].tobytes() + each["se"].tobytes() for each in results}) == 1
+
+
 def coefficients(table):
     return gf.lm("y ~ x + z", table, threads=3).coef.tobytes()
 
@@ -62,10 +83,10 @@ def test_fits_after_fork(table):
             assert pool.apply_async(fit, [given]).get(timeout=120) == expected[fit]
 
 
+@pytest.mark.parametrize("columns", [3, 700])
 @pytest.mark.parametrize("threads", [1, 2, 8])
-def test_ctrl_c_stops_a_fit_that_would_take_days(threads):
-    rows = 10**14
-    X = np.broadcast_to(np.arange(3.0), (rows, 3))
+def test_ctrl_c_stops_a_fit_that_would_take_days(threads, columns):
+    X = np.broadcast_to(np.arange(float(columns)), (10**14, columns))
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         gf.fit(X, X[:, 1], threads=threads)

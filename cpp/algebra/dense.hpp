@@ -1,10 +1,9 @@
 // What Eigen does for us, behind plain types: it is slow to compile, so one file includes it.
 #pragma once
 
-#include <functional>
-
 #include "kernels/buffer.hpp"
 #include "kernels/simd.hpp"
+#include "run/scheduler.hpp"
 
 namespace gramfit {
 
@@ -24,11 +23,10 @@ struct Matrix {
 
 // Replaces the upper triangle of a symmetric G by R, where RᵀR = G.
 // False, with the matrix spoilt, unless G is positive definite.
-// This and the next call `poll` between panels, so that it can throw to stop them.
-bool factor_cholesky(Matrix& upper, const std::function<void()>& poll);
+bool factor_cholesky(Matrix& upper, const Schedule& schedule);
 
-// R⁻ᵀ, of an upper triangular R.
-Matrix transposed_inverse(const Matrix& upper, const std::function<void()>& poll);
+// Rows [first, last) of R⁻ᵀ, as far as column `last`, for an upper triangular R.
+Matrix transposed_inverse(const Matrix& upper, Index first, Index last);
 
 // The rows of `columns` are the columns of a tall matrix. Replaces it by Householder's R, with
 // zeros below the diagonal.

@@ -1,0 +1,18 @@
+// With many groups, a part has few rows of each. Making sums of those and merging them would cost
+// more than the rows do, so they are added straight to the totals.
+#pragma once
+
+#include <span>
+
+#include "accumulate/state.hpp"
+#include "run/scheduler.hpp"
+
+namespace gramfit {
+
+bool is_small(const Plan& plan, const Stratum& stratum);
+
+// For a part's Finish.
+void add_small_strata(State& state, const Strata& rows, std::span<const Stratum> strata,
+                      State::Recoders& recoders, Job& job);
+
+}  // namespace gramfit

@@ -1,0 +1,83 @@
+#include "algebra/dense.hpp"
+
+// GCC 12 warns about its own AVX-512 intrinsics once Eigen inlines them.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
+#include <Eigen/Cholesky>
+#include <Eigen/QR>
+#include <algorithm>
+
+#include "run/ranges.hpp"
+
+namespace gramfit {
+namespace {
+
+// Eigen is column-major, so it sees the transpose.
+Eigen::Map<Eigen::MatrixXd> flipped(Matrix& matrix) {
+  return {matrix.values.data(), matrix.columns, matrix.rows};
+}
+Eigen::Map<const Eigen::MatrixXd> flipped(const Matrix& matrix) {
+  return {matrix.values.data(), matrix.columns, matrix.rows};
+}
+
+}  // namespace
+
+// Eigen's order of summation follows a matrix's alignment, which is always the same here.
+
+// A panel of columns at a time, whose blocks each take in all the earlier panels at once.
+bool factor_cholesky(Matrix& upper, const Schedule& schedule) {
+  auto lower = flipped(upper);
+  for (Index done = 0; done < upper.rows; done += range_length) {
+    const Index width = std::min(range_length, upper.rows - done);
+    const Index end = done + width;
+    Eigen::Ref<Eigen::MatrixXd> corner = lower.block(done, done, width, width);
+    const auto earlier = lower.block(done, 0, width, done);
+    bool is_definite = false;
+    run_ranges(upper.rows - done, schedule, [&](Index first, Index last) {
+      if (first > 0) {
+        lower.block(done + first, done, last - first, width).noalias() -=
+            lower.block(done + first, 0, last - first, done) * earlier.transpose();
+        return;
+      }
+      if (done > 0) corner.selfadjointView<Eigen::Lower>().rankUpdate(earlier, -1);
+      const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> factor(corner);
+      is_definite = factor.info() == Eigen::Success && corner.diagonal().allFinite();
+    });
+    if (!is_definite) return false;
+    run_ranges(upper.rows - end, schedule, [&](Index first, Index last) {
+      corner.transpose().triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(
+          lower.block(end + first, done, last - first, width));
+    });
+  }
+  return true;
+}
+
+// Most of the work is in products of blocks, which are quicker than a triangular solve.
+Matrix transposed_inverse(const Matrix& upper, Index first, Index last) {
+  constexpr Index step = 64;
+  Matrix result(last - first, last);
+  auto inverse = flipped(result);
+  const auto lower = flipped(upper);
+  inverse.bottomRows(last - first).diagonal().setOnes();
+  for (Index end = last; end > 0; end -= step) {
+    const Index top = std::max<Index>(0, end - step);
+    auto rows = inverse.middleRows(top, end - top);
+    rows.noalias() -=
+        lower.block(end, top, last - end, end - top).transpose() * inverse.bottomRows(last - end);
+    lower.block(top, top, end - top, end - top)
+        .transpose()
+        .triangularView<Eigen::Upper>()
+        .solveInPlace(rows);
+  }
+  return result;
+}
+
+void factor_householder(Matrix& columns) {
+  Eigen::Ref<Eigen::MatrixXd> tall = flipped(columns);
+  const Eigen::HouseholderQR<Eigen::Ref<Eigen::MatrixXd>> factor(tall);
+  tall.triangularView<Eigen::StrictlyLower>().setZero();
+}
+
+}  // namespace gramfit
