@@ -40,6 +40,7 @@ class SeriesColumn(Column):
 
     blocks: Callable[[], Iterable[Series]]
     options: TextOptions
+    _finding: tuple[Kind | None, bool] | None = None
 
     def __init__(
         self,
@@ -50,23 +51,30 @@ class SeriesColumn(Column):
     ) -> None:
         vars(self).update(name=name, is_index=is_index, blocks=blocks, options=options)
 
-    @cached_property
-    def _finding(self) -> tuple[Kind | None, bool]:
-        try:
-            return _find_kind(self.blocks(), self.options)
-        except UnusableType:
-            return None, False
+    def _find(self) -> tuple[Kind | None, bool]:
+        if self._finding is None:
+            try:
+                finding = _find_kind(self.blocks(), self.options)
+            except UnusableType:
+                finding = None, False
+            vars(self)["_finding"] = finding
+            return finding
+        return self._finding
 
     @property
     def kind(self) -> Kind | None:
-        return self._finding[0]
+        return self._find()[0]
 
     def is_doubtful(self) -> bool:
-        return self._finding[1]
+        return self._find()[1]
+
+    @property
+    def declared_levels(self) -> tuple[str, ...]:
+        return self._levels if self.kind == "text" else ()
 
     @cached_property
-    def declared_levels(self) -> tuple[str, ...]:
-        for series in self.blocks() if self.kind == "text" else ():
+    def _levels(self) -> tuple[str, ...]:
+        for series in self.blocks():
             if (levels := series.declared_levels()) or not series.is_categorical or series.rows:
                 return levels
         return ()
@@ -78,7 +86,7 @@ def _stretches(blocks: Iterable[Series]) -> Iterator[tuple[Series, Values]]:
             yield series, series.read(start, min(start + SAMPLE_ROWS, series.rows))
 
 
-def _find_kind(blocks: Iterable[Series], options: TextOptions) -> tuple[Kind, bool]:
+def _find_kind(blocks: Iterable[Series], options: TextOptions) -> tuple[Kind | None, bool]:
     """The kind, and whether it is in doubt.
 
     Text that is all numerals was made text on purpose, and is a factor. With a word or a mark for

@@ -18,9 +18,11 @@ from .values import Masked, Values, from_objects
 def is_instance(value: object, library: str, *class_names: str) -> bool:
     """Like `isinstance`. Nothing can belong to a library that has not been imported."""
     module = sys.modules.get(library)
-    return module is not None and any(
-        isinstance(value, getattr(module, name, ())) for name in class_names
-    )
+    if module is not None:
+        for name in class_names:
+            if isinstance(value, getattr(module, name, ())):
+                return True
+    return False
 
 
 def as_table(data: Any) -> Table | None:
@@ -33,9 +35,7 @@ def as_table(data: Any) -> Table | None:
     if is_instance(data, "pandas", "DataFrame"):
         return _table_of_pandas(data)
     if is_instance(data, "polars", "DataFrame"):
-        return Table(
-            data.columns, lambda position: as_series(data.to_series(position)), data.height
-        )
+        return Table(data.columns, lambda at: _series_of_polars(data.to_series(at)), data.height)
     if is_instance(data, "pyarrow", "Table", "RecordBatch"):
         return ArrowTables(data).read()
     return None
@@ -82,7 +82,7 @@ def as_series(column: Any) -> Series:
     if is_instance(column, "pandas.api.extensions", "ExtensionArray"):
         return _series_of_pandas(column)
     if is_instance(column, "polars", "Series"):
-        return _PolarsSeries(column) if column.dtype.is_object() else ArrowSeries.of(column)
+        return _series_of_polars(column)
     if is_instance(column, "pyarrow", "Array"):
         column = sys.modules["pyarrow"].chunked_array([column])
     if is_instance(column, "pyarrow", "ChunkedArray"):
@@ -99,6 +99,10 @@ def as_array(values: Any) -> Any:
     except ValueError as error:
         raise DataError(f"The rows of an array must be equally long: {error}") from error
     return np.array(values, object) if array.dtype.kind in "US" else array
+
+
+def _series_of_polars(column: Any) -> Series:
+    return _PolarsSeries(column) if column.dtype.is_object() else ArrowSeries.of(column)
 
 
 def _table_of_pandas(frame: Any) -> Table:
