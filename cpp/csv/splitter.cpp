@@ -1,8 +1,5 @@
 #include "csv/splitter.hpp"
 
-#include <array>
-#include <cstring>
-
 #include "csv/scanner.hpp"
 
 namespace gramfit::csv {
@@ -13,32 +10,16 @@ constexpr Index strip_bytes = 16 << 10;
 constexpr Index strip_records = 64;
 constexpr Index longest_strip = 256 << 10;
 
-// Writes the offset of each set bit, a byte of them at a time and with no branch. It may write
-// rubbish in up to 8 places beyond them.
+// Writes the offset of each set bit, with no branch. It may write rubbish in up to
+// `position_lanes` places beyond them.
 Index write_offsets(Mask bits, Index base, std::int32_t* out) {
-  using Offsets = std::int32_t __attribute__((vector_size(32)));
-  struct Table {
-    alignas(sizeof(Offsets)) std::array<std::array<std::int32_t, 8>, 256> offsets;
-    std::array<std::uint8_t, 256> counts;
-  };
-  static constexpr Table table = [] {
-    Table result{};
-    for (unsigned byte = 0; byte < 256; ++byte) {
-      for (unsigned rest = byte; rest != 0; rest &= rest - 1) {
-        result.offsets[byte][result.counts[byte]++] = std::countr_zero(rest);
-      }
-    }
-    return result;
-  }();
-  Offsets bases = Offsets{} + static_cast<std::int32_t>(base);
+  Positions bases = Positions{} + static_cast<std::int32_t>(base);
   Index count = 0;
 #pragma GCC unroll 8
-  for (Index i = 0; i < 8; ++i, bits >>= 8U, bases += 8) {
-    Offsets offsets;
-    std::memcpy(&offsets, table.offsets[bits & 0xffU].data(), sizeof offsets);
-    offsets += bases;
-    std::memcpy(out + count, &offsets, sizeof offsets);
-    count += table.counts[bits & 0xffU];
+  for (Index i = 0; i < chunk_size; i += position_lanes, bits >>= position_lanes) {
+    count += write_set_bits(bits, bases, out + count);
+    bases += position_lanes;
+    keep_in_register(bases);
   }
   return count;
 }

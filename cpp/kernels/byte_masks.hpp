@@ -1,6 +1,7 @@
 // The only code that names an instruction set's byte vectors.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -54,6 +55,46 @@ inline std::uint64_t running_parity(std::uint64_t bits) {
 #else
   for (unsigned shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
   return bits;
+#endif
+}
+
+#ifdef __AVX512F__
+inline constexpr int position_lanes = 16;
+#else
+inline constexpr int position_lanes = 8;
+#endif
+using Positions = std::int32_t __attribute__((vector_size(4 * position_lanes)));
+
+// Writes base + i for each bit i that is set among the lowest `position_lanes`, and gives their
+// count. Rubbish follows them, to the end of a vector.
+inline int write_set_bits(std::uint64_t bits, const Positions& base, std::int32_t* out) {
+  const auto lowest = static_cast<unsigned>(bits % (1U << position_lanes));
+#ifdef __AVX512F__
+  const __m512i all = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  const Positions found =
+      std::bit_cast<Positions>(_mm512_mask_compress_epi32(all, lowest, all)) + base;
+  std::memcpy(out, &found, sizeof found);
+  return std::popcount(lowest);
+#else
+  struct Table {
+    alignas(Positions)
+        std::array<std::array<std::int32_t, position_lanes>, 1U << position_lanes> positions;
+    std::array<std::uint8_t, 1U << position_lanes> counts;
+  };
+  static constexpr Table table = [] {
+    Table result{};
+    for (unsigned each = 0; each < result.counts.size(); ++each) {
+      for (unsigned rest = each; rest != 0; rest &= rest - 1) {
+        result.positions[each][result.counts[each]++] = std::countr_zero(rest);
+      }
+    }
+    return result;
+  }();
+  Positions found;
+  std::memcpy(&found, table.positions[lowest].data(), sizeof found);
+  found += base;
+  std::memcpy(out, &found, sizeof found);
+  return table.counts[lowest];
 #endif
 }
 

@@ -85,11 +85,16 @@ Value multiply_add(Value a, Value b, Value c) {
   }
 }
 
-// Stops the compiler from loading a value again for each use.
-inline Vector in_register(Vector value) {
+// Stops the compiler from loading or making a vector again for each use.
+template <typename Value>
+void keep_in_register([[maybe_unused]] Value& value) {
 #if defined(__x86_64__) && !defined(GRAMFIT_WIDE_VECTORS)
-  __asm__("" : "+v"(value));
+  if constexpr (sizeof(Value) <= sizeof(Vector)) __asm__("" : "+v"(value));
 #endif
+}
+
+inline Vector in_register(Vector value) {
+  keep_in_register(value);
   return value;
 }
 
