@@ -7,6 +7,20 @@ namespace gramfit {
 ScaledTiles::ScaledTiles(TileReader& reader, Index width, Index most_rows, const double* shift)
     : reader_(reader), width_(width), shift_(shift + 1), panel_(most_rows, width + 1) {}
 
+// Of the next tile's rows, how many to fetch while a tile is packed. The kernel fetches the rest.
+// Sharing them by the time that each takes keeps the memory busy throughout, until the kernel takes
+// so long that it can fetch them all.
+Index ScaledTiles::rows_fetched_in_packing(Index rows) const {
+  constexpr Index width_of_equal_times = 12;
+  if (width_ > 28) return 0;
+  return rows * width_of_equal_times / (width_of_equal_times + std::max<Index>(width_, 6));
+}
+
+const Lines& ScaledTiles::left_to_fetch(Index first, Index count) {
+  reader_.share_fetching(first, count, rows_fetched_in_packing(count), ahead_);
+  return ahead_;
+}
+
 // Fills the first column, and gives the totals of the positive weights.
 WeightTotals ScaledTiles::set_scale(const double* weights, Index count) {
   double* scale = panel_[0];
@@ -21,7 +35,7 @@ WeightTotals ScaledTiles::set_scale(const double* weights, Index count) {
 
 bool ScaledTiles::read_directly(const DirectColumns& columns, Index first, Index count,
                                 WeightTotals& totals) {
-  const Index fetched = rows_fetched_in_packing(count, width_);
+  const Index fetched = rows_fetched_in_packing(count);
   const double no_shift = 0;
   double* weights = columns.weights.empty() ? nullptr : panel_[width_];
   const Destination to{panel_[1], panel_.stride(), shift_,

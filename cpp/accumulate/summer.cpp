@@ -133,14 +133,12 @@ void Summer::sum_fast(const Segment& segment, Sums& sums) {
   const Index length = std::min(tile_length_, fast_tile_length(plan_.width()));
   ScaledTiles tiles(segment.reader, plan_.width(), length, sums.shift());
   FastGram kernel(plan_.width());
-  Lines ahead;
   const Index end = segment.first + segment.rows;
   for (Index start = segment.first; start < end; start += length) {
     job_.check();
     const Index count = std::min(length, end - start);
     const Panel& tile = tiles.read(start, count, sums.totals);
-    segment.reader.share_fetching(start + count, count,
-                                  rows_fetched_in_packing(count, plan_.width()), ahead);
+    const Lines& ahead = tiles.left_to_fetch(start + count, count);
     const auto add = [&](Index piece) { kernel.add(piece, tile, count, ahead); };
     job_.share(kernel.pieces(), std::ref(add));
   }

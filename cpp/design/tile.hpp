@@ -37,15 +37,6 @@ struct DirectColumns {
   Gatherer weights;  // one column or none
 };
 
-// Of the next tile's rows, how many to fetch while a tile is packed. The kernel fetches the rest.
-// Sharing them by the time that each takes keeps the memory busy throughout, until the kernel takes
-// so long that it can fetch them all.
-inline Index rows_fetched_in_packing(Index rows, Index width) {
-  constexpr Index width_of_equal_times = 12;
-  if (width > 28) return 0;
-  return rows * width_of_equal_times / (width_of_equal_times + std::max<Index>(width, 6));
-}
-
 // Rows that can be read as tiles, as often as needed. A tile lasts until the next is read.
 class TileReader {
  public:

@@ -20,16 +20,18 @@ constexpr Index stripes_in_piece = 16;
 
 constexpr Index fetches_per_step = (lanes + 3) / 4;
 
-template <Index Width, bool OnDiagonal>
-void add_block(const double* left, const double* right, Index stride, Index rows, double* sums,
-               Prefetcher& shared_prefetcher) {
+template <Index Width, bool OnDiagonal, bool Fetches = true>
+[[gnu::always_inline]] inline void add_block(const double* left, const double* right, Index stride,
+                                             Index rows, double* sums,
+                                             Prefetcher& shared_prefetcher) {
   constexpr Index height = OnDiagonal ? std::min(block_height, Width) : block_height;
   Prefetcher prefetcher = shared_prefetcher;
+
   for (Index entry = 0; entry < 2 * block_entries; entry += row_padding)
     __builtin_prefetch(sums + entry, 1);
   Vector products[block_entries] = {};
   for (const double* end = left + rows; left < end; left += lanes, right += lanes) {
-    for (Index i = 0; i < fetches_per_step; ++i) prefetcher.step();
+    for (Index i = 0; Fetches && i < fetches_per_step; ++i) prefetcher.step();
     Vector a[height];
 #pragma GCC unroll 8
     for (Index i = 0; i < height; ++i) a[i] = load(left + (i * stride));
@@ -76,7 +78,8 @@ Index FastGram::pieces() const {
   return std::max<Index>(1, std::ssize(stripes_) / stripes_in_piece);
 }
 
-void FastGram::add(Index piece, const Panel& tile, Index rows, const Lines& ahead) {
+[[gnu::flatten]] void FastGram::add(Index piece, const Panel& tile, Index rows,
+                                    const Lines& ahead) {
   const Index first = piece * stripes_in_piece;
   const Index last = piece + 1 == pieces() ? std::ssize(stripes_) : first + stripes_in_piece;
   const Index first_block = stripes_[first].first_block;
@@ -87,8 +90,15 @@ void FastGram::add(Index piece, const Panel& tile, Index rows, const Lines& ahea
     for_each_block<block_height, block_width>(
         columns_, stripes_[i].stripe, [&](Index row, Index column) {
           const Index width = std::min(block_width, columns_ - column);
-          block_kernels[row == column ? 1 : 0][width - 1](tile[row], tile[column], tile.stride(),
-                                                          rows, sums, prefetcher);
+          // A wide tile has so few lines to fetch for each block that they can all go first.
+          if (columns_ > band_width && width == block_width && row != column) {
+            prefetcher.leap(block_fetches);
+            add_block<block_width, false, false>(tile[row], tile[column], tile.stride(), rows, sums,
+                                                 prefetcher);
+          } else {
+            block_kernels[row == column ? 1 : 0][width - 1](tile[row], tile[column], tile.stride(),
+                                                            rows, sums, prefetcher);
+          }
           sums += 2 * block_entries;
         });
   }

@@ -47,6 +47,13 @@ class Prefetcher {
     position_ += pace_;
   }
 
+  // Takes several steps at once, and asks for no line twice.
+  [[gnu::always_inline]] void leap(Index steps) {
+    std::size_t line = position_ >> fraction_bits;
+    position_ += steps * pace_;
+    for (; line < position_ >> fraction_bits; ++line) __builtin_prefetch(lines_[line], 0, 2);
+  }
+
  private:
   static constexpr unsigned fraction_bits = 32;
   static constexpr std::byte anything{};
