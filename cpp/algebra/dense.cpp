@@ -56,16 +56,17 @@ bool factor_cholesky(Matrix& upper, const Schedule& schedule) {
 
 // Most of the work is in products of blocks, which are quicker than a triangular solve.
 Matrix transposed_inverse(const Matrix& upper, Index first, Index last) {
-  constexpr Index step = 64;
+  constexpr Index step = 24;
   Matrix result(last - first, last);
   auto inverse = flipped(result);
   const auto lower = flipped(upper);
   inverse.bottomRows(last - first).diagonal().setOnes();
   for (Index end = last; end > 0; end -= step) {
     const Index top = std::max<Index>(0, end - step);
-    auto rows = inverse.middleRows(top, end - top);
-    rows.noalias() -=
-        lower.block(end, top, last - end, end - top).transpose() * inverse.bottomRows(last - end);
+    const Index nonzero = last - std::max(first, top);
+    auto rows = inverse.block(top, inverse.cols() - nonzero, end - top, nonzero);
+    rows.noalias() -= lower.block(end, top, last - end, end - top).transpose() *
+                      inverse.bottomRightCorner(last - end, nonzero);
     lower.block(top, top, end - top, end - top)
         .transpose()
         .triangularView<Eigen::Upper>()
