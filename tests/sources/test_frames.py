@@ -175,6 +175,28 @@ def test_a_generator_may_reuse_its_arrays():
     np.testing.assert_allclose(gf.lm("y ~ x", pieces(), threads=2).coef, expected)
 
 
+def test_an_arrow_stream_may_reuse_its_arrays():
+    random = np.random.default_rng(0)
+    values = random.normal(size=(20, 2, 5000))
+    codes = random.integers(2, size=(20, 5000), dtype=np.int32)
+    schema = pa.schema(
+        {"x": pa.float64(), "y": pa.float64(), "g": pa.dictionary(pa.int32(), pa.string())}
+    )
+
+    def batches():
+        buffer, indices = np.empty((2, 5000)), np.empty(5000, np.int32)
+        for buffer[:], indices[:] in zip(values, codes, strict=True):
+            levels = pa.DictionaryArray.from_arrays(indices, ["a", "b"])
+            yield pa.record_batch([*buffer, levels], schema=schema)
+
+    design = np.column_stack((np.ones(codes.size), values[:, 0].ravel(), codes.ravel()))
+    expected = np.linalg.lstsq(design, values[:, 1].ravel())[0]
+    model = gf.lm("y ~ x + g", pa.RecordBatchReader.from_batches(schema, batches()), threads=2)
+    np.testing.assert_allclose(model.coef, expected)
+    fits = model.predict(pa.RecordBatchReader.from_batches(schema, batches()), threads=2)
+    np.testing.assert_allclose(fits, design @ expected, atol=1e-14)
+
+
 def test_an_error_in_a_generator_reaches_the_caller():
     def pieces():
         yield sales()

@@ -197,8 +197,10 @@ class ArrowTables:
         return table
 
     def __iter__(self) -> Iterator[Table]:
-        """At least one table, so that a stream without rows still has columns."""
-        rows = max(1 << 13, VALUES_PER_PART // (len(self._names) + 2))
+        return self.at_least(max(1 << 13, VALUES_PER_PART // (len(self._names) + 2)))
+
+    def at_least(self, rows: int) -> Iterator[Table]:
+        """Tables of so many rows or more, but for the last. A stream without rows gives one too."""
         yield self.read(rows)
         while (table := self.read(rows)).rows:
             yield table

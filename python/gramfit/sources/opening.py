@@ -118,11 +118,12 @@ def _open_query(data: Any, options: TextOptions) -> Data | None:
     if is_instance(data, "pyarrow.parquet", "ParquetFile"):
         return open_data(data.iter_batches(), options)
     if is_instance(data, "duckdb", "DuckDBPyConnection"):
-        data = data.to_arrow_reader()
-    elif is_instance(data, "pyarrow.dataset", "Scanner"):
-        data = data.to_reader()
+        return Stream(in_sequence(ArrowTables(data.to_arrow_reader()), options))
+    if is_instance(data, "pyarrow.dataset", "Scanner"):
+        return Stream(in_sequence(ArrowTables(data.to_reader()), options))
     if hasattr(data, "__arrow_c_stream__") and not _is_column(data):
-        return Stream(in_sequence(ArrowTables(data), options))
+        # A generator may be behind it, and fill the same arrays again for each batch.
+        return Stream(in_sequence(ArrowTables(data).at_least(1), options), from_user_code=True)
     return None
 
 
