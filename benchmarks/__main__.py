@@ -31,7 +31,7 @@ def run(cases, bench):
     print(f"{tables.hardware(hardware)} Seed {bench.seed}.\n\n{LINE.format(*tables.HEADINGS)}")
     results = []
     for case in cases:
-        result = contest.run(case, hardware, budget=0.02 if bench.quick else 0.4)
+        result = contest.run(case, hardware, budget=0.02 if bench.quick else 0.8)
         if bench.quick:
             result["target"] = None
         print(LINE.format(*tables.cells(result)), flush=True)

@@ -19,7 +19,7 @@ def run(case, limits, budget):
         if not difference <= job.tolerance:
             disagreements[name] = f"{difference:.1e}"
     # One run settles it for a peer that is far behind, unless the run may have been all warm-up.
-    contending = max(3 * min(peers.values()), budget)
+    contending = max(3 * min(peers.values()), budget / 2)
     calls = {name: job.peers[name] for name, first in peers.items() if first <= contending}
     calls |= {OURS: job.ours} | ({PLAIN: job.plain} if job.plain else {})
     times = timing.in_turns(calls, budget)

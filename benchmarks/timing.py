@@ -34,7 +34,7 @@ def best(call, budget):
     return min(times)
 
 
-def in_turns(calls, budget, rounds=2):
+def in_turns(calls, budget, rounds=4):
     """The least time for each call. Taking turns spreads a shared machine's slow spells evenly."""
     turns = [
         {name: best(call, budget / rounds) for name, call in calls.items()} for _ in range(rounds)

@@ -31,6 +31,9 @@ def cases(bench):
 
     for widths in pairwise([1, 4, 12, 40, 120, 400, 1000, 1999]):
         yield case("", array_target, arrays.plain, widths=widths)
+    for cells in (30_000, 300_000, 3_000_000):
+        for widths in ((1, 6), (7, 300 if cells > 30_000 else 40)):
+            yield case("mid-sized", None, arrays.plain, widths=widths, cells=cells)
     for layout in ("Fortran order", "float32", "int32", "weights"):
         yield case(layout, arrays.LAYOUT_TARGET, arrays.laid_out, layout, widths=(1, 300))
     yield case("correlated", array_target, arrays.usual, "correlations 0.9", widths=(2, 300))

@@ -26,7 +26,6 @@ template <Index Width, bool OnDiagonal, bool Fetches = true>
                                              Prefetcher& shared_prefetcher) {
   constexpr Index height = OnDiagonal ? std::min(block_height, Width) : block_height;
   Prefetcher prefetcher = shared_prefetcher;
-
   for (Index entry = 0; entry < 2 * block_entries; entry += row_padding)
     __builtin_prefetch(sums + entry, 1);
   Vector products[block_entries] = {};
