@@ -72,6 +72,11 @@ void bind_arrow(py::module_& module) {
   py::class_<ArrowColumn>(arrow, "Column", py::module_local())
       .def("__len__", &ArrowColumn::rows)
       .def("values", values)
+      .def("is_whole",
+           [](const ArrowColumn& column, Index width) {
+             return column.borrow(0, column.rows(), width) != nullptr &&
+                    !column.may_be_missing(0, column.rows());
+           })
       .def("missing", missing)
       .def("text", text)
       .def("dictionary", &ArrowColumn::dictionary);

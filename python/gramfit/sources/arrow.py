@@ -49,6 +49,9 @@ class ArrowSeries(Series):
         self._keep_order = keep_order or field.ordered
         self.is_categorical = field.is_dictionary and self._format != "b"
         self.is_utc = self._format.startswith("ts") and self._details != ""
+        dtype = _DTYPES.get(self._format)
+        if dtype is not None and dtype.kind in "fiu" and column.is_whole(dtype.itemsize):
+            self.array = column.values(0, self.rows, dtype)
 
     @classmethod
     def of(cls, producer: object) -> ArrowSeries:
@@ -56,6 +59,8 @@ class ArrowSeries(Series):
         return cls(stream.read(sys.maxsize)[0], stream.root)
 
     def read(self, start: int, stop: int) -> Values:
+        if self.array is not None:
+            return self.array[start:stop]
         return self.spell(start, stop) if self.is_categorical else self._values(start, stop)
 
     def _values(self, start: int, stop: int) -> Values:
