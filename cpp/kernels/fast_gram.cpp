@@ -18,8 +18,6 @@ static_assert(block_entries % lanes == 0);
 // Long enough to be worth waking a thread for.
 constexpr Index stripes_in_piece = 16;
 
-constexpr Index fetches_per_step = (lanes + 3) / 4;
-
 template <Index Width, bool OnDiagonal, bool Fetches = true>
 [[gnu::always_inline]] inline void add_block(const double* left, const double* right, Index stride,
                                              Index rows, double* sums,
@@ -30,7 +28,7 @@ template <Index Width, bool OnDiagonal, bool Fetches = true>
     __builtin_prefetch(sums + entry, 1);
   Vector products[block_entries] = {};
   for (const double* end = left + rows; left < end; left += lanes, right += lanes) {
-    for (Index i = 0; Fetches && i < fetches_per_step; ++i) prefetcher.step();
+    if constexpr (Fetches) prefetcher.step();
     Vector a[height];
 #pragma GCC unroll 8
     for (Index i = 0; i < height; ++i) a[i] = load(left + (i * stride));
@@ -82,8 +80,8 @@ Index FastGram::pieces() const {
   const Index first = piece * stripes_in_piece;
   const Index last = piece + 1 == pieces() ? std::ssize(stripes_) : first + stripes_in_piece;
   const Index first_block = stripes_[first].first_block;
-  const Index block_fetches = round_up(rows, lanes) / lanes * fetches_per_step;
-  Prefetcher prefetcher(ahead, blocks_ * block_fetches, first_block * block_fetches);
+  const Index block_steps = round_up(rows, lanes) / lanes;
+  Prefetcher prefetcher(ahead, blocks_ * block_steps, first_block * block_steps);
   double* sums = sums_.data() + (2 * block_entries * first_block);
   for (Index i = first; i < last; ++i) {
     for_each_block<block_height, block_width>(
@@ -91,7 +89,7 @@ Index FastGram::pieces() const {
           const Index width = std::min(block_width, columns_ - column);
           // A wide tile has so few lines to fetch for each block that they can all go first.
           if (columns_ > band_width && width == block_width && row != column) {
-            prefetcher.leap(block_fetches);
+            prefetcher.leap(block_steps);
             add_block<block_width, false, false>(tile[row], tile[column], tile.stride(), rows, sums,
                                                  prefetcher);
           } else {

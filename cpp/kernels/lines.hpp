@@ -38,23 +38,26 @@ class Prefetcher {
  public:
   Prefetcher(const Lines& lines, Index steps, Index steps_done = 0)
       : lines_(lines.count() == 0 ? &at_hand : lines.data()),
-        pace_((static_cast<std::size_t>(std::min(lines.count(), steps)) << fraction_bits) /
-              std::max<Index>(steps, 1)),
-        position_(steps_done * pace_) {}
+        pace_(
+            (static_cast<std::size_t>(std::min(lines.count(), steps * per_step)) << fraction_bits) /
+            std::max<Index>(steps * per_step, 1)),
+        position_(steps_done * per_step * pace_) {}
 
   [[gnu::always_inline]] void step() {
-    __builtin_prefetch(lines_[position_ >> fraction_bits], 0, 2);
-    position_ += pace_;
+    for (Index i = 0; i < per_step; ++i, position_ += pace_) {
+      __builtin_prefetch(lines_[position_ >> fraction_bits], 0, 2);
+    }
   }
 
   // Takes several steps at once, and asks for no line twice.
   [[gnu::always_inline]] void leap(Index steps) {
     std::size_t line = position_ >> fraction_bits;
-    position_ += steps * pace_;
+    position_ += steps * per_step * pace_;
     for (; line < position_ >> fraction_bits; ++line) __builtin_prefetch(lines_[line], 0, 2);
   }
 
  private:
+  static constexpr Index per_step = (lanes + 3) / 4;
   static constexpr unsigned fraction_bits = 32;
   static constexpr std::byte anything{};
   static constexpr const std::byte* at_hand = &anything;

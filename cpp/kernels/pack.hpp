@@ -96,6 +96,7 @@ double singly(const Strip from, const Destination to, Index first) {
 template <typename Number, bool Scaled>
 double along_column(const Strip from, const Destination to) {
   const Vector shift = broadcast(*to.shift);
+  // One request for each vector, since a Fetcher's bursts slow a lone column down.
   const std::byte* coming =
       from.data + (from.fetched_rows > 0 ? (from.rows * sizeof(Number)) + Lines::size - 1 : 0);
   const auto pace = static_cast<std::uint32_t>(from.fetched_rows * lanes * sizeof(Number)) /

@@ -54,7 +54,8 @@ class Trapezoid {
   }
 
   Wide at(const double* values, Index a, Index b) const {
-    return row(values, std::min(a, b))[std::max(a, b)];
+    // With a branch, a loop over b finds row a only once.
+    return a <= b ? row(values, a)[b] : row(values, b)[a];
   }
 
  private:
@@ -97,6 +98,9 @@ class WideSymmetric {
   WideRow operator[](Index a) { return shape_.row(values_.data(), a); }
   ConstWideRow operator[](Index a) const { return shape_.row(values_.data(), a); }
   Index size() const { return shape_.width(); }
+  void set(Index a, Index b, Wide value) {
+    a <= b ? (*this)[a].set(b, value) : (*this)[b].set(a, value);
+  }
 
   // Gives the padding left of the diagonal its true values, which `add_product` needs.
   void complete() {

@@ -33,13 +33,14 @@ class PartEvaluation {
 
   void run(Index rows, std::span<double* const> arrays) {
     // Fits alone take so little time that memory is the limit, and must be kept busy throughout.
-    const bool shares_fetching = rows > tile_rows && request_.outputs == std::vector{Output::fit};
-    Lines ahead;
+    const bool shares_fetching = predictor_ && rows > tile_rows && asks_only(Output::fit);
     Segment{builder_, 0, rows}.for_each_tile(
         [&](const Tile& tile, Index start) {
-          if (shares_fetching)
-            builder_.share_fetching(start + tile.rows, tile.rows, tile.rows * 3 / 5, ahead);
-          if (predictor_) predictor_->load(tile, &ahead);
+          if (shares_fetching) {
+            builder_.share_fetching(start + tile.rows, tile.rows, tile.rows * 3 / 5,
+                                    predictor_->ahead());
+          }
+          if (predictor_) predictor_->load(tile);
           find_blanks(tile, start);
           for (std::size_t i = 0; i < arrays.size(); ++i) {
             const Index width = request_.width(request_.outputs[i]);
@@ -56,10 +57,14 @@ class PartEvaluation {
   }
 
  private:
+  bool asks_only(Output output) const {
+    return request_.outputs.size() == 1 && request_.outputs[0] == output;
+  }
+
   void find_blanks(const Tile& tile, Index start) {
     blanks_.clear();
-    const bool is_design = request_.outputs.size() == 1 && request_.outputs[0] == Output::design;
-    const bool checks = predictor_ && request_.unseen != Unseen::ignore && !is_design;
+    const bool checks =
+        predictor_ && request_.unseen != Unseen::ignore && !asks_only(Output::design);
     const double* undetermined = checks ? predictor_->undetermined() : nullptr;
     const bool any_unseen = predictor_ && predictor_->any_unseen();
     if (tile.weight == nullptr && undetermined == nullptr && !any_unseen) return;

@@ -77,8 +77,7 @@ Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& l
   if (!arrangement_.levels.factors.empty()) levels_.resize(most_rows_);
 }
 
-void Predictor::load(const Tile& tile, const Lines* ahead) {
-  ahead_ = ahead;
+void Predictor::load(const Tile& tile) {
   tile_ = &tile;
   is_centred_ = any_unseen_ = false;
   std::ranges::fill(unseen_, none);
@@ -138,10 +137,7 @@ void Predictor::evaluate(bool as_residuals, double* out) {
   const auto effect =
       broadcast_number<Number>(solution_.effects.empty() ? Wide{} : solution_.effects[0]);
   const Index last = round_up(tile_->rows, lanes) - lanes;
-  constexpr Index fetches = (lanes + 3) / 4;
-  static const Lines nothing;
-  Prefetcher prefetcher(ahead_ == nullptr ? nothing : *std::exchange(ahead_, nullptr),
-                        ((last / (vectors * lanes)) + 1) * std::ssize(numbers.columns) * fetches);
+  Prefetcher prefetcher(ahead_, ((last / (vectors * lanes)) + 1) * std::ssize(numbers.columns));
   for (Index first = 0; first <= last; first += vectors * lanes) {
     std::array<Index, vectors> rows{};  // the last vector repeats, since nothing lies past it
     std::array<Number, vectors> sums{};
@@ -150,7 +146,7 @@ void Predictor::evaluate(bool as_residuals, double* out) {
       sums[i] = factors_used_.empty() ? effect : load_number<Number>(high, low, rows[i]);
     }
     for (std::size_t j = 0; j < numbers.columns.size(); ++j) {
-      for (Index i = 0; i < fetches; ++i) prefetcher.step();
+      prefetcher.step();
       const Index position = numbers.positions[j];
       const Values column = tile_->dense[numbers.columns[j] - 1];
       const auto slope = broadcast_number<Number>(slopes[position]);

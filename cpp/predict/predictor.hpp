@@ -17,8 +17,10 @@ class Predictor {
  public:
   Predictor(const Solution& solution, const Plan& plan, const Labels& labels, Index most_rows);
 
-  // `ahead` is brought into the cache while fits or residuals are computed.
-  void load(const Tile& tile, const Lines* ahead = nullptr);
+  void load(const Tile& tile);
+
+  // The lines to bring into the cache while fits or residuals are computed.
+  Lines& ahead() { return ahead_; }
 
   // The first factor whose level in a row the fit never saw, or `none`.
   Index unseen_factor(Index row) const { return any_unseen_ ? unseen_[row] : none; }
@@ -54,7 +56,7 @@ class Predictor {
   const Labels& labels_;
   Index most_rows_;
   bool ill_conditioned_ = false;
-  const Lines* ahead_ = nullptr;
+  Lines ahead_;
   const Tile* tile_ = nullptr;
   std::vector<Index> factors_used_;
   std::vector<std::vector<std::int32_t>> known_codes_;  // by factor, then by the tile's code

@@ -30,7 +30,7 @@ void visit_cell(const Trapezoid& shape, const double* values, const Side& left, 
       const Index column = right.block.positions[j] + right_offset;
       const Index b = right.places[j];
       const Wide gap = right.gaps == nullptr ? Wide{} : right.gaps[column];
-      Wide sum = a <= b ? shape.row(values, a)[b] : shape.row(values, b)[a];
+      Wide sum = shape.at(values, a, b);
       if (gap.high != 0 || row_gap.high != 0) {
         sum = sum + (gap * totals[a]) + (row_gap * (totals[b] + (gap * totals[0])));
       }
@@ -101,9 +101,8 @@ CrossProducts::CrossProducts(const Sums& sums, const Arrangement& arrangement,
   const std::vector<Block>& blocks = arrangement.blocks;
   for (auto left = blocks.begin(); left != blocks.end(); ++left) {
     for (auto right = left; right != blocks.end(); ++right) {
-      for_each_product(sums, *left, gaps, *right, gaps, [&](Index i, Index j, Wide sum) {
-        i <= j ? gram[i].set(j, sum) : gram[j].set(i, sum);
-      });
+      for_each_product(sums, *left, gaps, *right, gaps,
+                       [&](Index i, Index j, Wide sum) { gram.set(i, j, sum); });
     }
   }
   if (level_weights.empty()) return;

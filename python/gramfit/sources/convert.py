@@ -52,7 +52,9 @@ class SeriesColumn(Column):
         vars(self).update(name=name, is_index=is_index, blocks=blocks, options=options)
 
     def _find(self) -> tuple[Kind | None, bool]:
+        # Python 3.11's cached_property takes a lock, which a small fit would feel.
         if self._finding is None:
+            finding: tuple[Kind | None, bool]
             try:
                 finding = _find_kind(self.blocks(), self.options)
             except UnusableType:
@@ -86,7 +88,7 @@ def _stretches(blocks: Iterable[Series]) -> Iterator[tuple[Series, Values]]:
             yield series, series.read(start, min(start + SAMPLE_ROWS, series.rows))
 
 
-def _find_kind(blocks: Iterable[Series], options: TextOptions) -> tuple[Kind | None, bool]:
+def _find_kind(blocks: Iterable[Series], options: TextOptions) -> tuple[Kind, bool]:
     """The kind, and whether it is in doubt.
 
     Text that is all numerals was made text on purpose, and is a factor. With a word or a mark for
