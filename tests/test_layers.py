@@ -1,12 +1,17 @@
-"""Imports run one way, in the order of the table in docs/architecture.md."""
+"""Imports run one way."""
 
 import ast
-import re
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+LAYERS = [
+    *("errors", "extras", "names", "_core", "formatting", "table"),
+    *("plan", "data", "execution", "options", "basis", "formula", "arguments"),
+    *("estimators", "covariance", "inference", "prediction", "report", "saved"),
+    *("api", "cli", "sklearn"),
+]
 BACK_TO_THE_ACCUMULATOR = {
     ("gramfit.api.model", "gramfit.api.accumulator"),
     ("gramfit.api.groups", "gramfit.api.accumulator"),
@@ -31,10 +36,7 @@ def imports():
 
 
 def test_each_layer_uses_only_those_above_it():
-    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-    table = page.partition("| Module | Job |")[2].partition("\n\n")[0]
-    rows = [re.findall(r"`(\w+)`", line.split("|")[1]) for line in table.strip().splitlines()]
-    layers = ["gramfit." + name for row in rows for name in row] + ["gramfit", "gramfit.__main__"]
+    layers = [f"gramfit.{name}" for name in LAYERS] + ["gramfit", "gramfit.__main__"]
 
     def rank(module):
         return layers.index(".".join(module.split(".")[:2]))

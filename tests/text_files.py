@@ -4,10 +4,10 @@ import io
 import math
 from pathlib import Path
 
-from gramfit import passes
+from gramfit import execution
+from gramfit.data.base import TextOptions
+from gramfit.data.text import TextFile
 from gramfit.plan import Input, Plan
-from gramfit.sources.base import TextOptions
-from gramfit.sources.text import TextFile
 
 B = {"x": [1, 2, 3, 4, 5], "y": [1, 3, 2, 5, 4]}
 
@@ -47,7 +47,7 @@ def read_inputs(data, inputs, threads=1):
             else:
                 values += [None if math.isnan(value) else value for value in column.tolist()]
 
-    passes.evaluate(Plan(inputs=()), data, passes.Run(threads, False), [], sink, keep=inputs)
+    execution.evaluate(Plan(inputs=()), data, execution.Run(threads, False), [], sink, keep=inputs)
     return lists
 
 

@@ -24,8 +24,9 @@ class PartSums {
       const auto reader = options.rewrite
                               ? options.rewrite(segment, labels, group_label(plan, labels, group))
                               : nullptr;
-      Sums sums = summer.sum({reader ? *reader : segment.reader, segment.first, segment.rows});
-      if (sums.totals.rows > 0) summed_.push_back({group, fold, std::move(sums)});
+      Moments moments =
+          summer.sum({reader ? *reader : segment.reader, segment.first, segment.rows});
+      if (moments.totals.rows > 0) summed_.push_back({group, fold, std::move(moments)});
     };
     const Segment whole{builder_, 0, rows_};
     if (!plan.stratified()) {
@@ -45,16 +46,16 @@ class PartSums {
     if (small_.empty()) strata_.reset();
   }
 
-  void add_to(State& state, Workspace& workspace) {
-    State::Recoders recoders = state.recoders_for(builder_.labels());
+  void add_to(Sums& sums, Workspace& workspace) {
+    Sums::Recoders recoders = sums.recoders_for(builder_.labels());
     for (Summed& each : summed_) {
-      state.add(each.group, each.fold, std::move(each.sums), recoders, workspace);
+      sums.add(each.group, each.fold, std::move(each.moments), recoders, workspace);
     }
-    if (strata_) add_small_strata(state, *strata_, small_, recoders, job_);
-    state.add(builder_.omissions(), recoders);
-    state.rows_read += rows_;
+    if (strata_) add_small_strata(sums, *strata_, small_, recoders, job_);
+    sums.add(builder_.omissions(), recoders);
+    sums.rows_read += rows_;
     for (Index j = 1; j < plan_.width(); ++j) {
-      state.resolution[j] = std::max(state.resolution[j], builder_.resolution(j));
+      sums.resolution[j] = std::max(sums.resolution[j], builder_.resolution(j));
     }
   }
 
@@ -62,7 +63,7 @@ class PartSums {
   struct Summed {
     std::int32_t group;
     std::int32_t fold;
-    Sums sums;
+    Moments moments;
   };
 
   const Plan& plan_;
@@ -88,22 +89,22 @@ const std::string& group_label(const Plan& plan, const Labels& labels, std::int3
   return plan.group == none ? no_group : labels[plan.group][group];
 }
 
-State accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,
-                 const PassOptions& options) {
-  State state(plan);
-  state.threads = schedule.threads;
+Sums accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,
+                const PassOptions& options) {
+  Sums sums(plan);
+  sums.threads = schedule.threads;
   Workspace workspace(*plan);
   RowMemory memory;
   run_pass(source, least_rows_for(*plan), schedule,
            [&](const Part& part, const Batch& batch, Job& job) -> Finish {
-             auto sums = std::make_shared<PartSums>(*plan, part, batch, job, options, memory);
-             return [&, sums = std::move(sums)] { sums->add_to(state, workspace); };
+             auto moments = std::make_shared<PartSums>(*plan, part, batch, job, options, memory);
+             return [&, moments = std::move(moments)] { moments->add_to(sums, workspace); };
            });
-  run_ranges(std::ssize(state.strata()), {schedule.threads, schedule.poll, {}},
+  run_ranges(std::ssize(sums.strata()), {schedule.threads, schedule.poll, {}},
              [&](Index first, Index last) {
-               for (Index i = first; i < last; ++i) refuse_overflow(state.stratum(i));
+               for (Index i = first; i < last; ++i) refuse_overflow(sums.stratum(i));
              });
-  return state;
+  return sums;
 }
 
 }  // namespace gramfit

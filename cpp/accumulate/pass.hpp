@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "accumulate/state.hpp"
+#include "accumulate/sums.hpp"
 #include "run/scheduler.hpp"
 
 namespace gramfit {
@@ -24,7 +24,7 @@ Index least_rows_for(const Plan& plan);
 // The label of a stratum's group, which is empty if the plan has no groups.
 const std::string& group_label(const Plan& plan, const Labels& labels, std::int32_t group);
 
-State accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,
-                 const PassOptions& options);
+Sums accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,
+                const PassOptions& options);
 
 }  // namespace gramfit

@@ -5,9 +5,10 @@
 namespace gramfit {
 namespace {
 
-[[noreturn]] void refuse(const Sums& sums, Index column, const std::string& size) {
+[[noreturn]] void refuse(const Moments& moments, Index column, const std::string& size) {
   const std::string subject =
-      column == 0 ? "the weights" : "the values of " + quote(sums.plan().column_names[column - 1]);
+      column == 0 ? "the weights"
+                  : "the values of " + quote(moments.plan().column_names[column - 1]);
   throw DataError(subject + " are too " + size +
                   ": the root of a weighted sum of squares must lie between 1e-125 and 1e125. "
                   "Change their unit.");
@@ -15,24 +16,24 @@ namespace {
 
 }  // namespace
 
-double column_norm(const Sums& sums, Index column) {
-  if (column == 0) return std::sqrt(sums.weight());
-  const double shift = sums.shift()[column];
-  const double cross = (2 * sums.at(0, column).high) + (shift * sums.weight());
-  return std::sqrt(std::abs(sums.at(column, column).high + (shift * cross)));
+double column_norm(const Moments& moments, Index column) {
+  if (column == 0) return std::sqrt(moments.weight());
+  const double shift = moments.shift()[column];
+  const double cross = (2 * moments.at(0, column).high) + (shift * moments.weight());
+  return std::sqrt(std::abs(moments.at(column, column).high + (shift * cross)));
 }
 
-void refuse_overflow(const Sums& sums) {
-  for (Index j = 0; j < sums.plan().width(); ++j) {
-    if (!(column_norm(sums, j) < 1 / least_magnitude)) refuse(sums, j, "large");
+void refuse_overflow(const Moments& moments) {
+  for (Index j = 0; j < moments.plan().width(); ++j) {
+    if (!(column_norm(moments, j) < 1 / least_magnitude)) refuse(moments, j, "large");
   }
 }
 
-void refuse_underflow(const Sums& sums, Index column) {
-  if (column_norm(sums, column) >= least_magnitude) return;
-  bool all_zero = sums.shift()[column] == 0;
-  for (Index j = 0; j < sums.plan().width(); ++j) all_zero &= sums.at(j, column).high == 0;
-  if (!all_zero) refuse(sums, column, "small");
+void refuse_underflow(const Moments& moments, Index column) {
+  if (column_norm(moments, column) >= least_magnitude) return;
+  bool all_zero = moments.shift()[column] == 0;
+  for (Index j = 0; j < moments.plan().width(); ++j) all_zero &= moments.at(j, column).high == 0;
+  if (!all_zero) refuse(moments, column, "small");
 }
 
 }  // namespace gramfit

@@ -11,7 +11,7 @@ namespace {
 // Fewer rows cost less one by one than in a tile.
 Index least_tile_rows(const Plan& plan) { return std::max<Index>(12, plan.width()); }
 
-void add_one_by_one(Sums& total, const Strata& rows, const Stratum& stratum,
+void add_one_by_one(Moments& total, const Strata& rows, const Stratum& stratum,
                     std::span<Recoder> factors, Workspace& workspace) {
   for (Index row = stratum.first; row < stratum.first + stratum.rows; ++row) {
     rows.fetch_ahead(row);
@@ -20,25 +20,24 @@ void add_one_by_one(Sums& total, const Strata& rows, const Stratum& stratum,
 }
 
 // The totals are far from the cache unless they are fetched ahead.
-[[gnu::always_inline]] inline void fetch_totals(const State& state,
-                                                std::span<const Index> positions,
+[[gnu::always_inline]] inline void fetch_totals(const Sums& sums, std::span<const Index> positions,
                                                 std::size_t current) {
-  const std::vector<Sums>& totals = state.strata();
+  const std::vector<Moments>& totals = sums.strata();
   if (current + 4 < positions.size()) __builtin_prefetch(&totals[positions[current + 4]]);
   if (current + 2 < positions.size()) totals[positions[current + 2]].fetch();
 }
 
 // Without factors this changes nothing but the strata's own totals, so threads can share it.
-void add_without_factors(State& state, const Strata& rows, std::span<const Stratum> strata,
+void add_without_factors(Sums& sums, const Strata& rows, std::span<const Stratum> strata,
                          std::span<const Index> positions, Job& job) {
-  const Plan& plan = state.plan();
+  const Plan& plan = sums.plan();
   const Index most_rows = std::ranges::max(strata, {}, &Stratum::rows).rows;
   StrataReader reader(plan, rows, most_rows);
   Summer summer(plan, rows.store().size(), false, job);
   Workspace workspace(plan);
   for (std::size_t i = 0; i < strata.size(); ++i) {
-    fetch_totals(state, positions, i);
-    Sums& total = state.stratum(positions[i]);
+    fetch_totals(sums, positions, i);
+    Moments& total = sums.stratum(positions[i]);
     const Segment segment{reader, strata[i].first, strata[i].rows};
     if (segment.rows < least_tile_rows(plan)) {
       add_one_by_one(total, rows, strata[i], {}, workspace);
@@ -57,17 +56,17 @@ bool is_small(const Plan& plan, const Stratum& stratum) {
          (plan.tables.empty() && !is_worth_trying_fast(stratum.rows, plan.width()));
 }
 
-void add_small_strata(State& state, const Strata& rows, std::span<const Stratum> strata,
-                      State::Recoders& recoders, Job& job) {
+void add_small_strata(Sums& sums, const Strata& rows, std::span<const Stratum> strata,
+                      Sums::Recoders& recoders, Job& job) {
   std::vector<Index> positions;
   positions.reserve(strata.size());
   for (const Stratum& each : strata)
-    positions.push_back(state.find(each.group, each.fold, recoders));
-  if (state.plan().tables.empty()) {
+    positions.push_back(sums.find(each.group, each.fold, recoders));
+  if (sums.plan().tables.empty()) {
     constexpr Index most_shares = 64;
     constexpr Index least_products = 200'000;
     const Index count = std::ssize(strata);
-    const Index width = state.plan().width();
+    const Index width = sums.plan().width();
     Index products = 0;
     for (const Stratum& each : strata) products += (each.rows + 16) * width * width;
     const Index shares =
@@ -76,15 +75,15 @@ void add_small_strata(State& state, const Strata& rows, std::span<const Stratum>
       job.check();
       const Index first = count * share / shares;
       const Index length = (count * (share + 1) / shares) - first;
-      add_without_factors(state, rows, strata.subspan(first, length),
+      add_without_factors(sums, rows, strata.subspan(first, length),
                           std::span(positions).subspan(first, length), job);
     });
     return;
   }
-  Workspace workspace(state.plan());
+  Workspace workspace(sums.plan());
   for (std::size_t i = 0; i < strata.size(); ++i) {
-    fetch_totals(state, positions, i);
-    state.change_stratum(positions[i], [&](Sums& total) {
+    fetch_totals(sums, positions, i);
+    sums.change_stratum(positions[i], [&](Moments& total) {
       add_one_by_one(total, rows, strata[i], recoders.factors, workspace);
     });
   }

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "accumulate/state.hpp"
+#include "accumulate/sums.hpp"
 #include "run/scheduler.hpp"
 
 namespace gramfit {
@@ -12,7 +12,7 @@ namespace gramfit {
 bool is_small(const Plan& plan, const Stratum& stratum);
 
 // For a part's Finish.
-void add_small_strata(State& state, const Strata& rows, std::span<const Stratum> strata,
-                      State::Recoders& recoders, Job& job);
+void add_small_strata(Sums& sums, const Strata& rows, std::span<const Stratum> strata,
+                      Sums::Recoders& recoders, Job& job);
 
 }  // namespace gramfit

@@ -23,43 +23,43 @@ Index choose_tile_length(const Plan& plan, Index rows) {
   return plan.keeps_low && rows <= 512 ? 16 : best_tile_length(plan.width());
 }
 
-bool is_well_conditioned(const Sums& sums, Job& job) {
-  const Trapezoid& shape = sums.plan().dense_shape;
+bool is_well_conditioned(const Moments& moments, Job& job) {
+  const Trapezoid& shape = moments.plan().dense_shape;
   std::vector<Index> varying;
   std::vector<double> scales;
   for (Index j = 0; j < shape.width(); ++j) {
-    if (sums.at(j, j).high == 0) continue;
+    if (moments.at(j, j).high == 0) continue;
     varying.push_back(j);
-    scales.push_back(1 / std::sqrt(sums.at(j, j).high));
+    scales.push_back(1 / std::sqrt(moments.at(j, j).high));
   }
   const Index size = std::ssize(varying);
   Matrix scaled(size, size);
   for (Index a = 0; a < size; ++a) {
-    const double* row = shape.row(sums.dense(), varying[a]).high;
+    const double* row = shape.row(moments.dense(), varying[a]).high;
     for (Index b = a; b < size; ++b) scaled[a][b] = row[varying[b]] * scales[a] * scales[b];
     scaled[a][a] -= least_eigenvalue;
   }
   return factor_cholesky(scaled, {1, {}, {}, &job});
 }
 
-double centred_squares(const Sums& sums, Index column) {
-  const double sum = sums.at(0, column).high;
-  return sums.at(column, column).high - (sum * (sum / sums.weight()));
+double centred_squares(const Moments& moments, Index column) {
+  const double sum = moments.at(0, column).high;
+  return moments.at(column, column).high - (sum * (sum / moments.weight()));
 }
 
-bool is_near_centre(const Sums& sums) {
-  for (Index j = 1; j < sums.plan().width(); ++j) {
-    if (most_cancellation * centred_squares(sums, j) < sums.at(j, j).high) return false;
+bool is_near_centre(const Moments& moments) {
+  for (Index j = 1; j < moments.plan().width(); ++j) {
+    if (most_cancellation * centred_squares(moments, j) < moments.at(j, j).high) return false;
   }
   return true;
 }
 
 // A mean that is small beside the spread is not worth taking off, which would round.
-Sums empty_near_mean(const Sums& sums) {
-  Sums fresh(sums.plan());
-  for (Index j = 1; j < sums.plan().width(); ++j) {
-    const double mean = sums.mean(j);
-    const bool is_small = mean * mean * sums.weight() < 4 * centred_squares(sums, j);
+Moments empty_near_mean(const Moments& moments) {
+  Moments fresh(moments.plan());
+  for (Index j = 1; j < moments.plan().width(); ++j) {
+    const double mean = moments.mean(j);
+    const bool is_small = mean * mean * moments.weight() < 4 * centred_squares(moments, j);
     fresh.shift()[j] = is_small ? 0 : mean;
   }
   return fresh;
@@ -78,33 +78,34 @@ Summer::Summer(const Plan& plan, Index most_rows, bool qr, Job& job)
       qr_(qr),
       job_(job) {}
 
-Sums Summer::sum(const Segment& segment) {
-  Sums sums(plan_);
-  if (!choose_shift(segment, sums)) return sums;
+Moments Summer::sum(const Segment& segment) {
+  Moments moments(plan_);
+  if (!choose_shift(segment, moments)) return moments;
   const bool may_round = plan_.tables.empty();
   const auto sum_accurately = may_round && qr_ ? &Summer::sum_by_qr : &Summer::sum_exactly;
   bool settled = false;
   if (may_round && !qr_ && is_worth_trying_fast(segment.rows, plan_.width())) {
-    sum_fast(segment, sums);
-    settled = is_well_conditioned(sums, job_);
+    sum_fast(segment, moments);
+    settled = is_well_conditioned(moments, job_);
   } else {
-    (this->*sum_accurately)(segment, sums);
-    settled = is_near_centre(sums);
+    (this->*sum_accurately)(segment, moments);
+    settled = is_near_centre(moments);
   }
   // A wild value of almost no weight can spoil the first mean too. Each round gains 16 digits.
   for (Index round = 0; !settled && round < most_rounds; ++round) {
-    Sums fresh = empty_near_mean(sums);
-    if (round > 0 && std::equal(sums.shift(), sums.shift() + plan_.width(), fresh.shift())) break;
-    sums = std::move(fresh);
-    (this->*sum_accurately)(segment, sums);
-    settled = is_near_centre(sums);
+    Moments fresh = empty_near_mean(moments);
+    if (round > 0 && std::equal(moments.shift(), moments.shift() + plan_.width(), fresh.shift()))
+      break;
+    moments = std::move(fresh);
+    (this->*sum_accurately)(segment, moments);
+    settled = is_near_centre(moments);
   }
-  sums.centred_weight = sums.weight();
-  return sums;
+  moments.centred_weight = moments.weight();
+  return moments;
 }
 
 // The mean of the first few kept rows, which is exact for a constant. False if no row is kept.
-bool Summer::choose_shift(const Segment& segment, Sums& sums) const {
+bool Summer::choose_shift(const Segment& segment, Moments& moments) const {
   const Index end = segment.first + segment.rows;
   for (Index start = segment.first; start < end; start += tile_length_) {
     const Tile& tile = segment.reader.read(start, std::min(tile_length_, end - start));
@@ -118,7 +119,7 @@ bool Summer::choose_shift(const Segment& segment, Sums& sums) const {
       const double* values = tile.dense[j - 1].high;
       double sum = 0;
       for (Index i = 1; i < count; ++i) sum += values[kept[i]] - values[kept[0]];
-      double& shift = sums.shift()[j] = values[kept[0]] + (sum / static_cast<double>(count));
+      double& shift = moments.shift()[j] = values[kept[0]] + (sum / static_cast<double>(count));
       // A tiny shift is the only trace of values whose squares underflow.
       for (Index i = 0; shift == 0 && i < count; ++i) {
         if (std::abs(values[kept[i]]) < least_magnitude) shift = values[kept[i]];
@@ -129,20 +130,20 @@ bool Summer::choose_shift(const Segment& segment, Sums& sums) const {
   return false;
 }
 
-void Summer::sum_fast(const Segment& segment, Sums& sums) {
+void Summer::sum_fast(const Segment& segment, Moments& moments) {
   const Index length = std::min(tile_length_, fast_tile_length(plan_.width()));
-  ScaledTiles tiles(segment.reader, plan_.width(), length, sums.shift());
+  ScaledTiles tiles(segment.reader, plan_.width(), length, moments.shift());
   FastGram kernel(plan_.width());
   const Index end = segment.first + segment.rows;
   for (Index start = segment.first; start < end; start += length) {
     job_.check();
     const Index count = std::min(length, end - start);
-    const Panel& tile = tiles.read(start, count, sums.totals);
+    const Panel& tile = tiles.read(start, count, moments.totals);
     const Lines& ahead = tiles.left_to_fetch(start + count, count);
     const auto add = [&](Index piece) { kernel.add(piece, tile, count, ahead); };
     job_.share(kernel.pieces(), std::ref(add));
   }
-  kernel.write(plan_.dense_shape, sums.dense());
+  kernel.write(plan_.dense_shape, moments.dense());
 }
 
 ExactGram& Summer::exact_kernel(bool weighted) {
@@ -151,7 +152,7 @@ ExactGram& Summer::exact_kernel(bool weighted) {
   return *kernel;
 }
 
-void Summer::sum_exactly(const Segment& segment, Sums& sums) {
+void Summer::sum_exactly(const Segment& segment, Moments& moments) {
   RowMemory memory;
   std::optional<RowStore> rows;
   std::optional<Workspace> workspace;
@@ -169,31 +170,31 @@ void Summer::sum_exactly(const Segment& segment, Sums& sums) {
         kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
         for (Index j = 1; j < plan_.width(); ++j) {
           const auto [high, low] = tile.dense[j - 1];
-          kernel.set_column(j, high, low, sums.shift()[j], tile.weight, tile.rows);
+          kernel.set_column(j, high, low, moments.shift()[j], tile.weight, tile.rows);
         }
-        kernel.add_to(plan_.dense_shape, sums.dense(), tile.rows);
-        sums.totals.add(tile.weight, tile.rows);
+        kernel.add_to(plan_.dense_shape, moments.dense(), tile.rows);
+        moments.totals.add(tile.weight, tile.rows);
         if (!rows || !workspace) return;
         rows->clear();
         rows->append(tile);
-        sums.add_to_cells(*rows, *workspace);
+        moments.add_to_cells(*rows, *workspace);
       },
       tile_length_);
 }
 
 // Adding RᵀR without rounding is the same as stacking the factors.
-void Summer::sum_by_qr(const Segment& segment, Sums& sums) {
+void Summer::sum_by_qr(const Segment& segment, Moments& moments) {
   const Index width = plan_.width();
   const Index block_rows = round_up(4 * width, tile_rows);
   const Index end = segment.first + segment.rows;
-  ScaledTiles tiles(segment.reader, width, tile_rows, sums.shift());
+  ScaledTiles tiles(segment.reader, width, tile_rows, moments.shift());
   ExactGram& kernel = exact_kernel(false);
   for (Index first = segment.first; first < end; first += block_rows) {
     const Segment block{segment.reader, first, std::min(block_rows, end - first)};
     Matrix columns(width, round_up(block.rows, row_padding));
     block.for_each_tile([&](const Tile& tile, Index start) {
       job_.check();
-      const Panel& scaled = tiles.read(start, tile.rows, sums.totals);
+      const Panel& scaled = tiles.read(start, tile.rows, moments.totals);
       for (Index j = 0; j < width; ++j)
         std::copy_n(scaled[j], tile.rows, columns[j] + (start - first));
     });
@@ -204,7 +205,7 @@ void Summer::sum_by_qr(const Segment& segment, Sums& sums) {
       for (Index j = 0; j < width; ++j) {
         kernel.set_column(j, columns[j] + top, nullptr, 0, nullptr, count);
       }
-      kernel.add_to(plan_.dense_shape, sums.dense(), count);
+      kernel.add_to(plan_.dense_shape, moments.dense(), count);
     }
   }
 }

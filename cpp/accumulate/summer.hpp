@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "accumulate/sums.hpp"
+#include "accumulate/moments.hpp"
 #include "design/tile.hpp"
 #include "kernels/exact_gram.hpp"
 #include "run/scheduler.hpp"
@@ -23,15 +23,15 @@ class Summer {
   // With `qr`, Householder's R of each block of rows stands in for those rows.
   Summer(const Plan& plan, Index most_rows, bool qr, Job& job);
 
-  Sums sum(const Segment& segment);
+  Moments sum(const Segment& segment);
 
   // Adds to sums that have room for the segment's weight, and the same level codes.
-  void sum_exactly(const Segment& segment, Sums& sums);
+  void sum_exactly(const Segment& segment, Moments& moments);
 
  private:
-  bool choose_shift(const Segment& segment, Sums& sums) const;
-  void sum_fast(const Segment& segment, Sums& sums);
-  void sum_by_qr(const Segment& segment, Sums& sums);
+  bool choose_shift(const Segment& segment, Moments& moments) const;
+  void sum_fast(const Segment& segment, Moments& moments);
+  void sum_by_qr(const Segment& segment, Moments& moments);
   ExactGram& exact_kernel(bool weighted);
 
   const Plan& plan_;

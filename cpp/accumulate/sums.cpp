@@ -2,181 +2,239 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <functional>
 
 namespace gramfit {
 namespace {
 
-// A row of dense columns in the order of a table's.
-ConstWideRow pick(const CellSums& table, ConstWideRow dense, WideRow scratch) {
-  if (table.has_every_column) return dense;
-  for (Index i = 0; i < round_up(table.shape.width(), row_quantum); ++i) {
-    scratch.set(i, i < table.shape.width() ? dense[table.columns[i]] : Wide{});
-  }
-  return scratch;
+bool have_same_shape(const Plan& a, const Plan& b) {
+  const auto same_table = [](const CellSums& left, const CellSums& right) {
+    return left.factors == right.factors && left.columns == right.columns &&
+           left.shape.height() == right.shape.height();
+  };
+  return a.width() == b.width() && a.inputs.size() == b.inputs.size() &&
+         a.factor_count == b.factor_count && a.group == b.group && a.fold == b.fold &&
+         a.hashed_folds == b.hashed_folds && std::ranges::equal(a.tables, b.tables, same_table);
 }
 
-[[gnu::always_inline]] inline void add_outer_product(const Trapezoid& shape, double* values,
-                                                     ConstWideRow z, double weight) {
-  for (Index a = 0; a < shape.height(); ++a) {
-    const Wide factor = weight == 1 ? z[a] : z[a] * Wide{weight};
-    add_scaled(shape.row(values, a), factor, z, a, shape.width());
-  }
-}
-
-// Adds to `to` what turns the sums `from`, which may be the same, from sums of z into sums of
-// z + delta. With `whole` it adds those sums too.
-void add_reshift(const Trapezoid& shape, double* to, const double* from, ConstWideRow delta,
-                 bool whole) {
-  const ConstWideRow first = shape.row(from, 0);
-  for (Index a = shape.height() - 1; a >= 0; --a) {
-    const WideRow row = shape.row(to, a);
-    const Wide total = first[a] + loose_product(delta[a], first[0]);
-    if (a > 0) add_scaled(row, delta[a], first, a, shape.width());
-    add_scaled(row, total, delta, a, shape.width());
-    if (whole) add_scaled(row, {1}, shape.row(from, a), a, shape.width());
-  }
-}
-
-// A known `Factors` gives the loops over a key a known length. 0 stands for any count.
-template <Index Factors>
-void add_to_table(const CellSums& table, Cells& cells, std::span<const ShiftedRow> rows,
-                  Workspace& workspace) {
-  const Trapezoid shape = table.shape;
-  const Index* factors = table.factors.data();
-  const Index count = Factors == 0 ? std::ssize(table.factors) : Factors;
-  std::int32_t* key = workspace.key.data() + (workspace.key.size() / 2);
-  for (const auto& [z, weight, codes] : rows) {
-    for (Index i = 0; i < count; ++i) key[i] = codes[factors[i]];
-    double* values = cells.find_or_add(key, shape);
-    if (shape.width() == 1) {
-      shape.row(values, 0).add(0, {weight});
-    } else {
-      add_outer_product(shape, values, pick(table, z, workspace.rows[1]), weight);
-    }
-  }
+void add_counts(std::vector<Index>& to, const std::vector<Index>& from) {
+  std::ranges::transform(from, to, to.begin(), std::plus());
 }
 
 }  // namespace
 
-double* Cells::add(const std::int32_t* codes, const Trapezoid& shape) {
-  const Index start = keys.add(codes) * shape.size();
-  values.resize(start + shape.size());
-  return values.data() + start;
+Sums::Sums(std::shared_ptr<const Plan> plan)
+    : levels(plan->factor_count),
+      dropped_by_input(plan->inputs.size()),
+      resolution(plan->width()),
+      plan_(std::move(plan)) {
+  if (plan_->fold != none || plan_->hashed_folds == 1) return;
+  for (Index fold = 0; fold < plan_->hashed_folds; ++fold) folds.add(std::to_string(fold));
 }
 
-Sums::Sums(const Plan& plan)
-    : plan_(&plan), values_(round_up(plan.width(), row_quantum) + plan.dense_shape.size()) {
-  for (const CellSums& table : plan.tables) {
-    tables.push_back({KeyTable<std::int32_t, any_width>(std::ssize(table.factors)), {}});
-  }
+Labels Sums::labels() const {
+  Labels result;
+  result.lists.resize(plan_->level_slots.size());
+  for (Index f = 0; f < plan_->factor_count; ++f) result.lists[f] = &levels[f].labels();
+  if (plan_->group != none) result.lists[plan_->group] = &groups.labels();
+  if (plan_->fold != none) result.lists[plan_->fold] = &folds.labels();
+  return result;
 }
 
-Index Sums::bytes() const {
-  std::size_t numbers = values_.size();
-  for (const Cells& cells : tables) numbers += cells.values.size() + (4 * cells.keys.size()) + 12;
-  return static_cast<Index>(numbers * sizeof(double));
-}
-
-// Moves the shift to the coming mean each time that the weight quadruples. The sums about the shift
-// then stay within a small factor of those about the mean, whatever the order of the rows.
-template <typename Mean>
-void Sums::make_room(double added_weight, Mean&& added_mean, Workspace& workspace) {
-  if (has_room(added_weight)) return;
-  const double total = weight() + added_weight;
-  centred_weight = total;
-  const WideRow delta = workspace.rows[0];
-  delta.set(0, {});
-  for (Index j = 1; j < plan_->width(); ++j) {
-    const double old = shift()[j];
-    const double own = weight() > 0 ? mean(j) : 0;
-    const double added = added_mean(j);
-    const double moved = added + ((own - added) * (weight() / total));
-    // A tiny shift stays, as the only trace of values whose squares underflow.
-    if (moved != 0 || std::abs(old) >= least_magnitude) shift()[j] = moved;
-    delta.set(j, exact_sum(old, -shift()[j]));
-  }
-  if (weight() == 0) return;
-  add_reshift(plan_->dense_shape, dense(), dense(), delta, false);
-  for (std::size_t t = 0; t < tables.size(); ++t) {
-    const CellSums& table = plan_->tables[t];
-    const ConstWideRow picked = pick(table, delta, workspace.rows[1]);
-    for (Index cell = 0; table.shape.width() > 1 && cell < tables[t].keys.size(); ++cell) {
-      double* values = tables[t].values.data() + (cell * table.shape.size());
-      add_reshift(table.shape, values, values, picked, false);
-    }
-  }
-}
-
-ConstWideRow Sums::shifted(const Row& row, WideRow z) const {
-  for (Index j = 0; j < plan_->width(); j += short_lanes) {
-    auto given = load<Short>(row.high + j);
-    if (j == 0) given[0] = 1;
-    Double<Short> value = exact_sum(given, -load<Short>(shift() + j));
-    if (row.low != nullptr) value = exact_sum(value.high, value.low + load<Short>(row.low + j));
-    store(z.high + j, value.high);
-    store(z.low + j, value.low);
-  }
-  return z;
-}
-
-void Sums::add_shifted_to_cells(std::span<const ShiftedRow> rows, Workspace& workspace) {
-  constexpr std::array by_factors{add_to_table<1>, add_to_table<2>, add_to_table<0>};
-  for (std::size_t t = 0; t < tables.size(); ++t) {
-    const CellSums& table = plan_->tables[t];
-    by_factors[std::min(table.factors.size(), by_factors.size()) - 1](table, tables[t], rows,
-                                                                      workspace);
-  }
-}
-
-void Sums::add_to_cells(const RowStore& rows, Workspace& workspace) {
-  if (workspace.shifted.rows() < rows.size()) {
-    workspace.shifted = WideMatrix(rows.size(), plan_->width());
-  }
-  std::array<ShiftedRow, tile_rows> list;
-  for (Index i = 0; i < rows.size(); ++i) {
-    list[i] = {shifted(rows[i], workspace.shifted[i]), rows[i].weight(), rows[i].codes};
-  }
-  add_shifted_to_cells(std::span(list).first(rows.size()), workspace);
-}
-
-void Sums::add_row(const Row& row, std::span<Recoder> factors, Workspace& workspace) {
-  make_room(row.weight(), [&](Index j) { return row.high[j]; }, workspace);
-  const ConstWideRow z = shifted(row, workspace.rows[2]);
-  add_outer_product(plan_->dense_shape, dense(), z, row.weight());
+Sums::Recoders Sums::recoders_for(const Labels& labels) {
+  const auto recoder = [&](Index slot, LevelTable& table, Index limit) {
+    return Recoder(labels[slot], table, plan_->level_slots[slot].name, limit);
+  };
+  Recoders result;
   for (Index f = 0; f < plan_->factor_count; ++f) {
-    workspace.key[f] = factors.empty() ? row.codes[f] : factors[f](row.codes[f]);
+    result.factors.push_back(recoder(f, levels[f], limits::levels));
   }
-  add_shifted_to_cells(std::array{ShiftedRow{z, row.weight(), workspace.key.data()}}, workspace);
-  totals.add({1, row.weight(), row.weight() == 1 ? 0 : std::log(row.weight())});
+  if (plan_->group != none) result.group = recoder(plan_->group, groups, limits::groups);
+  if (plan_->fold != none) result.fold = recoder(plan_->fold, folds, limits::folds);
+  return result;
 }
 
-void Sums::merge(const Sums& other, std::span<Recoder> factors, Workspace& workspace) {
-  if (other.totals.rows == 0) return;
-  const bool was_empty = totals.rows == 0;
-  if (was_empty) {
-    values_ = other.values_;
-    centred_weight = other.centred_weight;
+Index Sums::position_of(std::int32_t group, std::int32_t fold, Recoders& recoders) {
+  const std::array key{recoders.group ? (*recoders.group)(group) : group,
+                       recoders.fold ? (*recoders.fold)(fold) : fold};
+  return keys_.add(key.data());
+}
+
+void Sums::append(Moments&& moments) {
+  bytes_ += strata_.emplace_back(std::move(moments)).bytes();
+  refuse_excess();
+}
+
+Index Sums::find(std::int32_t group, std::int32_t fold, Recoders& recoders) {
+  const Index position = position_of(group, fold, recoders);
+  if (position == std::ssize(strata_)) append(Moments(*plan_));
+  return position;
+}
+
+void Sums::refuse_excess() const {
+  if (bytes_ <= limits::sum_bytes) return;
+  std::string counts = std::to_string(plan_->width() - 1) + " numeric columns";
+  const Labels known = labels();
+  for (Index slot = 0; slot < std::ssize(known.lists); ++slot) {
+    if (known.lists[slot] == nullptr) continue;
+    counts += ", " + std::to_string(known[slot].size()) + " values of " +
+              quote(plan_->level_slots[slot].name);
+  }
+  throw DataError("the sums have grown past the limit of " +
+                  std::to_string(limits::sum_bytes >> 30) + " GiB, with " + counts +
+                  ". Use fewer columns, levels, groups or folds.");
+}
+
+void Sums::add(Index stratum, const Moments& moments, Recoders& recoders, Workspace& workspace) {
+  change_stratum(stratum,
+                 [&](Moments& total) { total.merge(moments, recoders.factors, workspace); });
+}
+
+void Sums::add(std::int32_t group, std::int32_t fold, Moments&& moments, Recoders& recoders,
+               Workspace& workspace) {
+  if (plan_->tables.empty() && position_of(group, fold, recoders) == std::ssize(strata_)) {
+    append(std::move(moments));
   } else {
-    make_room(other.weight(), [&](Index j) { return other.mean(j); }, workspace);
+    add(find(group, fold, recoders), moments, recoders, workspace);
   }
-  const WideRow delta = workspace.rows[0];
-  for (Index j = 0; j < plan_->width(); ++j) delta.set(j, exact_sum(other.shift()[j], -shift()[j]));
-  if (!was_empty) add_reshift(plan_->dense_shape, dense(), other.dense(), delta, true);
-  for (std::size_t t = 0; t < tables.size(); ++t) {
-    const CellSums& table = plan_->tables[t];
-    const Cells& cells = other.tables[t];
-    const ConstWideRow picked = pick(table, delta, workspace.rows[1]);
-    for (Index cell = 0; cell < cells.keys.size(); ++cell) {
-      for (Index i = 0; i < std::ssize(table.factors); ++i) {
-        const std::int32_t code = cells.keys.key(cell)[i];
-        workspace.key[i] = factors.empty() ? code : factors[table.factors[i]](code);
-      }
-      add_reshift(table.shape, tables[t].find_or_add(workspace.key.data(), table.shape),
-                  cells.values.data() + (cell * table.shape.size()), picked, true);
+}
+
+void Sums::count_drops(std::int32_t group, Index count) {
+  if (group >= std::ssize(dropped_by_group)) dropped_by_group.resize(group + 1);
+  dropped_by_group[group] += count;
+}
+
+void Sums::add(const Omissions& omitted, Recoders& recoders) {
+  rows_filtered += omitted.filtered;
+  rows_dropped += omitted.dropped;
+  add_counts(dropped_by_input, omitted.dropped_by_input);
+  if (!recoders.group) return;
+  for (const std::int32_t group : omitted.dropped_groups) count_drops((*recoders.group)(group), 1);
+}
+
+void Sums::merge(const Sums& other) {
+  if (!have_same_shape(*plan_, *other.plan_)) {
+    throw DataError("these sums belong to different models, and cannot be merged");
+  }
+  bool is_safe = &other != this && bytes_ + other.bytes_ <= limits::sum_bytes &&
+                 groups.size() + other.groups.size() <= limits::groups &&
+                 folds.size() + other.folds.size() <= limits::folds;
+  for (Index f = 0; f < plan_->factor_count; ++f) {
+    is_safe &= levels[f].size() + other.levels[f].size() <= limits::levels;
+  }
+  if (is_safe) {
+    merge_in_place(other);
+  } else {
+    Sums merged = *this;
+    merged.merge_in_place(other);
+    *this = std::move(merged);
+  }
+}
+
+void Sums::merge_in_place(const Sums& other) {
+  Recoders recoders = recoders_for(other.labels());
+  Workspace workspace(*plan_);
+  for (std::int32_t group = 0; recoders.group && group < other.groups.size(); ++group) {
+    const bool has_drops = group < std::ssize(other.dropped_by_group);
+    count_drops((*recoders.group)(group), has_drops ? other.dropped_by_group[group] : 0);
+  }
+  for (Index i = 0; i < std::ssize(other.strata_); ++i) {
+    const std::int32_t* key = other.group_and_fold(i);
+    add(find(key[0], key[1], recoders), other.strata_[i], recoders, workspace);
+  }
+  threads = std::max(threads, other.threads);
+  rows_read += other.rows_read;
+  rows_filtered += other.rows_filtered;
+  rows_dropped += other.rows_dropped;
+  add_counts(dropped_by_input, other.dropped_by_input);
+  for (Index j = 0; j < plan_->width(); ++j) {
+    resolution[j] = std::max(resolution[j], other.resolution[j]);
+  }
+}
+
+template <typename Visit>
+void Sums::for_each_fold(Index group, Visit&& visit) const {
+  for (std::int32_t fold = 0; fold < std::max<Index>(1, folds.size()); ++fold) {
+    const std::array key{static_cast<std::int32_t>(group), fold};
+    if (const Index number = keys_.find(key.data()); number >= 0) visit(fold, strata_[number]);
+  }
+}
+
+Sums Sums::only_group(Index group) const {
+  Sums result(plan_);
+  result.resolution = resolution;
+  result.threads = threads;
+  result.groups.add(groups.labels().at(group));
+  result.folds = folds;
+  Recoders recoders;
+  for (Index f = 0; f < plan_->factor_count; ++f) {
+    recoders.factors.emplace_back(levels[f].labels(), result.levels[f], plan_->level_slots[f].name,
+                                  limits::levels);
+  }
+  Workspace workspace(*plan_);
+  for_each_fold(group, [&](std::int32_t fold, const Moments& moments) {
+    result.add(result.find(0, fold, recoders), moments, recoders, workspace);
+  });
+  result.rows_dropped = group < std::ssize(dropped_by_group) ? dropped_by_group[group] : 0;
+  result.dropped_by_group = {result.rows_dropped};
+  result.rows_read = result.totals().rows + result.rows_dropped;
+  return result;
+}
+
+std::pair<Sums, Sums> Sums::split_fold(Index fold) const {
+  std::pair parts{Sums(plan_), Sums(plan_)};
+  for (Sums* part : {&parts.first, &parts.second}) {
+    part->levels = levels;
+    part->groups = groups;
+    part->folds = folds;
+    part->resolution = resolution;
+    part->threads = threads;
+  }
+  Recoders same;
+  Workspace workspace(*plan_);
+  for (Index i = 0; i < std::ssize(strata_); ++i) {
+    const std::int32_t* key = group_and_fold(i);
+    Sums& part = key[1] == fold ? parts.first : parts.second;
+    part.add(part.find(key[0], key[1], same), strata_[i], same, workspace);
+    part.rows_read += strata_[i].totals.rows;
+  }
+  return parts;
+}
+
+const Moments& Sums::total(Index group, std::optional<Moments>& merged) const {
+  const Moments* result = nullptr;
+  std::optional<Workspace> workspace;
+  const auto include = [&](std::int32_t /*fold*/, const Moments& moments) {
+    if (result == nullptr) {
+      result = &moments;
+      return;
     }
+    if (!workspace || !merged) {
+      workspace.emplace(*plan_);
+      result = &merged.emplace(*result);
+    }
+    merged->merge(moments, {}, *workspace);
+  };
+  if (group != none) {
+    for_each_fold(group, include);
+  } else {
+    for (const Moments& moments : strata_) include(0, moments);
   }
-  totals.add(other.totals);
+  return result == nullptr ? merged.emplace(*plan_) : *result;
+}
+
+std::vector<WeightTotals> Sums::group_totals() const {
+  std::vector<WeightTotals> result(groups.size());
+  for (Index i = 0; !result.empty() && i < std::ssize(strata_); ++i) {
+    result[*group_and_fold(i)].add(strata_[i].totals);
+  }
+  return result;
+}
+
+WeightTotals Sums::totals() const {
+  WeightTotals result;
+  for (const Moments& moments : strata_) result.add(moments.totals);
+  return result;
 }
 
 }  // namespace gramfit

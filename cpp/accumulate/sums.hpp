@@ -1,91 +1,95 @@
-// The cross-products of some rows: Σ w (xₐ − shiftₐ)(x_b − shift_b) in double-double, over all the
-// rows and over each cell of each of the plan's tables. The shift follows the mean, so that little
-// cancels when the sums are centred.
 #pragma once
 
-#include <span>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
-#include "accumulate/recoder.hpp"
-#include "accumulate/weight_totals.hpp"
-#include "columns/key_table.hpp"
-#include "design/plan.hpp"
-#include "design/strata.hpp"
+#include "accumulate/moments.hpp"
+#include "design/tile_builder.hpp"
 
 namespace gramfit {
 
-// Numbers below this have squares that lose digits.
-inline constexpr double least_magnitude = 1e-125;
-
-struct Cells {
-  // The sums of the cell with these level codes, which start as zeros.
-  double* find_or_add(const std::int32_t* codes, const Trapezoid& shape) {
-    const Index cell = keys.find(codes);
-    return cell < 0 ? add(codes, shape) : values.data() + (cell * shape.size());
-  }
-  double* add(const std::int32_t* codes, const Trapezoid& shape);
-
-  KeyTable<std::int32_t, any_width> keys;
-  std::vector<double> values;
-};
-
-// Scratch space for one thread's work on sums.
-struct Workspace {
-  explicit Workspace(const Plan& plan) : rows(3, plan.width()), key(2 * plan.factor_count) {}
-
-  WideMatrix rows;
-  std::vector<std::int32_t> key;
-  WideMatrix shifted;
-};
-
-struct ShiftedRow {
-  ConstWideRow z;
-  double weight;
-  const std::int32_t* codes;
-};
-
+// Everything that a pass learns of the rows: their sums by group and fold, with the labels behind
+// the codes, and counts of what was left out.
 class Sums {
  public:
-  explicit Sums(const Plan& plan);
+  explicit Sums(std::shared_ptr<const Plan> plan);
 
   const Plan& plan() const { return *plan_; }
-  double* shift() { return values_.data(); }  // padded with zeros, and 0 for the constant
-  const double* shift() const { return values_.data(); }
-  double* dense() { return values_.data() + round_up(plan_->width(), row_quantum); }
-  const double* dense() const { return values_.data() + round_up(plan_->width(), row_quantum); }
-  Wide at(Index a, Index b) const { return plan_->dense_shape.at(dense(), a, b); }
-  double weight() const { return *dense(); }
-  double mean(Index column) const { return shift()[column] + (at(0, column).high / weight()); }
-  Index bytes() const;
+  const std::shared_ptr<const Plan>& shared_plan() const { return plan_; }
 
-  // Whether so much more weight can be added about the shift as it stands.
-  bool has_room(double added_weight) const { return weight() + added_weight <= 4 * centred_weight; }
+  // Codes from elsewhere, turned into this state's.
+  struct Recoders {
+    std::vector<Recoder> factors;
+    std::optional<Recoder> group;
+    std::optional<Recoder> fold;  // absent for hashed folds, whose codes never differ
+  };
+  Recoders recoders_for(const Labels& labels);
 
-  // Starts to bring the first of the sums into the cache.
-  [[gnu::always_inline]] void fetch() const {
-    const Index count = std::min<Index>(std::ssize(values_), 512);
-    for (Index i = 0; i < count; i += row_padding) __builtin_prefetch(values_.data() + i);
+  // The position of the stratum whose group and fold `recoders` translate. A new one starts empty,
+  // and must be given rows.
+  Index find(std::int32_t group, std::int32_t fold, Recoders& recoders);
+
+  void add(Index stratum, const Moments& moments, Recoders& recoders, Workspace& workspace);
+  void add(std::int32_t group, std::int32_t fold, Moments&& moments, Recoders& recoders,
+           Workspace& workspace);  // of this plan
+  void add(const Omissions& omitted, Recoders& recoders);
+
+  // Lets `change` add to a stratum's cells, within the limit on memory.
+  template <typename Change>
+  void change_stratum(Index stratum, Change&& change) {
+    Moments& moments = strata_[stratum];
+    bytes_ -= moments.bytes();
+    change(moments);
+    bytes_ += moments.bytes();
+    refuse_excess();
   }
 
-  // Adds up to a tile of rows to the cells alone, with codes as they stand.
-  void add_to_cells(const RowStore& rows, Workspace& workspace);
+  // Leaves this state as it was if it throws DataError.
+  void merge(const Sums& other);
 
-  // `factors` turn the codes of what is added into this one's. If empty, they are the same.
-  void add_row(const Row& row, std::span<Recoder> factors, Workspace& workspace);
-  void merge(const Sums& other, std::span<Recoder> factors, Workspace& workspace);
+  // What a pass over one group's rows alone would give.
+  Sums only_group(Index group) const;
 
-  WeightTotals totals;
-  double centred_weight = 0;  // the weight when the shift last moved
-  std::vector<Cells> tables;
+  // One fold, and all the others, with this state's codes.
+  std::pair<Sums, Sums> split_fold(Index fold) const;
+
+  // The sums of one group or, for `none`, of all rows. They are kept in `merged` if need be.
+  const Moments& total(Index group, std::optional<Moments>& merged) const;
+  WeightTotals totals() const;
+  std::vector<WeightTotals> group_totals() const;  // empty without groups
+
+  Moments& stratum(Index position) { return strata_[position]; }
+  const std::vector<Moments>& strata() const { return strata_; }
+  const std::int32_t* group_and_fold(Index stratum) const { return keys_.key(stratum); }
+
+  std::vector<LevelTable> levels;  // of each factor
+  LevelTable groups;
+  LevelTable folds;
+  Index rows_read = 0;
+  Index rows_filtered = 0;
+  Index rows_dropped = 0;
+  std::vector<Index> dropped_by_input;
+  std::vector<Index> dropped_by_group;  // may end early
+  std::vector<double> resolution;       // of each dense column; see TileBuilder
+  Index threads = 1;                    // that summing could use, and so may solving
 
  private:
-  template <typename Mean>
-  void make_room(double added_weight, Mean&& added_mean, Workspace& workspace);
-  ConstWideRow shifted(const Row& row, WideRow z) const;
-  void add_shifted_to_cells(std::span<const ShiftedRow> rows, Workspace& workspace);
+  Labels labels() const;
+  void merge_in_place(const Sums& other);
+  Index position_of(std::int32_t group, std::int32_t fold, Recoders& recoders);
+  void append(Moments&& moments);
+  void refuse_excess() const;
+  template <typename Visit>
+  void for_each_fold(Index group, Visit&& visit) const;
+  void count_drops(std::int32_t group, Index count);
 
-  const Plan* plan_;
-  Buffer values_;  // the shift, then the dense sums
+  std::shared_ptr<const Plan> plan_;
+  KeyTable<std::int32_t, 2> keys_;
+  std::vector<Moments> strata_;
+  Index bytes_ = 0;
 };
 
 }  // namespace gramfit

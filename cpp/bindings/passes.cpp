@@ -58,9 +58,9 @@ Schedule make_schedule(Index threads, const py::object& progress) {
   return schedule;
 }
 
-State run_accumulate(const std::shared_ptr<Plan>& plan, const py::object& sources, Index threads,
-                     const py::object& progress, Index first_row, bool qr,
-                     const std::optional<Solutions>& solutions, std::string_view residual_use) {
+Sums run_accumulate(const std::shared_ptr<Plan>& plan, const py::object& sources, Index threads,
+                    const py::object& progress, Index first_row, bool qr,
+                    const std::optional<Solutions>& solutions, std::string_view residual_use) {
   Chain chain(sources);
   PassOptions options{first_row, qr, {}};
   if (solutions) {

@@ -29,16 +29,16 @@ py::array_t<double> whiten(const Solution& solution, const InputArray<double>& c
       without_gil([&] { return solution.design->whiten(contrasts.data(), contrasts.shape(0)); }));
 }
 
-py::dict solve_groups(const State& state, const std::shared_ptr<Layout>& layout, Index threads) {
+py::dict solve_groups(const Sums& sums, const std::shared_ptr<Layout>& layout, Index threads) {
   using namespace py::literals;
   if (layout->plain.blocks.back().columns.size() != 1) throw py::value_error("give one response");
-  const Index count = state.groups.size();
+  const Index count = sums.groups.size();
   Matrix coefficients(count, layout->width);
   std::ranges::fill(coefficients.values, NAN);
   Matrix errors = coefficients;
   std::vector<double> rows;
   std::vector<double> weight;
-  for (const WeightTotals& totals : state.group_totals()) {
+  for (const WeightTotals& totals : sums.group_totals()) {
     rows.push_back(static_cast<double>(totals.rows));
     weight.push_back(totals.weight);
   }
@@ -49,7 +49,7 @@ py::dict solve_groups(const State& state, const std::shared_ptr<Layout>& layout,
     run_ranges(count, {threads, check_signals, {}}, [&](Index first, Index last) {
       for (Index group = first; group < last; ++group) {
         if (rows[group] == 0) continue;
-        const Solution solution = std::move(solve(state, group, layout, {}, {}).front());
+        const Solution solution = std::move(solve(sums, group, layout, {}, {}).front());
         std::ranges::copy(solution.coefficients(), coefficients[group]);
         std::ranges::copy(solution.design->unit_errors(), errors[group]);
         rank[group] = static_cast<double>(solution.design->rank);
@@ -85,22 +85,21 @@ void bind_solve(py::module_& module) {
       .def_readonly("ssr", &Solution::ssr)
       .def_readonly("sst", &Solution::sst)
       .def("whiten", whiten)
-      .def("meat", [](const Solution& solution, const State& reweighted) {
+      .def("meat", [](const Solution& solution, const Sums& reweighted) {
         return to_array(without_gil([&] { return meat(solution, reweighted); }));
       });
   module.def(
       "solve",
-      [](const State& state, const std::shared_ptr<Layout>& layout,
+      [](const Sums& sums, const std::shared_ptr<Layout>& layout,
          const std::vector<double>& penalty) {
-        return without_gil([&] {
-          return solve(state, none, layout, penalty, {state.threads, check_signals, {}});
-        });
+        return without_gil(
+            [&] { return solve(sums, none, layout, penalty, {sums.threads, check_signals, {}}); });
       },
-      "state"_a, "layout"_a.none(false), "penalty"_a = py::tuple());
-  module.def("solve_groups", solve_groups, "state"_a, "layout"_a.none(false), "threads"_a);
-  module.def("root", [](const State& state, const Layout& layout) {
+      "sums"_a, "layout"_a.none(false), "penalty"_a = py::tuple());
+  module.def("solve_groups", solve_groups, "sums"_a, "layout"_a.none(false), "threads"_a);
+  module.def("root", [](const Sums& sums, const Layout& layout) {
     Root result =
-        without_gil([&] { return root(state, layout, {state.threads, check_signals, {}}); });
+        without_gil([&] { return root(sums, layout, {sums.threads, check_signals, {}}); });
     return py::make_tuple(to_array(std::move(result.upper)), to_array(result.means));
   });
 }

@@ -20,11 +20,11 @@ constexpr std::uint64_t bad_exponent = 1'000'000'000;
 // Good to 90 bits. The last entry is NaN, for every exponent beyond the others.
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): arithmetic alone
 const auto powers_of_ten = [] {
-  std::array<Wide, (2 * greatest_exponent) + 2> table{};
+  std::array<DoubleDouble, (2 * greatest_exponent) + 2> table{};
   table[greatest_exponent] = {1, 0};
   for (Index i = greatest_exponent; i < 2 * greatest_exponent; ++i) {
-    table[i + 1] = table[i] * Wide{10, 0};
-    table[(2 * greatest_exponent) - i - 1] = Wide{1, 0} / table[i + 1];
+    table[i + 1] = table[i] * DoubleDouble{10, 0};
+    table[(2 * greatest_exponent) - i - 1] = DoubleDouble{1, 0} / table[i + 1];
   }
   table.back() = {std::numeric_limits<double>::quiet_NaN(), 0};
   return table;
@@ -131,7 +131,7 @@ template <Index Count>
   const Words entries = exponents - (as_words(digits.decimals) & 0xff) + greatest_exponent;
   Double<Doubles> power;
   for (Index lane = 0; lane < word_lanes; ++lane) {
-    const Wide entry =
+    const DoubleDouble entry =
         powers_of_ten[std::min<std::uint64_t>(entries[lane], powers_of_ten.size() - 1)];
     power.high[lane] = entry.high;
     power.low[lane] = entry.low;

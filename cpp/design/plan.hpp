@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "design/operation.hpp"
-#include "kernels/wide_matrix.hpp"
+#include "kernels/double_double_matrix.hpp"
 
 namespace gramfit {
 

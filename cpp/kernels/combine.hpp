@@ -8,7 +8,7 @@
 
 namespace gramfit {
 
-using WideVector = Double<Vector>;
+using DoubleDoubleVector = Double<Vector>;
 
 // Panels that `combine` reads or writes have a multiple of this many rows.
 inline constexpr Index combined_rows = 8 * lanes;
@@ -24,7 +24,7 @@ Number load_number(const double* high, const double* low, Index row) {
 }
 
 template <typename Number>
-Number broadcast_number(Wide value) {
+Number broadcast_number(DoubleDouble value) {
   if constexpr (std::is_same_v<Number, Vector>) {
     return broadcast(value.high);
   } else {
@@ -32,12 +32,13 @@ Number broadcast_number(Wide value) {
   }
 }
 
-inline WideVector multiply_add(WideVector a, WideVector b, WideVector c) {
+inline DoubleDoubleVector multiply_add(DoubleDoubleVector a, DoubleDoubleVector b,
+                                       DoubleDoubleVector c) {
   return c + loose_product(a, b);
 }
 
 inline Vector rounded(Vector value) { return value; }
-inline Vector rounded(WideVector value) { return value.high; }
+inline Vector rounded(DoubleDoubleVector value) { return value.high; }
 
 // out = Σ coefficient(j) · column j. Columns are `stride` apart, and low parts lie at `to_low`.
 template <typename Number, typename Coefficient>
@@ -47,7 +48,7 @@ void combine(Index count, Coefficient&& coefficient, const double* columns, Inde
   for (Index row = 0; row < rows; row += vectors * lanes) {
     std::array<Number, vectors> sums{};
     for (Index j = 0; j < count; ++j) {
-      const Wide value = coefficient(j);
+      const DoubleDouble value = coefficient(j);
       if (value.high == 0) continue;
       const auto factor = broadcast_number<Number>(value);
       const double* high = columns + (j * stride) + row;

@@ -13,7 +13,7 @@ struct Double {
   Value high{};
   Value low{};
 };
-using Wide = Double<double>;
+using DoubleDouble = Double<double>;
 
 template <typename Value>
 Double<Value> exact_sum(Value a, Value b) {
@@ -76,9 +76,9 @@ Double<Value> operator*(Double<Value> a, Double<Value> b) {
   return renormalize(product.high, product.low);
 }
 
-inline Wide operator/(Wide a, Wide b) {
+inline DoubleDouble operator/(DoubleDouble a, DoubleDouble b) {
   const double quotient = a.high / b.high;
-  const Wide product = exact_product(quotient, b.high);
+  const DoubleDouble product = exact_product(quotient, b.high);
   const double rest = (((a.high - product.high) - product.low) + a.low) - (quotient * b.low);
   return renormalize(quotient, rest / b.high);
 }

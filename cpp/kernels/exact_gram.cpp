@@ -144,7 +144,7 @@ void ExactGram::add_to(const Trapezoid& shape, double* values, Index rows) const
     block_kernels[row == column ? 1 : 0][has_low(row) || has_low(column) ? 1 : 0][width - 1](
         in, norms + row, norms + column, sums);
     for (Index a = row; a < std::min(row + block_size, columns_); ++a) {
-      const WideRow out = shape.row(values, a);
+      const DoubleDoubleRow out = shape.row(values, a);
       for (Index b = std::max(a, column); b < column + width; ++b) {
         const Index entry = ((a - row) * block_size) + (b - column);
         out.add(b, {sums.high[entry], sums.low[entry]});

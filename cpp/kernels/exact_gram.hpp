@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/double_double_matrix.hpp"
 #include "kernels/panel.hpp"
-#include "kernels/wide_matrix.hpp"
 
 namespace gramfit {
 

@@ -111,7 +111,7 @@ void FastGram::write(const Trapezoid& shape, double* values) const {
       store(&block[block_entries + entry], low);
     }
     const auto copy = [&](Index a, Index first, Index last) {
-      const WideRow out = shape.row(values, row + a).from(column);
+      const DoubleDoubleRow out = shape.row(values, row + a).from(column);
       for (Index b = first; b < last; ++b) {
         out.set(b, {block[(b * block_height) + a], block[block_entries + (b * block_height) + a]});
       }

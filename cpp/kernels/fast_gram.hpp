@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "kernels/blocks.hpp"
+#include "kernels/double_double_matrix.hpp"
 #include "kernels/lines.hpp"
 #include "kernels/panel.hpp"
-#include "kernels/wide_matrix.hpp"
 
 namespace gramfit {
 

@@ -33,7 +33,7 @@ Panel zeroed_panel(Index rows, Index columns) {
   return panel;
 }
 
-Wide dense_value(const Tile& tile, Index column, Index row) {
+DoubleDouble dense_value(const Tile& tile, Index column, Index row) {
   if (column == 0) return {1};
   const auto [high, low] = tile.dense[column - 1];
   return {high[row], low == nullptr ? 0 : low[row]};
@@ -66,7 +66,7 @@ Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& l
   if (std::ranges::count(arrangement_.numbers().columns, 0) > 0) {
     throw DataError("the model's columns do not suit its plan");
   }
-  for (const Block& term : design_.layout->terms) {
+  for (const TermColumns& term : design_.layout->terms) {
     for (const Index factor : term.factors) {
       if (!codes_[factor].empty()) continue;
       factors_used_.push_back(factor);
@@ -101,22 +101,22 @@ void Predictor::load(const Tile& tile) {
   }
 }
 
-Index Predictor::offset(const Block& block, Index row) const {
+Index Predictor::offset(const TermColumns& block, Index row) const {
   return block.offset([&](std::size_t j) { return codes_[block.factors[j]][row]; });
 }
 
 void Predictor::add_factor_terms(double* high, double* low) const {
-  const WideRow sums{high, low};
-  const ConstWideRow slopes = solution_.slopes[0];
+  const DoubleDoubleRow sums{high, low};
+  const ConstDoubleDoubleRow slopes = solution_.slopes[0];
   for (Index row = 0; row < round_up(tile_->rows, lanes); ++row) {
     const bool has_level = row < tile_->rows && design_.level_count() > 0;
-    sums.set(row, has_level ? solution_.effects[level(row)] : Wide{});
+    sums.set(row, has_level ? solution_.effects[level(row)] : DoubleDouble{});
   }
-  for (const Block& block : arrangement_.blocks) {
+  for (const TermColumns& block : arrangement_.blocks) {
     for (Index row = 0; !block.factors.empty() && row < tile_->rows; ++row) {
       const Index start = offset(block, row);
       for (std::size_t i = 0; start != none && i < block.columns.size(); ++i) {
-        const Wide value = dense_value(*tile_, block.columns[i], row);
+        const DoubleDouble value = dense_value(*tile_, block.columns[i], row);
         sums.add(row, loose_product(slopes[start + block.positions[i]], value));
       }
     }
@@ -126,8 +126,8 @@ void Predictor::add_factor_terms(double* high, double* low) const {
 template <typename Number>
 void Predictor::evaluate(bool as_residuals, double* out) {
   constexpr Index vectors = 4;
-  const Block& numbers = arrangement_.numbers();
-  const ConstWideRow slopes = solution_.slopes[0];
+  const TermColumns& numbers = arrangement_.numbers();
+  const ConstDoubleDoubleRow slopes = solution_.slopes[0];
   const double origin = design_.origin[solution_.position()];
   const Index response = arrangement_.dense_columns[solution_.position()];
   if (as_residuals && response > std::ssize(tile_->dense)) throw DataError("there is no response");
@@ -135,7 +135,7 @@ void Predictor::evaluate(bool as_residuals, double* out) {
   double* low = results_[second_scratch];
   if (!factors_used_.empty()) add_factor_terms(high, low);
   const auto effect =
-      broadcast_number<Number>(solution_.effects.empty() ? Wide{} : solution_.effects[0]);
+      broadcast_number<Number>(solution_.effects.empty() ? DoubleDouble{} : solution_.effects[0]);
   const Index last = round_up(tile_->rows, lanes) - lanes;
   Prefetcher prefetcher(ahead_, ((last / (vectors * lanes)) + 1) * std::ssize(numbers.columns));
   for (Index first = 0; first <= last; first += vectors * lanes) {
@@ -168,14 +168,15 @@ void Predictor::evaluate(bool as_residuals, double* out) {
 const double* Predictor::fit() {
   const double size = design_.columns[solution_.position()].norm;
   const bool cancels = solution_.term_size > most_cancellation * size;
-  cancels ? evaluate<WideVector>(false, results_[fits]) : evaluate<Vector>(false, results_[fits]);
+  cancels ? evaluate<DoubleDoubleVector>(false, results_[fits])
+          : evaluate<Vector>(false, results_[fits]);
   return results_[fits];
 }
 
 const double* Predictor::residuals() {
   double* out = results_[residual_values];
   const bool cancels = solution_.term_size > most_cancellation * std::sqrt(solution_.sse);
-  cancels ? evaluate<WideVector>(true, out) : evaluate<Vector>(true, out);
+  cancels ? evaluate<DoubleDoubleVector>(true, out) : evaluate<Vector>(true, out);
   return out;
 }
 
@@ -189,29 +190,31 @@ void Predictor::centre() {
       ill_conditioned_ |= std::sqrt(inverse[j]) * design_.columns[j].norm > most_cancellation;
     }
   }
-  const auto column_of = [&](Index j) { return WideRow{centred_[2 * j], centred_[(2 * j) + 1]}; };
+  const auto column_of = [&](Index j) {
+    return DoubleDoubleRow{centred_[2 * j], centred_[(2 * j) + 1]};
+  };
   for (Index j = 0; j < count; ++j) {
-    const WideRow column = column_of(j);
-    const Wide mean = design_.level_count() > 0 ? design_.means[0][j] : Wide{};
+    const DoubleDoubleRow column = column_of(j);
+    const DoubleDouble mean = design_.level_count() > 0 ? design_.means[0][j] : DoubleDouble{};
     std::fill_n(column.high, round_up(tile_->rows, lanes), -mean.high);
     std::fill_n(column.low, round_up(tile_->rows, lanes), -mean.low);
     for (Index row = 0; !levels_.empty() && row < tile_->rows; ++row) {
       column.set(row, -design_.means[levels_[row]][j]);
     }
   }
-  const Block& numbers = arrangement_.numbers();
+  const TermColumns& numbers = arrangement_.numbers();
   for (std::size_t j = 0; j < numbers.columns.size(); ++j) {
     const auto [high, low] = column_of(numbers.positions[j]);
     const Values& values = tile_->dense[numbers.columns[j] - 1];
     const double origin = design_.origin[numbers.positions[j]];
     for (Index row = 0; row < tile_->rows; row += lanes) {
-      const WideVector sum =
-          load_number<WideVector>(high, low, row) + from_origin<WideVector>(values, origin, row);
+      const DoubleDoubleVector sum = load_number<DoubleDoubleVector>(high, low, row) +
+                                     from_origin<DoubleDoubleVector>(values, origin, row);
       store(high + row, sum.high);
       store(low + row, sum.low);
     }
   }
-  for (const Block& block : arrangement_.blocks) {
+  for (const TermColumns& block : arrangement_.blocks) {
     for (Index row = 0; !block.factors.empty() && row < tile_->rows; ++row) {
       const Index start = offset(block, row);
       for (std::size_t i = 0; start != none && i < block.columns.size(); ++i) {
@@ -224,11 +227,12 @@ void Predictor::centre() {
 // A slope's residual on the earlier ones, scaled to unit norm if it is kept.
 void Predictor::eliminate(Index slope, double* out) const {
   const Factorization& factorization = design_.factorization;
-  const ConstWideRow row = factorization.eliminator()[slope];
+  const ConstDoubleDoubleRow row = factorization.eliminator()[slope];
   const auto coefficient = [&](Index j) { return row[j]; };
   const Index stride = centred_.stride();
   if (ill_conditioned_) {
-    combine<WideVector>(slope + 1, coefficient, centred_[0], 2 * stride, stride, tile_->rows, out);
+    combine<DoubleDoubleVector>(slope + 1, coefficient, centred_[0], 2 * stride, stride,
+                                tile_->rows, out);
   } else {
     combine<Vector>(slope + 1, coefficient, centred_[0], 2 * stride, stride, tile_->rows, out);
   }
@@ -266,8 +270,8 @@ const double* Predictor::variance(const double* meat) {
     if (meat != nullptr) {
       const double* entries = meat + ((levels + j) * rank) + levels;
       combine<Vector>(
-          rank - levels, [&](Index k) { return Wide{entries[k]}; }, z[0], z.stride(), 0, rows,
-          product);
+          rank - levels, [&](Index k) { return DoubleDouble{entries[k]}; }, z[0], z.stride(), 0,
+          rows, product);
     }
     const double* own = z[j];
     const double* other = meat == nullptr ? own : product;
@@ -303,7 +307,7 @@ const double* Predictor::undetermined() {
 
 void Predictor::write_design(Index row, double* out) const {
   if (design_.layout->intercept) *out = 1;
-  for (const Block& term : design_.layout->terms) {
+  for (const TermColumns& term : design_.layout->terms) {
     const Index start = offset(term, row);
     for (std::size_t i = 0; start != none && i < term.columns.size(); ++i) {
       out[start + term.positions[i]] = dense_value(*tile_, term.columns[i], row).high;

@@ -43,7 +43,7 @@ class Predictor {
   void write_design(Index row, double* out) const;
 
  private:
-  Index offset(const Block& block, Index row) const;
+  Index offset(const TermColumns& block, Index row) const;
   template <typename Number>
   void evaluate(bool as_residuals, double* out);
   void add_factor_terms(double* high, double* low) const;

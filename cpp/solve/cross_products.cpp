@@ -12,25 +12,25 @@ void require(bool condition) {
 
 // A block's columns, as they stand in some sums.
 struct Side {
-  const Block& block;
+  const TermColumns& block;
   const Index* places;
-  const Wide* gaps;  // shift − origin, by position; null if there are none
+  const DoubleDouble* gaps;  // shift − origin, by position; null if there are none
 };
 
 template <typename Visit>
 void visit_cell(const Trapezoid& shape, const double* values, const Side& left, Index left_offset,
                 const Side& right, Index right_offset, Visit&& visit) {
-  const ConstWideRow totals = shape.row(values, 0);
+  const ConstDoubleDoubleRow totals = shape.row(values, 0);
   const bool same = &left.block == &right.block;
   for (std::size_t i = 0; i < left.block.columns.size(); ++i) {
     const Index row = left.block.positions[i] + left_offset;
     const Index a = left.places[i];
-    const Wide row_gap = left.gaps == nullptr ? Wide{} : left.gaps[row];
+    const DoubleDouble row_gap = left.gaps == nullptr ? DoubleDouble{} : left.gaps[row];
     for (std::size_t j = same ? i : 0; j < right.block.columns.size(); ++j) {
       const Index column = right.block.positions[j] + right_offset;
       const Index b = right.places[j];
-      const Wide gap = right.gaps == nullptr ? Wide{} : right.gaps[column];
-      Wide sum = shape.at(values, a, b);
+      const DoubleDouble gap = right.gaps == nullptr ? DoubleDouble{} : right.gaps[column];
+      DoubleDouble sum = shape.at(values, a, b);
       if (gap.high != 0 || row_gap.high != 0) {
         sum = sum + (gap * totals[a]) + (row_gap * (totals[b] + (gap * totals[0])));
       }
@@ -50,12 +50,13 @@ std::vector<Index> places_in(const std::vector<Index>& list, const std::vector<I
 
 // Calls `visit(left position, right position, sum)` once for each pair that shares some rows.
 template <typename Visit>
-void for_each_product(const Sums& sums, const Block& left, const Wide* left_gaps,
-                      const Block& right, const Wide* right_gaps, Visit&& visit) {
-  const Plan& plan = sums.plan();
+void for_each_product(const Moments& moments, const TermColumns& left,
+                      const DoubleDouble* left_gaps, const TermColumns& right,
+                      const DoubleDouble* right_gaps, Visit&& visit) {
+  const Plan& plan = moments.plan();
   if (left.columns.empty() || right.columns.empty()) return;
   if (left.factors.empty() && right.factors.empty()) {
-    visit_cell(plan.dense_shape, sums.dense(), {left, left.columns.data(), left_gaps}, 0,
+    visit_cell(plan.dense_shape, moments.dense(), {left, left.columns.data(), left_gaps}, 0,
                {right, right.columns.data(), right_gaps}, 0, visit);
     return;
   }
@@ -64,7 +65,7 @@ void for_each_product(const Sums& sums, const Block& left, const Wide* left_gaps
   const auto table = std::ranges::find_if(
       plan.tables, [&](const CellSums& each) { return std::ranges::equal(each.factors, factors); });
   require(table != plan.tables.end());
-  const Cells& cells = sums.tables[table - plan.tables.begin()];
+  const Cells& cells = moments.tables[table - plan.tables.begin()];
   const std::vector<Index> left_places = places_in(table->columns, left.columns);
   const std::vector<Index> right_places = places_in(table->columns, right.columns);
   require(std::min(std::ranges::max(left_places), std::ranges::max(right_places)) <
@@ -84,67 +85,68 @@ void for_each_product(const Sums& sums, const Block& left, const Wide* left_gaps
 
 }  // namespace
 
-CrossProducts::CrossProducts(const Sums& sums, const Arrangement& arrangement,
+CrossProducts::CrossProducts(const Moments& moments, const Arrangement& arrangement,
                              const std::vector<double>& origin)
     : size(arrangement.size()),
       gram(size),
       level_sums(arrangement.level_count(), size),
       level_weights(arrangement.level_count()) {
-  std::vector<Wide> gap_list;
+  std::vector<DoubleDouble> gap_list;
   for (Index j = 0; j < size; ++j) {
-    const double shift = sums.shift()[arrangement.dense_columns[j]];
+    const double shift = moments.shift()[arrangement.dense_columns[j]];
     if (shift == origin[j]) continue;
     gap_list.resize(size);
     gap_list[j] = exact_sum(shift, -origin[j]);
   }
-  const Wide* gaps = gap_list.empty() ? nullptr : gap_list.data();
-  const std::vector<Block>& blocks = arrangement.blocks;
+  const DoubleDouble* gaps = gap_list.empty() ? nullptr : gap_list.data();
+  const std::vector<TermColumns>& blocks = arrangement.blocks;
   for (auto left = blocks.begin(); left != blocks.end(); ++left) {
     for (auto right = left; right != blocks.end(); ++right) {
-      for_each_product(sums, *left, gaps, *right, gaps,
-                       [&](Index i, Index j, Wide sum) { gram.set(i, j, sum); });
+      for_each_product(moments, *left, gaps, *right, gaps,
+                       [&](Index i, Index j, DoubleDouble sum) { gram.set(i, j, sum); });
     }
   }
   if (level_weights.empty()) return;
-  const Block& levels = arrangement.levels;
-  for_each_product(sums, levels, nullptr, levels, nullptr,
-                   [&](Index level, Index, Wide sum) { level_weights[level] = sum; });
-  for (const Block& block : blocks) {
-    for_each_product(sums, levels, nullptr, block, gaps,
-                     [&](Index level, Index j, Wide sum) { level_sums[level].set(j, sum); });
+  const TermColumns& levels = arrangement.levels;
+  for_each_product(moments, levels, nullptr, levels, nullptr,
+                   [&](Index level, Index, DoubleDouble sum) { level_weights[level] = sum; });
+  for (const TermColumns& block : blocks) {
+    for_each_product(
+        moments, levels, nullptr, block, gaps,
+        [&](Index level, Index j, DoubleDouble sum) { level_sums[level].set(j, sum); });
   }
 }
 
-WideMatrix CrossProducts::means() const {
-  WideMatrix result(level_sums.rows(), size);
+DoubleDoubleMatrix CrossProducts::means() const {
+  DoubleDoubleMatrix result(level_sums.rows(), size);
   for (Index level = 0; level < result.rows(); ++level) {
-    add_scaled(result[level], Wide{1} / level_weights[level], level_sums[level], 0, size);
+    add_scaled(result[level], DoubleDouble{1} / level_weights[level], level_sums[level], 0, size);
   }
   return result;
 }
 
-void CrossProducts::centre(const WideMatrix& centres, bool centres_are_means) {
+void CrossProducts::centre(const DoubleDoubleMatrix& centres, bool centres_are_means) {
   for (Index level = 0; level < centres.rows(); ++level) {
-    const ConstWideRow centre = centres[level];
-    const WideRow sums = level_sums[level];
+    const ConstDoubleDoubleRow centre = centres[level];
+    const DoubleDoubleRow moments = level_sums[level];
     for (Index i = 0; i < size; ++i) {
-      if (centre.high[i] != 0) add_scaled(gram[i], -centre[i], sums, i, size);
+      if (centre.high[i] != 0) add_scaled(gram[i], -centre[i], moments, i, size);
     }
     if (centres_are_means) continue;
-    add_scaled(sums, -level_weights[level], centre, 0, size);
+    add_scaled(moments, -level_weights[level], centre, 0, size);
     for (Index i = 0; i < size; ++i) {
-      if (sums.high[i] != 0) add_scaled(gram[i], -sums[i], centre, i, size);
+      if (moments.high[i] != 0) add_scaled(gram[i], -moments[i], centre, i, size);
     }
   }
   gram.complete();
 }
 
-std::vector<double> choose_origin(const Sums& sums, const Arrangement& arrangement) {
+std::vector<double> choose_origin(const Moments& moments, const Arrangement& arrangement) {
   std::vector<double> origin(arrangement.size());
   if (arrangement.level_count() == 0) return origin;
-  for (const Block* block : {&arrangement.numbers(), &arrangement.blocks.back()}) {
+  for (const TermColumns* block : {&arrangement.numbers(), &arrangement.blocks.back()}) {
     for (std::size_t i = 0; i < block->columns.size(); ++i) {
-      origin[block->positions[i]] = sums.shift()[block->columns[i]];
+      origin[block->positions[i]] = moments.shift()[block->columns[i]];
     }
   }
   return origin;

@@ -7,7 +7,7 @@ namespace gramfit {
 namespace {
 
 // Sets `centred` to the slopes' part of the contrast that picks one level's coefficient.
-void centre_level(const Design& design, Index level, WideMatrix& centred) {
+void centre_level(const Design& design, Index level, DoubleDoubleMatrix& centred) {
   const Index baseline = design.arrangement->baseline;
   const Index count = design.slope_count();
   centred.set_zero();
@@ -31,22 +31,23 @@ void refuse_huge_matrix(Index rows, Index columns) {
 Matrix Design::whiten(const double* contrasts, Index count) const {
   refuse_huge_matrix(count, rank);
   Matrix result(count, rank);
-  WideMatrix scratch(1, arrangement->size());
-  const WideRow centred = scratch[0];
-  std::vector<Wide> shares(level_count());
+  DoubleDoubleMatrix scratch(1, arrangement->size());
+  const DoubleDoubleRow centred = scratch[0];
+  std::vector<DoubleDouble> shares(level_count());
   for (Index row = 0; row < count; ++row, contrasts += layout->width) {
-    Wide contrasted;
+    DoubleDouble contrasted;
     for (Index level = 0; level < level_count(); ++level) {
       shares[level] = {contrasts[arrangement->level_columns[level]]};
       if (level != arrangement->baseline) contrasted = contrasted + shares[level];
     }
-    Wide constant = contrasted;
+    DoubleDouble constant = contrasted;
     if (arrangement->baseline != none) {
       constant = shares[arrangement->baseline];
       shares[arrangement->baseline] = constant - contrasted;
     }
     for (Index j = 0; j < slope_count(); ++j) {
-      centred.set(j, Wide{contrasts[arrangement->slope_columns[j]]} - (constant * Wide{origin[j]}));
+      centred.set(j, DoubleDouble{contrasts[arrangement->slope_columns[j]]} -
+                         (constant * DoubleDouble{origin[j]}));
     }
     for (Index level = 0; level < level_count(); ++level) {
       if (shares[level].high == 0) continue;
@@ -65,7 +66,7 @@ std::vector<double> Design::unit_errors() const {
     if (factorization.keeps(j)) result[arrangement->slope_columns[j]] = std::sqrt(values[j]);
   }
   values.resize(rank - level_count());
-  WideMatrix centred(1, arrangement->size());
+  DoubleDoubleMatrix centred(1, arrangement->size());
   const Index baseline = arrangement->baseline;
   for (Index level = 0; level < level_count(); ++level) {
     centre_level(*this, level, centred);
@@ -84,9 +85,10 @@ std::vector<double> Design::inflation() const {
   for (Index j = 0; j < slope_count(); ++j) {
     result[arrangement->slope_columns[j]] *= columns[j].spread;
   }
-  const Wide total = std::accumulate(level_weights.begin(), level_weights.end(), Wide{});
+  const DoubleDouble total =
+      std::accumulate(level_weights.begin(), level_weights.end(), DoubleDouble{});
   for (Index level = 0; level < level_count(); ++level) {
-    const Wide weight = level_weights[level];
+    const DoubleDouble weight = level_weights[level];
     const double spread = weight.high * (layout->intercept ? ((total - weight) / total).high : 1);
     result[arrangement->level_columns[level]] *= level == arrangement->baseline ? NAN : spread;
   }

@@ -18,7 +18,7 @@ constexpr double most_error_growth = 2e5;
 
 }  // namespace
 
-Factorization::Factorization(const WideSymmetric& gram, std::span<const double> tolerances,
+Factorization::Factorization(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,
                              const Schedule& schedule, Matrix* root)
     : eliminator_(std::ssize(tolerances)), pivots_(tolerances.size()) {
   if (size() >= least_rounded_size) {
@@ -26,22 +26,24 @@ Factorization::Factorization(const WideSymmetric& gram, std::span<const double> 
     if (rounded_) return;
     eliminator_.set_zero();
   }
-  factor_widely(gram, tolerances, schedule, root);
+  factor_in_double_double(gram, tolerances, schedule, root);
 }
 
-bool Factorization::settle(Index column, Wide pivot, std::span<const double> tolerances,
+bool Factorization::settle(Index column, DoubleDouble pivot, std::span<const double> tolerances,
                            Index first_term) {
   const double* row = eliminator_[column].high;
   double threshold = 0;
   for (Index k = first_term; k <= column; ++k) threshold += std::abs(row[k]) * tolerances[k];
   const double norm = std::sqrt(pivot.high);
   const bool kept = norm > threshold;
-  pivots_[column] = {kept ? Wide{1} / pivot : Wide{}, kept ? 1 / norm : 0, threshold};
+  pivots_[column] = {kept ? DoubleDouble{1} / pivot : DoubleDouble{}, kept ? 1 / norm : 0,
+                     threshold};
   return kept;
 }
 
-bool Factorization::factor_in_double(const WideSymmetric& gram, std::span<const double> tolerances,
-                                     const Schedule& schedule, Matrix* root) {
+bool Factorization::factor_in_double(const DoubleDoubleSymmetric& gram,
+                                     std::span<const double> tolerances, const Schedule& schedule,
+                                     Matrix* root) {
   // A column that is negligible by itself, such as an empty cell, need not spoil the attempt.
   std::vector<Index> kept;
   for (Index j = 0; j < size(); ++j) {
@@ -81,10 +83,11 @@ bool Factorization::factor_in_double(const WideSymmetric& gram, std::span<const 
   return true;
 }
 
-void Factorization::factor_widely(const WideSymmetric& gram, std::span<const double> tolerances,
-                                  const Schedule& schedule, Matrix* root) {
+void Factorization::factor_in_double_double(const DoubleDoubleSymmetric& gram,
+                                            std::span<const double> tolerances,
+                                            const Schedule& schedule, Matrix* root) {
   constexpr Index band = 16;  // rows that stay in the cache while the earlier ones stream past
-  WideSymmetric upper = gram;
+  DoubleDoubleSymmetric upper = gram;
   for (Index top = 0; top < size(); top += band) {
     if (top >= 16 * band && schedule.poll) schedule.poll();
     const Index bottom = std::min(size(), top + band);
@@ -94,7 +97,7 @@ void Factorization::factor_widely(const WideSymmetric& gram, std::span<const dou
       if (!keeps(i)) continue;
       for (Index j = std::max(top, i + 1); j < bottom; ++j) {
         if (upper[i].high[j] == 0) continue;
-        const Wide factor = -(upper[i][j] * pivots_[i].inverse);
+        const DoubleDouble factor = -(upper[i][j] * pivots_[i].inverse);
         add_scaled(upper[j], factor, upper[i], j, size());
         add_scaled(eliminator_[j], factor, eliminator_[i], 0, i + 1);
       }
@@ -105,15 +108,15 @@ void Factorization::factor_widely(const WideSymmetric& gram, std::span<const dou
   }
 }
 
-void Factorization::add_solution(ConstWideRow right, WideRow solution) const {
+void Factorization::add_solution(ConstDoubleDoubleRow right, DoubleDoubleRow solution) const {
   for (Index i = 0; i < size(); ++i) {
     if (!keeps(i)) continue;
-    const Wide step = dot(eliminator_[i], right, i + 1) * pivots_[i].inverse;
+    const DoubleDouble step = dot(eliminator_[i], right, i + 1) * pivots_[i].inverse;
     add_scaled(solution, step, eliminator_[i], 0, i + 1);
   }
 }
 
-void Factorization::whiten(ConstWideRow vector, double* out) const {
+void Factorization::whiten(ConstDoubleDoubleRow vector, double* out) const {
   const auto is_set = [](double value) { return value != 0; };
   const double* first = std::find_if(vector.high, vector.high + size(), is_set);
   const Index start = round_down(first - vector.high);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "algebra/dense.hpp"
-#include "kernels/wide_matrix.hpp"
+#include "kernels/double_double_matrix.hpp"
 #include "run/scheduler.hpp"
 
 namespace gramfit {
@@ -20,12 +20,12 @@ class Factorization {
 
   // Factors the leading block of `gram`, as large as `tolerances`. If `root` is not null, it gets
   // the upper triangle R with RᵀR = G, whose rows for redundant columns are zeros.
-  Factorization(const WideSymmetric& gram, std::span<const double> tolerances,
+  Factorization(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,
                 const Schedule& schedule, Matrix* root = nullptr);
 
   Index size() const { return std::ssize(pivots_); }
   bool keeps(Index column) const { return pivots_[column].scale != 0; }
-  const WideTriangle& eliminator() const { return eliminator_; }
+  const DoubleDoubleTriangle& eliminator() const { return eliminator_; }
   double scale(Index column) const { return pivots_[column].scale; }  // D^(−½); 0 if redundant
   double threshold(Index column) const { return pivots_[column].threshold; }
 
@@ -33,28 +33,30 @@ class Factorization {
   bool rounded() const { return rounded_; }
 
   // solution += G⁻¹ right, with nothing for redundant columns.
-  void add_solution(ConstWideRow right, WideRow solution) const;
+  void add_solution(ConstDoubleDoubleRow right, DoubleDoubleRow solution) const;
 
   // Writes D^(−½) E vector, an entry for each kept column.
-  void whiten(ConstWideRow vector, double* out) const;
+  void whiten(ConstDoubleDoubleRow vector, double* out) const;
 
   // The diagonal of G⁻¹.
   std::vector<double> inverse_diagonal() const;
 
  private:
   struct Pivot {
-    Wide inverse;
+    DoubleDouble inverse;
     double scale = 0;
     double threshold = 0;
   };
 
-  bool factor_in_double(const WideSymmetric& gram, std::span<const double> tolerances,
+  bool factor_in_double(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,
                         const Schedule& schedule, Matrix* root);
-  void factor_widely(const WideSymmetric& gram, std::span<const double> tolerances,
-                     const Schedule& schedule, Matrix* root);
-  bool settle(Index column, Wide pivot, std::span<const double> tolerances, Index first_term = 0);
+  void factor_in_double_double(const DoubleDoubleSymmetric& gram,
+                               std::span<const double> tolerances, const Schedule& schedule,
+                               Matrix* root);
+  bool settle(Index column, DoubleDouble pivot, std::span<const double> tolerances,
+              Index first_term = 0);
 
-  WideTriangle eliminator_;
+  DoubleDoubleTriangle eliminator_;
   std::vector<Pivot> pivots_;
   bool rounded_ = false;
 };

@@ -15,7 +15,8 @@ void require(bool condition) {
 
 // Calls `visit(dense column, position)` for each of a term's design columns.
 template <typename Visit>
-void for_each_column(const Block& block, Visit&& visit, std::size_t factor = 0, Index offset = 0) {
+void for_each_column(const TermColumns& block, Visit&& visit, std::size_t factor = 0,
+                     Index offset = 0) {
   if (factor == block.factors.size()) {
     for (std::size_t i = 0; i < block.columns.size(); ++i) {
       visit(block.columns[i], block.positions[i] + offset);
@@ -28,7 +29,7 @@ void for_each_column(const Block& block, Visit&& visit, std::size_t factor = 0, 
 }
 
 void check_term(const CodedTerm& term) {
-  const Block& block = term.block;
+  const TermColumns& block = term.block;
   require(term.width >= 0 && term.width <= limits::levels);
   require(block.columns.size() == block.positions.size() &&
           block.factors.size() == block.level_offsets.size());
@@ -42,13 +43,13 @@ void check_term(const CodedTerm& term) {
 
 // A factor's main effect, which with the intercept, if there is one, makes the constant.
 bool can_absorb(const CodedTerm& term, bool intercept) {
-  const Block& block = term.block;
+  const TermColumns& block = term.block;
   return term.width >= least_absorbed_columns && block.factors.size() == 1 &&
          block.columns == std::vector<Index>{0} &&
          std::ssize(block.level_offsets[0]) == term.width + (intercept ? 1 : 0);
 }
 
-Block moved(Block block, Index distance) {
+TermColumns moved(TermColumns block, Index distance) {
   for (Index& position : block.positions) position += distance;
   return block;
 }
@@ -93,7 +94,7 @@ Arrangement Layout::arrange(const std::vector<CodedTerm>& coded,
       for (Index i = 0; i < term.width; ++i) result.level_columns.push_back(design_column + i);
       continue;
     }
-    const Block block = moved(term.block, result.slope_count());
+    const TermColumns block = moved(term.block, result.slope_count());
     for (Index i = 0; i < term.width; ++i) result.slope_columns.push_back(design_column + i);
     result.dense_columns.resize(result.slope_count());
     for_each_column(block, [&](Index column, Index position) {
@@ -104,7 +105,7 @@ Arrangement Layout::arrange(const std::vector<CodedTerm>& coded,
     });
     if (!block.factors.empty() && term.width > 0) result.blocks.push_back(block);
   }
-  Block& last = result.blocks.emplace_back();
+  TermColumns& last = result.blocks.emplace_back();
   for (const Index column : responses) {
     last.columns.push_back(column);
     last.positions.push_back(result.size());
@@ -117,7 +118,7 @@ void Layout::check(const Plan& plan, const std::vector<LevelTable>& levels) cons
   for (Index j = 0; j < plain.slope_count(); ++j) {
     require(plain.dense_columns[j] >= 0 && plain.dense_columns[j] < plan.width());
   }
-  for (const Block& term : terms) {
+  for (const TermColumns& term : terms) {
     for (std::size_t j = 0; j < term.factors.size(); ++j) {
       const Index factor = term.factors[j];
       require(factor >= 0 && factor < std::min(plan.factor_count, std::ssize(levels)));

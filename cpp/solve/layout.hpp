@@ -12,7 +12,7 @@ namespace gramfit {
 
 // Dense columns, times the indicator of each cell of some factors. In a row, `columns[i]` goes to
 // `positions[i]` plus the offset of the row's level of each factor.
-struct Block {
+struct TermColumns {
   // `none` for a baseline. `code_of(j)` gives the code of `factors[j]`.
   template <typename Code>
   Index offset(Code&& code_of) const {
@@ -33,7 +33,7 @@ struct Block {
 
 struct CodedTerm {
   Index width;
-  Block block;  // with positions among the term's own columns
+  TermColumns block;  // with positions among the term's own columns
 };
 
 // The solver splits the design in two. The *levels* are indicators that share no row and together
@@ -43,12 +43,12 @@ struct Arrangement {
   Index level_count() const { return std::ssize(level_columns); }
   Index slope_count() const { return std::ssize(slope_columns); }
   Index size() const { return std::ssize(dense_columns); }  // slopes and responses
-  const Block& numbers() const { return blocks.front(); }
+  const TermColumns& numbers() const { return blocks.front(); }
 
-  Block levels;
+  TermColumns levels;
   Index baseline = none;             // the level whose effect is the intercept
   std::vector<Index> level_columns;  // each level's design column
-  std::vector<Block> blocks;         // first the slopes that have no factor, last the responses
+  std::vector<TermColumns> blocks;   // first the slopes that have no factor, last the responses
   std::vector<Index> slope_columns;  // each slope's design column
   std::vector<Index> dense_columns;  // behind each slope and response
 };
@@ -63,7 +63,7 @@ class Layout {
 
   bool intercept;
   Index width = 0;
-  std::vector<Block> terms;  // with positions among the design columns
+  std::vector<TermColumns> terms;  // with positions among the design columns
   Arrangement plain;
   std::optional<Arrangement> absorbing;  // if there is a large factor
 

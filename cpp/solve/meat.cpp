@@ -8,10 +8,10 @@ namespace gramfit {
 namespace {
 
 // E G Eᵀ in double-double, since E is as ill-conditioned as the design.
-void whiten_both_sides(const Factorization& factorization, const WideSymmetric& gram, Matrix& out,
-                       Index corner) {
+void whiten_both_sides(const Factorization& factorization, const DoubleDoubleSymmetric& gram,
+                       Matrix& out, Index corner) {
   const Index size = factorization.size();
-  WideMatrix scratch(2, gram.size());
+  DoubleDoubleMatrix scratch(2, gram.size());
   for (Index i = 0, row = corner; i < size; ++i) {
     if (!factorization.keeps(i)) continue;
     scratch.set_zero();
@@ -28,10 +28,10 @@ double residual_unit(const Solution& solution) {
   return unit == 0 ? 0 : std::ldexp(1.0, std::ilogb(unit));
 }
 
-Matrix meat(const Solution& solution, const State& reweighted) {
+Matrix meat(const Solution& solution, const Sums& reweighted) {
   const Design& design = *solution.design;
   refuse_huge_matrix(design.rank, design.rank);
-  State aligned(reweighted.shared_plan());
+  Sums aligned(reweighted.shared_plan());
   if (aligned.levels.size() != design.labels.size()) throw DataError("the sums are not this fit's");
   aligned.levels = design.labels;
   aligned.merge(reweighted);
@@ -39,7 +39,7 @@ Matrix meat(const Solution& solution, const State& reweighted) {
   if (design.arrangement->dense_columns.back() >= aligned.plan().width()) {
     throw DataError("the sums are not this fit's");
   }
-  std::optional<Sums> merged;
+  std::optional<Moments> merged;
   CrossProducts products(aligned.total(none, merged), *design.arrangement, design.origin);
   products.centre(design.means, false);
 

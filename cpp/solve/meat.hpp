@@ -10,6 +10,6 @@ namespace gramfit {
 double residual_unit(const Solution& solution);
 
 // From the sums of the fit's rows, weighted by their squared residuals.
-Matrix meat(const Solution& solution, const State& reweighted);
+Matrix meat(const Solution& solution, const Sums& reweighted);
 
 }  // namespace gramfit

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "accumulate/state.hpp"
+#include "accumulate/sums.hpp"
 #include "solve/factorization.hpp"
 #include "solve/layout.hpp"
 
@@ -33,8 +33,8 @@ struct Design {
   std::vector<LevelTable> labels;  // of each factor
   double mean_weight = 1;
   std::vector<double> origin;
-  std::vector<Wide> level_weights;
-  WideMatrix means;  // of each level, from the origin
+  std::vector<DoubleDouble> level_weights;
+  DoubleDoubleMatrix means;  // of each level, from the origin
   std::vector<Column> columns;
   Factorization factorization;
   Index rank = 0;
@@ -47,8 +47,8 @@ struct Solution {
 
   std::shared_ptr<const Design> design;
   Index response = 0;
-  WideMatrix slopes;  // the first row; 0 where redundant
-  std::vector<Wide> effects;
+  DoubleDoubleMatrix slopes;  // the first row; 0 where redundant
+  std::vector<DoubleDouble> effects;
   double sse = 0;
   double ssr = 0;
   double sst = 0;
@@ -57,7 +57,7 @@ struct Solution {
 
 // A solution for each response, from one group's sums or, for `none`, from all.
 // `penalty` is empty, or adds to the diagonal of XᵀWX.
-std::vector<Solution> solve(const State& state, Index group,
+std::vector<Solution> solve(const Sums& sums, Index group,
                             const std::shared_ptr<const Layout>& layout,
                             std::span<const double> penalty, const Schedule& schedule);
 
@@ -66,7 +66,7 @@ struct Root {
   Matrix upper;
   std::vector<double> means;
 };
-Root root(const State& state, const Layout& layout, const Schedule& schedule);
+Root root(const Sums& sums, const Layout& layout, const Schedule& schedule);
 
 // Throws DataError if a matrix of this shape is too large to hold.
 void refuse_huge_matrix(Index rows, Index columns);

@@ -14,14 +14,14 @@ constexpr double noise = 0x1p-47;
 // Up to this many columns, we can afford to drop just the redundant ones that R would.
 constexpr Index most_columns_in_order = 1500;
 
-void check(const State& state, const Sums& sums, const Layout& layout) {
-  layout.check(state.plan(), state.levels);
+void check(const Sums& sums, const Moments& moments, const Layout& layout) {
+  layout.check(sums.plan(), sums.levels);
   for (const Index column : layout.plain.blocks.back().columns) {
-    if (column <= 0 || column >= state.plan().width()) throw DataError("the sums lack a response");
+    if (column <= 0 || column >= sums.plan().width()) throw DataError("the sums lack a response");
   }
-  if (sums.totals.rows == 0) throw DataError("there are no rows to fit");
-  refuse_underflow(sums, 0);
-  for (const Index column : layout.plain.dense_columns) refuse_underflow(sums, column);
+  if (moments.totals.rows == 0) throw DataError("there are no rows to fit");
+  refuse_underflow(moments, 0);
+  for (const Index column : layout.plain.dense_columns) refuse_underflow(moments, column);
 }
 
 void refuse_width(const Arrangement& arrangement) {
@@ -34,23 +34,23 @@ void refuse_width(const Arrangement& arrangement) {
 
 // Fills `columns`, and gives each one's share of the threshold for redundancy.
 std::vector<double> measure(const CrossProducts& products, const Arrangement& arrangement,
-                            const State& state, const std::vector<double>& origin, bool intercept,
+                            const Sums& sums, const std::vector<double>& origin, bool intercept,
                             std::vector<Design::Column>& columns) {
-  Wide weight;
-  for (const Wide level_weight : products.level_weights) weight = weight + level_weight;
+  DoubleDouble weight;
+  for (const DoubleDouble level_weight : products.level_weights) weight = weight + level_weight;
   std::vector<double> tolerances(products.size);
   columns.resize(products.size);
   for (Index j = 0; j < products.size; ++j) {
-    Wide sum;
+    DoubleDouble sum;
     for (Index level = 0; level < arrangement.level_count(); ++level) {
       sum = sum + products.level_sums[level][j];
     }
-    const Wide squares = products.gram[j][j];
+    const DoubleDouble squares = products.gram[j][j];
     const double raw = squares.high + (origin[j] * ((2 * sum.high) + (origin[j] * weight.high)));
     const double spread = intercept ? (squares - (sum * (sum / weight))).high : raw;
     columns[j] = {std::sqrt(squares.high), std::max(spread, 0.0)};
     const bool is_slope = j < arrangement.slope_count();
-    const double resolution = is_slope ? state.resolution[arrangement.dense_columns[j]] : 0;
+    const double resolution = is_slope ? sums.resolution[arrangement.dense_columns[j]] : 0;
     tolerances[j] = (resolution * std::sqrt(std::abs(raw))) + (noise * columns[j].norm);
   }
   return tolerances;
@@ -65,25 +65,25 @@ void penalize(CrossProducts& products, const Design& design, std::span<const dou
     if (amount > 0) tolerances[j] = noise * design.columns[j].norm;
   }
   if (!design.layout->intercept || penalty[0] == 0) return;
-  WideMatrix row(1, products.size);
+  DoubleDoubleMatrix row(1, products.size);
   std::ranges::transform(design.origin, row[0].high, std::negate());
-  products.level_weights[0] = products.level_weights[0] + Wide{penalty[0]};
+  products.level_weights[0] = products.level_weights[0] + DoubleDouble{penalty[0]};
   add_scaled(products.level_sums[0], {penalty[0]}, row[0], 0, products.size);
   for (Index j = 0; j < products.size; ++j) {
-    add_scaled(products.gram[j], row[0][j] * Wide{penalty[0]}, row[0], j, products.size);
+    add_scaled(products.gram[j], row[0][j] * DoubleDouble{penalty[0]}, row[0], j, products.size);
   }
 }
 
 // Gives the centred cross-products.
-WideSymmetric factor(Design& design, const State& state, const Sums& sums,
-                     std::span<const double> penalty, const Schedule& schedule) {
+DoubleDoubleSymmetric factor(Design& design, const Sums& sums, const Moments& moments,
+                             std::span<const double> penalty, const Schedule& schedule) {
   const Arrangement& arrangement = *design.arrangement;
   refuse_width(arrangement);
   refuse_huge_matrix(4 * arrangement.level_count(), arrangement.size());
-  design.origin = choose_origin(sums, arrangement);
-  CrossProducts products(sums, arrangement, design.origin);
-  std::vector<double> tolerances = measure(products, arrangement, state, design.origin,
-                                           design.layout->intercept, design.columns);
+  design.origin = choose_origin(moments, arrangement);
+  CrossProducts products(moments, arrangement, design.origin);
+  std::vector<double> tolerances =
+      measure(products, arrangement, sums, design.origin, design.layout->intercept, design.columns);
   if (!penalty.empty()) penalize(products, design, penalty, tolerances);
   design.means = products.means();
   products.centre(design.means, true);
@@ -100,7 +100,7 @@ WideSymmetric factor(Design& design, const State& state, const Sums& sums,
 // Absorbing a factor puts it first. If an earlier column then proves redundant, R would have kept
 // that column and dropped a level.
 bool absorption_stands(const Design& design) {
-  const auto is_empty = [](Wide weight) { return !(weight.high > 0); };
+  const auto is_empty = [](DoubleDouble weight) { return !(weight.high > 0); };
   if (std::ranges::any_of(design.level_weights, is_empty)) return false;
   const Arrangement& arrangement = *design.arrangement;
   for (Index j = 0; j < design.slope_count(); ++j) {
@@ -111,14 +111,14 @@ bool absorption_stands(const Design& design) {
 }
 
 // Gives the least value of the penalised sum of squares.
-Wide find_slopes(Solution& solution, const WideSymmetric& gram) {
+DoubleDouble find_slopes(Solution& solution, const DoubleDoubleSymmetric& gram) {
   const Factorization& factorization = solution.design->factorization;
   const Index count = factorization.size();
   const Index position = solution.position();
-  solution.slopes = WideMatrix(3, gram.size());
-  const WideRow slopes = solution.slopes[0];
-  const WideRow moments = solution.slopes[1];
-  const WideRow rest = solution.slopes[2];
+  solution.slopes = DoubleDoubleMatrix(3, gram.size());
+  const DoubleDoubleRow slopes = solution.slopes[0];
+  const DoubleDoubleRow moments = solution.slopes[1];
+  const DoubleDoubleRow rest = solution.slopes[2];
   for (Index j = 0; j < count; ++j) moments.set(j, gram[j][position]);
   for (int step = 0; step < (factorization.rounded() ? 2 : 1); ++step) {
     factorization.add_solution(step == 0 ? moments : rest, slopes);
@@ -129,46 +129,48 @@ Wide find_slopes(Solution& solution, const WideSymmetric& gram) {
 }
 
 // The intercept's part in a level's coefficient.
-Wide origin_effect(const Solution& solution) {
+DoubleDouble origin_effect(const Solution& solution) {
   const Design& design = *solution.design;
-  Wide effect{design.origin[solution.position()]};
+  DoubleDouble effect{design.origin[solution.position()]};
   for (Index j = 0; j < design.slope_count(); ++j) {
     effect = effect - loose_product(solution.slopes[0][j], {design.origin[j]});
   }
   return effect;
 }
 
-Wide total_squares(const Sums& sums, Index column, bool centred) {
-  const Wide sum = sums.at(0, column);
-  if (centred) return sums.at(column, column) - (sum * (sum / sums.at(0, 0)));
-  const Wide shift{sums.shift()[column]};
-  return sums.at(column, column) + (shift * (sum + sum + (shift * sums.at(0, 0))));
+DoubleDouble total_squares(const Moments& moments, Index column, bool centred) {
+  const DoubleDouble sum = moments.at(0, column);
+  if (centred) return moments.at(column, column) - (sum * (sum / moments.at(0, 0)));
+  const DoubleDouble shift{moments.shift()[column]};
+  return moments.at(column, column) + (shift * (sum + sum + (shift * moments.at(0, 0))));
 }
 
-void complete(Solution& solution, const WideSymmetric& gram, const Sums& sums,
+void complete(Solution& solution, const DoubleDoubleSymmetric& gram, const Moments& moments,
               std::span<const double> penalty) {
   const Design& design = *solution.design;
   const Index position = solution.position();
-  Wide sse = find_slopes(solution, gram);
-  const ConstWideRow slopes = std::as_const(solution.slopes)[0];
+  DoubleDouble sse = find_slopes(solution, gram);
+  const ConstDoubleDoubleRow slopes = std::as_const(solution.slopes)[0];
   solution.effects.resize(design.level_count());
   for (Index level = 0; level < design.level_count(); ++level) {
-    const ConstWideRow means = design.means[level];
+    const ConstDoubleDoubleRow means = design.means[level];
     solution.effects[level] = means[position] - dot(slopes, means, design.slope_count());
   }
   solution.term_size = design.columns[position].norm;
   for (Index j = 0; j < design.slope_count(); ++j) {
     solution.term_size += std::abs(slopes.high[j]) * design.columns[j].norm;
     if (penalty.empty()) continue;
-    sse = sse - (slopes[j] * Wide{penalty[design.arrangement->slope_columns[j]]} * slopes[j]);
+    sse =
+        sse - (slopes[j] * DoubleDouble{penalty[design.arrangement->slope_columns[j]]} * slopes[j]);
   }
   const bool intercept = design.layout->intercept;
   if (!penalty.empty() && intercept) {
-    const Wide constant = solution.effects[0] + origin_effect(solution);
-    sse = sse - (constant * Wide{penalty[0]} * constant);
+    const DoubleDouble constant = solution.effects[0] + origin_effect(solution);
+    sse = sse - (constant * DoubleDouble{penalty[0]} * constant);
   }
   if (!(std::sqrt(sse.high) > noise * solution.term_size)) sse = {};
-  const Wide sst = total_squares(sums, design.arrangement->dense_columns[position], intercept);
+  const DoubleDouble sst =
+      total_squares(moments, design.arrangement->dense_columns[position], intercept);
   const bool explains_nothing = penalty.empty() && design.rank == (intercept ? 1 : 0);
   solution.sst = std::max(sst.high, 0.0);
   solution.sse = explains_nothing ? solution.sst : sse.high;
@@ -184,21 +186,21 @@ std::vector<double> Solution::coefficients() const {
   for (Index j = 0; j < design->slope_count(); ++j) {
     if (design->factorization.keeps(j)) result[arrangement.slope_columns[j]] = slopes[0].high[j];
   }
-  const Wide from_origin = origin_effect(*this);
+  const DoubleDouble from_origin = origin_effect(*this);
   for (Index level = 0; level < design->level_count(); ++level) {
     const bool is_contrast = arrangement.baseline != none && level != arrangement.baseline;
-    const Wide rest = is_contrast ? -effects[arrangement.baseline] : from_origin;
+    const DoubleDouble rest = is_contrast ? -effects[arrangement.baseline] : from_origin;
     result[arrangement.level_columns[level]] = (effects[level] + rest).high;
   }
   return result;
 }
 
-std::vector<Solution> solve(const State& state, Index group,
+std::vector<Solution> solve(const Sums& sums, Index group,
                             const std::shared_ptr<const Layout>& layout,
                             std::span<const double> penalty, const Schedule& schedule) {
-  std::optional<Sums> merged;
-  const Sums& sums = state.total(group, merged);
-  check(state, sums, *layout);
+  std::optional<Moments> merged;
+  const Moments& moments = sums.total(group, merged);
+  check(sums, moments, *layout);
   const auto is_usable = [](double amount) { return amount >= 0 && amount < 1e250; };
   if (!penalty.empty() &&
       (std::ssize(penalty) != layout->width || !std::ranges::all_of(penalty, is_usable))) {
@@ -207,39 +209,39 @@ std::vector<Solution> solve(const State& state, Index group,
   if (std::ranges::count(penalty, 0.0) == std::ssize(penalty)) penalty = {};
   const auto design = std::make_shared<Design>();
   design->layout = layout;
-  design->labels = state.levels;
-  design->mean_weight = sums.weight() / static_cast<double>(sums.totals.rows);
+  design->labels = sums.levels;
+  design->mean_weight = moments.weight() / static_cast<double>(moments.totals.rows);
   design->arrangement = layout->absorbing && penalty.empty() ? &*layout->absorbing : &layout->plain;
-  WideSymmetric gram = factor(*design, state, sums, penalty, schedule);
+  DoubleDoubleSymmetric gram = factor(*design, sums, moments, penalty, schedule);
   if (design->arrangement != &layout->plain && !absorption_stands(*design)) {
     design->arrangement = &layout->plain;
-    gram = factor(*design, state, sums, penalty, schedule);
+    gram = factor(*design, sums, moments, penalty, schedule);
   }
   std::vector<Solution> solutions(design->arrangement->size() - design->slope_count());
   for (Index response = 0; response < std::ssize(solutions); ++response) {
     solutions[response].design = design;
     solutions[response].response = response;
-    complete(solutions[response], gram, sums, penalty);
+    complete(solutions[response], gram, moments, penalty);
   }
   return solutions;
 }
 
-Root root(const State& state, const Layout& layout, const Schedule& schedule) {
-  std::optional<Sums> merged;
-  const Sums& sums = state.total(none, merged);
-  check(state, sums, layout);
+Root root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
+  std::optional<Moments> merged;
+  const Moments& moments = sums.total(none, merged);
+  check(sums, moments, layout);
   refuse_width(layout.plain);
-  Root result{{layout.plain.size(), layout.plain.size()}, choose_origin(sums, layout.plain)};
-  CrossProducts products(sums, layout.plain, result.means);
+  Root result{{layout.plain.size(), layout.plain.size()}, choose_origin(moments, layout.plain)};
+  CrossProducts products(moments, layout.plain, result.means);
   std::vector<Design::Column> columns;
   std::vector<double> tolerances =
-      measure(products, layout.plain, state, result.means, layout.intercept, columns);
+      measure(products, layout.plain, sums, result.means, layout.intercept, columns);
   std::ranges::transform(columns, tolerances.begin(),
                          [](const Design::Column& column) { return noise * column.norm; });
-  const WideMatrix means = products.means();
+  const DoubleDoubleMatrix means = products.means();
   products.centre(means, true);
   for (Index j = 0; layout.intercept && j < products.size; ++j) {
-    result.means[j] = (Wide{result.means[j]} + means[0][j]).high;
+    result.means[j] = (DoubleDouble{result.means[j]} + means[0][j]).high;
   }
   const Factorization factorization(products.gram, tolerances, schedule, &result.upper);
   if (!std::ranges::all_of(result.upper.values,

@@ -12,18 +12,18 @@ from .api.loading import load
 from .api.model import Model
 from .errors import DataError, FormulaError
 from .inference.comparison import compare
-from .report.table import Table
+from .table import Table
 
 if TYPE_CHECKING:
+    from .api.bias_variance import BiasVariance, bias_variance
     from .api.ridge_path import RidgePath, ridge_path
-    from .diagnostics import Diagnostics
-    from .trade_off import BiasVariance, bias_variance
+    from .inference.diagnostics import Diagnostics
 
 _IMPORTED_ON_USE = {
-    "BiasVariance": ".trade_off",
-    "Diagnostics": ".diagnostics",
+    "BiasVariance": ".api.bias_variance",
+    "Diagnostics": ".inference.diagnostics",
     "RidgePath": ".api.ridge_path",
-    "bias_variance": ".trade_off",
+    "bias_variance": ".api.bias_variance",
     "ridge_path": ".api.ridge_path",
 }
 

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 import numpy as np
 
 from . import _core
-from .passes import Run
+from .data.base import NO_OPTIONS, TextOptions
+from .execution import Run
 from .plan import WeightKind
-from .sources.base import NO_OPTIONS, TextOptions
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 Given: TypeAlias = Mapping[str, Any]
+Alpha: TypeAlias = float | Literal["gcv", "cv"]
 Covariance: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1"]
 
 
@@ -43,84 +44,49 @@ class PredictOptions(ReadOptions, total=False):
     weights: str | ArrayLike | None
 
 
-class GroupPredictOptions(PredictOptions, total=False):
-    by: str | ArrayLike | None
+class SolveOptions(TypedDict, total=False):
+    """For a fit from stored sums, besides `alpha`."""
 
-
-class _RowOptions(ReadOptions, total=False):
-    weights: str | ArrayLike | None
-    folds: int | str | ArrayLike | None
-
-
-class UpdateOptions(_RowOptions, total=False):
-    by: str | ArrayLike | None
-
-
-class _ErrorOptions(TypedDict, total=False):
+    alphas: ArrayLike | None
+    penalize_intercept: bool
+    standardize: bool
     cov: Covariance | None
     cluster: str | ArrayLike | None
 
 
-class _PassOptions(_RowOptions, _ErrorOptions, total=False):
+class FitOptions(ReadOptions, SolveOptions, total=False):
+    """For a fit from rows, besides `by`, which decides the type of the result."""
+
+    alpha: Alpha | None
+    intercept: bool
+    basis: Any
+    weights: str | ArrayLike | None
     weight_kind: WeightKind
     missing: Literal["raise", "drop"] | None
     where: str | None
     solver: Literal["cholesky", "qr"]
+    folds: int | str | ArrayLike | None
     seed: int
 
 
-class SumOptions(_PassOptions, UpdateOptions):
-    """What must be settled before the rows are summed."""
+class AccumulatorOptions(FitOptions, total=False):
+    by: str | ArrayLike | None
 
 
-class _DesignOptions(TypedDict, total=False):
-    intercept: bool
-    basis: Any
-
-
-class ArrayOptions(SumOptions, _DesignOptions):
-    """And what a formula would say."""
-
-
-class _PenaltyOptions(TypedDict, total=False):
-    alphas: ArrayLike | None
-    penalize_intercept: bool
-    standardize: bool
-
-
-class RidgeOptions(_PenaltyOptions, total=False):
-    alpha: float | Literal["gcv", "cv"] | None
-
-
-class SolveOptions(RidgeOptions, _ErrorOptions):
-    """For a fit from stored sums."""
-
-
-class RefitOptions(_PenaltyOptions, _ErrorOptions):
-    """The same but for `alpha`, which `refit` also takes by position."""
-
-
-class FormulaOptions(SumOptions, RidgeOptions):
-    """For `lm`."""
-
-
-class FitOptions(ArrayOptions, RidgeOptions):
-    """For `fit`."""
-
-
-class FormulaOptionsButBy(_PassOptions, RidgeOptions):
-    """For the overloads of `lm`, in which `by` decides the type of the result."""
-
-
-class FitOptionsButBy(FormulaOptionsButBy, _DesignOptions):
-    """For those of `fit`."""
+# The names that each kind of call accepts.
+READING = frozenset(ReadOptions.__annotations__)
+UPDATING = READING | {"weights", "folds", "by"}
+SOLVING = frozenset(SolveOptions.__annotations__) | {"alpha"}
+ARRAYS_ONLY = frozenset({"intercept", "basis"})
+FITTING = frozenset(AccumulatorOptions.__annotations__) - ARRAYS_ONLY
+SUMMING = FITTING - SOLVING | {"cov", "cluster"}
 
 
 @dataclass(frozen=True)
 class Ridge:
     """The penalty as the user asked for it."""
 
-    alpha: float | Literal["gcv", "cv"]
+    alpha: Alpha
     alphas: tuple[float, ...] | None = None
     penalize_intercept: bool = False
     standardize: bool = False
@@ -200,14 +166,14 @@ def check_value(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be {_RULES[name][1]}, not {value!r:.80}")
 
 
-def checked(options: Given, allowed: type, caller: str) -> Given:
-    """The options, all among those of the TypedDict `allowed`. None stands for the default."""
+def checked(options: Given, allowed: frozenset[str], caller: str) -> Given:
+    """The options, all among `allowed`. None stands for the default."""
     given = {}
     for name, value in options.items():
-        if name not in allowed.__annotations__:
+        if name not in allowed:
             from difflib import get_close_matches
 
-            near = get_close_matches(name, allowed.__annotations__, 1)
+            near = get_close_matches(name, sorted(allowed), 1)
             hint = _HINTS.get(name, f"did you mean {near[0]!r}?" if near else "")
             raise TypeError(f"{caller} has no option {name!r}{': ' if hint else ''}{hint}")
         if value is not None:

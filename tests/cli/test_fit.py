@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import gramfit as gf
-from gramfit.options import FormulaOptions
+from gramfit.options import FITTING
 from tables import FORMULA, assert_fits
 
 
@@ -27,7 +27,7 @@ def test_json_has_null_for_nan(gramfit):
 
 def test_every_option_is_a_flag(gramfit):
     text = gramfit("fit", "--help")
-    assert all(f"--{name.replace('_', '-')}" in text for name in FormulaOptions.__annotations__)
+    assert all(f"--{name.replace('_', '-')}" in text for name in FITTING)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from gramfit import _core
 
 OTHERS = [name for name in _core.instruction_sets() if name != _core.instruction_set]
 TESTS = Path(__file__).parents[1]
-VECTORISED = ["core", "basis", "text/test_numbers.py"]
+VECTORISED = ["core", "basis", "data/text/test_numbers.py"]
 
 
 def run_under(name, *arguments):

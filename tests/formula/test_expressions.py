@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gramfit as gf
-from gramfit import passes
+from gramfit import execution
+from gramfit.data import open_data
+from gramfit.data.base import TextOptions
 from gramfit.formula import PlanOptions, compile_formula
-from gramfit.sources import open_data
-from gramfit.sources.base import TextOptions
 
 nan = np.nan
 
@@ -17,9 +17,11 @@ nan = np.nan
 def values(expression, **columns):
     """The expression in each row, with NaN where the row would be dropped."""
     data = open_data(columns, TextOptions())
-    plan = compile_formula(f"{expression} ~ 1", data, passes.Run(), PlanOptions())
+    plan = compile_formula(f"{expression} ~ 1", data, execution.Run(), PlanOptions())
     parts = []
-    passes.evaluate(plan, data, passes.Run(), ["dense"], lambda x, _: parts.append(x["dense"] + 0))
+    execution.evaluate(
+        plan, data, execution.Run(), ["dense"], lambda x, _: parts.append(x["dense"] + 0)
+    )
     return np.concatenate(parts)[:, 0]
 
 

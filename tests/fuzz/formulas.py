@@ -17,10 +17,10 @@ import time
 import numpy as np
 
 import gramfit as gf
-from gramfit import passes
+from gramfit import execution
+from gramfit.data import open_data
+from gramfit.data.base import TextOptions
 from gramfit.formula import PlanOptions, compile_formula
-from gramfit.sources import open_data
-from gramfit.sources.base import TextOptions
 
 EXTREMES = [0.0, -0.0, 1.0, -1.0, 0.5, 3.0, 20.0, 5e-324, 1e-300, 1e18, 1e308, -1e308, np.inf]
 NUMBERS = ["0", "1", "2", "3", "7", "0.5", "-1", "1e-320", "1e308", "1e999", "9" * 25, "pi", "Inf"]
@@ -130,10 +130,10 @@ def damage(rng, step):
 
 
 def run_damaged(rng, formula, table):
-    data, run = open_data(table, TextOptions()), passes.Run(threads=1)
+    data, run = open_data(table, TextOptions()), execution.Run(threads=1)
     plan = compile_formula(formula, data, run, PlanOptions())
     steps = [damage(rng, step) if rng.random() < 0.5 else step for step in plan.steps]
-    passes.accumulate(dataclasses.replace(plan, steps=tuple(steps)), data, run)
+    execution.accumulate(dataclasses.replace(plan, steps=tuple(steps)), data, run)
 
 
 def run_case(number):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from .. import plan as _plan
 from . import arrow as arrow
 from . import csv as csv
-from .forms import Floats, Levels, Output, ResidualUse, Scores, StateArrays, Unseen
+from .types import Floats, Levels, Output, ResidualUse, Scores, SumsArrays, Unseen
 
 _Progress: TypeAlias = Callable[[int], object]
 
@@ -68,12 +68,12 @@ class Plan:
     @property
     def inputs_used(self) -> list[int]: ...
 
-class State:
+class Sums:
     """The mergeable sums of a plan's rows, kept by group and fold."""
 
     def __init__(self, plan: Plan) -> None: ...
-    def copy(self) -> State: ...
-    def merge(self, other: State) -> None:
+    def copy(self) -> Sums: ...
+    def merge(self, other: Sums) -> None:
         """Adds the sums of the same plan. Levels, groups and folds are matched by label.
 
         A DataError leaves this state as it was.
@@ -107,13 +107,13 @@ class State:
         """Rows in the sums, for each group."""
     def levels(self, factor: int) -> list[str]:
         """The labels of a factor's codes: those in kept rows, in the order met."""
-    def group(self, index: int) -> State:
+    def group(self, index: int) -> Sums:
         """What a pass over one group's rows alone would give. Drops are not kept by input."""
-    def fold_parts(self, index: int) -> tuple[State, State]:
+    def fold_parts(self, index: int) -> tuple[Sums, Sums]:
         """One fold, and all the others. Both keep this state's level codes."""
-    def to_arrays(self) -> StateArrays: ...
+    def to_arrays(self) -> SumsArrays: ...
     @staticmethod
-    def from_arrays(plan: Plan, arrays: StateArrays) -> State:
+    def from_arrays(plan: Plan, arrays: SumsArrays) -> Sums:
         """Raises DataError unless the arrays suit the plan."""
 
 class CodedTerm:
@@ -165,19 +165,19 @@ class Solution:
 
         With a meat M, A M Aᵀ is the sandwich. Aliased columns of L are ignored.
         """
-    def meat(self, reweighted: State) -> Floats:
+    def meat(self, reweighted: Sums) -> Floats:
         """The (rank, rank) meat, from the sums of a pass with `residual_use` "HC0" to "HC3"."""
 
-def solve(state: State, layout: Layout, penalty: Sequence[float] = ()) -> list[Solution]:
+def solve(sums: Sums, layout: Layout, penalty: Sequence[float] = ()) -> list[Solution]:
     """A solution a response, over all folds. `penalty` adds to the diagonal of XᵀWX."""
 
-def solve_groups(state: State, layout: Layout, threads: int) -> dict[str, Floats]:
+def solve_groups(sums: Sums, layout: Layout, threads: int) -> dict[str, Floats]:
     """For a layout without factors and with one response, every group at once.
 
     `coef` and `unit_se` have a row a group; `rows`, `weight`, `rank`, `sse`, `sst` an entry.
     """
 
-def root(state: State, layout: Layout) -> tuple[Floats, Floats]:
+def root(sums: Sums, layout: Layout) -> tuple[Floats, Floats]:
     """R and the weighted means of [X Y] without the intercept; RᵀR is its cross-products.
 
     They are centred if the layout has an intercept. Otherwise the means are 0.
@@ -192,7 +192,7 @@ def accumulate(
     qr: bool = False,
     solutions: dict[str, Solution] | None = None,
     residual_use: ResidualUse = "HC0",
-) -> State:
+) -> Sums:
     """Sums the rows. `progress` is given each part's bytes. `first_row` numbers rows for folds.
 
     With `solutions` (by group label, or "" without groups) the residuals enter the sums: as the

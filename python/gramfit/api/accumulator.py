@@ -9,28 +9,31 @@ from typing import Any, Literal, Self, Unpack, cast
 
 import numpy as np
 
-from .. import passes
+from .. import execution
+from ..arguments import preparation
+from ..arguments.columns import ROLES, role_arrays
+from ..arguments.new_rows import open_more
+from ..covariance.robust import require_classical
+from ..data import open_data
+from ..data.fingerprints import refuse_grown, refuse_repeats
 from ..errors import DataError, FormulaError
+from ..estimators.sample import Sample
 from ..formula.parser import parse_formula
-from ..inference.robust import require_classical
+from ..formula.specification import common_specification, require_same
 from ..options import (
-    ArrayOptions,
+    ARRAYS_ONLY,
+    READING,
+    SOLVING,
+    SUMMING,
+    UPDATING,
+    AccumulatorOptions,
+    Alpha,
     Given,
-    ReadOptions,
     SolveOptions,
-    SumOptions,
-    UpdateOptions,
     checked,
     ridge_of,
     run_of,
 )
-from ..sources import open_data
-from ..sources.fingerprints import refuse_grown, refuse_repeats
-from ..sums import first_rows
-from ..sums.arguments import ROLES, role_arrays
-from ..sums.later_rows import open_more
-from ..sums.recipe import common_recipe, require_same
-from ..sums.sums import Sums
 from .model import Model
 from .results import results_of
 
@@ -50,12 +53,12 @@ class Accumulator:
         formula: str | None = None,
         *,
         allow_repeats: bool = False,
-        **options: Unpack[ArrayOptions],
+        **options: Unpack[AccumulatorOptions],
     ) -> None:
         if formula is not None and not isinstance(formula, str):
             raise FormulaError("Accumulator takes a formula or nothing. Rows go to its update.")
         _spelling(formula)
-        given = checked(options, SumOptions if formula else ArrayOptions, "Accumulator")
+        given = checked(options, SUMMING if formula else SUMMING | ARRAYS_ONLY, "Accumulator")
         require_classical(given, "classical")
         for role in role_arrays(given):
             raise TypeError(f"give Accumulator a column name as {role}, or each update an array")
@@ -63,19 +66,19 @@ class Accumulator:
         self._options = given
         self._run = run_of(given)
         self._allow_repeats = allow_repeats
-        self._sums: Sums | None = None
+        self._sample: Sample | None = None
         self._is_settled = False  # Until a row is kept, the next update makes its own plan.
         self._is_sole_owner = False
         self._lock = threading.Lock()
 
     @classmethod
-    def _holding(cls, sums: Sums, allow_repeats: bool = False) -> Self:
-        settings = sums.recipe.settings()
+    def _holding(cls, sample: Sample, allow_repeats: bool = False) -> Self:
+        settings = sample.spec.settings()
         accumulator = cls(settings.pop("formula"), allow_repeats=allow_repeats)
-        accumulator._sums = sums.without_clusters()
-        accumulator._is_settled = sums.state.rows > 0 or accumulator.formula is None
+        accumulator._sample = sample.without_clusters()
+        accumulator._is_settled = sample.sums.rows > 0 or accumulator.formula is None
         if not accumulator._is_settled:
-            options = settings | vars(sums.recipe.text)
+            options = settings | vars(sample.spec.text)
             accumulator._options = {name: x for name, x in options.items() if x is not None}
         return accumulator
 
@@ -87,17 +90,17 @@ class Accumulator:
     def n(self) -> int:
         """Rows in the sums, each counted once whatever its weight."""
         with self._lock:
-            return self._sums.state.rows if self._sums else 0
+            return self._sample.sums.rows if self._sample else 0
 
     @property
     def n_dropped(self) -> int:
         """Rows left out for a missing value."""
-        return self._sums.state.rows_dropped if self._sums else 0
+        return self._sample.sums.rows_dropped if self._sample else 0
 
     @property
     def files(self) -> list[str]:
         """The files that have been added."""
-        return [name for name, _ in self._sums.files] if self._sums else []
+        return [name for name, _ in self._sample.files] if self._sample else []
 
     def update(
         self,
@@ -105,27 +108,27 @@ class Accumulator:
         y: Any = None,
         *,
         allow_repeats: bool = False,
-        **options: Unpack[UpdateOptions],
+        **options: Unpack[AccumulatorOptions],
     ) -> Self:
         """Adds rows: `update(X, y, weights=w)`, or with a formula `update(data)`.
 
         If it fails or is interrupted, none of them are added.
         """
-        given = checked(options, UpdateOptions, "update") if options else options
+        given = checked(options, UPDATING, "update") if options else options
         if (y is None) == (self._formula is None):
             raise TypeError(
                 "update takes X and y, unless the Accumulator has a formula"
                 if y is None
                 else "the formula names the response, so update takes only the data"
             )
-        before = self._sums
+        before = self._sample
         if before is not None and (self._is_settled or self.n):
             self._is_settled = True
-            recipe, rows = before.recipe, open_more(before.recipe, data, y, given)
+            spec, rows = before.spec, open_more(before.spec, data, y, given)
         elif self._formula is None:
-            recipe, rows = first_rows.for_arrays(data, y, {**self._options, **given}, False)
+            spec, rows = preparation.prepare_array_fit(data, y, {**self._options, **given}, False)
         else:
-            recipe, rows = first_rows.for_formula(
+            spec, rows = preparation.prepare_formula_fit(
                 self._formula, data, {**self._options, **given}, False
             )
         files = tuple(rows.fingerprints())
@@ -133,20 +136,20 @@ class Accumulator:
         if files and not allow_repeats:
             refuse_repeats(before.files if before else (), files, among_them=True)
             refuse_grown(before.files if before else (), rows.paths())
-        state = passes.accumulate(
-            recipe.plan,
+        sums = execution.accumulate(
+            spec.plan,
             rows,
             run_of(given, self._run),
-            first_row=before.state.rows_read if before else 0,
-            qr=recipe.qr,
+            first_row=before.sums.rows_read if before else 0,
+            qr=spec.qr,
         )
         if not rows.rereadable:  # An iterator of paths knows its files only now.
             files = tuple(rows.fingerprints())
             if not allow_repeats:
                 refuse_repeats((), files, among_them=True)
         # A header alone says nothing of its columns' kinds, so it must not settle the plan.
-        if state.rows_read:
-            self._add(Sums(recipe, state, files), allow_repeats)
+        if sums.rows_read:
+            self._add(Sample(spec, sums, files), allow_repeats)
         return self
 
     def merge(self, other: Accumulator, *, allow_repeats: bool = False) -> Self:
@@ -156,92 +159,92 @@ class Accumulator:
                 f"only an Accumulator can be merged, not {type(other).__name__}. "
                 "A model gives its own with accumulator()."
             )
-        if self._sums is None or other._sums is None:
+        if self._sample is None or other._sample is None:
             self._require_options(other._settings())
-        if (sums := other._share()) is not None:
-            self._add(sums, allow_repeats or self._allow_repeats or other._allow_repeats)
+        if (sample := other._share()) is not None:
+            self._add(sample, allow_repeats or self._allow_repeats or other._allow_repeats)
         return self
 
-    def fit(self, **options: Unpack[SolveOptions]) -> Model:
+    def fit(self, *, alpha: Alpha | None = None, **options: Unpack[SolveOptions]) -> Model:
         """The `Model` of the rows so far, or a mapping for groups or several responses.
 
         It takes `alpha`, `alphas`, `penalize_intercept` and `standardize`.
         """
-        given = checked(options, SolveOptions, "Accumulator.fit")
-        sums = self._share()
-        require_classical(given, sums.recipe.cov if sums else "classical")
-        if sums is None:
+        given = checked({**options, "alpha": alpha}, SOLVING, "Accumulator.fit")
+        sample = self._share()
+        require_classical(given, sample.spec.cov if sample else "classical")
+        if sample is None:
             raise DataError("no rows are left to fit: 0 read, 0 dropped. Add some with update.")
-        return cast("Model", results_of(sums.classical(), ridge_of(given), self._run))
+        return cast("Model", results_of(sample.classical(), ridge_of(given), self._run))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the sums as JSON, atomically. `gramfit.load` reads them back."""
         from ..saved import Unsolved, save
 
-        sums = self._share()
+        sample = self._share()
         settings: dict[str, Any] = {"allow_repeats": self._allow_repeats}
-        if sums is None:
+        if sample is None:
             if "basis" in self._options:
                 raise DataError(
                     "an accumulator with a basis can be saved once it has had an update"
                 )
             options = {k: v for k, v in self._options.items() if k not in vars(self._run)}
             settings |= {"formula": self._formula, **options}
-        save(Unsolved(sums, settings), path)
+        save(Unsolved(sample, settings), path)
 
     def copy(self) -> Self:
         twin = object.__new__(type(self))
-        twin.__setstate__({**vars(self), "_sums": self._share()})
+        twin.__setstate__({**vars(self), "_sample": self._share()})
         return twin
 
     __copy__ = copy
 
-    def _share(self) -> Sums | None:
+    def _share(self) -> Sample | None:
         """The sums so far, which later updates will leave alone."""
         with self._lock:
             self._is_sole_owner = False
-            return self._sums
+            return self._sample
 
-    def _add(self, more: Sums, allow_repeats: bool) -> None:
+    def _add(self, more: Sample, allow_repeats: bool) -> None:
         with self._lock:
-            before = self._sums
+            before = self._sample
             if before is None:
-                self._sums = more
+                self._sample = more
                 return
             if more.files and not allow_repeats:
                 refuse_repeats(before.files, more.files)
-            recipe = before.recipe
-            if more.recipe is not recipe:
-                if not more.state.rows:
-                    more = more.recast(recipe)
-                elif not before.state.rows:
-                    before, recipe = before.recast(more.recipe), more.recipe
-                recipe = common_recipe(recipe, more.recipe)
-            state = before.state if self._is_sole_owner else before.state.copy()
-            rows_read = state.rows_read
-            after = Sums(recipe, state, before.files + more.files)
+            spec = before.spec
+            if more.spec is not spec:
+                if not more.sums.rows:
+                    more = more.recast(spec)
+                elif not before.sums.rows:
+                    before, spec = before.recast(more.spec), more.spec
+                spec = common_specification(spec, more.spec)
+            sums = before.sums if self._is_sole_owner else before.sums.copy()
+            rows_read = sums.rows_read
+            after = Sample(spec, sums, before.files + more.files)
             try:
-                state.merge(more.state)
+                sums.merge(more.sums)
             finally:
                 # A merge is all or nothing, and Ctrl-C may be raised just after it.
-                if state.rows_read != rows_read:
-                    self._sums, self._is_sole_owner = after, True
+                if sums.rows_read != rows_read:
+                    self._sample, self._is_sole_owner = after, True
 
     def _require_options(self, options: Given) -> None:
         """Raises unless these options, however they are spelt, are the ones in force."""
         require_same(*map(_one_spelling, (self._settings(), options)))
 
     def _not_added(self, paths: Sequence[str]) -> list[str]:
-        known = {digest for _, digest in (self._sums.files if self._sums else ())}
+        known = {digest for _, digest in (self._sample.files if self._sample else ())}
         # A pipe is not opened, since that would use up its first rows.
         files = map(open_data, filter(os.path.isfile, paths))
         added = {path for file in files for path, digest in file.fingerprints() if digest in known}
         return [path for path in paths if path not in added]
 
     def _settings(self) -> dict[str, Any]:
-        if self._sums is not None:
-            return self._sums.recipe.settings()
-        options = {k: v for k, v in self._options.items() if k not in ReadOptions.__annotations__}
+        if self._sample is not None:
+            return self._sample.spec.settings()
+        options = {k: v for k, v in self._options.items() if k not in READING}
         return {"formula": self._formula, **_DEFAULTS, **options}
 
     def __add__(self, other: Accumulator) -> Self:
@@ -258,9 +261,9 @@ class Accumulator:
         one, two = self._share(), other._share()
         if one is None or two is None:
             return one is two and self._settings() == other._settings()
-        left: Mapping[str, Any] = one.state.to_arrays()
-        right: Mapping[str, Any] = two.state.to_arrays()
-        return (one.recipe.plan, one.recipe.qr) == (two.recipe.plan, two.recipe.qr) and all(
+        left: Mapping[str, Any] = one.sums.to_arrays()
+        right: Mapping[str, Any] = two.sums.to_arrays()
+        return (one.spec.plan, one.spec.qr) == (two.spec.plan, two.spec.qr) and all(
             np.array_equal(value, right[name])
             if isinstance(value, np.ndarray)
             else value == right[name]
@@ -269,7 +272,12 @@ class Accumulator:
 
     def __getstate__(self) -> dict[str, Any]:
         options = {name: value for name, value in self._options.items() if name != "client"}
-        own = {"_sums": self._share(), "_options": options, "_run": run_of(options), "_lock": None}
+        own = {
+            "_sample": self._share(),
+            "_options": options,
+            "_run": run_of(options),
+            "_lock": None,
+        }
         return vars(self) | own
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -6,23 +6,22 @@ from typing import Any, Unpack, overload
 
 from numpy.typing import ArrayLike
 
+from ..arguments import preparation
+from ..covariance.robust import Rows
+from ..data.base import Data
 from ..errors import DataError, FormulaError
-from ..inference.robust import Rows
+from ..estimators.sample import sum_rows
+from ..formula.specification import Specification
 from ..options import (
+    ARRAYS_ONLY,
     DEFAULT_RUN,
+    FITTING,
     FitOptions,
-    FitOptionsButBy,
-    FormulaOptions,
-    FormulaOptionsButBy,
     Given,
     checked,
     ridge_of,
     run_of,
 )
-from ..sources.base import Data
-from ..sums import first_rows
-from ..sums.recipe import Recipe
-from ..sums.sums import sum_rows
 from .groups import Groups
 from .model import Model
 from .results import Results, results_of
@@ -31,11 +30,9 @@ from .results import Results, results_of
 # No type tells a 2-D y from a 1-D one, nor cbind from another formula, so the overloads describe
 # one response.
 @overload
-def fit(X: object, y: object, *, by: None = None, **options: Unpack[FitOptionsButBy]) -> Model: ...
+def fit(X: object, y: object, *, by: None = None, **options: Unpack[FitOptions]) -> Model: ...
 @overload
-def fit(
-    X: object, y: object, *, by: str | ArrayLike, **options: Unpack[FitOptionsButBy]
-) -> Groups: ...
+def fit(X: object, y: object, *, by: str | ArrayLike, **options: Unpack[FitOptions]) -> Groups: ...
 def fit(X: object, y: object, **options: Any) -> Results:
     """Regresses y on the columns of X, and returns a `Model`.
 
@@ -47,18 +44,16 @@ def fit(X: object, y: object, **options: Any) -> Results:
     intercept: True, or False for a fit through the origin.
     basis: one of `gramfit.basis`, applied to X.
     """
-    given = checked(options, FitOptions, "fit") if options else options
-    recipe, rows = first_rows.for_arrays(X, y, given, True)
-    return _fit(recipe, rows, given)
+    given = checked(options, FITTING | ARRAYS_ONLY, "fit") if options else options
+    spec, rows = preparation.prepare_array_fit(X, y, given, True)
+    return _fit(spec, rows, given)
 
 
 @overload
-def lm(
-    formula: str, data: object, *, by: None = None, **options: Unpack[FormulaOptionsButBy]
-) -> Model: ...
+def lm(formula: str, data: object, *, by: None = None, **options: Unpack[FitOptions]) -> Model: ...
 @overload
 def lm(
-    formula: str, data: object, *, by: str | ArrayLike, **options: Unpack[FormulaOptionsButBy]
+    formula: str, data: object, *, by: str | ArrayLike, **options: Unpack[FitOptions]
 ) -> Groups: ...
 def lm(formula: str, data: object, **options: Any) -> Results:
     """Fits an R formula such as "price ~ area + city", and returns a `Model`.
@@ -85,20 +80,20 @@ def lm(formula: str, data: object, **options: Any) -> Results:
             f"lm takes a formula such as 'y ~ x' first, not {type(formula).__name__}. "
             "For arrays, use fit(X, y)."
         )
-    given = checked(options, FormulaOptions, "lm")
-    return _fit(*first_rows.for_formula(formula, data, given, may_scan=True), given)
+    given = checked(options, FITTING, "lm")
+    return _fit(*preparation.prepare_formula_fit(formula, data, given, may_scan=True), given)
 
 
-def _fit(recipe: Recipe, data: Data, options: Given) -> Results:
+def _fit(spec: Specification, data: Data, options: Given) -> Results:
     run, ridge = (run_of(options), ridge_of(options)) if options else (DEFAULT_RUN, None)
     second_pass = None
-    if recipe.cov != "classical":
+    if spec.cov != "classical":
         if ridge is not None:
             raise ValueError("a ridge fit has no standard errors: leave out cov= and cluster=")
         if not data.rereadable:
             raise DataError(
-                f"{recipe.cov} errors need a second pass, but this source can be read only once. "
+                f"{spec.cov} errors need a second pass, but this source can be read only once. "
                 "Save it to a file first, or use classical errors."
             )
         second_pass = Rows(data, run)
-    return results_of(sum_rows(recipe, data, run), ridge, run, second_pass)
+    return results_of(sum_rows(spec, data, run), ridge, run, second_pass)

@@ -7,19 +7,29 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
+from ..formatting import plural, printable
 from ..inference.grouped import Grouped
-from ..options import GroupPredictOptions, ReadOptions, check_value, checked, keywords_of, run_of
+from ..options import (
+    READING,
+    PredictOptions,
+    ReadOptions,
+    check_value,
+    checked,
+    keywords_of,
+    run_of,
+)
 from ..plan import Floats
 from ..prediction import opening, scoring
 from ..prediction.delivery import Target, deliver
 from ..prediction.prediction import Interval
 from ..prediction.routing import Router
-from ..report.table import Table
-from ..report.text import plural, printable
+from ..table import Table
 from .model import Model
 
 if TYPE_CHECKING:
-    from ..inference.summary import Summary
+    from numpy.typing import ArrayLike
+
+    from ..report.summary import Summary
     from .accumulator import Accumulator
 
 
@@ -65,7 +75,9 @@ class Groups(Mapping[Any, Model]):
         data: object,
         interval: Interval | None = None,
         level: float = 0.95,
-        **options: Unpack[GroupPredictOptions],
+        *,
+        by: str | ArrayLike | None = None,
+        **options: Unpack[PredictOptions],
     ) -> Floats: ...
     @overload
     def predict(
@@ -76,7 +88,8 @@ class Groups(Mapping[Any, Model]):
         *,
         out: Target,
         keep: str | Sequence[str] = (),
-        **options: Unpack[GroupPredictOptions],
+        by: str | ArrayLike | None = None,
+        **options: Unpack[PredictOptions],
     ) -> None: ...
     def predict(
         self,
@@ -96,10 +109,10 @@ class Groups(Mapping[Any, Model]):
         `by` is an array or another column, if the groups are not in the column that the fit used.
         A group that has no model is treated like an unseen level.
         """
-        given = checked(options, ReadOptions, "predict")
+        given = checked(options, READING, "predict")
         check_value("unseen", unseen)
         router = Router(self._grouped, by, run_of(given), unseen)
-        rows = opening.open_rows(self._grouped.sums.recipe, data, given, weights, router.extra)
+        rows = opening.open_rows(self._grouped.sample.spec, data, given, weights, router.extra)
         produce = partial(router.predict, rows, interval, level, weights)
         return deliver(produce, rows, interval is not None, out, keep)
 
@@ -115,21 +128,21 @@ class Groups(Mapping[Any, Model]):
         **options: Unpack[ReadOptions],
     ) -> scoring.Score:
         """As `Model.score`, of all the groups' predictions together."""
-        given = checked(options, ReadOptions, "score")
+        given = checked(options, READING, "score")
         check_value("unseen", unseen)
-        recipe, router = self._grouped.sums.recipe, Router(self._grouped, by, run_of(given), unseen)
+        spec, router = self._grouped.sample.spec, Router(self._grouped, by, run_of(given), unseen)
         extra = {
-            **opening.response_columns(recipe, self._grouped.response, data, y),
+            **opening.response_columns(spec, self._grouped.response, data, y),
             **router.extra,
         }
-        rows = opening.open_rows(recipe, data, given, weights, extra)
-        return scoring.score(partial(router.observe, rows, where), recipe, rows, weights)
+        rows = opening.open_rows(spec, data, given, weights, extra)
+        return scoring.score(partial(router.observe, rows, where), spec, rows, weights)
 
     def accumulator(self) -> Accumulator:
         """The sums behind these models, ready for more rows."""
         from .accumulator import Accumulator
 
-        return Accumulator._holding(self._grouped.sums)
+        return Accumulator._holding(self._grouped.sample)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes every group's model as one JSON file, atomically."""
@@ -139,7 +152,7 @@ class Groups(Mapping[Any, Model]):
 
     def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Summary:
         """The report: a string, which a notebook shows as HTML."""
-        from ..inference.summary import summarise_groups
+        from ..report.summary import summarise_groups
 
         return summarise_groups(self._grouped, level, max_rows)
 
@@ -148,8 +161,8 @@ class Groups(Mapping[Any, Model]):
         return {str(key): model.to_dict(level) for key, model in self.items()}
 
     def __repr__(self) -> str:
-        recipe = self._grouped.sums.recipe
-        by = printable(recipe.name_of(recipe.plan.group))
+        spec = self._grouped.sample.spec
+        by = printable(spec.name_of(spec.plan.group))
         small = len(self.too_few_rows)
         note = f", {small:,} with too few rows" if small else ""
         return f"<gramfit.Groups by {by}: {plural(len(self), 'group')}{note}>"

@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING, TypeVar, overload
 
 from ..errors import DataError
-from ..inference.estimate import Estimate
+from ..estimators.estimate import Estimate
 from ..inference.grouped import Grouped
 from .accumulator import Accumulator
 from .groups import Groups
@@ -45,6 +45,6 @@ def _public(item: Saveable) -> Model | Groups | Accumulator:
         return Model(item)
     if isinstance(item, Grouped):
         return Groups(item)
-    if item.sums is None:
+    if item.sample is None:
         return Accumulator(**item.settings)
-    return Accumulator._holding(item.sums, bool(item.settings.get("allow_repeats")))
+    return Accumulator._holding(item.sample, bool(item.settings.get("allow_repeats")))

@@ -9,15 +9,18 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
+from ..covariance.robust import require_classical
+from ..data.base import Data
+from ..estimators.estimate import solve
+from ..formatting import plural, printable, strict_json
 from ..formula import restrict
 from ..inference import anova, coefficients, collinearity, distributions, hypothesis
-from ..inference.estimate import solve
-from ..inference.robust import require_classical
 from ..inference.statistics import Statistics
 from ..options import (
+    READING,
+    SOLVING,
     PredictOptions,
     ReadOptions,
-    RefitOptions,
     SolveOptions,
     check_value,
     checked,
@@ -29,15 +32,13 @@ from ..prediction import opening, prediction, scoring
 from ..prediction.delivery import Target, deliver
 from ..prediction.prediction import Interval
 from ..prediction.scoring import Score
-from ..report.table import Table, read_only
-from ..report.text import plural, printable, strict_json
-from ..sources.base import Data
+from ..table import Table, read_only
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..diagnostics import Diagnostics
-    from ..inference.summary import Summary
+    from ..inference.diagnostics import Diagnostics
+    from ..report.summary import Summary
     from .accumulator import Accumulator
 
 _Unseen = Literal["raise", "nan"]
@@ -68,7 +69,7 @@ class Model(Statistics):
 
     def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Summary:
         """The report: a string, which a notebook shows as HTML."""
-        from ..inference.summary import summarise
+        from ..report.summary import summarise
 
         return summarise(self, level, max_rows)
 
@@ -137,14 +138,14 @@ class Model(Statistics):
         Parquet file, after the columns `keep`, and then nothing is returned.
         """
         estimate = self._estimate
-        given = checked(options, ReadOptions, "predict") if options else options
+        given = checked(options, READING, "predict") if options else options
         if unseen != "raise":
             check_value("unseen", unseen)
         rows: Data | None = None
         if weights is None and out is None:
             rows = estimate.borrower.borrow(data, {})
         if rows is None:
-            rows = opening.open_rows(estimate.sums.recipe, data, given, weights)
+            rows = opening.open_rows(estimate.sample.spec, data, given, weights)
         run = run_of(given)
         if interval is None and out is None and not keep:
             return prediction.collect(estimate, estimate.predicting_plan, rows, run, "fit", unseen)
@@ -155,7 +156,7 @@ class Model(Statistics):
         self, data: Any, y: Any = None, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]
     ) -> Floats:
         """Observed less fitted for each row, NaN where a value is missing."""
-        given = checked(options, ReadOptions, "residuals")
+        given = checked(options, READING, "residuals")
         check_value("unseen", unseen)
         rows = opening.open_observed(self._estimate, data, y, given)
         plan = self._estimate.scoring_plan
@@ -176,20 +177,20 @@ class Model(Statistics):
         Rows count alike, unless `weights` is given or they have the model's column of frequencies.
         `where` picks rows, as in "train == 0". The condition of the fit does not apply.
         """
-        given = checked(options, ReadOptions, "score")
+        given = checked(options, READING, "score")
         check_value("unseen", unseen)
         rows = opening.open_observed(self._estimate, data, y, given, weights)
         produce = partial(scoring.observe, self._estimate, rows, run_of(given), unseen, where)
-        return scoring.score(produce, self._estimate.sums.recipe, rows, weights)
+        return scoring.score(produce, self._estimate.sample.spec, rows, weights)
 
     def design(
         self, data: Any, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]
     ) -> Floats:
         """The design matrix Φ, with a column for each of `names`."""
         estimate = self._estimate
-        given = checked(options, ReadOptions, "design")
+        given = checked(options, READING, "design")
         check_value("unseen", unseen)
-        rows = opening.open_rows(estimate.sums.recipe, data, given)
+        rows = opening.open_rows(estimate.sample.spec, data, given)
         plan = estimate.predicting_plan
         return prediction.collect(estimate, plan, rows, run_of(given), "design", unseen)
 
@@ -197,9 +198,9 @@ class Model(Statistics):
         self, data: Any, y: Any = None, *, weights: Any = None, **options: Unpack[ReadOptions]
     ) -> Diagnostics:
         """Checks the model's assumptions on the rows that it was fitted to."""
-        from ..diagnostics import diagnose
+        from ..inference.diagnostics import diagnose
 
-        given = checked(options, ReadOptions, "diagnose")
+        given = checked(options, READING, "diagnose")
         return diagnose(
             self, opening.open_fitted(self._estimate, data, y, given, weights), run_of(given)
         )
@@ -220,9 +221,9 @@ class Model(Statistics):
 
         `x` is the column to draw the fit along, and `ax` the axes to draw on.
         """
-        from ..plots import plot
+        from ..report.plots import plot
 
-        given = checked(options, ReadOptions, "plot")
+        given = checked(options, READING, "plot")
         rows = (
             None if data is None else opening.open_fitted(self._estimate, data, y, given, weights)
         )
@@ -232,7 +233,7 @@ class Model(Statistics):
         self,
         formula: str | None = None,
         alpha: float | Literal["gcv", "cv"] | None = None,
-        **options: Unpack[RefitOptions],
+        **options: Unpack[SolveOptions],
     ) -> Model:
         """The model with fewer terms or another penalty, from the same rows but with no pass.
 
@@ -240,20 +241,20 @@ class Model(Statistics):
         `standardize`. A model with robust errors refits only with `cov="classical"`.
         """
         estimate = self._estimate
-        given = checked({**options, "alpha": alpha}, SolveOptions, "refit")
+        given = checked({**options, "alpha": alpha}, SOLVING, "refit")
         require_classical(given, self.cov_type)
         earlier = self.ridge_options
         if not isinstance(alpha, str | None):
             earlier.pop("alphas", None)
-        sums = estimate.sums.classical()
+        sample = estimate.sample.classical()
         plan = estimate.plan if formula is None else restrict(estimate.plan, formula)
-        return Model(solve(sums, ridge_of({**earlier, **given}), plan, estimate.response)[0])
+        return Model(solve(sample, ridge_of({**earlier, **given}), plan, estimate.response)[0])
 
     def accumulator(self) -> Accumulator:
         """The sums behind this model, ready for more rows."""
         from .accumulator import Accumulator
 
-        return Accumulator._holding(self._estimate.sums)
+        return Accumulator._holding(self._estimate.sample)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model as JSON, atomically. `gramfit.load` reads it back."""

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
-from ..inference.estimate import solve
+from ..covariance.robust import Rows, sandwiches
+from ..estimators.estimate import solve
+from ..estimators.sample import Sample
+from ..execution import Run
 from ..inference.grouped import Grouped
-from ..inference.robust import Rows, sandwiches
 from ..options import Ridge
-from ..passes import Run
-from ..sums.sums import Sums
 from .groups import Groups
 from .model import Model
 
@@ -17,22 +17,22 @@ Results: TypeAlias = Model | Groups | dict[str, Model | Groups]
 
 
 def results_of(
-    sums: Sums, ridge: Ridge | None, run: Run, second_pass: Rows | None = None
+    sample: Sample, ridge: Ridge | None, run: Run, second_pass: Rows | None = None
 ) -> Results:
-    recipe = sums.recipe
+    spec = sample.spec
     results: list[Model] | list[Groups]
-    if recipe.plan.group is None:
-        estimates = solve(sums, ridge)
+    if spec.plan.group is None:
+        estimates = solve(sample, ridge)
         if second_pass is not None:
             for estimate in estimates:
-                estimate.sandwich = sandwiches(sums, second_pass, {"": estimate})[""]
-        if not recipe.several:
+                estimate.sandwich = sandwiches(sample, second_pass, {"": estimate})[""]
+        if not spec.several:
             return Model(estimates[0])
         results = [Model(estimate) for estimate in estimates]
     else:
-        fits = [Grouped(sums, index, ridge, run.threads) for index in range(len(recipe.responses))]
+        fits = [Grouped(sample, index, ridge, run.threads) for index in range(len(spec.responses))]
         if second_pass is not None:
             for grouped in fits:
-                grouped.sandwiches = sandwiches(sums, second_pass, dict(grouped.estimates()))
+                grouped.sandwiches = sandwiches(sample, second_pass, dict(grouped.estimates()))
         results = [Groups(grouped) for grouped in fits]
-    return dict(zip(recipe.responses, results, strict=True)) if recipe.several else results[0]
+    return dict(zip(spec.responses, results, strict=True)) if spec.several else results[0]

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ..inference.estimate import solve
-from ..options import FitOptions, check_value, checked, ridge_of
+from ..estimators.estimate import solve
+from ..estimators.ridge.path import PathScores, score_grids
+from ..estimators.ridge.problem import HeldOut, Problem, problem_of
+from ..estimators.sample import Sample
+from ..formatting import format_number, strict_json
+from ..options import ARRAYS_ONLY, FITTING, FitOptions, check_value, checked, ridge_of
 from ..plan import Floats
-from ..report.table import Table, spread_rows
-from ..report.text import format_number, strict_json
-from ..ridge.path import PathScores, score_grids
-from ..ridge.problem import HeldOut, Problem, problem_of
-from ..sums.sums import Sums
+from ..table import Table, spread_rows
 from .accumulator import Accumulator
 from .model import Model
-from .summing import open_rows, stored_sums, summed
+from .summing import open_rows, stored_sample, summed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,23 +33,23 @@ def ridge_path(source: Any, data: Any = None, /, **options: Unpack[FitOptions]) 
 
     The other options are those of `fit` and `lm`. Several responses give a mapping of paths.
     """
-    given = checked(options, FitOptions, "ridge_path")
+    given = checked(options, FITTING | ARRAYS_ONLY, "ridge_path")
     if "alpha" in given:
         raise TypeError("ridge_path takes alphas=, a list. For cross-validation, give folds=.")
     if isinstance(source, Model | Accumulator):
-        sums = stored_sums(source, data, given)
+        sample = stored_sample(source, data, given)
     elif data is None:
         raise TypeError("ridge_path takes X and y, a formula and data, a Model or an Accumulator")
     else:
-        sums = summed(*open_rows(source, data, given), given)
-    plan, responses = sums.recipe.plan, list(range(len(sums.recipe.responses)))
+        sample = summed(*open_rows(source, data, given), given)
+    plan, responses = sample.spec.plan, list(range(len(sample.spec.responses)))
     if isinstance(source, Model):
         plan, responses = source._estimate.plan, [source._estimate.response]
         given = {**source.ridge_options, **given}
-    problem = problem_of(sums, plan, given)
+    problem = problem_of(sample, plan, given)
     scored = score_grids(problem, given.get("alphas"), responses)
-    paths = [RidgePath(sums, problem, *each) for each in scored]
-    if sums.recipe.several and not isinstance(source, Model):
+    paths = [RidgePath(sample, problem, *each) for each in scored]
+    if sample.spec.several and not isinstance(source, Model):
         return cast("RidgePath", {path.response: path for path in paths})
     return paths[0]
 
@@ -62,10 +62,15 @@ class RidgePath(PathScores):
     """
 
     def __init__(
-        self, sums: Sums, problem: Problem, response: int, alphas: Floats, held_out: HeldOut | None
+        self,
+        sample: Sample,
+        problem: Problem,
+        response: int,
+        alphas: Floats,
+        held_out: HeldOut | None,
     ) -> None:
         super().__init__(problem, response, alphas, held_out)
-        self._sums, self._plan, self._response = sums.classical(), problem.plan, response
+        self._sample, self._plan, self._response = sample.classical(), problem.plan, response
         self._penalized = {
             "penalize_intercept": problem.penalize_intercept,
             "standardize": problem.standardize,
@@ -76,7 +81,7 @@ class RidgePath(PathScores):
         alpha = self.alpha if alpha is None else alpha
         check_value("alpha", alpha)
         ridge = ridge_of({"alpha": alpha, **self._penalized})
-        return Model(solve(self._sums, ridge, self._plan, self._response)[0])
+        return Model(solve(self._sample, ridge, self._plan, self._response)[0])
 
     def table(self) -> Table:
         """Columns `alpha`, `df`, `sse`, `r2`, `gcv`, and with folds `cv` and `cv_se`."""
@@ -84,7 +89,7 @@ class RidgePath(PathScores):
 
     def plot(self, *, ax: Any = None, alpha: float | None = None) -> Figure:
         """The coefficients and the scores, on a pair of axes. `alpha` is the penalty to mark."""
-        from ..plots.ridge_path import ridge_figure
+        from ..report.plots.ridge_path import ridge_figure
 
         return ridge_figure(self, ax, alpha)
 

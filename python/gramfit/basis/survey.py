@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _core, passes
+from .. import _core, execution
+from ..data.base import Data
 from ..errors import DataError
 from ..plan import Floats, Plan, Term, WeightKind
 from ..plan.slots import Slots
-from ..sources.base import Data
 from .selection import Selection
 
 
@@ -39,7 +39,7 @@ class Survey:
         weight_kind: WeightKind,
         wishes: Sequence[tuple[int, Quantiles]],
         data: Data,
-        run: passes.Run,
+        run: execution.Run,
     ) -> None:
         self._slots, self._data, self._run = slots, data, run
         self._kept, self._weight = kept, weight if weight_kind == "frequency" else None
@@ -89,7 +89,7 @@ class Survey:
             response_count=1,
             terms=(Term(slots.text, tuple(columns), (), ((slots.text, degree),)),),
         )
-        state = passes.accumulate(plan, self._data, self._run)
+        state = execution.accumulate(plan, self._data, self._run)
         term = _core.CodedTerm(degree, columns, list(range(degree)), [], [])
         layout = _core.Layout(True, [term], [degree + 1])
         if (rank := _core.solve(state, layout)[0].rank) <= degree:
@@ -138,8 +138,8 @@ class Survey:
         zero = self._slots.constant(0)
         filled = [self._slots.step("ifelse", flag, x, zero) for x, flag in self._is_known.items()]
         plan = self._plan([*filled, *self._is_known.values()], self._kept)
-        wanted: list[passes.Output] = ["dense"] if self._weight is None else ["dense", "weight"]
-        passes.evaluate(plan, self._data, self._run, wanted, sink)
+        wanted: list[execution.Output] = ["dense"] if self._weight is None else ["dense", "weight"]
+        execution.evaluate(plan, self._data, self._run, wanted, sink)
         if not self._rows.all():
             raise DataError(
                 "no rows are left to place the basis functions on: there are none, or each has "

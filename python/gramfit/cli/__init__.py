@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from ..extras import require
-from ..options import FormulaOptions
+from ..options import FITTING
 from .commands import COMMANDS
 from .parser import build_parser
 from .printing import note
 
 _OTHER_OPTIONS = ("allow_repeats", "unseen", "keep", "sizes", "truth", "sigma", "test")
-_OPTION_NAMES = "|".join([*FormulaOptions.__annotations__, "allow_repeats", *_OTHER_OPTIONS])
+_OPTION_NAMES = "|".join([*FITTING, "allow_repeats", *_OTHER_OPTIONS])
 # Quoted text is matched only so that it is passed over: it is the user's own.
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _KEYWORD = re.compile(rf"(?<!\w)(?:{_QUOTED})|(?<= )({_OPTION_NAMES})=({_QUOTED}|\w*)")

@@ -12,12 +12,12 @@ from ..api.fitting import lm
 from ..api.groups import Groups
 from ..api.loading import load
 from ..api.model import Model
+from ..data import open_data
+from ..data.writing import version_of
 from ..errors import DataError
-from ..files import version_of
+from ..formatting import plural
 from ..inference.comparison import compare as compare_models
-from ..options import FormulaOptions, ReadOptions, SolveOptions, SumOptions, text_of
-from ..report.text import plural
-from ..sources import open_data
+from ..options import FITTING, READING, SOLVING, SUMMING, text_of
 from .flags import given_options
 from .paths import (
     check_image,
@@ -33,7 +33,7 @@ from .studies import STUDIES
 
 
 def fit(flags: Namespace) -> None:
-    options = given_options(flags, FormulaOptions)
+    options = given_options(flags, FITTING)
     data = open_data(flags.files, text_of(options))
     if flags.save:
         check_saving(flags.save, data.paths())
@@ -48,7 +48,7 @@ def fit(flags: Namespace) -> None:
         raise ValueError("--save and --plot are for one response. Fit each on its own.")
     text = report(result, flags)
     if flags.plot:
-        save_image(result.plot(data, **given_options(flags, ReadOptions)), flags.plot)
+        save_image(result.plot(data, **given_options(flags, READING)), flags.plot)
     if flags.save:
         result.save(flags.save)
     show(text)
@@ -65,7 +65,7 @@ def predict(flags: Namespace) -> None:
         weights=flags.weights,
         out=flags.out,
         keep=flags.keep or (),
-        **given_options(flags, ReadOptions),
+        **given_options(flags, READING),
     )
 
 
@@ -75,7 +75,7 @@ def score(flags: Namespace) -> None:
         weights=flags.weights,
         where=flags.where,
         unseen=flags.unseen,
-        **given_options(flags, ReadOptions),
+        **given_options(flags, READING),
     )
     show(as_json(result.to_dict()) if flags.json else str(result))
 
@@ -84,10 +84,10 @@ def update(flags: Namespace) -> None:
     target = flags.out or flags.saved
     check_saving(target, named_files(flags.files))
     version = version_of(target)
-    reading = given_options(flags, ReadOptions)
+    reading = given_options(flags, READING)
     settings = {
         name: value
-        for name, value in given_options(flags, SumOptions).items()
+        for name, value in given_options(flags, SUMMING).items()
         if name not in reading and name != "cov"
     }
     if os.path.exists(flags.saved):
@@ -133,7 +133,7 @@ def merge(flags: Namespace) -> None:
 
 
 def summary(flags: Namespace) -> None:
-    result, options = load(flags.model), given_options(flags, SolveOptions)
+    result, options = load(flags.model), given_options(flags, SOLVING)
     if options or isinstance(result, Accumulator):
         result = _fit_like(result, _accumulator_of(result), options)
     if flags.formula:
@@ -175,7 +175,7 @@ def _save_like(
     saved: Any, accumulator: Accumulator, flags: Namespace, target: str, version: object
 ) -> None:
     """Writes an accumulator or a model, whichever `saved` is, and prints the report."""
-    options = given_options(flags, SolveOptions)
+    options = given_options(flags, SOLVING)
     try:
         result = _fit_like(saved, accumulator, options)
     except DataError as error:

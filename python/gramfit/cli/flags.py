@@ -7,12 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 
-def given_options(flags: Namespace, accepted: type) -> dict[str, Any]:
-    """The flags that were given, among the keys of the TypedDict `accepted`."""
+def given_options(flags: Namespace, accepted: frozenset[str]) -> dict[str, Any]:
+    """The flags that were given, among the options `accepted`."""
     return {
-        name: value
-        for name, value in vars(flags).items()
-        if name in accepted.__annotations__ and value is not None
+        name: value for name, value in vars(flags).items() if name in accepted and value is not None
     }
 
 

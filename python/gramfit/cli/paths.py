@@ -11,10 +11,10 @@ from ..api.accumulator import Accumulator
 from ..api.groups import Groups
 from ..api.loading import load
 from ..api.model import Model
+from ..data.paths import expand
+from ..data.writing import atomic_write, refuse_to_overwrite
 from ..errors import DataError
 from ..extras import require
-from ..files import atomic_write, refuse_to_overwrite
-from ..sources.paths import expand
 
 _IMAGE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..api.model import Model
-from ..report.text import printable, strict_json
+from ..formatting import printable, strict_json
 
 
 def note(message: str) -> None:

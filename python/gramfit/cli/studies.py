@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..api.model import Model
-from ..options import FormulaOptions, ReadOptions, text_of
-from ..sources import open_data
+from ..data import open_data
+from ..options import FITTING, READING, text_of
 from .flags import add_files, add_json, add_level, add_penalties, add_sums, given_options, number
 from .paths import check_image, check_output, load_model, named_files, one_model, save_image
 from .printing import as_json, show
@@ -17,7 +17,7 @@ _MOST_SIZES = 1000
 
 
 def diagnose(flags: Namespace) -> None:
-    _show(_model(flags.model).diagnose(flags.files, **given_options(flags, ReadOptions)), flags)
+    _show(_model(flags.model).diagnose(flags.files, **given_options(flags, READING)), flags)
 
 
 def plot(flags: Namespace) -> None:
@@ -25,7 +25,7 @@ def plot(flags: Namespace) -> None:
     if not flags.files and (flags.x or flags.kind in ("fit", "residuals", "qq")):
         raise ValueError("a model holds no rows, so this plot needs the files that were fitted")
     drawing = {"kind": flags.kind, "x": flags.x, "level": flags.level}
-    reading = given_options(flags, ReadOptions)
+    reading = given_options(flags, READING)
     save_image(_model(flags.model).plot(flags.files or None, **drawing, **reading), flags.out)
 
 
@@ -34,7 +34,7 @@ def ridge_path(flags: Namespace) -> None:
 
     if flags.save:
         check_output(flags.save, named_files(flags.files))
-    path = ridge_path(*_subject(flags), **given_options(flags, FormulaOptions))
+    path = ridge_path(*_subject(flags), **given_options(flags, FITTING))
     if isinstance(path, dict):
         raise ValueError("ridge-path takes one response. Give each on its own.")
     if flags.plot:
@@ -45,7 +45,7 @@ def ridge_path(flags: Namespace) -> None:
 
 
 def bias_variance(flags: Namespace) -> None:
-    from ..trade_off import bias_variance
+    from ..api.bias_variance import bias_variance
 
     if not flags.files and (flags.versus or flags.truth or flags.sizes):
         raise ValueError("--sizes, --versus and --truth need a formula and files")
@@ -56,7 +56,7 @@ def bias_variance(flags: Namespace) -> None:
         [source, *flags.versus] if flags.versus else source,
         data,
         **{name: getattr(flags, name) for name in ("sizes", "truth", "sigma", "test")},
-        **given_options(flags, FormulaOptions),
+        **given_options(flags, FITTING),
     )
     if flags.plot:
         save_image(result.plot(), flags.plot)
@@ -129,7 +129,7 @@ def _subject(flags: Namespace) -> tuple[Any, Any]:
     if flags.plot:
         check_image(flags.plot, named_files(flags.files) or [flags.subject])
     if flags.files:
-        text = text_of(given_options(flags, ReadOptions))
+        text = text_of(given_options(flags, READING))
         return flags.subject, open_data(flags.files, text)
     if "~" in flags.subject[1:] and not flags.subject.endswith(".json"):
         raise ValueError("a formula needs files after it")

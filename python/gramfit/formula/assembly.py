@@ -10,11 +10,11 @@ from typing import NamedTuple
 from .. import _core
 from ..basis.base import Block
 from ..basis.survey import Survey
+from ..data.base import Data
 from ..errors import DataError, FormulaError
-from ..passes import Run
+from ..execution import Run
 from ..plan import Factor, Plan, Term, WeightKind
 from ..plan.slots import Slots
-from ..sources.base import Data
 from .expressions import Expressions
 from .parser import parse_expression
 from .scope import Scope

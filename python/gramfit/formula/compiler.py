@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from .. import _core
 from ..basis import Custom
 from ..basis.base import Basis, Block
+from ..data.base import Column, Data
 from ..errors import DataError, FormulaError
-from ..passes import Run
+from ..execution import Run
 from ..plan import Factor, Floats, Plan
-from ..sources.base import Column, Data
 from .algebra import Expansion
 from .assembly import Assembly, PlanOptions, Rows
 from .constants import NAMED

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..data.base import Column
+from ..formatting import plural
 from ..names import suggestion
 from ..plan import Input, Kind, Role
 from ..plan.slots import Slots
-from ..report.text import plural
-from ..sources.base import Column
 from . import constants
 from .parser import COMPARISONS
 from .scope import Scope

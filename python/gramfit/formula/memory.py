@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 
+from ..data.base import Column
 from ..plan import Plan
-from ..sources.base import Column
 from .assembly import Assembly, PlanOptions, Rows
 from .scope import Reliance, Scope
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..data.base import Column
 from ..names import suggestion
 from ..plan import Plan
-from ..sources.base import Column
 from .algebra import Expansion
 from .parser import parse_formula
 from .scope import Scope

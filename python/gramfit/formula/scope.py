@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from ..data.base import Column
 from ..errors import DataError
 from ..names import find_name, suggestion
-from ..sources.base import Column
 from .constants import NAMED
 from .syntax import Node
 

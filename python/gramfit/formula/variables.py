@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .. import basis
 from ..basis.base import Basis, Block
+from ..data.base import Column
 from ..errors import FormulaError
 from ..plan import Factor
-from ..sources.base import Column
 from . import constants
 from .expressions import Expressions
 from .syntax import Node

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ..report.table import Table
+from ..table import Table
 from . import distributions
 from .statistics import Statistics
 from .term_tests import TermTests

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..options import check_value
 from ..plan import Floats
-from ..report.table import Table
+from ..table import Table
 from . import distributions
 from .statistics import Statistics, t_ratio
 

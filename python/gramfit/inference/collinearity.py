@@ -7,17 +7,17 @@ import math
 import numpy as np
 
 from .. import _core
+from ..covariance import wald
+from ..estimators.estimate import Estimate
 from ..plan import Floats
-from ..report.table import Table
-from . import wald
-from .estimate import Estimate
+from ..table import Table
 from .term_tests import padded_root
 
 
 def _unpenalised(estimate: Estimate) -> _core.Solution:
     if estimate.penalty is None:
         return estimate.solution
-    return _core.solve(estimate.state, estimate.coding.layout)[0]
+    return _core.solve(estimate.sums, estimate.coding.layout)[0]
 
 
 def by_column(estimate: Estimate) -> Floats:

@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..covariance import wald
 from ..errors import DataError
-from ..report.table import Table
-from . import distributions, wald
+from ..table import Table
+from . import distributions
 from .nesting import added_columns, is_nested, moments
 from .statistics import Statistics
 
@@ -62,15 +63,15 @@ def compare(*models: Statistics, nested: bool = False) -> Table:
 
 def _require_comparable(first: Statistics, other: Statistics, number: int) -> None:
     one, two = first._estimate, other._estimate
-    rows = one.state.rows
-    if rows != two.state.rows:
+    rows = one.sums.rows
+    if rows != two.sums.rows:
         problem = (
-            f"they use {rows:,} and {two.state.rows:,} rows. If missing values are the cause, "
+            f"they use {rows:,} and {two.sums.rows:,} rows. If missing values are the cause, "
             "fit the largest model and get the others from its refit"
         )
     elif first.n != other.n or not (
-        math.isclose(one.state.weight, two.state.weight)
-        and math.isclose(one.state.log_weight, two.state.log_weight, abs_tol=1e-9 * rows)
+        math.isclose(one.sums.weight, two.sums.weight)
+        and math.isclose(one.sums.log_weight, two.sums.log_weight, abs_tol=1e-9 * rows)
     ):
         problem = "their weights differ"
     elif moments(one, [])[0].equal(moments(two, [])[0]):

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..errors import DataError
+from ..estimators.estimate import Estimate, Sandwich, solve
+from ..estimators.sample import Sample
+from ..execution import Run
+from ..formatting import plural, some
 from ..options import Ridge
-from ..passes import Run
 from ..plan import Floats, Kind
 from ..plan.labels import canonical_key, key_of, ordered_keys
-from ..report.table import Table
-from ..report.text import plural, some
-from ..sums.sums import Sums
+from ..table import Table
 from .coefficients import coefficient_table
-from .estimate import Estimate, Sandwich, solve
 from .statistics import Statistics
 
 
@@ -40,9 +40,11 @@ class Grouped:
     A group has a label in the sums, a position among those labels, and a key, which users see.
     """
 
-    def __init__(self, sums: Sums, response: int, ridge: Ridge | None, threads: int | None) -> None:
-        sums.require_rows()
-        self.sums = sums
+    def __init__(
+        self, sample: Sample, response: int, ridge: Ridge | None, threads: int | None
+    ) -> None:
+        sample.require_rows()
+        self.sample = sample
         self.response = response
         self.ridge = ridge
         self.sandwiches: dict[str, Sandwich] = {}
@@ -66,11 +68,11 @@ class Grouped:
 
     @cached_property
     def labels(self) -> list[str]:
-        return self.sums.state.groups
+        return self.sample.sums.groups
 
     @cached_property
     def _kind(self) -> Kind:
-        plan = self.sums.recipe.plan
+        plan = self.sample.spec.plan
         assert plan.group is not None
         return plan.inputs[plan.group].kind
 
@@ -80,9 +82,9 @@ class Grouped:
     @cached_property
     def _faults(self) -> dict[int, str]:
         """Why a group has no model, by its position in the state."""
-        rows = self.sums.state.group_rows
+        rows = self.sample.sums.group_rows
         faults = dict.fromkeys(np.flatnonzero(rows == 0).tolist(), "no rows are left in it")
-        factors = self.sums.recipe.plan.factors
+        factors = self.sample.spec.plan.factors
         if self.ridge or any(factor.baseline is not None for factor in factors):
             positions = np.flatnonzero(rows).tolist()
             for position in positions:
@@ -108,8 +110,8 @@ class Grouped:
         return dict(zip(keys.tolist(), order.tolist(), strict=True))
 
     def estimate(self, position: int) -> Estimate:
-        sums = Sums(self.sums.recipe, self.sums.state.group(position), self.sums.files)
-        (estimate,) = solve(sums, self.ridge, response=self.response)
+        sample = Sample(self.sample.spec, self.sample.sums.group(position), self.sample.files)
+        (estimate,) = solve(sample, self.ridge, response=self.response)
         estimate.sandwich = self.sandwiches.get(self.labels[position])
         return estimate
 
@@ -119,9 +121,9 @@ class Grouped:
 
     @cached_property
     def _fits(self) -> _Fits:
-        recipe = self.sums.recipe
-        coding = recipe.fixed_coding
-        if coding is None or self.ridge or self.sandwiches or len(recipe.responses) > 1:
+        spec = self.sample.spec
+        coding = spec.fixed_coding
+        if coding is None or self.ridge or self.sandwiches or len(spec.responses) > 1:
             rows = [
                 (m.n, m.df_test if m.df_resid else 0, len(m.coef), m.names, m.coef, m.se)
                 for m in (Statistics(each) for _, each in self.estimates())
@@ -131,10 +133,10 @@ class Grouped:
             return _Fits(
                 np.array(n), np.array(df), np.array(widths), terms, np.hstack(coef), np.hstack(se)
             )
-        solved = _core.solve_groups(self.sums.state, coding.layout, self._run.thread_count)
+        solved = _core.solve_groups(self.sample.sums, coding.layout, self._run.thread_count)
         _, order = self._ordered
         fits = {name: values[order] for name, values in solved.items()}
-        repeats = recipe.plan.weight_kind == "frequency"
+        repeats = spec.plan.weight_kind == "frequency"
         counts = fits["weight"] if repeats else fits["rows"].astype(np.int64)
         residual = np.maximum(counts - fits["rank"], 0)
         sigma = np.sqrt(fits["sse"] / np.where(residual > 0, residual, np.nan))
@@ -161,5 +163,5 @@ class Grouped:
         return coefficient_table(labels, fits.coef, fits.se, df, level, {"n": n}, notes)
 
     def __getstate__(self) -> dict[str, Any]:
-        names = ("sums", "response", "ridge", "_run", "sandwiches")
+        names = ("sample", "response", "ridge", "_run", "sandwiches")
         return {name: getattr(self, name) for name in names}

@@ -8,12 +8,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from ..covariance import wald
 from ..errors import FormulaError
+from ..formatting import format_number, format_p, printable
 from ..formula import parse_hypothesis
 from ..options import check_value
 from ..plan import Floats
-from ..report.text import format_number, format_p, printable
-from . import distributions, wald
+from . import distributions
 from .statistics import Statistics
 
 Alternative: TypeAlias = Literal["two-sided", "less", "greater"]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
+from ..estimators.estimate import Estimate
 from ..plan.slots import input_names
-from .estimate import Estimate
 
 _TOLERANCE = 1e-9
 
@@ -43,10 +43,10 @@ def moments(estimate: Estimate, columns: list[int]) -> list[Moments]:
     response = plan.first_response + estimate.response + 1
     result = []
     for terms in (*([_core.CodedTerm(1, [column], [0], [], [])] for column in columns), []):
-        root, means = _core.root(estimate.state, _core.Layout(True, terms, [response]))
+        root, means = _core.root(estimate.sums, _core.Layout(True, terms, [response]))
         first, last = np.hypot.reduce(np.abs(root[:, [0, -1]]))
         correlation = (root[:, 0] / first) @ (root[:, -1] / last) if first and last else 0.0
-        result.append(Moments(means[0], first / estimate.state.weight**0.5, correlation))
+        result.append(Moments(means[0], first / estimate.sums.weight**0.5, correlation))
     return result
 
 
@@ -60,7 +60,7 @@ def _blocks(estimate: Estimate) -> list[tuple[Moments | None, set[object]]]:
         input_names(plan, factor.slot) if factor.slot < len(plan.inputs) else factor.name
         for factor in plan.factors
     ]
-    factors = [(source, *sorted(estimate.state.levels(j))) for j, source in enumerate(sources)]
+    factors = [(source, *sorted(estimate.sums.levels(j))) for j, source in enumerate(sources)]
     blocks: list[tuple[Moments | None, set[object]]] = [(None, set())] * plan.intercept
     for term in plan.terms:
         blocks += [(known.get(j), {factors[k] for k in term.factors}) for j in term.columns]

@@ -8,12 +8,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from ..covariance import wald
 from ..errors import DataError
+from ..estimators.estimate import Estimate
 from ..options import Covariance, keywords_of
 from ..plan import Floats
-from ..report.table import read_only
-from . import distributions, wald
-from .estimate import Estimate
+from ..table import read_only
+from . import distributions
 
 
 def t_ratio(coef: Floats, se: Floats) -> Floats:
@@ -126,7 +127,7 @@ class Statistics:
     @property
     def n_dropped(self) -> int:
         """Rows left out for a missing value."""
-        return self._estimate.state.rows_dropped
+        return self._estimate.sums.rows_dropped
 
     @property
     def rank(self) -> int:
@@ -187,7 +188,7 @@ class Statistics:
         if self.sse == 0:
             return math.inf
         estimate = self._estimate
-        log_weight = estimate.state.log_weight if estimate.plan.weight_kind == "precision" else 0
+        log_weight = estimate.sums.log_weight if estimate.plan.weight_kind == "precision" else 0
         log_variance = math.log(self.sse) - math.log(self.n)
         return (log_weight - self.n * (math.log(2 * math.pi) + log_variance + 1)) / 2
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ..covariance import wald
 from ..errors import DataError
+from ..estimators.estimate import Estimate
 from ..plan import Floats
-from . import wald
-from .estimate import Estimate
 
 # A Wald form costs the cube of its rows, while solving a smaller model does not see the levels of
 # its largest factor. A term this wide is measured by the difference of two fits.
@@ -30,7 +30,7 @@ class TermTest(NamedTuple):
 
 def padded_root(estimate: Estimate) -> Floats:
     """R of the centred [X y], with a column for each coefficient. The intercept's is 0."""
-    root, _ = _core.root(estimate.state, estimate.coding.layout)
+    root, _ = _core.root(estimate.sums, estimate.coding.layout)
     if not np.all(np.abs(root) < 1e150):
         raise DataError("the stored sums are not those of any rows")
     intercept = int(estimate.plan.intercept)
@@ -96,7 +96,7 @@ class TermTests:
 
     def _solve(self, terms: Sequence[int]) -> _core.Solution:
         estimate = self._estimate
-        return _core.solve(estimate.state, estimate.coding.subset(terms))[estimate.response]
+        return _core.solve(estimate.sums, estimate.coding.subset(terms))[estimate.response]
 
     def _robust_form(self, others: Sequence[int], term: int, meat: Floats) -> float:
         """What the term adds to the test that all but `others` are absent, as R's car has it."""

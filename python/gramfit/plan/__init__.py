@@ -1,6 +1,6 @@
 """The term plan, and what reads or changes one without seeing any rows."""
 
-from .._core.forms import Floats
+from .._core.types import Floats
 from .plan import Factor, Input, Kind, Plan, Role, Step, Term, WeightKind
 
 __all__ = ["Factor", "Floats", "Input", "Kind", "Plan", "Role", "Step", "Term", "WeightKind"]

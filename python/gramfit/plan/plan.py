@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from .. import _core
-from .._core.forms import Floats
+from .._core.types import Floats
 
 Kind: TypeAlias = Literal["number", "text", "boolean", "date"]
 Role: TypeAlias = Literal["number", "level", "verbatim"]

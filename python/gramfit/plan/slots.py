@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._core.forms import Floats
+from .._core.types import Floats
 from ..errors import FormulaError
 from .plan import Factor, Input, Plan, Step
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..data.base import Data
+from ..execution import Run
 from ..formula import PlanOptions, compile_arrays
 from ..options import check_value
-from ..passes import Run
 from ..plan import Plan
-from ..sources.base import Data
 
 
 def only_where(plan: Plan, where: str | None, rows: Data) -> Plan:

@@ -8,9 +8,9 @@ from typing import BinaryIO, TypeAlias
 
 import numpy as np
 
-from ..passes import Levels
+from ..data.base import Data
+from ..execution import Levels
 from ..plan import Floats, Input
-from ..sources.base import Data
 
 Target: TypeAlias = str | os.PathLike[str] | BinaryIO
 Emit: TypeAlias = Callable[[Floats, list[Floats | Levels]], object]

@@ -7,35 +7,35 @@ from typing import Any
 
 import numpy as np
 
+from ..arguments.columns import ROLES, responses_for
+from ..arguments.new_rows import open_later
+from ..data.base import Data
 from ..errors import DataError
-from ..inference.estimate import Estimate
+from ..estimators.estimate import Estimate
+from ..formula.specification import Specification
 from ..names import find_name
 from ..options import Given, text_of
-from ..sources.base import Data
-from ..sums.arguments import ROLES, responses_for
-from ..sums.later_rows import open_later
-from ..sums.recipe import Recipe
 
 _NOTHING: Given = {}
 
 
 def open_rows(
-    recipe: Recipe, data: Any, options: Given, weights: Any = None, extra: Given = _NOTHING
+    spec: Specification, data: Any, options: Given, weights: Any = None, extra: Given = _NOTHING
 ) -> Data:
     """New rows, with `extra` columns beside them, and the weights if they are an array."""
     if weights is not None and not isinstance(weights, str) and np.ndim(weights):
         extra = {**extra, ROLES["weights"]: weights}
-    return open_later(recipe, data, extra, text_of(options, recipe.spelling))
+    return open_later(spec, data, extra, text_of(options, spec.spelling))
 
 
-def response_columns(recipe: Recipe, response: int, data: Any, y: Any) -> Given:
+def response_columns(spec: Specification, response: int, data: Any, y: Any) -> Given:
     """The response, to put beside new rows unless they hold it."""
-    name = recipe.responses[response]
+    name = spec.responses[response]
     if y is None:
-        if isinstance(data, np.ndarray) and not data.dtype.names and recipe.columns is not None:
+        if isinstance(data, np.ndarray) and not data.dtype.names and spec.columns is not None:
             raise TypeError("this model was fitted to arrays, so give both X and y")
         return _NOTHING
-    if recipe.columns is None:
+    if spec.columns is None:
         raise TypeError("the formula names the response, so give the data alone, without y")
     if not isinstance(y, str):
         return responses_for(y, (name,))
@@ -48,14 +48,14 @@ def open_observed(
     estimate: Estimate, data: Any, y: Any, options: Given, weights: Any = None
 ) -> Data:
     """New rows that include the response."""
-    recipe = estimate.sums.recipe
-    extra = response_columns(recipe, estimate.response, data, y)
-    return open_rows(recipe, data, options, weights, extra)
+    spec = estimate.sample.spec
+    extra = response_columns(spec, estimate.response, data, y)
+    return open_rows(spec, data, options, weights, extra)
 
 
 def open_fitted(estimate: Estimate, data: Any, y: Any, options: Given, weights: Any) -> Data:
     """The rows of the fit once more, with its own weights."""
-    fitted_with = estimate.sums.recipe.name_of(estimate.plan.weight)
+    fitted_with = estimate.sample.spec.name_of(estimate.plan.weight)
     if isinstance(weights, str | Real) and find_name(str(weights), [fitted_with or ""]) is None:
         raise DataError(
             f"the fit's weights were not {weights!r}. It reads its own column of them unasked, "

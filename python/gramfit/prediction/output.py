@@ -13,12 +13,12 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from .. import _core
+from ..data.base import Data
+from ..data.writing import atomic_write, refuse_to_overwrite
 from ..errors import DataError
+from ..execution import Levels
 from ..extras import require
-from ..files import atomic_write, refuse_to_overwrite
-from ..passes import Levels
 from ..plan import Floats
-from ..sources.base import Data
 
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD}

@@ -8,16 +8,16 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .. import passes
+from .. import execution
+from ..arguments.columns import ROLES
+from ..data.base import Data
 from ..errors import DataError
+from ..estimators.estimate import Estimate
+from ..execution import Levels, Output, Run, Unseen
 from ..inference import distributions
-from ..inference.estimate import Estimate
 from ..inference.statistics import Statistics
 from ..options import check_value
-from ..passes import Levels, Output, Run, Unseen
 from ..plan import Floats, Input, Plan
-from ..sources.base import Data
-from ..sums.arguments import ROLES
 from .delivery import Collector, Emit
 
 Interval: TypeAlias = Literal["confidence", "prediction"]
@@ -49,12 +49,12 @@ def collect(
     shape = (len(estimate.coding.names),) if output == "design" else ()
     if rows.rows is not None:
         result = np.empty((rows.rows, *shape))
-        passes.evaluate(
+        execution.evaluate(
             plan, rows, run, (output,), result, solution=estimate.solution, unseen=unseen
         )
         return result
     collector = Collector(None, shape)
-    passes.evaluate(
+    execution.evaluate(
         plan,
         rows,
         run,
@@ -106,7 +106,7 @@ def stream(
         result[:, 0], result[:, 1], result[:, 2] = fit, fit - margin, fit + margin
         emit(result, kept)
 
-    passes.evaluate(
+    execution.evaluate(
         estimate.predicting_plan,
         rows,
         run,

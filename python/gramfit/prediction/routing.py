@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import passes
+from .. import execution
+from ..arguments.columns import ROLES
+from ..data.base import Data
+from ..data.delivered import Delivered
 from ..errors import DataError
+from ..execution import Levels, Run, Unseen
 from ..inference.grouped import Grouped
 from ..inference.statistics import Statistics
-from ..passes import Levels, Run, Unseen
 from ..plan import Floats, Input, Plan
 from ..plan.reading import for_new_rows
-from ..sources.base import Data
-from ..sources.delivered import Delivered
-from ..sums.arguments import ROLES
 from . import prediction, scoring
 from .condition import only_where
 from .delivery import Collector, Emit
@@ -31,7 +31,7 @@ class Router:
     """`extra` is the column of groups to put beside the rows, if `by` is an array."""
 
     def __init__(self, groups: Grouped, by: Any, run: Run, unseen: Unseen) -> None:
-        plan = groups.sums.recipe.plan
+        plan = groups.sample.spec.plan
         assert plan.group is not None
         self._groups, self._run, self._unseen = groups, run, unseen
         self._group = group = plan.inputs[plan.group]
@@ -56,7 +56,7 @@ class Router:
             prediction.stream(model, part, _QUIET, self._unseen, interval, level, weights, emit)
 
         inputs = (
-            *self._groups.sums.recipe.predicting_plan.inputs_used,
+            *self._groups.sample.spec.predicting_plan.inputs_used,
             *prediction.weight_input(weights, interval),
         )
         self._route(Plan(()), rows, inputs, produce, (3,) if interval else (), emit, keep)
@@ -110,7 +110,7 @@ class Router:
             emit(result, others[len(inputs) :])
 
         keep = (self._group, *inputs, *keep)
-        passes.evaluate(plan, rows, self._run, ("weight",), sink, keep=keep)
+        execution.evaluate(plan, rows, self._run, ("weight",), sink, keep=keep)
 
 
 def _rows_at(chosen: NDArray[np.intp], columns: Mapping[Input, Floats | Levels]) -> Delivered:

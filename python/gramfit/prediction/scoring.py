@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from .. import passes
+from .. import execution
+from ..data.base import Data
 from ..errors import DataError
-from ..inference.estimate import Estimate
+from ..estimators.estimate import Estimate
+from ..execution import Run, Unseen
+from ..formatting import format_count, format_number, strict_json
+from ..formula.specification import Specification
+from ..inference.products import dot
 from ..names import find_name
 from ..options import check_value
-from ..passes import Run, Unseen
 from ..plan import Floats, Input
-from ..report.text import format_count, format_number, strict_json
-from ..sources.base import Data
-from ..sums.recipe import Recipe
 from .condition import only_where
 from .delivery import Emit, Produce
 from .prediction import checked_weights, weight_input
@@ -63,7 +64,7 @@ def observe(
     keep: Sequence[Input] = (),
 ) -> None:
     """Gives `emit` each part's rows of response and residual."""
-    passes.evaluate(
+    execution.evaluate(
         only_where(estimate.scoring_plan, where, rows),
         rows,
         run,
@@ -107,18 +108,13 @@ class _Errors:
         self.rows += len(errors)
 
 
-def dot(*vectors: Floats) -> float:
-    """Unlike BLAS, einsum starts no threads beside those of the pass."""
-    return float(np.einsum(",".join("i" * len(vectors)), *vectors))
-
-
-def score(produce: Produce, recipe: Recipe, rows: Data, weights: Any) -> Score:
+def score(produce: Produce, spec: Specification, rows: Data, weights: Any) -> Score:
     """Sums what `produce`, which is like `observe`, gives."""
-    frequency = recipe.plan.weight_kind == "frequency"
+    frequency = spec.plan.weight_kind == "frequency"
     if weights is not None:
         check_value("weights", weights)
     elif frequency:
-        name = recipe.name_of(recipe.plan.weight)
+        name = spec.name_of(spec.plan.weight)
         offered = [column.name for column in rows.columns()]
         weights = None if name is None or find_name(name, offered) is None else name
     total = _Errors()

@@ -1,1 +1,1 @@
-"""Numbers, names and tables as text, HTML and JSON. It knows nothing of models."""
+"""What a person reads or looks at: summaries, notes and plots."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ..inference.estimate import Estimate
+from ..estimators.estimate import Estimate
+from ..formula.specification import Specification
 from ..plan import Plan, Term
-from ..sums.recipe import Recipe
 
 
 def require(condition: object, fault: str) -> None:
@@ -15,13 +15,13 @@ def require(condition: object, fault: str) -> None:
         raise ValueError(fault)
 
 
-def check_recipe(recipe: Recipe) -> None:
-    plan = recipe.plan
+def check_specification(spec: Specification) -> None:
+    plan = spec.plan
     require(len(plan.column_names) == len(plan.columns), "its columns and names do not match")
     require(1 <= plan.response_count <= len(plan.columns), "it has no response")
-    require((plan.formula is None) != (recipe.columns is None), "it has no formula and no X")
+    require((plan.formula is None) != (spec.columns is None), "it has no formula and no X")
     require(all(step.operation != "call" for step in plan.steps), "it calls a function")
-    for names in (recipe.columns or (), recipe.predictors, recipe.responses):
+    for names in (spec.columns or (), spec.predictors, spec.responses):
         require(len(set(names)) == len(names), "a column is named twice")
     levels = [slot for slot, each in enumerate(plan.inputs) if each.role == "level"]
     for slot in (plan.group, plan.cluster, plan.fold):

@@ -5,21 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .._core.forms import StateArrays
-from ..inference.estimate import Estimate, Sandwich, restore
+from .._core.types import SumsArrays
+from ..data.fingerprints import Files
+from ..estimators.estimate import Estimate, Sandwich, restore
+from ..estimators.sample import Sample
+from ..formula.specification import Specification
 from ..inference.grouped import Grouped
-from ..options import Ridge, RidgeOptions, check_value, checked, keywords_of
+from ..options import SOLVING, Ridge, check_value, checked, keywords_of
 from ..plan import Plan, Term
-from ..sources.fingerprints import Files
-from ..sums.recipe import Recipe
-from ..sums.sums import Sums
-from .consistency import check_estimate, check_recipe, check_terms, require
+from .consistency import check_estimate, check_specification, check_terms, require
 
 
 class Unsolved(NamedTuple):
     """An accumulator: its sums if it has any yet, and its constructor's keywords."""
 
-    sums: Sums | None
+    sample: Sample | None
     settings: dict[str, Any]
 
 
@@ -28,8 +28,8 @@ Saveable: TypeAlias = Estimate | Grouped | Unsolved
 
 @dataclass(frozen=True)
 class _Sums:
-    recipe: Recipe
-    state: StateArrays
+    recipe: Specification
+    state: SumsArrays
     files: Files
 
 
@@ -60,21 +60,21 @@ class Document:
     settings: dict[str, Any] | None
 
 
-def _stored(sums: Sums) -> _Sums:
-    return _Sums(sums.recipe, sums.state.to_arrays(), sums.files)
+def _stored(sample: Sample) -> _Sums:
+    return _Sums(sample.spec, sample.sums.to_arrays(), sample.files)
 
 
 def describe(item: Saveable) -> Document:
     if isinstance(item, Unsolved):
-        stored = None if item.sums is None else _stored(item.sums)
+        stored = None if item.sample is None else _stored(item.sample)
         return Document("accumulator", (), stored, None, item.settings)
     if isinstance(item, Grouped):
-        fit = _fit(item, item.sums.recipe.plan, None, item.sandwiches)
-        return Document("groups", (), _stored(item.sums), fit, None)
+        fit = _fit(item, item.sample.spec.plan, None, item.sandwiches)
+        return Document("groups", (), _stored(item.sample), fit, None)
     alpha = None if item.penalty is None else float(item.penalty.alpha)
     fit = _fit(item, item.plan, alpha, {} if item.sandwich is None else {"": item.sandwich})
     coefficients = tuple(zip(item.coding.names, item.solution.coef.tolist(), strict=True))
-    return Document("model", coefficients, _stored(item.sums), fit, None)
+    return Document("model", coefficients, _stored(item.sample), fit, None)
 
 
 def _fit(
@@ -92,18 +92,18 @@ def build(document: Document) -> Saveable:
         return Unsolved(None, document.settings or {})
     if stored is None:
         raise ValueError("it has no sums")
-    check_recipe(stored.recipe)
+    check_specification(stored.recipe)
     plan = stored.recipe.plan
-    sums = Sums.from_arrays(stored.recipe, stored.state, stored.files)
+    sample = Sample.from_arrays(stored.recipe, stored.state, stored.files)
     if document.kind == "accumulator":
-        return Unsolved(sums, document.settings or {})
+        return Unsolved(sample, document.settings or {})
     if fit is None or not 0 <= fit.response < plan.response_count:
         raise ValueError("it does not say which response was fitted")
-    checked(keywords_of(fit.ridge), RidgeOptions, "ridge")
+    checked(keywords_of(fit.ridge), SOLVING, "ridge")
     check_value("alpha", fit.alpha or 0)
     if document.kind == "groups":
         require(plan.group is not None, "its sums have no groups")
-        groups = Grouped(sums, fit.response, fit.ridge, None)
+        groups = Grouped(sample, fit.response, fit.ridge, None)
         if fit.sandwiches:
             groups.sandwiches = fit.sandwiches
             for _, estimate in groups.estimates():
@@ -112,6 +112,6 @@ def build(document: Document) -> Saveable:
         return groups
     check_terms(plan, fit.terms)
     plan = replace(plan, formula=fit.formula, intercept=fit.intercept, terms=fit.terms)
-    estimate = restore(sums, plan, fit.response, fit.ridge, fit.alpha, fit.sandwiches.get(""))
+    estimate = restore(sample, plan, fit.response, fit.ridge, fit.alpha, fit.sandwiches.get(""))
     check_estimate(estimate)
     return estimate

@@ -8,8 +8,8 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ..data.writing import atomic_write, refuse_to_overwrite
 from ..errors import DataError
-from ..files import atomic_write, refuse_to_overwrite
 from .document import Document, Saveable, build, describe
 from .values import decode, encode
 

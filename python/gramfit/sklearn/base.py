@@ -11,10 +11,10 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted
 from ..api.accumulator import Accumulator
 from ..api.model import Model
 from ..errors import DataError
+from ..estimators.ridge.root import Root
+from ..estimators.sample import Sample
 from ..names import numbered
 from ..plan import Floats
-from ..ridge.root import Root
-from ..sums.sums import Sums
 from .inputs import Features, Rows, row_weights, targets
 
 
@@ -31,7 +31,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Adds rows. The result is that of `fit` on all the rows so far."""
-        return self._learn(X, y, sample_weight, getattr(self, "_sums", None))
+        return self._learn(X, y, sample_weight, getattr(self, "_sample", None))
 
     def predict(self, X: Any) -> Floats:
         """X @ coef_.T + intercept_."""
@@ -49,27 +49,29 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         result: Floats = fits[0] if len(fits) == 1 else np.concatenate(fits)
         return result
 
-    def _solve(self, sums: Sums, given: Rows) -> list[Model]:
+    def _solve(self, sample: Sample, given: Rows) -> list[Model]:
         """A model for each target."""
         raise NotImplementedError
 
     def _fold_options(self) -> dict[str, Any]:
         return {}
 
-    def _learn(self, X: Any, y: Any, weights: Any, earlier: Sums | None, folds: Any = None) -> Self:
+    def _learn(
+        self, X: Any, y: Any, weights: Any, earlier: Sample | None, folds: Any = None
+    ) -> Self:
         if earlier is None:
             # A fit that fails must not leave old coefficients under the new columns' names.
-            for name in [name for name in vars(self) if name.endswith("_") or name == "_sums"]:
+            for name in [name for name in vars(self) if name.endswith("_") or name == "_sample"]:
                 delattr(self, name)
         features = Features(self, X, reset=earlier is None)
         given = Rows(features, targets(self, y, features.rows), row_weights(weights, features.rows))
-        sums = self._summed(given, folds, earlier)
-        models = self._solve(sums, given)
+        sample = self._summed(given, folds, earlier)
+        models = self._solve(sample, given)
         coef = np.array([_shortest_coef(model) for model in models])
         slopes = coef[:, int(self.fit_intercept) :]
         intercept = coef[:, 0] if self.fit_intercept else np.zeros(len(coef))
-        self._sums = sums
-        if sums.recipe.several:
+        self._sample = sample
+        if sample.spec.several:
             self.model_: Any = {model.response: model for model in models}
             self.coef_: Floats = slopes[0] if self._flattens and len(slopes) == 1 else slopes
             self.intercept_: Any = intercept
@@ -77,17 +79,17 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
             self.model_, self.coef_, self.intercept_ = models[0], slopes[0], intercept[0]
         return self
 
-    def _summed(self, given: Rows, folds: Any, earlier: Sums | None) -> Sums:
+    def _summed(self, given: Rows, folds: Any, earlier: Sample | None) -> Sample:
         features, y, weights = given
         options: dict[str, Any] = {"intercept": self.fit_intercept, "weight_kind": self.weight_kind}
         accumulator = Accumulator(**options, **self._fold_options())
         names = getattr(self, "feature_names_in_", None)
         if earlier is not None:
-            if earlier.recipe.plan.intercept != self.fit_intercept:
+            if earlier.spec.plan.intercept != self.fit_intercept:
                 raise ValueError("fit_intercept has changed since the first rows: call fit")
-            if earlier.recipe.plan.weight is not None and weights is None:
+            if earlier.spec.plan.weight is not None and weights is None:
                 weights = row_weights(1, features.rows)
-            elif earlier.recipe.plan.weight is None and weights is not None:
+            elif earlier.spec.plan.weight is None and weights is not None:
                 earlier = _with_unit_weights(earlier, accumulator, names)
             accumulator = Accumulator._holding(earlier)
         for rows, block in features.for_fitting(names):
@@ -108,11 +110,11 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
                 raise DataError(
                     f"Input contains NaN{block_name}: {cause} Impute it or drop the row first."
                 ) from None
-        sums = accumulator._share()
-        assert sums is not None
-        if not sums.state.rows:
+        sample = accumulator._share()
+        assert sample is not None
+        if not sample.sums.rows:
             raise DataError("sample_weight is zero in every row")
-        return sums
+        return sample
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
@@ -123,16 +125,16 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         return tags
 
 
-def _with_unit_weights(sums: Sums, blank: Accumulator, names: Any) -> Sums:
+def _with_unit_weights(sample: Sample, blank: Accumulator, names: Any) -> Sample:
     """Unweighted sums under the plan of weighted ones, which a row of weight 0 makes."""
-    recipe = sums.recipe
-    row = dict.fromkeys(numbered("x", len(recipe.predictors)) if names is None else names, (0.0,))
-    y = np.zeros((1, len(recipe.responses)) if recipe.several else 1)
+    spec = sample.spec
+    row = dict.fromkeys(numbered("x", len(spec.predictors)) if names is None else names, (0.0,))
+    y = np.zeros((1, len(spec.responses)) if spec.several else 1)
     weighted = blank.update(row, y, weights=[0.0])._share()
     assert weighted is not None
-    arrays = sums.state.to_arrays()
-    arrays["dropped_by_input"] = weighted.state.dropped_by_input
-    return Sums.from_arrays(weighted.recipe, arrays, ())
+    arrays = sample.sums.to_arrays()
+    arrays["dropped_by_input"] = weighted.sums.dropped_by_input
+    return Sample.from_arrays(weighted.spec, arrays, ())
 
 
 def _shortest_coef(model: Model) -> Floats:
@@ -143,7 +145,7 @@ def _shortest_coef(model: Model) -> Floats:
     aliased = np.isnan(model.coef[int(estimate.plan.intercept) :])
     if not aliased.any() or aliased.all():
         return coef
-    root = Root(estimate.plan, estimate.state, estimate.coding)
+    root = Root(estimate.plan, estimate.sums, estimate.coding)
     kept = root.x[:, ~aliased]
     sizes = np.linalg.norm(kept, axis=0)
     # Each column as a combination of the kept ones.

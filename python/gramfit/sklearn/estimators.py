@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from ..api.model import Model
-from ..inference.estimate import solve
+from ..estimators.estimate import solve
+from ..estimators.ridge.problem import problem_of
+from ..estimators.ridge.spectrum import Spectrum
+from ..estimators.sample import Sample
 from ..options import check_value, ridge_of
 from ..plan import Floats
-from ..ridge.problem import problem_of
-from ..ridge.spectrum import Spectrum
-from ..sums.sums import Sums
 from .base import LinearEstimator
 from .inputs import Rows, fold_numbers
 
@@ -38,8 +38,8 @@ class LinearRegression(LinearEstimator):
         self.weight_kind = weight_kind
         self.threads = threads
 
-    def _solve(self, sums: Sums, given: Rows) -> list[Model]:
-        estimates = solve(sums, None)
+    def _solve(self, sample: Sample, given: Rows) -> list[Model]:
+        estimates = solve(sample, None)
         self.rank_ = estimates[0].solution.rank - self.fit_intercept
         return [Model(estimate) for estimate in estimates]
 
@@ -65,11 +65,11 @@ class Ridge(LinearEstimator):
         self.weight_kind = weight_kind
         self.threads = threads
 
-    def _solve(self, sums: Sums, given: Rows) -> list[Model]:
-        count, alphas = len(sums.recipe.responses), np.ravel(self.alpha).tolist()
+    def _solve(self, sample: Sample, given: Rows) -> list[Model]:
+        count, alphas = len(sample.spec.responses), np.ravel(self.alpha).tolist()
         if len(alphas) not in (1, count) or isinstance(self.alpha, str):
             raise ValueError(f"alpha must be a number, or {count} for as many targets")
-        return _at_penalties(sums, alphas, self.standardize)
+        return _at_penalties(sample, alphas, self.standardize)
 
 
 class RidgeCV(LinearEstimator):
@@ -124,9 +124,9 @@ class RidgeCV(LinearEstimator):
             return {}
         return {"folds": self.cv, "seed": self.random_state}
 
-    def _solve(self, sums: Sums, given: Rows) -> list[Model]:
-        problem = problem_of(sums, sums.recipe.plan, {"standardize": self.standardize})
-        responses = range(len(sums.recipe.responses))
+    def _solve(self, sample: Sample, given: Rows) -> list[Model]:
+        problem = problem_of(sample, sample.spec.plan, {"standardize": self.standardize})
+        responses = range(len(sample.spec.responses))
         if self.alphas is None:
             grids = np.array([problem.spectrum.grid(response) for response in responses])
             alphas: Floats = grids[grids[:, 0].argmin()]
@@ -140,11 +140,11 @@ class RidgeCV(LinearEstimator):
         else:
             held_out = problem.cross_validate(dict.fromkeys(responses, alphas))
             errors = np.array([each.mse for each in held_out.values()])
-        is_per_target = self.alpha_per_target and sums.recipe.several
+        is_per_target = self.alpha_per_target and sample.spec.several
         self.alphas_, self.mse_path_ = alphas, errors.T if is_per_target else errors.mean(axis=0)
         self.alpha_ = alphas[self.mse_path_.argmin(axis=0)]
         self.best_score_ = -self.mse_path_.min(axis=0)
-        return _at_penalties(sums, np.ravel(self.alpha_).tolist(), self.standardize)
+        return _at_penalties(sample, np.ravel(self.alpha_).tolist(), self.standardize)
 
 
 def _leave_one_out(spectrum: Spectrum, alphas: Floats, given: Rows) -> Floats:
@@ -158,13 +158,13 @@ def _leave_one_out(spectrum: Spectrum, alphas: Floats, given: Rows) -> Floats:
     return errors / spectrum.root.weight
 
 
-def _at_penalties(sums: Sums, alphas: list[float], standardize: bool) -> list[Model]:
+def _at_penalties(sample: Sample, alphas: list[float], standardize: bool) -> list[Model]:
     """`alphas` has one penalty for all targets, or one for each."""
     check_value("standardize", standardize)
     models: list[Model] = []
     for response, alpha in enumerate(alphas):
         check_value("alpha", alpha)
         ridge = ridge_of({"alpha": alpha, "standardize": standardize})
-        estimates = solve(sums, ridge, response=None if len(alphas) == 1 else response)
+        estimates = solve(sample, ridge, response=None if len(alphas) == 1 else response)
         models += map(Model, estimates)
     return models

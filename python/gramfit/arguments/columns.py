@@ -1,0 +1,95 @@
+"""Turns what users pass as X, y, data, weights and the like into named columns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..data import is_table, open_data, with_columns
+from ..data.base import Data, TextOptions
+from ..errors import DataError
+from ..names import numbered
+from ..options import Given
+
+ROLES = {"weights": "(weights)", "by": "(group)", "cluster": "(cluster)", "folds": "(fold)"}
+"""The options that take a column, and the name it goes by when it is given as an array."""
+
+
+def shaped(values: Any, name: str) -> Any:
+    """Lists and numbers as an array. Arrays and columns of any library stay as they are."""
+    if hasattr(values, "shape") and values.shape:
+        return values
+    if values is None:
+        raise TypeError(f"{name} must be an array, not None")
+    try:
+        array = np.atleast_1d(np.asarray(values))
+        return array.astype(float) if array.dtype == object else array
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{name} is not an array of numbers: {error}") from None
+
+
+def column_names(data: Data) -> tuple[str, ...]:
+    return tuple(column.name for column in data.columns() if not column.is_index)
+
+
+def split_responses(y: Any) -> tuple[dict[str, Any], bool]:
+    """Each response by name, and whether y has two dimensions."""
+    if type(y) is np.ndarray and y.ndim == 1:
+        return {"y": y}, False
+    if isinstance(y, Mapping):
+        return {str(name): values for name, values in y.items()}, True
+    if hasattr(y, "columns") and is_table(y):  # A Dask series has columns too.
+        return {str(name): y[name] for name in getattr(y, "column_names", None) or y.columns}, True
+    y = shaped(y, "y")
+    if len(y.shape) == 1:
+        name = None if hasattr(y, "dask") else getattr(y, "name", None)
+        return {name if name and isinstance(name, str) else "y": y}, False
+    if len(y.shape) > 2 or y.shape[1] == 0:
+        raise DataError(f"y must be one or more columns, but its shape is {y.shape}")
+    return {name: y[:, index] for index, name in enumerate(numbered("y", y.shape[1]))}, True
+
+
+def role_arrays(options: Given) -> dict[str, Any]:
+    """The weights, groups, clusters and folds that are given as arrays, by option."""
+    return {
+        role: value
+        for role, value in options.items()
+        if role in ROLES and not isinstance(value, str) and hasattr(value, "__len__")
+    }
+
+
+def require_aligned(X: Any, columns: Mapping[str, Any]) -> None:
+    """Rows pair by position, which is a trap when two pandas objects are sorted differently."""
+    if not hasattr(X, "iloc") or hasattr(X, "dask"):
+        return
+    for name, values in columns.items():
+        if (
+            hasattr(values, "iloc")
+            and not X.index.equals(values.index)
+            and len(X) == len(values)
+            and values.index.isin(X.index).all()
+        ):
+            raise DataError(
+                f"{name!r} has the same pandas index as the other columns but in another order. "
+                "Pair rows by label with .loc[X.index], or by position with .to_numpy()."
+            )
+
+
+def open_table(data: Any, extra: Mapping[str, Any], text: TextOptions) -> Data:
+    rows = open_data(data, text)
+    require_aligned(data, extra)
+    return with_columns(rows, extra) if extra else rows
+
+
+def responses_for(y: Any, names: Sequence[str]) -> dict[str, Any]:
+    """A later y under the `names` that the first one had."""
+    if type(y) is np.ndarray and y.ndim == 1 == len(names):
+        return {names[0]: y}
+    given, _ = split_responses(y)
+    if all(name in given for name in names):
+        return {name: given[name] for name in names}
+    if len(given) != len(names) or (len(names) > 1 and is_table(y)):
+        raise DataError(f"y must have the columns {list(names)}, but it has {list(given)}")
+    return dict(zip(names, given.values(), strict=True))

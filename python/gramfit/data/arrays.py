@@ -1,0 +1,81 @@
+"""A matrix whose columns are x0, x1, ..., and named columns beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..errors import DataError
+from ..names import numbered
+from ..plan import Input
+from .base import Column, Data
+from .borrowed import Borrower
+from .frames import as_array, table_of_mapping
+from .series import ArraySeries, Series
+from .table import Frame
+
+
+def width_of(X: Any) -> int:
+    if len(X.shape) not in (1, 2):
+        raise DataError(f"X must have 1 or 2 dimensions, but its shape is {X.shape}")
+    return int(X.shape[1]) if len(X.shape) == 2 else 1
+
+
+class Arrays(Data):
+    """The arrays are borrowed. A 1-D `X` is one column."""
+
+    rows: int
+
+    def __init__(self, X: Any, extra: Mapping[str, Any]) -> None:
+        matrix = X if isinstance(X, np.ndarray) else as_array(X)
+        self._names = numbered("x", width_of(matrix))
+        if matrix.ndim == 1:
+            matrix = matrix[:, None]
+        self._matrix = matrix.view(np.uint8) if matrix.dtype.kind == "b" else matrix
+        self._extra = extra
+        self.rows = len(matrix)
+
+    @cached_property
+    def table(self) -> Frame:
+        matrix, extra = self._matrix, table_of_mapping(self._extra, self.rows)
+        width = matrix.shape[1]
+
+        def make_series(position: int) -> Series:
+            if position < width:
+                return ArraySeries(matrix[:, position])
+            return extra.series(position - width)
+
+        return Frame([*self._names, *extra.names], make_series, self.rows)
+
+    def columns(self) -> Sequence[Column]:
+        return self.table.columns()
+
+    def stored_type(self, name: str) -> Any:
+        return self.table.stored_type(name)
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        borrowed = Borrower(inputs, self._names).borrow(self._matrix, self._extra)
+        return (borrowed or self.table).open(inputs)
+
+
+def column_slices(
+    matrix: NDArray[Any], positions: Sequence[int], inputs: Sequence[Input]
+) -> list[NDArray[Any]]:
+    """The columns at `positions` as a view for each run of neighbours, if all are plain numbers."""
+    if matrix.dtype.kind not in "fiu" or any(
+        wanted.role != "number" or wanted.kind != "number" for wanted in inputs
+    ):
+        return []
+    starts = [
+        at for at in range(len(positions)) if not at or positions[at] != positions[at - 1] + 1
+    ]
+    return [
+        matrix[:, positions[start] : positions[start] + stop - start]
+        for start, stop in pairwise([*starts, len(positions)])
+    ]

@@ -1,0 +1,211 @@
+"""Anything that offers Arrow's C stream interface. None of this needs pyarrow."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .series import Series
+from .table import VALUES_PER_PART, Frame
+from .values import Levels, Masked, UnusableType, Values, array_of, relabel, spell
+
+_TEXT_FORMATS = ("u", "U", "vu")
+_UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
+_DTYPES: dict[str, np.dtype[Any]] = {
+    arrow_format: np.dtype(dtype)
+    for arrow_format, dtype in {
+        **dict(
+            zip(
+                "bcsilCSILefg",
+                ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"],
+                strict=True,
+            )
+        ),
+        **{f"ts{letter}": f"M8[{unit}]" for letter, unit in _UNITS.items()},
+        **{f"t{kind}{letter}": f"m8[{unit}]" for kind in "Dt" for letter, unit in _UNITS.items()},
+        "tdD": "M8[D]",
+        "tdm": "M8[ms]",
+    }.items()
+}
+_NARROW_TIMES = ("tdD", "tts", "ttm")
+
+
+class ArrowSeries(Series):
+    """With `keep_order`, the order of a dictionary is a declared order of levels."""
+
+    def __init__(
+        self, column: _core.arrow.Column, field: _core.arrow.Field, keep_order: bool = False
+    ) -> None:
+        self.rows = len(column)
+        self._column = column
+        self._field = field
+        self._format, _, self._details = field.format.partition(":")
+        self._keep_order = keep_order or field.ordered
+        self.is_categorical = field.is_dictionary and self._format != "b"
+        self.is_utc = self._format.startswith("ts") and self._details != ""
+        dtype = _DTYPES.get(self._format)
+        if dtype is not None and dtype.kind in "fiu" and column.is_whole(dtype.itemsize):
+            self.array = column.values(0, self.rows, dtype)
+
+    @classmethod
+    def of(cls, producer: object) -> ArrowSeries:
+        stream = _core.arrow.Stream(producer, is_table=False)
+        return cls(stream.read(sys.maxsize)[0], stream.root)
+
+    def read(self, start: int, stop: int) -> Values:
+        if self.array is not None:
+            return self.array[start:stop]
+        return self.spell(start, stop) if self.is_categorical else self._values(start, stop)
+
+    def _values(self, start: int, stop: int) -> Values:
+        count = stop - start
+        if self._format in _TEXT_FORMATS:
+            return Levels(*self._column.text(start, count))
+        if self._format == "n":
+            return Levels(np.full(count, -1, np.int32), [])
+        if self._format == "d":
+            values = _decimals_to_floats(self._decimal_words(start, count), self._decimal[1])
+        elif self._format in _NARROW_TIMES:
+            ticks = self._column.values(start, count, np.dtype(np.int32))
+            values = ticks.astype(np.int64).view(_DTYPES[self._format])
+        elif self._format in _DTYPES:
+            values = self._column.values(start, count, _DTYPES[self._format])
+        elif self._format in ("_pli128", "_plu128"):
+            raise UnusableType("128-bit integers")
+        else:
+            raise UnusableType("lists, structures, bytes or intervals")
+        missing = self._column.missing(start, count)
+        return values if missing is None else Masked(values, missing)
+
+    def spell(self, start: int, stop: int) -> Levels:
+        values = self._values(start, stop)
+        if self._format == "d":
+            return self._spell_decimals(start, stop - start)
+        if self._format == "tdm" or self._format.startswith("tt"):
+            assert not isinstance(values, Levels)
+            array = array_of(values)
+            array = (
+                array.astype("M8[D]") if self._format == "tdm" else array + np.datetime64(0, "s")
+            )
+            codes, labels = spell(Masked(array, values[1]) if isinstance(values, Masked) else array)
+            return Levels(codes, [label.removeprefix("1970-01-01T") for label in labels])
+        return spell(values, utc=self.is_utc)
+
+    @cached_property
+    def _decimal(self) -> tuple[int, int, int]:
+        """Precision, scale and bits."""
+        precision, scale, bits, *_ = map(int, [*self._details.split(","), "128"])
+        return precision, scale, bits
+
+    def _decimal_words(self, start: int, count: int) -> NDArray[Any]:
+        """A row of signed words for each value, the least significant first."""
+        size = self._decimal[2] // 8
+        raw = self._column.values(start, count, np.dtype(f"V{size}"))
+        return raw.view(f"i{min(size, 8)}").reshape(count, max(size // 8, 1))
+
+    def _spell_decimals(self, start: int, count: int) -> Levels:
+        from decimal import Decimal
+
+        labels = []
+        for words in self._decimal_words(start, count):
+            digits = int.from_bytes(words.tobytes(), sys.byteorder, signed=True)
+            labels.append(f"{Decimal(f'{digits}e{-self._decimal[1]}'):f}")
+        codes = np.arange(count, dtype=np.int32)
+        if (missing := self._column.missing(start, count)) is not None:
+            codes[missing] = -1
+        return relabel(codes, labels)
+
+    def declared_levels(self) -> tuple[str, ...]:
+        if (packed := self._field.metadata("_PL_ENUM_VALUES2")) is not None:
+            return tuple(_unpack_polars_enum(packed))
+        if not self._keep_order:
+            return ()
+        entries = ArrowSeries(self._column.dictionary(), self._field)
+        codes, labels = entries.spell(0, entries.rows)
+        return tuple(dict.fromkeys(labels[code] for code in codes.tolist() if code >= 0))
+
+    def stored_type(self) -> Any:
+        import pyarrow as pa
+
+        unit = _UNITS.get(self._format[-1])
+        if self._format == "d":
+            precision, scale, _ = self._decimal
+            return (pa.decimal128 if precision <= 38 else pa.decimal256)(precision, scale)
+        if self._format.startswith("ts"):
+            return pa.timestamp(unit, self._details or None)
+        if self._format.startswith("tt"):
+            return (pa.time32 if self._format in _NARROW_TIMES else pa.time64)(unit)
+        if self._format == "tdm":
+            return pa.date32()
+        return pa.from_numpy_dtype(_DTYPES[self._format]) if self._format in _DTYPES else None
+
+
+def _decimals_to_floats(words: NDArray[Any], scale: int) -> NDArray[np.float64]:
+    # Read as signed, a word lacks 2⁶⁴ where it is negative, which the next word makes up for.
+    total: NDArray[Any] = words[:, 0].astype(np.float64)
+    if words.shape[1] > 1 and (words[:, 1:] != (words[:, :1] >> 63)).any():
+        wide = words.astype(np.longdouble)
+        wide[:, 1:] += words[:, :-1] < 0
+        total = wide @ np.ldexp(np.longdouble(1), 64 * np.arange(words.shape[1]))
+    power = total.dtype.type(10) ** abs(scale)
+    return np.asarray(total / power if scale >= 0 else total * power, np.float64)
+
+
+def _unpack_polars_enum(packed: bytes) -> Iterator[str]:
+    """Each level follows its length in bytes and a semicolon."""
+    position = 0
+    while position < len(packed):
+        start = packed.index(b";", position) + 1
+        position = start + int(packed[position : start - 1])
+        yield packed[start:position].decode()
+
+
+class ArrowTables:
+    """A stream as tables: small batches are joined, and no values are copied."""
+
+    def __init__(self, producer: object, *, keep_order: bool = False) -> None:
+        self._stream = _core.arrow.Stream(producer, is_table=True)
+        self._fields = self._stream.fields
+        self._names = [field.name for field in self._fields]
+        self._index_names: Sequence[str] = ()
+        self._keep_order = keep_order
+        if (described := self._stream.root.metadata("pandas")) is not None:
+            import json
+
+            self._keep_order = True
+            index = json.loads(described).get("index_columns", ())
+            self._index_names = [name for name in index if isinstance(name, str)]
+
+    @classmethod
+    def without_rows(cls, schema: Any) -> Frame:
+        """The columns of a pyarrow schema."""
+        import pyarrow as pa
+
+        return cls(pa.RecordBatchReader.from_batches(schema, [])).read()
+
+    def read(self, least_rows: int = sys.maxsize) -> Frame:
+        columns = self._stream.read(least_rows)
+        table = Frame(
+            self._names,
+            lambda position: ArrowSeries(
+                columns[position], self._fields[position], self._keep_order
+            ),
+            len(columns[0]) if columns else 0,
+        )
+        table.index_names = self._index_names
+        return table
+
+    def __iter__(self) -> Iterator[Frame]:
+        return self.at_least(max(1 << 13, VALUES_PER_PART // (len(self._names) + 2)))
+
+    def at_least(self, rows: int) -> Iterator[Frame]:
+        """Tables of so many rows or more, but for the last. A stream without rows gives one too."""
+        yield self.read(rows)
+        while (table := self.read(rows)).rows:
+            yield table

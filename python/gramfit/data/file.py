@@ -1,0 +1,178 @@
+"""One file of any format."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from .. import _core
+from ..errors import DataError
+from ..plan import Input
+from .base import Column, Data, Shard, TextOptions
+from .binary import WHOLE, Share
+from .chain import Stream, in_sequence
+from .fingerprints import fingerprint_of
+from .writing import version_of
+
+_PARQUET, _NPY, _IPC_FILE, _IPC_STREAM = b"PAR1", b"\x93NUMPY", b"ARROW1\0\0", b"\xff" * 4
+_HEAD_BYTES = 8
+_BYTES_PER_SHARD = 1 << 28
+
+
+class File(Data):
+    """A file on disk. It is opened anew for each use, so thousands of them cost little.
+
+    `name` is what messages call it, and `share` the stretch of it to read.
+    """
+
+    size: int
+
+    def __init__(
+        self, path: str, options: TextOptions, name: str | None = None, share: Share = WHOLE
+    ) -> None:
+        self.path = path
+        self._options = options
+        self._name = name or path
+        self._share = share
+        status = os.stat(path)
+        self.identity = (status.st_dev, status.st_ino or os.path.realpath(path))
+        self.size = status.st_size
+        self._version = version_of(path)
+        self._peeked: Data | None = None
+
+    def _head(self) -> bytes:
+        with open(self.path, "rb", buffering=0) as file:
+            return file.read(_HEAD_BYTES)
+
+    def _reader(self) -> Data:
+        return self._peeked or _choose_reader(
+            self._head(), Path(self.path), self._options, self._name, self._share
+        )
+
+    def columns(self) -> Sequence[Column]:
+        self._peeked = self._reader()
+        return self._peeked.columns()
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        reader, self._peeked = self._reader(), None
+        return reader.open(inputs)
+
+    def shards(self, inputs: Sequence[Input]) -> Sequence[Shard]:
+        head = self._head() if self.size > _BYTES_PER_SHARD else b""
+        can_split = _is_parquet(head) or head.startswith(_NPY)
+        total = -(-self.size // _BYTES_PER_SHARD) if can_split else 1
+        whole = partial(File, os.path.abspath(self.path), self._options, self._name)
+        return [Shard(partial(whole, Share(number, total))) for number in range(total)]
+
+    def stored_type(self, name: str) -> Any:
+        return self._reader().stored_type(name)
+
+    def paths(self) -> Sequence[str]:
+        return [self.path]
+
+    def check_unchanged(self) -> None:
+        if version_of(self.path) != self._version:
+            raise DataError(
+                f"{self.path} changed while it was being read. Try again once it is complete."
+            )
+
+    def fingerprints(self) -> Sequence[tuple[str, str]]:
+        return [(self.path, fingerprint_of(self.path, self.size))]
+
+
+def open_path(path: str, options: TextOptions) -> Data:
+    if stat.S_ISREG(os.stat(path).st_mode):
+        return File(path, options)
+    pipe = open(path, "rb")  # noqa: SIM115 - It lives as long as the data does.
+    data = open_file_object(pipe, options, path)
+    weakref.finalize(data, pipe.close)
+    return data
+
+
+def open_file_object(file: Any, options: TextOptions, name: str | None = None) -> Data:
+    if name is None:
+        name = file.name if isinstance(getattr(file, "name", None), str) else "the file"
+    if isinstance(file, io.StringIO):
+        file, options = io.BytesIO(file.read().encode()), replace(options, encoding="utf-8")
+    elif isinstance(file, io.TextIOBase):
+        raise DataError(f"{name} is open as text. Open it with mode 'rb', or give its path.")
+    if getattr(file, "seekable", bool)():
+        start = file.tell()
+        head = file.read(_HEAD_BYTES)
+        file.seek(start)
+        return _choose_reader(head, file, options, name)
+    return _open_pipe(file, options, name)
+
+
+def _open_pipe(file: Any, options: TextOptions, name: str) -> Data:
+    head = b""
+    while len(head) < _HEAD_BYTES and (more := file.read(_HEAD_BYTES - len(head))):
+        head += more
+    pipe = io.BufferedReader(_Rejoined(head, file))
+    if head.startswith(_IPC_STREAM):
+        from .ipc import read_pipe
+
+        return Stream(in_sequence(read_pipe(pipe, name), options, name))
+    if not _is_parquet(head) and not head.startswith((_NPY, _IPC_FILE)):
+        return _choose_reader(head, pipe, options, name)
+    import shutil
+    import tempfile
+
+    # These formats are not read from start to end.
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 - It lives as long as the data does.
+    shutil.copyfileobj(pipe, copy)
+    copy.seek(0)
+    data = _choose_reader(head, copy, options, name)
+    weakref.finalize(data, copy.close)
+    return data
+
+
+class _Rejoined(io.RawIOBase):
+    """A pipe with the bytes that were taken from it put back."""
+
+    def __init__(self, head: bytes, rest: Any) -> None:
+        self._head = head
+        # A buffered `read` that waits for more can miss a Ctrl-C that came between two of its own.
+        self._read = getattr(rest, "read1", rest.read)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, into: Any) -> int:
+        taken, self._head = self._head[: len(into)], self._head[len(into) :]
+        taken = taken or self._read(len(into))
+        into[: len(taken)] = taken
+        return len(taken)
+
+
+def _is_parquet(head: bytes) -> bool:
+    """A text file may well start with a column named PAR1, but no control character follows."""
+    return head.startswith(_PARQUET) and head[4:5] < b" " and head[4:5] not in b"\t\r\n"
+
+
+def _choose_reader(
+    head: bytes, source: Path | BinaryIO, options: TextOptions, name: str, share: Share = WHOLE
+) -> Data:
+    """A file's first bytes tell its format, whatever its name is."""
+    if _is_parquet(head):
+        from .parquet import ParquetFile
+
+        return ParquetFile(source, options, name, share)
+    if head.startswith(_NPY):
+        from .npy import NpyFile
+
+        return NpyFile(source, options, name, share)
+    if head.startswith((_IPC_FILE, _IPC_STREAM)):
+        from .ipc import IpcFile
+
+        return IpcFile(source, options, name, has_footer=head == _IPC_FILE)
+    from .text import TextFile
+
+    return TextFile(source, options, name)

@@ -1,0 +1,164 @@
+"""Turning whatever the user has into `Data`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..errors import DataError
+from .arrays import Arrays
+from .arrow import ArrowTables
+from .base import NO_OPTIONS, Data, TextOptions
+from .beside import Beside, widened
+from .chain import Chain, Stream, in_sequence
+from .frames import as_table, is_instance, table_of_mapping
+from .table import Frame
+
+
+def is_table(data: object) -> bool:
+    """Whether `data` has named columns or leads to some, unlike an array or a list of numbers."""
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    if isinstance(data, list | tuple):
+        return len(data) > 0 and is_table(data[0])
+    if isinstance(data, str | os.PathLike | Mapping | Data | Iterator):
+        return True
+    if _is_column(data):
+        return False
+    return (
+        any(hasattr(type(data), name) for name in ("__arrow_c_stream__", "read", "columns"))
+        or is_instance(data, "duckdb", "DuckDBPyConnection")
+        or is_instance(data, "pyarrow.dataset", "Dataset", "Scanner")
+        or is_instance(data, "pandas", "DataFrame")
+    )
+
+
+def _is_column(data: object) -> bool:
+    return (
+        is_instance(data, "pandas", "Series", "Index")
+        or is_instance(data, "polars", "Series")
+        or is_instance(data, "dask.dataframe", "Series")
+        or is_instance(data, "pyarrow", "Array", "ChunkedArray")
+    )
+
+
+def _is_dask(data: object) -> bool:
+    return hasattr(type(data), "to_delayed")
+
+
+def open_arrays(X: Any, extra: Mapping[str, Any]) -> Data:
+    """A matrix, whose columns are x0, x1, ..., and named columns beside it."""
+    if type(X) is not np.ndarray and _is_dask(X):
+        from .partitioned import Partitioned
+
+        return Partitioned(X, extra)
+    return Arrays(X, extra)
+
+
+def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
+    """Paths, globs, folders, files, frames, dicts, streams, queries, or an iterable of them."""
+    if isinstance(data, Data):
+        return data
+    if (table := as_table(data)) is not None:
+        return table.placed(options)
+    if isinstance(data, np.ndarray):
+        return Arrays(data, {})
+    if _is_dask(data):
+        from .partitioned import Partitioned
+
+        return Partitioned(data, {}, options)
+    if isinstance(data, str | os.PathLike):
+        return _open_list([data], options)
+    if isinstance(data, list | tuple) and is_table(data):
+        return _open_list(data, options)
+    if (query := _open_query(data, options)) is not None:
+        return query
+    if hasattr(data, "read") and not is_instance(data, "pandas.io.parsers", "TextFileReader"):
+        from .file import open_file_object
+
+        return open_file_object(data, options)
+    is_iterable = isinstance(data, Iterable) and not isinstance(data, list | tuple | bytes)
+    if is_iterable and not _is_column(data):
+        pieces = (_open_piece(item, number, options) for number, item in enumerate(data))
+        return Stream(pieces, from_user_code=True)
+    found = "an empty list" if isinstance(data, list) and not data else f"a {type(data).__name__}"
+    raise DataError(
+        "The data must be a path, a binary file, a frame, a dict of columns or an iterable of "
+        f"them, not {found}."
+    )
+
+
+def with_columns(data: Data, extra: Mapping[str, Any]) -> Data:
+    """`data` and more columns, each with a value for every row. They hide any of the same name."""
+    if not extra:
+        return data
+    if isinstance(data, Frame):
+        return widened(data, extra)
+    if data.is_lazy:
+        from .partitioned import Partitioned
+
+        if isinstance(data, Partitioned):
+            return data.with_columns(extra)
+    return Beside(data, table_of_mapping(extra, data.rows))
+
+
+def _open_query(data: Any, options: TextOptions) -> Data | None:
+    from .query import ArrowDataset, DuckDBQuery, PolarsQuery
+
+    if is_instance(data, "polars", "LazyFrame"):
+        return PolarsQuery(data, options)
+    if is_instance(data, "duckdb", "DuckDBPyRelation"):
+        return DuckDBQuery(data, options)
+    if is_instance(data, "pyarrow.dataset", "Dataset"):
+        return ArrowDataset(data, options)
+    if is_instance(data, "pyarrow.parquet", "ParquetFile"):
+        return open_data(data.iter_batches(), options)
+    if is_instance(data, "duckdb", "DuckDBPyConnection"):
+        return Stream(in_sequence(ArrowTables(data.to_arrow_reader()), options))
+    if is_instance(data, "pyarrow.dataset", "Scanner"):
+        return Stream(in_sequence(ArrowTables(data.to_reader()), options))
+    if hasattr(data, "__arrow_c_stream__") and not _is_column(data):
+        # A generator may be behind it, and fill the same arrays again for each batch.
+        return Stream(in_sequence(ArrowTables(data).at_least(1), options), from_user_code=True)
+    return None
+
+
+def _open_piece(item: Any, number: int, options: TextOptions) -> Data:
+    if isinstance(item, np.ndarray) and item.dtype.names is None:
+        table: Frame | None = Arrays(item, {}).table
+    else:
+        table = as_table(item)
+    return open_data(item, options) if table is None else table.placed(options, f"table {number}")
+
+
+def _open_list(items: Iterable[Any], options: TextOptions) -> Data:
+    from .file import File, open_file_object, open_path
+    from .paths import expand, root_of
+
+    pieces: list[Data] = []
+    patterns: list[str] = []
+    for number, item in enumerate(items):
+        if isinstance(item, str) and item == "-":
+            pieces.append(open_file_object(sys.stdin.buffer, options, "standard input"))
+        elif isinstance(item, str | os.PathLike):
+            patterns.append(os.fsdecode(item))
+            pieces += [open_path(path, options) for path in expand(patterns[-1])]
+        else:
+            pieces.append(_open_piece(item, number, options))
+    seen: dict[object, File] = {}
+    for piece in pieces:
+        if (
+            isinstance(piece, File)
+            and (first := seen.setdefault(piece.identity, piece)) is not piece
+        ):
+            again = "" if first.path == piece.path else f", the second time as {piece.path}"
+            raise DataError(f"{first.path} is named twice{again}, so its rows would count twice.")
+    if any("=" in file.path for file in seen.values()):
+        from .hive import with_partitions
+
+        pieces = with_partitions(pieces, root_of(patterns))
+    return pieces[0] if len(pieces) == 1 else Chain(pieces)

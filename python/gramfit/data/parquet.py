@@ -1,0 +1,199 @@
+"""Parquet files. pyarrow decodes the columns in use, a batch at a time, on the pass's threads."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from .. import _core
+from ..errors import DataError
+from ..extras import require
+from ..names import positions_of
+from ..plan import Input
+from .arrow import ArrowTables
+from .base import TextOptions
+from .binary import WHOLE, ArrowFile, Share, blaming
+from .query import Query
+from .series import SAMPLE_ROWS, Series
+from .table import Frame, Samples
+
+_LEAST_ROWS = 1 << 12
+_VALUES_PER_PART = 1 << 21
+_MOST_LANES = 4
+# Pages are then read one by one. Without a buffer, pyarrow reads a column's whole row group.
+_BUFFER_BYTES = 1 << 16
+
+
+class ParquetFile(Query):
+    """`share` picks among the row groups."""
+
+    rows: int
+    size: int
+
+    def __init__(
+        self, source: Path | BinaryIO, options: TextOptions, name: str, share: Share = WHOLE
+    ) -> None:
+        super().__init__(options, name)
+        self._parquet = require("pyarrow.parquet", f"Reading the Parquet file {name}")
+        self._file = ArrowFile(source)
+        with blaming(name, "Parquet"):
+            handle = self._file.open()
+            file = self._parquet.ParquetFile(handle, pre_buffer=False)
+            self._metadata, self._arrow_schema = file.metadata, file.schema_arrow
+            self._names: list[str] = self._arrow_schema.names
+            self._lengths = [
+                self._metadata.row_group(group).num_rows for group in range(file.num_row_groups)
+            ]
+            self.size = handle.size()
+        self._groups = share.of(len(self._lengths))
+        self._first_row = sum(self._lengths[: self._groups.start])
+        self.rows = sum(self._lengths[group] for group in self._groups)
+
+    def _batches(
+        self, names: Sequence[str], groups: Sequence[int], rows: int, coded: Sequence[str] = ()
+    ) -> Iterator[Frame]:
+        """Tables of exactly `rows` rows, but for the last. `coded` text stays in dictionaries."""
+        import pyarrow as pa
+
+        left = sum(self._lengths[group] for group in groups)
+        with blaming(self.name, "Parquet"):
+            batches = self._parquet.ParquetFile(
+                self._file.open(),
+                metadata=self._metadata,
+                read_dictionary=coded,
+                buffer_size=_BUFFER_BYTES,
+                pre_buffer=False,
+                page_checksum_verification=True,
+            ).iter_batches(rows, groups, names, use_threads=False)
+            while wanted := min(rows, left):
+                # pyarrow cuts a batch where a dictionary changes.
+                pieces, count = [], 0
+                while count < wanted and (batch := next(batches, None)) is not None:
+                    pieces.append(batch)
+                    count += batch.num_rows
+                if count != wanted:
+                    raise DataError(f"{self.name} is damaged: its rows are not as its footer says.")
+                left -= wanted
+                joined = pa.Table.from_batches(pieces).replace_schema_metadata()
+                yield ArrowTables(joined, keep_order=self._is_from_pandas).read()
+
+    @cached_property
+    def _is_from_pandas(self) -> bool:
+        return b"pandas" in (self._arrow_schema.metadata or ())
+
+    @cached_property
+    def schema(self) -> Frame:
+        with blaming(self.name, "Parquet"):
+            return ArrowTables.without_rows(self._arrow_schema).placed(self.options, self.name)
+
+    def scan(self, positions: Sequence[int]) -> Iterator[Frame]:
+        return self._batches([self._names[at] for at in positions], self._groups, SAMPLE_ROWS)
+
+    def _blocks_of_groups(self, rows: int) -> Iterator[tuple[list[int], int]]:
+        """Consecutive row groups and their rows. Short ones are joined, up to `rows`."""
+        groups: list[int] = []
+        count = 0
+        for group in self._groups:
+            if count and count + self._lengths[group] > rows:
+                yield groups, count
+                groups, count = [], 0
+            groups.append(group)
+            count += self._lengths[group]
+        if count:
+            yield groups, count
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        positions = positions_of([wanted.name for wanted in inputs], self._names, self.name)
+        stored = [self._names[position] for position in positions]
+        names = list(dict.fromkeys(stored))
+        texts = [
+            (wanted, name)
+            for wanted, name, position in zip(inputs, stored, positions, strict=True)
+            if self._arrow_schema.field(position).type in _text_types()
+        ]
+        coded = [name for wanted, name in texts if wanted.role == "level"]
+        written = [wanted for wanted, _ in texts if wanted.kind != "text"]
+        samples = self.find_samples(written) if written else {}
+        part_rows = max(_LEAST_ROWS, _VALUES_PER_PART // (len(names) + 2))
+        first_row = self._first_row
+        for groups, rows in self._blocks_of_groups(part_rows):
+            parts = max(1, round(rows / part_rows))
+            step = -(-rows // parts)
+            lanes = min(len(names), _MOST_LANES if parts > 1 else 1)
+            read = partial(self._batches, groups=groups, rows=step, coded=coded)
+            block = _Block([read(names[lane::lanes]) for lane in range(lanes)], rows, step)
+            load = partial(self._load, block.columns_from, stored, inputs, samples, first_row)
+            yield _core.deferred_source(load, rows, 0, self.size * rows // self.rows, step)
+            first_row += rows
+
+    def _load(
+        self,
+        columns_from: Callable[[int], dict[str, Series]],
+        stored: Sequence[str],
+        inputs: Sequence[Input],
+        samples: Samples,
+        first_row: int,
+        start: int,
+        stop: int,
+    ) -> _core.Source:
+        columns = columns_from(start)
+        series = [columns[name] for name in stored]
+        table = Frame(stored, series.__getitem__, stop - start)
+        table.placed(self.options, self.name, first_row + start, samples)
+        return table.load(series, inputs, 0, table.rows)
+
+
+@cache
+def _text_types() -> tuple[Any, ...]:
+    import pyarrow as pa
+
+    return pa.string(), pa.large_string(), pa.string_view()
+
+
+class _Block:
+    """Row groups whose parts are asked for by several threads at once.
+
+    A column can only be decoded from start to end. So the columns are dealt into lanes, and the
+    thread of each part follows the thread of the last from lane to lane. However long a row group
+    is, its decoding is parallel and only a few parts of it are in memory.
+    """
+
+    def __init__(self, lanes: Sequence[Iterator[Frame]], rows: int, step: int) -> None:
+        self._lanes = [_Lane(tables, (rows - 1) // step) for tables in lanes]
+        self._step = step
+
+    def columns_from(self, start: int) -> dict[str, Series]:
+        tables = [lane.take(start // self._step) for lane in self._lanes]
+        return {
+            name: table.series(position)
+            for table in tables
+            for position, name in enumerate(table.names)
+        }
+
+
+class _Lane:
+    """Numbered tables, taken in any order. A thread that comes early decodes for the others."""
+
+    def __init__(self, tables: Iterator[Frame], last: int) -> None:
+        self._tables = enumerate(tables)
+        self._last = last
+        self._ready: dict[int, Frame] = {}
+        self._failure: Exception | None = None
+        self._lock = threading.Lock()
+
+    def take(self, number: int) -> Frame:
+        with self._lock:
+            while number not in self._ready:
+                if self._failure is not None:
+                    raise self._failure
+                try:
+                    self._ready.update([next(self._tables)])
+                except Exception as error:
+                    self._failure = error
+            if number == self._last:
+                # Left to the garbage collector, the generator's end could swallow a Ctrl-C.
+                next(self._tables, None)
+            return self._ready.pop(number)

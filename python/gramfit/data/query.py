@@ -1,0 +1,127 @@
+"""Tables that are produced on demand, with only the columns in use."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+from .. import _core
+from ..errors import DataError
+from ..plan import Input
+from .arrow import ArrowTables
+from .base import Column, Data, TextOptions
+from .convert import SeriesColumn, find_sample
+from .frames import as_table
+from .series import Series
+from .table import Frame, Samples
+
+
+class Query(Data):
+    def __init__(self, options: TextOptions, name: str) -> None:
+        self.options = options
+        self.name = name
+        self._rows_seen: int | None = None
+
+    @cached_property
+    @abstractmethod
+    def schema(self) -> Frame:
+        """The columns and their types, in a table without rows."""
+
+    @abstractmethod
+    def scan(self, positions: Sequence[int]) -> Iterable[Frame]:
+        """All the rows of some columns, of which there is at least one."""
+
+    def needed(self, inputs: Sequence[Input]) -> list[int]:
+        """Even when no column is wanted, one is read to count the rows."""
+        return sorted(set(self.schema.positions([wanted.name for wanted in inputs]))) or [0]
+
+    def columns(self) -> Sequence[Column]:
+        return self._columns
+
+    @cached_property
+    def _columns(self) -> Sequence[Column]:
+        schema = self.schema
+        return [
+            SeriesColumn(name, schema.is_index(at), partial(self._blocks, at), self.options)
+            for at, name in enumerate(schema.names)
+        ]
+
+    def _blocks(self, position: int) -> Iterator[Series]:
+        yield self.schema.series(position)
+        for table in self.scan([position]):
+            yield table.series(0)
+
+    def find_samples(self, inputs: Sequence[Input]) -> Samples:
+        positions = self.schema.positions([wanted.name for wanted in inputs])
+        return {
+            wanted.name: find_sample(self._blocks(position), wanted, self.options)
+            for wanted, position in zip(inputs, positions, strict=True)
+        }
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        rows, samples = 0, self.find_samples(inputs)
+        for table in self.scan(self.needed(inputs)):
+            yield from table.placed(self.options, self.name, rows, samples).open(inputs)
+            rows += table.rows
+        if self._rows_seen not in (None, rows):
+            raise DataError(
+                f"The query gave {self._rows_seen:,} rows and then {rows:,}, but this work needs "
+                "the same rows twice. Store its result first."
+            )
+        self._rows_seen = rows
+
+    def stored_type(self, name: str) -> Any:
+        return self.schema.stored_type(name)
+
+
+class PolarsQuery(Query):
+    def __init__(self, frame: Any, options: TextOptions) -> None:
+        super().__init__(options, "")
+        self._frame = frame
+
+    @cached_property
+    def schema(self) -> Frame:
+        return _in_memory(self._frame.collect_schema().to_frame())
+
+    def scan(self, positions: Sequence[int]) -> Iterable[Frame]:
+        import polars
+
+        return map(_in_memory, self._frame.select(polars.nth(*positions)).collect_batches())
+
+
+class DuckDBQuery(Query):
+    def __init__(self, relation: Any, options: TextOptions) -> None:
+        super().__init__(options, "")
+        self._relation = relation
+
+    @cached_property
+    def schema(self) -> Frame:
+        return ArrowTables(self._relation.limit(0), keep_order=True).read()
+
+    def scan(self, positions: Sequence[int]) -> Iterable[Frame]:
+        names = [self.schema.names[position].replace('"', '""') for position in positions]
+        selected = self._relation.project(", ".join(f'"{name}"' for name in names))
+        return ArrowTables(selected, keep_order=True)
+
+
+class ArrowDataset(Query):
+    def __init__(self, dataset: Any, options: TextOptions) -> None:
+        super().__init__(options, "")
+        self._dataset = dataset
+
+    @cached_property
+    def schema(self) -> Frame:
+        return ArrowTables.without_rows(self._dataset.schema)
+
+    def scan(self, positions: Sequence[int]) -> Iterable[Frame]:
+        names = [self.schema.names[position] for position in positions]
+        scanner = self._dataset.scanner(names, batch_readahead=2, fragment_readahead=1)
+        return ArrowTables(scanner.to_reader())
+
+
+def _in_memory(frame: object) -> Frame:
+    table = as_table(frame)
+    assert table is not None
+    return table

@@ -1,0 +1,161 @@
+"""Named columns in memory. Every kind of frame, and each block of a binary file, is one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any, TypeAlias
+
+from .. import _core
+from ..errors import DataError, error_in
+from ..names import is_unnamed_index, positions_of
+from ..plan import Input
+from .base import NO_OPTIONS, Column, Data, TextOptions
+from .convert import BadValue, SeriesColumn, can_borrow, convert, find_sample
+from .series import Series
+from .values import Levels, UnusableType, Values, for_core, has_lost_digits
+
+Samples: TypeAlias = dict[str, list[str]]
+
+VALUES_PER_PART = 1 << 20
+_FEW_ROWS = 4096
+
+
+class Frame(Data):
+    """`make_series` is called once for each column in use. Errors count rows from `first_row`."""
+
+    rows: int
+    options = NO_OPTIONS
+    name = ""
+    first_row = 0
+    index_names: Collection[str] = ()
+    samples: Samples | None = None
+    """For a table that is part of larger data, that data's `find_samples`."""
+
+    def __init__(
+        self, names: Sequence[str], make_series: Callable[[int], Series], rows: int
+    ) -> None:
+        self.names = names
+        self.rows = rows
+        made: dict[int, Series] = {}
+
+        def series(position: int) -> Series:
+            if position not in made:
+                made[position] = make_series(position)
+            return made[position]
+
+        # Unlike a method, it lets the columns refer to it without keeping the table in a cycle.
+        self.series = series
+
+    def placed(
+        self,
+        options: TextOptions,
+        name: str = "",
+        first_row: int = 0,
+        samples: Samples | None = None,
+    ) -> Frame:
+        self.options, self.name, self.first_row, self.samples = options, name, first_row, samples
+        return self
+
+    def columns(self) -> Sequence[Column]:
+        return self._columns
+
+    @cached_property
+    def _columns(self) -> Sequence[Column]:
+        return [
+            SeriesColumn(
+                name,
+                self.is_index(position),
+                partial(_one_block, self.series, position),
+                self.options,
+            )
+            for position, name in enumerate(self.names)
+        ]
+
+    def is_index(self, position: int) -> bool:
+        name = self.names[position]
+        return name in self.index_names or is_unnamed_index(name, position)
+
+    def positions(self, wanted: Sequence[str]) -> list[int]:
+        return positions_of(wanted, self.names, self.name)
+
+    def stored_type(self, name: str) -> Any:
+        return self.series(*self.positions([name])).stored_type()
+
+    def select(self, inputs: Sequence[Input]) -> list[Series]:
+        return list(map(self.series, self.positions([wanted.name for wanted in inputs])))
+
+    def find_samples(self, series: Sequence[Series], inputs: Sequence[Input]) -> Samples:
+        """By name, texts that settle how the inputs that are held as text are read."""
+        return {
+            wanted.name: find_sample([each], wanted, self.options)
+            for each, wanted in zip(series, inputs, strict=True)
+            if each.array is None
+        }
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        series = self.select(inputs)
+        if self.samples is None and self.rows > _FEW_ROWS:
+            self.samples = self.find_samples(series, inputs)
+        is_cheap = self.rows <= _FEW_ROWS or all(map(can_borrow, series, inputs))
+        if inputs and is_cheap and self.size is None:
+            yield self.load(series, inputs, 0, self.rows)
+        else:
+            size = 8 * self.rows * len(inputs) if self.size is None else self.size
+            load = partial(self.load, series, inputs)
+            yield _core.deferred_source(load, self.rows, max(len(inputs), 1), size)
+
+    def open_copies(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        """As `open`, for a table whose memory is reused as soon as the next one is asked for."""
+        if not inputs:
+            yield from self.open(inputs)
+            return
+        series = self.select(inputs)
+        step = max(_FEW_ROWS, VALUES_PER_PART // len(inputs))
+        for start in range(0, self.rows, step):
+            yield self.load(series, inputs, start, min(start + step, self.rows), copy=True)
+
+    def load(
+        self,
+        series: Sequence[Series],
+        inputs: Sequence[Input],
+        start: int,
+        stop: int,
+        *,
+        copy: bool = False,
+    ) -> _core.Source:
+        """Some rows of `series`, converted now."""
+        columns = [self._read(*pair, start, stop) for pair in zip(series, inputs, strict=True)]
+        as_levels = [
+            position
+            for position, wanted in enumerate(inputs)
+            if wanted.role == "level" and not isinstance(columns[position], Levels)
+        ]
+        arrays = [for_core(values, copy=copy) for values in columns]
+        return _core.array_source(arrays, as_levels, self.name, self.first_row + start)
+
+    def _read(self, series: Series, wanted: Input, start: int, stop: int) -> Values:
+        try:
+            if wanted.role == "verbatim":
+                return series.spell(start, stop)
+            values = series.read(start, stop)
+            if can_borrow(series, wanted):
+                return values
+            if wanted.role == "level" and has_lost_digits(values):
+                values = series.spell(start, stop)
+            return convert(values, wanted, self.options, (self.samples or {}).get(wanted.name, []))
+        except BadValue as error:
+            row, fault = error.args
+            place = f"row {self.first_row + start + row}"
+            place = f"{self.name}, {place}" if self.name else place
+            raise DataError(f"{place}: column {wanted.name!r} {fault}") from None
+        except UnusableType as error:
+            raise error_in(
+                self.name,
+                f"column {wanted.name!r} holds {error}. Only numbers, text, booleans, dates and "
+                "times can be used.",
+            ) from None
+
+
+def _one_block(series: Callable[[int], Series], position: int) -> list[Series]:
+    return [series(position)]

@@ -1,0 +1,81 @@
+"""Summed rows as a value: how they were read, their sums, and the files they came from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .. import _core, execution
+from .._core.types import SumsArrays
+from ..data.base import Data
+from ..data.fingerprints import Files
+from ..errors import DataError
+from ..formula.specification import Specification, require_same
+
+
+@dataclass(slots=True, eq=False)
+class Sample:
+    """Models and accumulators share these, so only a sole owner may add to `state`."""
+
+    spec: Specification
+    sums: _core.Sums
+    files: Files = ()
+
+    def without_clusters(self) -> Sample:
+        """The same sums, for later rows that need not name their clusters."""
+        plan = self.spec.plan
+        if plan.cluster is None:
+            return self
+        spec = replace(self.spec, plan=replace(plan, cluster=None))
+        return Sample.from_arrays(spec, self.sums.to_arrays(), self.files)
+
+    def classical(self) -> Sample:
+        """The same sums, for a fit that has no rows to give it robust errors."""
+        if self.spec.cov == "classical":
+            return self
+        return replace(self, spec=replace(self.spec, cov="classical"))
+
+    def recast(self, spec: Specification) -> Sample:
+        """Sums that have kept no row, under a specification with other kinds of column.
+
+        A column in which every value is missing does not show its kind.
+        """
+        for_both = (self.spec, spec)
+        require_same(*(each.settings() for each in for_both))
+        require_same(*({"columns": sorted({x.name for x in e.plan.inputs})} for e in for_both))
+        arrays, empty = self.sums.to_arrays(), _core.Sums(spec.plan.native).to_arrays()
+        dropped = self.dropped_by_column()
+        arrays["dropped_by_input"] = [dropped.get(each.name, 0) for each in spec.plan.inputs]
+        arrays["levels"], arrays["resolution"] = empty["levels"], empty["resolution"]
+        return Sample.from_arrays(spec, arrays, self.files)
+
+    def require_rows(self) -> None:
+        sums = self.sums
+        if sums.rows:
+            return
+        counts = [f"{sums.rows_read:,} read", f"{sums.rows_dropped:,} dropped"]
+        if sums.rows_dropped and self.dropped_by_column():
+            columns = ", ".join(
+                f"{name!r} in {n:,}" for name, n in self.dropped_by_column().items()
+            )
+            counts[-1] += f" for missing values ({columns})"
+        if sums.rows_filtered:
+            counts.append(f"{sums.rows_filtered:,} left out by {self.spec.filters()}")
+        responses = ", ".join(map(repr, self.spec.responses))
+        raise DataError(f"no rows are left to fit {responses}: {', '.join(counts)}")
+
+    def dropped_by_column(self) -> dict[str, int]:
+        counts = zip(self.spec.plan.inputs, self.sums.dropped_by_input, strict=True)
+        return {each.name: count for each, count in counts if count}
+
+    @staticmethod
+    def from_arrays(spec: Specification, arrays: SumsArrays, files: Files) -> Sample:
+        return Sample(spec, _core.Sums.from_arrays(spec.plan.native, arrays), files)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sample.from_arrays, (self.spec, self.sums.to_arrays(), self.files)
+
+
+def sum_rows(spec: Specification, rows: Data, run: execution.Run) -> Sample:
+    sums = execution.accumulate(spec.plan, rows, run, qr=spec.qr)
+    return Sample(spec, sums, tuple(rows.fingerprints()))

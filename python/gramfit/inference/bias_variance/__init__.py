@@ -1,0 +1,1 @@
+"""The split of the expected loss into bias², variance and noise."""

@@ -1,8 +1,0 @@
-"""Every pass over the rows starts here."""
-
-from .._core.forms import Levels, Output, Unseen
-from .dispatch import accumulate, cluster_scores
-from .local import evaluate
-from .run import Run
-
-__all__ = ["Levels", "Output", "Run", "Unseen", "accumulate", "cluster_scores", "evaluate"]

@@ -1,0 +1,85 @@
+"""Residuals against fitted values, and against the normal distribution."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...formatting import format_count, format_number
+from ...inference.statistics import Statistics
+from ...plan import Floats
+from . import canvas
+from .canvas import BLUE, GREY, INK, ORANGE, short
+from .sample import Sample
+
+_MOST_QUANTILES = 500
+_TAIL = 25
+_ROWS_IN_BIN, _MOST_BINS = 20, 20
+
+
+def draw_points(axes: Any, sample: Sample, x: Floats, y: Floats) -> list[tuple[Any, str]]:
+    """Draws the sample, and gives a legend entry if it is not every row."""
+    canvas.scatter(axes, x, y)
+    if sample.is_whole:
+        return []
+    point = axes.plot([], [], ".", color=GREY)
+    return [(point[0], f"{len(x):,} of {sample.row_count:,} rows")]
+
+
+def _draw_extremes(axes: Any, sample: Sample) -> tuple[Any, str]:
+    """Those far off would flatten the rest, so they stand at the edge as arrows."""
+    fit, scaled = sample.extremes["fit"], sample.extremes["scaled"]
+    edge = 1.5 * np.abs(sample.rows["scaled"]).max()
+    for marker, shown in (("^", scaled > edge), ("v", scaled < -edge), ("o", abs(scaled) <= edge)):
+        heights = np.clip(scaled[shown], -edge, edge)
+        points = axes.plot(fit[shown], heights, marker, markersize=3.5, color=ORANGE)
+    return points[0], f"the {len(fit)} largest, out to {format_number(scaled[0], 3)}"
+
+
+def draw_residuals(axes: Any, model: Statistics, sample: Sample) -> None:
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    fit, scaled = sample.rows["fit"], sample.rows["scaled"]
+    entries = draw_points(axes, sample, fit, scaled)
+    if not sample.is_whole:
+        entries.append(_draw_extremes(axes, sample))
+    count = min(len(fit) // _ROWS_IN_BIN, _MOST_BINS, int(len(fit) ** (1 / 3)) + 1)
+    if count >= 3:
+        # Equal fits share a bin, or the order of the rows would show as a trend.
+        edges = np.quantile(fit, np.arange(1, count) / count)
+        _, bins, sizes = np.unique(np.searchsorted(edges, fit), False, True, True)
+        means = (np.bincount(bins, values) / sizes for values in (fit, scaled))
+        entries.insert(0, (axes.plot(*means, color=BLUE, linewidth=1.8)[0], "local mean"))
+    if entries:
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, high + 0.1 * len(entries) * (high - low))
+        canvas.legend(axes, entries, loc="upper left")
+    fitted = f"fitted {short(model.response, 40)}"
+    canvas.label(axes, "Residuals against fitted", fitted, _residual_name(model))
+
+
+def draw_qq(axes: Any, model: Statistics, sample: Sample) -> None:
+    """Every row counts. Of many, the most extreme are drawn, and then evenly spaced quantiles."""
+    from scipy.special import ndtr, ndtri
+
+    n = max(round(sample.n), 1)
+    ranks = np.arange(min(n, _MOST_QUANTILES), dtype=float)
+    if n > _MOST_QUANTILES:
+        reach = ndtri(0.5 / n)
+        body = np.floor(n * ndtr(np.linspace(reach, -reach, _MOST_QUANTILES)))
+        ranks = np.unique(np.concatenate((ranks[:_TAIL], body, n - 1 - ranks[:_TAIL])))
+    offset = 0.375 if n <= 10 else 0.5  # as R's ppoints
+    normal = ndtri((ranks + 1 - offset) / (n + 1 - 2 * offset))
+    *observed, low, high = sample.quantiles.at(np.append(ranks / max(n - 1, 1), [0.25, 0.75]))
+    ends = normal[[0, -1]]
+    line = axes.plot(ends, (low + high) / 2 + ends * (high - low) / (2 * ndtri(0.75)), color=BLUE)
+    axes.scatter(normal, observed, s=10, color=INK, alpha=0.7, linewidths=0, zorder=3)
+    canvas.legend(axes, [(line[0], "normal, through the quartiles")], loc="upper left")
+    title = f"Normal Q-Q, n = {format_count(sample.n)}"
+    canvas.label(axes, title, "normal quantile", _residual_name(model))
+
+
+def _residual_name(model: Statistics) -> str:
+    plan = model._estimate.plan
+    is_scaled = plan.weight is not None and plan.weight_kind == "precision"
+    return "residual × √weight" if is_scaled else "residual"

@@ -1,1 +1,0 @@
-"""From what the user passes to the sums of its rows."""

@@ -1,0 +1,207 @@
+"""`Table`: named columns that print well."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import formatting
+from ._core.types import Floats
+
+_FORMATS: dict[str, Callable[[float], str]] = {
+    "p": formatting.format_p,
+    **dict.fromkeys(("t", "f"), formatting.format_statistic),
+    **dict.fromkeys(("n", "df", "df_resid", "row"), formatting.format_count),
+}
+_PARTNERS = {"low": "high", "high": "low"}
+_GAP = "  "
+_SHOWN_ROWS = 20
+
+
+class Table:
+    """A small table. `table["ss"]` is a read-only array, and `table.row("Error")` a dict.
+
+    The first `index` columns label the rows. A column may be a function that makes it when first
+    needed. `headings` replace column names in print, and NaN prints as nothing in `sparse` columns.
+    """
+
+    def __init__(
+        self,
+        columns: Mapping[str, Any],
+        *,
+        index: int = 1,
+        headings: Mapping[str, str] | None = None,
+        sparse: Sequence[str] = (),
+        notes: Sequence[str] = (),
+    ) -> None:
+        self._columns = dict(columns)
+        self._index = self.columns[:index]
+        self._headings = headings or {}
+        self._sparse = sparse
+        self.notes = tuple(notes)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    @property
+    def labels(self) -> list[Any]:
+        """Each row's label, a tuple if it has several parts."""
+        parts = [self[name].tolist() for name in self._index]
+        return list(parts[0]) if len(parts) == 1 else list(zip(*parts, strict=True))
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._columns:
+            raise KeyError(f"the table has no column {name!r}, only {self.columns}")
+        values = self._columns[name]
+        values = values() if callable(values) else values
+        if not isinstance(values, np.ndarray):
+            is_text = any(isinstance(value, str) for value in values)
+            values = np.array(values, dtype=object if is_text else None)
+        array: NDArray[Any] = values.view()
+        array.flags.writeable = False
+        self._columns[name] = values
+        return array
+
+    def __len__(self) -> int:
+        return len(self[self.columns[0]])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def row(self, label: Any) -> dict[str, Any]:
+        labels = self.labels
+        if label not in labels:
+            raise KeyError(f"the table has no row {label!r}")
+        position = labels.index(label)
+        return {name: self[name].item(position) for name in self if name not in self._index}
+
+    def without(self, *names: str) -> Table:
+        """The table less some columns."""
+        return Table(
+            {name: values for name, values in self._columns.items() if name not in names},
+            index=len(set(self._index) - set(names)),
+            headings=self._headings,
+            sparse=self._sparse,
+            notes=self.notes,
+        )
+
+    def to_pandas(self) -> Any:
+        """A DataFrame indexed by the row labels."""
+        import pandas
+
+        frame = pandas.DataFrame({name: self[name] for name in self})
+        return frame.set_index(self._index) if self._index else frame
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """A list a column, fit for strict JSON: NaN and infinities are None."""
+        return {name: formatting.strict_json(self[name]) for name in self}
+
+    def to_text(self, max_rows: int | None = 60) -> str:
+        """Past `max_rows`, only the first and last rows show."""
+        cells = self._cells(max_rows)
+        widths = [max(map(formatting.display_width, column)) for column in cells]
+        # Labels that leave no room for the numbers get a line of their own.
+        excess = sum(widths) + len(_GAP) * (len(widths) - 1) - formatting.WIDTH
+        label = len(self._index) - 1
+        for _ in self._index:
+            widest = widths.index(max(widths[: label + 1]))
+            cut = min(max(excess, 0), widths[widest] - len(cells[widest][0]))
+            widths[widest] -= cut
+            excess -= cut
+        lines = []
+        for row in zip(*cells, strict=True):
+            line = ""
+            for position, (cell, width) in enumerate(zip(row, widths, strict=True)):
+                padding = width - formatting.display_width(cell)
+                if padding < 0:
+                    lines += formatting.wrap([line + cell], _GAP)
+                    line = " " * (formatting.display_width(line) + width)
+                else:
+                    line += (
+                        cell.ljust(len(cell) + padding)
+                        if position <= label
+                        else " " * padding + cell
+                    )
+                line += _GAP
+            lines.append(line.rstrip())
+        lines.insert(1, "-" * (sum(widths) + len(_GAP) * (len(widths) - 1)))
+        for note in self.notes:
+            lines += formatting.wrap(formatting.printable(note).split(" "))
+        return "\n".join(lines)
+
+    def to_html(self, max_rows: int | None = 60) -> str:
+        from html import escape
+
+        def render(row: Sequence[str], tag: str) -> str:
+            sides = ["left"] * len(self._index) + ["right"] * (len(row) - len(self._index))
+            cells = (
+                f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
+                for cell, side in zip(row, sides, strict=True)
+            )
+            return f"<tr>{''.join(cells)}</tr>"
+
+        head, *rows = zip(*self._cells(max_rows), strict=True)
+        body = "\n".join(render(row, "td") for row in rows)
+        notes = "".join(f"<p>{escape(formatting.printable(note))}</p>" for note in self.notes)
+        return formatting.without_mathematics(
+            f"<table><thead>{render(head, 'th')}</thead><tbody>\n{body}\n</tbody></table>{notes}"
+        )
+
+    def text_width(self, max_rows: int | None = 60) -> int:
+        """The width that the table needs to keep each row on one line."""
+        widths = [max(map(formatting.display_width, column)) for column in self._cells(max_rows)]
+        return sum(widths) + len(_GAP) * (len(widths) - 1)
+
+    def _cells(self, max_rows: int | None) -> list[list[str]]:
+        """Each column as text, under its heading."""
+        count = len(self)
+        hidden = 0 if max_rows is None else max(count - max_rows, 0)
+        head = (count - hidden + 1) // 2
+        shown = np.r_[:head, head + hidden : count]
+        columns: list[list[str]] = []
+        for name in self:
+            cells = self._format(name, shown)
+            if hidden:
+                cells.insert(head, "" if columns else f"({hidden:,} more)")
+            columns.append([formatting.printable(self._headings.get(name, name)), *cells])
+        return columns
+
+    def _format(self, name: str, shown: NDArray[np.intp]) -> list[str]:
+        array = self[name][shown]
+        values = array.tolist()
+        if name in self._index or array.dtype.kind not in "fiu":
+            return [formatting.printable(value) for value in values]
+        style = _FORMATS.get(name, None if array.dtype.kind == "f" else formatting.format_count)
+        partner = _PARTNERS.get(name)
+        beside = self[partner][shown].tolist() if partner and partner in self._columns else []
+        cells = list(map(style, values)) if style else formatting.format_column(values, beside)
+        blank = name in self._sparse
+        return ["" if blank and math.isnan(v) else c for v, c in zip(values, cells, strict=True)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_columns": {name: self[name] for name in self}}
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+
+def read_only(values: Floats) -> Floats:
+    # By keyword, as its stub has it, this call would be a twentieth of a small fit.
+    values.setflags(False)  # type: ignore[call-arg]
+    return values
+
+
+def spread_rows(count: int, best: int) -> tuple[NDArray[np.intp], list[str]]:
+    """A screenful of evenly spaced rows that includes the best, and a note if some are left out."""
+    if count <= _SHOWN_ROWS + 1:
+        return np.arange(count), []
+    rows = np.union1d(np.linspace(0, count - 1, _SHOWN_ROWS).round().astype(int), best)
+    return rows, [f"{len(rows)} of {count:,} rows are shown."]
