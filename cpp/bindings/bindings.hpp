@@ -39,5 +39,6 @@ void bind_plan(py::module_& module);
 void bind_sums(py::module_& module);
 void bind_solve(py::module_& module);
 void bind_passes(py::module_& module);
+void bind_ridge(py::module_& module);
 
 }  // namespace gramfit

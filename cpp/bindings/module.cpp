@@ -21,4 +21,5 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_sums(module);
   bind_solve(module);
   bind_passes(module);
+  bind_ridge(module);
 }

@@ -1,0 +1,7 @@
+#include "bindings/bindings.hpp"
+
+namespace gramfit {
+
+void bind_ridge(py::module_& /*module*/) {}
+
+}  // namespace gramfit
