@@ -18,7 +18,7 @@ class PartSums {
         job_(job),
         builder_(plan, part, batch, job, plan.drop_missing),
         rows_(batch.rows) {
-    Summer summer(plan, rows_, options.qr, job);
+    Summer summer(plan, rows_, options.method, job);
     const auto sum = [&](std::int32_t group, std::int32_t fold, const Segment& segment) {
       const Labels& labels = builder_.labels();
       const auto reader = options.rewrite

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "accumulate/method.hpp"
 #include "accumulate/sums.hpp"
 #include "run/scheduler.hpp"
 
@@ -14,7 +15,7 @@ using Rewrite = std::function<std::unique_ptr<TileReader>(const Segment&, const 
 
 struct PassOptions {
   Index first_row = 0;  // numbers the rows, for hashed folds
-  bool qr = false;
+  Method method = Method::automatic;
   Rewrite rewrite;
 };
 

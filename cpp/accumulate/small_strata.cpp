@@ -33,7 +33,7 @@ void add_without_factors(Sums& sums, const Strata& rows, std::span<const Stratum
   const Plan& plan = sums.plan();
   const Index most_rows = std::ranges::max(strata, {}, &Stratum::rows).rows;
   StrataReader reader(plan, rows, most_rows);
-  Summer summer(plan, rows.store().size(), false, job);
+  Summer summer(plan, rows.store().size(), Method::exact, job);
   Workspace workspace(plan);
   for (std::size_t i = 0; i < strata.size(); ++i) {
     fetch_totals(sums, positions, i);

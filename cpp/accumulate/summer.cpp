@@ -72,19 +72,21 @@ bool is_worth_trying_fast(Index rows, Index width) {
   return rows * width * width > least_fast_products && 8 * rows > 9 * width;
 }
 
-Summer::Summer(const Plan& plan, Index most_rows, bool qr, Job& job)
+Summer::Summer(const Plan& plan, Index most_rows, Method method, Job& job)
     : plan_(plan),
       tile_length_(std::min(most_rows, choose_tile_length(plan, most_rows))),
-      qr_(qr),
+      method_(method),
       job_(job) {}
 
 Moments Summer::sum(const Segment& segment) {
   Moments moments(plan_);
   if (!choose_shift(segment, moments)) return moments;
   const bool may_round = plan_.tables.empty();
-  const auto sum_accurately = may_round && qr_ ? &Summer::sum_by_qr : &Summer::sum_exactly;
+  const auto sum_accurately =
+      may_round && method_ == Method::qr ? &Summer::sum_by_qr : &Summer::sum_exactly;
   bool settled = false;
-  if (may_round && !qr_ && is_worth_trying_fast(segment.rows, plan_.width())) {
+  if (may_round && method_ == Method::automatic &&
+      is_worth_trying_fast(segment.rows, plan_.width())) {
     sum_fast(segment, moments);
     settled = is_well_conditioned(moments, job_);
   } else {
@@ -148,7 +150,8 @@ void Summer::sum_fast(const Segment& segment, Moments& moments) {
 
 ExactGram& Summer::exact_kernel(bool weighted) {
   std::optional<ExactGram>& kernel = weighted ? weighted_ : unweighted_;
-  if (!kernel) kernel.emplace(qr_ ? tile_rows : tile_length_, plan_.width(), weighted);
+  if (!kernel)
+    kernel.emplace(method_ == Method::qr ? tile_rows : tile_length_, plan_.width(), weighted);
   return *kernel;
 }
 

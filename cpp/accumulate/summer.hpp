@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "accumulate/method.hpp"
 #include "accumulate/moments.hpp"
 #include "design/tile.hpp"
 #include "kernels/exact_gram.hpp"
@@ -20,8 +21,7 @@ bool is_worth_trying_fast(Index rows, Index width);
 // end.
 class Summer {
  public:
-  // With `qr`, Householder's R of each block of rows stands in for those rows.
-  Summer(const Plan& plan, Index most_rows, bool qr, Job& job);
+  Summer(const Plan& plan, Index most_rows, Method method, Job& job);
 
   Moments sum(const Segment& segment);
 
@@ -36,7 +36,7 @@ class Summer {
 
   const Plan& plan_;
   Index tile_length_;
-  bool qr_;
+  Method method_;
   Job& job_;
   std::optional<ExactGram> unweighted_;
   std::optional<ExactGram> weighted_;

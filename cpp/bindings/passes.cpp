@@ -62,7 +62,7 @@ Sums run_accumulate(const std::shared_ptr<Plan>& plan, const py::object& sources
                     const py::object& progress, Index first_row, bool qr,
                     const std::optional<Solutions>& solutions, std::string_view residual_use) {
   Chain chain(sources);
-  PassOptions options{first_row, qr, {}};
+  PassOptions options{first_row, qr ? Method::qr : Method::automatic, {}};
   if (solutions) {
     options.rewrite =
         with_residuals(*plan, *solutions, choose<ResidualUse>(use_names, residual_use));
