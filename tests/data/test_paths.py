@@ -68,10 +68,59 @@ def test_rows_never_count_twice(folder, frame):
         gf.lm(FORMULA, folder)
 
 
-def test_a_delta_table_is_not_read_as_its_files(folder):
-    (folder / "_delta_log").mkdir()
-    with pytest.raises(gf.DataError, match="scan_delta"):
-        gf.lm(FORMULA, folder)
+@pytest.mark.parametrize(
+    ("mark", "kind"),
+    [
+        ("_delta_log/0.json", "Delta.*scan_delta"),
+        ("metadata/00001-ab.metadata.json", "Iceberg.*scan_iceberg"),
+        (".hoodie/hoodie.properties", "Hudi"),
+    ],
+)
+def test_a_versioned_table_is_not_read_as_its_files(tmp_path, frame, monkeypatch, mark, kind):
+    table = tmp_path / "lake" / "table"
+    partition = table / "data" / "year=2024"
+    partition.mkdir(parents=True)
+    (table / mark).parent.mkdir()
+    (table / mark).write_text("{}")
+    for name in ("old", "new"):
+        frame.to_parquet(partition / f"{name}.parquet")
+    (tmp_path / "link").symlink_to(partition)
+    monkeypatch.chdir(partition)
+    for data in (
+        *(table, table.parent, partition, tmp_path / "link", ".", "*.parquet"),
+        *(table / "**" / "*.parquet", ["old.parquet", "new.parquet"], table.rglob("*.parquet")),
+    ):
+        with pytest.raises(gf.DataError, match=kind):
+            gf.lm(FORMULA, data)
+    assert_fits(gf.lm(FORMULA, "new.parquet"), frame)
+
+
+def test_a_folder_named_metadata_is_no_iceberg_table(folder, frame):
+    (folder / "metadata").mkdir()
+    (folder / "metadata" / "columns.json").write_text("{}")
+    assert_fits(gf.lm(FORMULA, folder), frame)
+
+
+@pytest.mark.parametrize("pattern", ["", "**", "**/*", "**/*.csv", "*/*/*.csv"])
+def test_wildcards_pass_over_hidden_folders(tmp_path, frame, pattern):
+    root = tmp_path / "_named" / "job"
+    for name in ("_key=1/0", "_temporary/0", ".staging/0", "done/_temporary"):
+        (root / name).mkdir(parents=True)
+        frame.to_csv(root / name / "part.csv", index=False)
+    assert_fits(gf.lm(FORMULA, root / pattern), frame)
+    assert_fits(gf.lm(FORMULA, root / "_temp*" / "*" / "*.csv"), frame)
+
+
+@pytest.mark.parametrize("pattern", ["", "*"])
+@pytest.mark.parametrize(
+    "name",
+    ["licensed_drivers.csv", "license.csv", "licences.txt", "license_fees", "readme_stats.csv"],
+)
+def test_data_is_not_taken_for_notes(folder, frame, name, pattern):
+    (folder / "a.csv").rename(folder / name)
+    for note in ("README", "Readme.txt", "README_first.txt", "LICENSE", "LICENSE-MIT.txt"):
+        (folder / note).write_text("not data")
+    assert_fits(gf.lm(FORMULA, folder / pattern), frame)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "feather"])

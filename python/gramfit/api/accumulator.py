@@ -100,7 +100,7 @@ class Accumulator:
     @property
     def files(self) -> list[str]:
         """The files that have been added."""
-        return [name for name, _ in self._sample.files] if self._sample else []
+        return [name for name, *_ in self._sample.files] if self._sample else []
 
     def update(
         self,
@@ -235,7 +235,7 @@ class Accumulator:
         require_same(*map(_one_spelling, (self._settings(), options)))
 
     def _not_added(self, paths: Sequence[str]) -> list[str]:
-        known = {digest for _, digest in (self._sample.files if self._sample else ())}
+        known = {digest for _, digest, *_ in (self._sample.files if self._sample else ())}
         # A pipe is not opened, since that would use up its first rows.
         files = map(open_data, filter(os.path.isfile, paths))
         added = {path for file in files for path, digest in file.fingerprints() if digest in known}

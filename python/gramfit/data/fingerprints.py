@@ -4,9 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..errors import DataError
+
+
+class FileRecord(NamedTuple):
+    """What the sums keep of a file that went into them."""
+
+    name: str
+    fingerprint: str
+    marks: tuple[str, ...] = ()
+
 
 Files: TypeAlias = tuple[tuple[str, str], ...]
 """Each file's path and fingerprint."""
@@ -36,8 +45,8 @@ def fingerprint_of(path: str, size: int) -> str:
 
 def refuse_repeats(known: Files, files: Files, among_them: bool = False) -> None:
     """Raises if one of `files` is among `known`, or with `among_them` is listed twice."""
-    earlier = {digest: name for name, digest in known}
-    for name, digest in files:
+    earlier = {digest: name for name, digest, *_ in known}
+    for name, digest, *_ in files:
         if digest in earlier:
             alias = "" if earlier[digest] == name else f" (as {earlier[digest]!r})"
             raise DataError(
@@ -50,7 +59,7 @@ def refuse_repeats(known: Files, files: Files, among_them: bool = False) -> None
 
 def refuse_grown(known: Files, paths: Sequence[str]) -> None:
     """Raises if a file is one of the `known` fingerprints with more written at its end."""
-    latest = {os.path.basename(path): fingerprint for path, fingerprint in known}
+    latest = {os.path.basename(path): fingerprint for path, fingerprint, *_ in known}
     for path in paths:
         earlier = latest.get(os.path.basename(path), "")
         size = earlier.partition(":")[0]

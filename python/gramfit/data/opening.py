@@ -83,8 +83,7 @@ def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
         return open_file_object(data, options)
     is_iterable = isinstance(data, Iterable) and not isinstance(data, list | tuple | bytes)
     if is_iterable and not _is_column(data):
-        pieces = (_open_piece(item, number, options) for number, item in enumerate(data))
-        return Stream(pieces, from_user_code=True)
+        return Stream(_open_each(data, options), from_user_code=True)
     found = "an empty list" if isinstance(data, list) and not data else f"a {type(data).__name__}"
     raise DataError(
         "The data must be a path, a binary file, a frame, a dict of columns or an iterable of "
@@ -127,6 +126,16 @@ def _open_query(data: Any, options: TextOptions) -> Data | None:
     return None
 
 
+def _open_each(items: Iterable[Any], options: TextOptions) -> Iterator[Data]:
+    from .paths import refuse_versioned
+
+    for number, item in enumerate(items):
+        piece = _open_piece(item, number, options)
+        if number:
+            refuse_versioned(piece.paths())
+        yield piece
+
+
 def _open_piece(item: Any, number: int, options: TextOptions) -> Data:
     if isinstance(item, np.ndarray) and item.dtype.names is None:
         table: Frame | None = Arrays(item, {}).table
@@ -137,7 +146,7 @@ def _open_piece(item: Any, number: int, options: TextOptions) -> Data:
 
 def _open_list(items: Iterable[Any], options: TextOptions) -> Data:
     from .file import File, open_file_object, open_path
-    from .paths import expand, root_of
+    from .paths import expand, refuse_versioned, root_of
 
     pieces: list[Data] = []
     patterns: list[str] = []
@@ -157,6 +166,8 @@ def _open_list(items: Iterable[Any], options: TextOptions) -> Data:
         ):
             again = "" if first.path == piece.path else f", the second time as {piece.path}"
             raise DataError(f"{first.path} is named twice{again}, so its rows would count twice.")
+    if len(patterns) > 1:  # A shell may have expanded a glob.
+        refuse_versioned(file.path for file in seen.values())
     if any("=" in file.path for file in seen.values()):
         from .hive import with_partitions
 

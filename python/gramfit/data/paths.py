@@ -5,19 +5,29 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatch
+from pathlib import Path, PurePath
 
 from ..errors import DataError
 
-# What lies beside data in a folder: notes, checksums, backups, unfinished downloads, pictures.
+# What lies beside data: notes, checksums, backups, unfinished downloads, pictures. Only a whole
+# name marks a note, since license_counts.txt and readme.csv may well be data.
 _NOT_DATA = re.compile(
-    r"^(readme|licen[cs]e|thumbs\.db$|desktop\.ini$|~\$)|~$"
+    r"^(read[-_ ]?me([-_ ][^.]*)?|licen[cs]e(-(mit|apache|bsd|gpl|cc)[^.]*)?)(\.(txt|rst|rtf))?$"
+    r"|^(thumbs\.db$|desktop\.ini$|~\$)|~$"
     r"|\.(bak|crc|crdownload|html|ipynb|jpg|json|md|md5|pdf|png|py|sha256|svg|tmp|toml|ya?ml)$",
     re.IGNORECASE,
 )
 _FORMAT_SUFFIXES = re.compile(
     r"(\.(arrow|bz2|csv|feather|gz|npy|parquet|pq|tsv|xz|zip|zst))+$", re.IGNORECASE
 )
+# Tables that keep superseded files: the mark in their folder, and a reader that knows which count.
+_VERSIONED_TABLES = {
+    "a Delta": ("_delta_log", "polars.scan_delta"),
+    "an Iceberg": ("metadata/*.metadata.json*", "polars.scan_iceberg"),
+    "a Hudi": (".hoodie", "the hudi package"),
+}
 
 
 class NoSuchFile(DataError, FileNotFoundError):
@@ -40,8 +50,27 @@ def expand(pattern: str) -> list[str]:
         )
     else:
         found = _match(pattern)
+    refuse_versioned(found)
     # Jobs that write many files leave some with nothing in them.
     return [path for path in found if os.path.getsize(path)] or found
+
+
+def is_data_name(relative_path: str) -> bool:
+    """Whether a file in a folder or an archive may hold data, to judge by its name."""
+    parts = relative_path.split("/")
+    return bool(parts[-1]) and not any(map(_is_hidden, parts)) and not _NOT_DATA.search(parts[-1])
+
+
+def refuse_versioned(paths: Iterable[str]) -> None:
+    """Raises if a file lies in a Delta, Iceberg or Hudi table."""
+    folders = {Path(folder).resolve() for folder in set(map(os.path.dirname, paths))}
+    for folder in sorted(folders.union(*(each.parents for each in folders))):
+        for kind, (mark, reader) in _VERSIONED_TABLES.items():
+            if glob.glob(mark, root_dir=folder):
+                raise DataError(
+                    f"{folder} is {kind} table, whose files include rows that have been replaced "
+                    f"or deleted. Read it with {reader}, and pass the result instead."
+                )
 
 
 def root_of(patterns: Sequence[str]) -> str:
@@ -58,15 +87,16 @@ def root_of(patterns: Sequence[str]) -> str:
 def _match(pattern: str) -> list[str]:
     if not re.search(r"[*?[]", pattern):
         raise NoSuchFile(f"There is no file {pattern[:300]!r}.")
-    last = os.path.basename(pattern)
+    # As in a shell, a wildcard reaches a hidden name only after its first character.
+    asked_for = [part for part in PurePath(pattern).parts if part[0] in "._"]
     found: list[str] = []
     for path in sorted(glob.glob(pattern, recursive=True)):
-        name = os.path.basename(path.rstrip(os.sep))
-        if _is_hidden(name) and not last.startswith(name[0]):
+        hidden = filter(_is_hidden, path.split(os.sep))
+        if not all(any(fnmatch(name, part) for part in asked_for) for name in hidden):
             continue
         if os.path.isdir(path):
             found += _walk(path, set())
-        elif not (last.endswith("*") and _NOT_DATA.search(name)):
+        elif not (pattern.endswith("*") and _NOT_DATA.search(os.path.basename(path))):
             found.append(path)
     if not found:
         raise NoSuchFile(f"No file matches {pattern[:300]!r}.")
@@ -75,20 +105,16 @@ def _match(pattern: str) -> list[str]:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or (name.startswith("_") and "=" not in name)
+    if name.startswith("."):
+        return name not in (os.curdir, os.pardir)
+    return name.startswith("_") and "=" not in name
 
 
 def _walk(folder: str, above: set[str]) -> Iterator[str]:
     real = os.path.realpath(folder)
     if real in above:
         return
-    names = sorted(os.listdir(folder))
-    if "_delta_log" in names:
-        raise DataError(
-            f"{folder} is a Delta table, whose files include rows that have been deleted. "
-            f"Pass polars.scan_delta({folder!r}) instead."
-        )
-    for name in names:
+    for name in sorted(os.listdir(folder)):
         path = os.path.join(folder, name)
         if _is_hidden(name):
             continue
