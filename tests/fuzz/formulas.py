@@ -133,7 +133,7 @@ def run_damaged(rng, formula, table):
     data, run = open_data(table, TextOptions()), execution.Run(threads=1)
     plan = compile_formula(formula, data, run, PlanOptions())
     steps = [damage(rng, step) if rng.random() < 0.5 else step for step in plan.steps]
-    execution.accumulate(dataclasses.replace(plan, steps=tuple(steps)), data, run)
+    execution.execute(execution.SumRows(dataclasses.replace(plan, steps=tuple(steps))), data, run)
 
 
 def run_case(number):

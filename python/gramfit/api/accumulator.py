@@ -136,13 +136,8 @@ class Accumulator:
         if files and not allow_repeats:
             refuse_repeats(before.files if before else (), files, among_them=True)
             refuse_grown(before.files if before else (), rows.paths())
-        sums = execution.accumulate(
-            spec.plan,
-            rows,
-            run_of(given, self._run),
-            first_row=before.sums.rows_read if before else 0,
-            qr=spec.qr,
-        )
+        work = execution.SumRows(spec.plan, spec.qr, before.sums.rows_read if before else 0)
+        sums = execution.execute(work, rows, run_of(given, self._run))
         if not rows.rereadable:  # An iterator of paths knows its files only now.
             files = tuple(rows.fingerprints())
             if not allow_repeats:

@@ -89,7 +89,7 @@ class Survey:
             response_count=1,
             terms=(Term(slots.text, tuple(columns), (), ((slots.text, degree),)),),
         )
-        state = execution.accumulate(plan, self._data, self._run)
+        state = execution.execute(execution.SumRows(plan), self._data, self._run)
         term = _core.CodedTerm(degree, columns, list(range(degree)), [], [])
         layout = _core.Layout(True, [term], [degree + 1])
         if (rank := _core.solve(state, layout)[0].rank) <= degree:

@@ -13,6 +13,7 @@ from ..errors import DataError
 from ..estimators.estimate import Estimate, Sandwich
 from ..estimators.sample import Sample
 from ..execution import Run
+from ..execution.residual_passes import SumClusterScores, SumReweighted
 from ..options import Covariance, Given
 from ..plan import Floats
 from . import wald
@@ -45,15 +46,14 @@ def sandwiches(sample: Sample, rows: Rows, estimates: dict[str, Estimate]) -> di
             f"{wald.MOST_COEFFICIENTS:,}. Merge rare levels, or use classical errors."
         )
     if kind == "CR1":
-        scores = execution.cluster_scores(plan, rows.data, rows.run, estimates)
+        scores = execution.execute(SumClusterScores(plan, estimates), rows.data, rows.run)
         return {label: _clustered(each, scores[label][1]) for label, each in estimates.items()}
-    sums = execution.accumulate(
+    reweighted = SumReweighted(
         plan,
-        rows.data,
-        rows.run,
-        solutions=estimates,
+        estimates=estimates,
         residual_use="HC2" if kind == "HC2" else "HC3" if kind == "HC3" else "HC0",
     )
+    sums = execution.execute(reweighted, rows.data, rows.run)
     if sums.rows_read != sample.sums.rows_read:
         raise DataError(
             f"the data changed between the two passes that {kind} errors need. "

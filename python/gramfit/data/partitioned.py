@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
+import dask
 import dask.array as da
 import numpy as np
-
-import dask
 
 from .. import _core
 from ..errors import DataError

@@ -77,5 +77,5 @@ class Sample:
 
 
 def sum_rows(spec: Specification, rows: Data, run: execution.Run) -> Sample:
-    sums = execution.accumulate(spec.plan, rows, run, qr=spec.qr)
+    sums = execution.execute(execution.SumRows(spec.plan, spec.qr), rows, run)
     return Sample(spec, sums, tuple(rows.fingerprints()))

@@ -1,0 +1,60 @@
+"""A pass over the rows, as a value that any executor can run."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from .. import _core
+from ..data.base import Data
+from ..plan import Input, Plan
+
+Result = TypeVar("Result")
+
+
+class Part(NamedTuple):
+    """Consecutive rows for a pass to read: all of them, or one task's on Dask.
+
+    `first_row` counts the rows of earlier parts, if the pass `needs_row_numbers`.
+    """
+
+    data: Data
+    sources: Iterable[_core.Source]
+    threads: int
+    progress: Callable[[int], None] | None = None
+    number: int = 0
+    first_row: int = 0
+
+
+class Pass(ABC, Generic[Result]):
+    """Runs on each part, and merges the results in the order of the rows. It must pickle."""
+
+    plan: Plan
+
+    @property
+    def inputs(self) -> Sequence[Input]:
+        """The columns that a part's sources deliver."""
+        return self.plan.inputs_used
+
+    @property
+    def needs_row_numbers(self) -> bool:
+        """Whether `Part.first_row` matters. On Dask it takes a count of the rows first."""
+        return False
+
+    @abstractmethod
+    def run(self, part: Part) -> Result:
+        """The result for a part, which may have no rows. It must leave the pass as it was."""
+
+    @abstractmethod
+    def merge(self, earlier: Result, later: Result) -> Result:
+        """The result for two adjacent stretches of rows. It may change and return either."""
+
+    def pack(self, result: Result) -> Any:
+        """A result in a form that pickles, to travel between processes."""
+        return result
+
+    def unpack(self, packed: Any) -> Result:
+        """The inverse of `pack`."""
+        result: Result = packed
+        return result
