@@ -1,0 +1,105 @@
+"""R as a second opinion on the exact answers. It shows that they follow R's conventions."""
+
+import json
+import re
+import subprocess
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from differential.cases import is_missing
+from differential.comparison import agrees
+from differential.design import is_factor, label
+from differential.expected import Figure
+from differential.formulas import column_of
+
+_SLACK = 1000  # R may have three digits fewer than gramfit promises
+_R_CONDITION = 1e4  # past this, R's covariances, which square it, lose more than that
+
+
+def simplified(case):
+    """The case as R fits it: in one piece, with no rows repeated."""
+    return replace(case, order=np.arange(len(case.repeats)), grouped=False)
+
+
+def _encoded(case):
+    factors = [column_of(v) for v in case.formula.variables if is_factor(v, case.table)]
+
+    def listed(name, values):
+        pairs = zip(values.tolist(), is_missing(values), strict=True)
+        return [None if gap else label(v) if name in factors else v for v, gap in pairs]
+
+    def levels(values):
+        return [label(value) for value in sorted(set(values[~is_missing(values)].tolist()))]
+
+    return json.dumps(
+        {
+            "formula": re.sub(r"C\((.)\)", r"\1", str(case.formula)),
+            "table": {name: listed(name, values) for name, values in case.table.items()},
+            "new_rows": {name: listed(name, values) for name, values in case.new_rows.items()},
+            "levels": {name: levels(case.table[name]) for name in factors},
+            "frequency": case.weight_kind == "frequency",
+            "robust": case.robust,
+        }
+    )
+
+
+def _agrees(name, theirs, figure):
+    if name == "names":
+        ours = [re.sub(r"C\((.)\)|\[(?:T\.)?|\]", r"\1", each) for each in figure.value]
+        return ours == [each.replace("(Intercept)", "Intercept") for each in theirs]
+    theirs = np.array(theirs, dtype=float)
+    if name.endswith((" df", " ss")):
+        theirs = np.nan_to_num(theirs)  # anova leaves out a term that adds nothing
+    error = 0 if figure.error is None else _SLACK * figure.error
+    return theirs.size == np.size(figure.value) and agrees(
+        theirs.reshape(np.shape(figure.value)), Figure(figure.value, error)
+    )
+
+
+def _excuse(outcome, kind, name):
+    """Why floating point cannot be expected to find this figure, if there is a reason."""
+    if name == "names":
+        return None
+    if outcome.condition > _R_CONDITION:
+        return "ill-conditioned before centring"
+    causes = ["fit: exact", "fit: no residual degrees of freedom"]
+    if kind != "classical":
+        causes += ["fit: HC2 or HC3 with a leverage of 1", "fit: a robust variance of 0"]
+        causes += ["fit: a singular robust test"] * name.endswith("f")
+    return next((cause.removeprefix("fit: ") for cause in causes if cause in outcome.reached), None)
+
+
+def compare(runs):
+    """Given pairs of a case and its outcome: a tally, and by seed the unexcused differences."""
+    lines = subprocess.run(
+        ["Rscript", Path(__file__).with_suffix(".R")],
+        input="\n".join(_encoded(case) for case, _ in runs) + "\n",
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    ).stdout.splitlines()
+    tally, failures = Counter(), {}
+    for (case, outcome), line in zip(runs, lines, strict=True):
+        answer, notes = json.loads(line), set()
+        if "error" in answer:
+            tally[f"R refuses: {answer['error'][0]}"] += 1
+            continue
+        for kind, expected in outcome.expected.items():
+            for name, theirs in (answer[kind] or {}).items():
+                if theirs is None or name not in expected:
+                    continue
+                if _agrees(name, theirs, expected[name]):
+                    notes.add(f"agrees on {kind if kind == 'classical' else 'robust'} {name}")
+                elif excuse := _excuse(outcome, kind, name):
+                    notes.add(f"R differs: {excuse}")
+                else:
+                    notes.add("R differs: for no known reason")
+                    failures.setdefault(case.seed, []).append(
+                        f"R, {kind}: {name}\n  R     {theirs}\n  exact {expected[name].value}"
+                    )
+        is_same = not any(note.startswith("R differs") for note in notes)
+        tally.update(notes | ({"R agrees on every figure that it gives"} if is_same else set()))
+    return tally, failures
