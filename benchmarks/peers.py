@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 import polars_ds
 import statsmodels.api as sm
+
 from sklearn import linear_model
 
 from . import data

@@ -5,6 +5,7 @@
 
 #include "bindings/arrays_out.hpp"
 #include "columns/errors.hpp"
+#include "design/operations/request.hpp"
 
 namespace gramfit {
 namespace {
@@ -107,13 +108,35 @@ std::shared_ptr<Plan> read_plan(const py::object& given) {
   return plan;
 }
 
+// Each table of cells: its factors, its columns, and how many of those are multiplied by all.
+py::list describe_tables(const Plan& plan) {
+  py::list tables;
+  for (const CellSums& table : plan.tables) {
+    tables.append(py::make_tuple(table.factors, table.columns, table.shape.height()));
+  }
+  return tables;
+}
+
+bool has_operation(const std::string& name) {
+  using namespace operations;
+  const Request request{name, 0, 1, {}};
+  try {
+    return name == "is_level" || make_arithmetic(request) || make_function(request) ||
+           make_logic(request) || make_basis(request) || make_spline(request);
+  } catch (const DataError&) {
+    return true;  // only a family that has the name objects to the arguments
+  }
+}
+
 }  // namespace
 
 void bind_plan(py::module_& module) {
   using namespace py::literals;
   py::class_<Plan, std::shared_ptr<Plan>>(module, "Plan")
       .def(py::init(&read_plan))
-      .def_readonly("inputs_used", &Plan::inputs_used);
+      .def_readonly("inputs_used", &Plan::inputs_used)
+      .def_property_readonly("tables", describe_tables);
+  module.def("has_operation", has_operation);
   module.attr("limits") = py::dict(
       "dense_columns"_a = limits::dense_columns, "design_columns"_a = limits::design_columns,
       "levels"_a = limits::levels, "groups"_a = limits::groups, "folds"_a = limits::folds);

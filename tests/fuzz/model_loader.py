@@ -52,7 +52,8 @@ def make_seeds(rows, path):
     for item in items:
         item.save(path)
         seeds.append(path.read_bytes())
-    return seeds
+    older = Path(__file__).parents[1] / "saved" / "version1"
+    return seeds + [(older / f"{name}.json").read_bytes() for name in ("refit", "clustered_groups")]
 
 
 def places(node):

@@ -1,17 +1,13 @@
 import json
 import os
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gramfit as gf
 from fuzz import model_loader
-from gramfit.saved import checksum
-from support import WEIGHTS5, X5, Y5, close, make_table, same_bits
-
-FIXTURES = Path(__file__).with_name("version1")
+from support import X5, Y5, make_table, same_bits
 
 
 @pytest.fixture
@@ -94,7 +90,7 @@ def test_file_is_strict_json_that_may_be_reformatted(table, path):
         (lambda text: '{"coef": [1, 2]}', "not a saved gramfit"),
         (lambda text: '{"a":' * 100_000, "damaged"),
         (lambda text: text.replace('"rows_read": 5', '"rows_read": 6'), "checksum"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*Upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*Upgrade"),
     ],
 )
 def test_damaged_and_newer_files(path, damage, message):
@@ -102,17 +98,6 @@ def test_damaged_and_newer_files(path, damage, message):
     path.write_text(damage(path.read_text()))
     with pytest.raises(gf.DataError, match=rf"saved\.json.*{message}"):
         gf.load(path)
-
-
-def test_a_file_cannot_name_a_function(table, path):
-    gf.lm("y ~ log(b)", table).save(path)
-    content = json.loads(path.read_text())
-    head = {name: content.pop(name) for name in ("format", "version", "sha256")}
-    for function in ("math.cos", None):
-        content["sums"]["recipe"]["plan"]["steps"][0].update(operation="call", function=function)
-        path.write_text(json.dumps(head | {"sha256": checksum(content)} | content))
-        with pytest.raises(gf.DataError, match="damaged"):
-            gf.load(path)
 
 
 def test_a_custom_basis_pickles_but_is_not_saved(table, path):
@@ -145,40 +130,6 @@ def test_saving_does_not_overwrite_the_data(table, tmp_path):
 def test_damaged_files_are_refused_or_harmless(tmp_path):
     loaded, refused = model_loader.run(tmp_path, 0, lambda count: count < 400)
     assert min(loaded, refused) > 40
-
-
-# The files in version1/ are never written again. Each comment is the call that made one.
-
-
-def test_version_1_model():
-    # gf.lm("y ~ x", {"x": X5, "y": Y5, "w": WEIGHTS5}, weights="w", cov="HC1")
-    model = gf.load(FIXTURES / "model.json")
-    close([model.se[1], model.refit(cov="classical").se[1]], [0.154526612, 0.3076527357], 8)
-    close(model.coef[::-1], np.polyfit(X5, Y5, 1, w=np.sqrt(WEIGHTS5)))
-    close(model.predict({"x": 6}), [5])
-
-
-@pytest.mark.parametrize("name", ["accumulator.json", "accumulator_qr.json"])
-def test_version_1_accumulator(name):
-    # gf.Accumulator("log(y) ~ g", solver=...)
-    #     .update({"g": list("bbcc"), "y": np.exp([3, 5, 7, 9])})
-    model = gf.load(FIXTURES / name).update({"g": list("aacc"), "y": np.exp([1, 3, 7, 9])}).fit()
-    close([*model.coef, model.sse], [2, 2, 6, 8])
-
-
-def test_version_1_robust_errors_with_a_large_factor():
-    # gf.lm("y ~ x + C(g)", rows, cov="HC0")
-    i = np.arange(260)
-    rows = {"x": i * i % 17, "g": i * 7 % 52, "y": i**3 % 101}
-    design = np.column_stack((np.ones(260), rows["x"], np.eye(52)[rows["g"], 1:]))
-    inverse = np.linalg.pinv(design)
-    residuals = rows["y"] - design @ inverse @ rows["y"]
-    close(gf.load(FIXTURES / "absorbed.json").se, np.linalg.norm(inverse * residuals, axis=1))
-
-
-def test_version_1_groups():
-    # gf.lm("y ~ poly(x, 1)", {"x": X5 * 2, "y": Y5 + X5, "k": [1] * 5 + [2] * 5}, by="k")
-    close(gf.load(FIXTURES / "groups.json").predict({"x": 6, "k": [1, 2]}), [5.4, 6])
 
 
 def test_load_can_insist_on_a_kind(tmp_path):

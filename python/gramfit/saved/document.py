@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .._core.types import SumsArrays
-from ..data.fingerprints import Files
-from ..estimators.estimate import Estimate, Sandwich, restore
+from ..estimators.estimate import Estimate
 from ..estimators.sample import Sample
-from ..formula.specification import Specification
 from ..inference.grouped import Grouped
-from ..options import SOLVING, Ridge, check_value, checked, keywords_of
-from ..plan import Plan, Term
-from .consistency import check_estimate, check_specification, check_terms, require
+from ..options import ARRAYS_ONLY, SUMMING, text_of
+from .fit import Coefficients, FitRecord, build_fit, describe_fit
+from .records import FileRecord, SpecificationRecord, SumsRecord
+from .specification import build_specification, describe_specification
+from .sums import build_arrays, describe_sums
+from .values import UnknownFeatureError, require
 
 
 class Unsolved(NamedTuple):
@@ -27,91 +27,50 @@ Saveable: TypeAlias = Estimate | Grouped | Unsolved
 
 
 @dataclass(frozen=True)
-class _Sums:
-    recipe: Specification
-    state: SumsArrays
-    files: Files
-
-
-@dataclass(frozen=True)
-class _Fit:
-    """How the sums were solved. `sandwiches` are by group label, which is empty for one model."""
-
-    formula: str | None
-    intercept: bool
-    terms: tuple[Term, ...]
-    response: int
-    ridge: Ridge | None
-    alpha: float | None
-    sandwiches: dict[str, Sandwich]
-
-
-@dataclass(frozen=True)
 class Document:
-    """`settings` are an accumulator's formula and options, for one that has no sums yet.
-
-    `coefficients` are for people and other programs to read. Loading solves the sums again.
-    """
+    """The top-level record. `settings` are the keywords of an accumulator's constructor."""
 
     kind: Literal["model", "groups", "accumulator"]
-    coefficients: tuple[tuple[str, float], ...]
-    sums: _Sums | None
-    fit: _Fit | None
-    settings: dict[str, Any] | None
-
-
-def _stored(sample: Sample) -> _Sums:
-    return _Sums(sample.spec, sample.sums.to_arrays(), sample.files)
+    coefficients: Coefficients
+    specification: SpecificationRecord | None = None
+    sums: SumsRecord | None = None
+    files: tuple[FileRecord, ...] = ()
+    fit: FitRecord | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 def describe(item: Saveable) -> Document:
+    rows: dict[str, Any] = {}
+    if (sample := item.sample) is not None:
+        rows["specification"] = describe_specification(sample.spec)
+        rows["sums"] = describe_sums(sample)
+        rows["files"] = tuple(FileRecord(*each) for each in sample.files)
     if isinstance(item, Unsolved):
-        stored = None if item.sample is None else _stored(item.sample)
-        return Document("accumulator", (), stored, None, item.settings)
-    if isinstance(item, Grouped):
-        fit = _fit(item, item.sample.spec.plan, None, item.sandwiches)
-        return Document("groups", (), _stored(item.sample), fit, None)
-    alpha = None if item.penalty is None else float(item.penalty.alpha)
-    fit = _fit(item, item.plan, alpha, {} if item.sandwich is None else {"": item.sandwich})
-    coefficients = tuple(zip(item.coding.names, item.solution.coef.tolist(), strict=True))
-    return Document("model", coefficients, _stored(item.sample), fit, None)
-
-
-def _fit(
-    item: Estimate | Grouped, plan: Plan, alpha: float | None, sandwiches: dict[str, Sandwich]
-) -> _Fit:
-    return _Fit(
-        plan.formula, plan.intercept, plan.terms, item.response, item.ridge, alpha, sandwiches
-    )
+        settings = item.settings | vars(text_of(item.settings))
+        given = {name: value for name, value in settings.items() if value is not None}
+        return Document("accumulator", (), **rows, settings=given)
+    fit, coefficients = describe_fit(item)
+    kind: Literal["model", "groups"] = "groups" if isinstance(item, Grouped) else "model"
+    return Document(kind, coefficients, **rows, fit=fit)
 
 
 def build(document: Document) -> Saveable:
     """Raises ValueError or TypeError if the parts do not suit one another."""
-    stored, fit = document.sums, document.fit
-    if document.kind == "accumulator" and stored is None:
-        return Unsolved(None, document.settings or {})
-    if stored is None:
-        raise ValueError("it has no sums")
-    check_specification(stored.recipe)
-    plan = stored.recipe.plan
-    sample = Sample.from_arrays(stored.recipe, stored.state, stored.files)
+    known = SUMMING | ARRAYS_ONLY | {"formula", "allow_repeats"}
+    for name in sorted(document.settings.keys() - known):
+        raise UnknownFeatureError(f"the option {name!r:.40}")
+    sample = _build_sample(document)
     if document.kind == "accumulator":
-        return Unsolved(sample, document.settings or {})
-    if fit is None or not 0 <= fit.response < plan.response_count:
-        raise ValueError("it does not say which response was fitted")
-    checked(keywords_of(fit.ridge), SOLVING, "ridge")
-    check_value("alpha", fit.alpha or 0)
-    if document.kind == "groups":
-        require(plan.group is not None, "its sums have no groups")
-        groups = Grouped(sample, fit.response, fit.ridge, None)
-        if fit.sandwiches:
-            groups.sandwiches = fit.sandwiches
-            for _, estimate in groups.estimates():
-                require(estimate.sandwich, "a group has no covariance")
-                check_estimate(estimate)
-        return groups
-    check_terms(plan, fit.terms)
-    plan = replace(plan, formula=fit.formula, intercept=fit.intercept, terms=fit.terms)
-    estimate = restore(sample, plan, fit.response, fit.ridge, fit.alpha, fit.sandwiches.get(""))
-    check_estimate(estimate)
-    return estimate
+        return Unsolved(sample, document.settings)
+    if sample is None or document.fit is None:
+        raise ValueError("it has no sums or no fit")
+    return build_fit(document.fit, sample, document.kind == "groups")
+
+
+def _build_sample(document: Document) -> Sample | None:
+    if document.specification is None or document.sums is None:
+        require(not (document.specification or document.sums), "it has only a part of its sums")
+        return None
+    spec = build_specification(document.specification)
+    files = tuple((each.path, each.fingerprint) for each in document.files)
+    return Sample.from_arrays(spec, build_arrays(document.sums, spec.plan), files)

@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 from ..data.writing import atomic_write, refuse_to_overwrite
 from ..errors import DataError
 from .document import Document, Saveable, build, describe
-from .values import decode, encode
+from .values import UnknownFeatureError, decode, encode, require
+from .version1 import migrate
 
-VERSION = 1
+VERSION = 2
 
 _Made = TypeVar("_Made")
 
@@ -26,7 +27,7 @@ def checksum(content: Any) -> str:
 
 def save(item: Saveable, path: str | os.PathLike[str]) -> None:
     described = describe(item)
-    refuse_to_overwrite(path, [name for name, _ in described.sums.files] if described.sums else ())
+    refuse_to_overwrite(path, [each.path for each in described.files])
     content = encode(described)
     document = {"format": "gramfit", "version": VERSION, "sha256": checksum(content), **content}
     with atomic_write(path) as file:
@@ -46,16 +47,17 @@ def load(path: str | os.PathLike[str], make: Callable[[Saveable], _Made]) -> _Ma
     if not isinstance(content, dict) or content.pop("format", None) != "gramfit":
         raise DataError(f"{name} is not a saved gramfit model or accumulator")
     version = content.pop("version", None)
-    if isinstance(version, int) and version > VERSION:
-        raise DataError(
-            f"{name} has format version {version}, and this gramfit reads version {VERSION}. "
-            "Upgrade gramfit to load it."
-        )
     try:
-        if version != VERSION:
-            raise ValueError("it has no valid version")
-        if content.pop("sha256", None) != checksum(content):
-            raise ValueError("its content does not match its checksum")
-        return make(build(decode(content, Document, "file")))
-    except (ValueError, TypeError, IndexError, OverflowError, RecursionError) as error:
-        raise DataError(f"{name} is damaged: {error}") from None
+        require(type(version) is int and version >= 1, "it has no valid version")
+        if version > VERSION:
+            raise UnknownFeatureError(f"format version {version}")
+        is_intact = content.pop("sha256", None) == checksum(content)
+        require(is_intact, "its content does not match its checksum")
+        return make(build(decode(migrate(content) if version == 1 else content, Document, "")))
+    except UnknownFeatureError as feature:
+        raise DataError(
+            f"{name} uses {feature}, which this gramfit does not have. Upgrade gramfit to load it."
+        ) from None
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise DataError(f"{name} is damaged: {fault}") from None

@@ -1,4 +1,4 @@
-"""Dataclasses, typed dicts and arrays to JSON values and back, exactly, as their types direct."""
+"""Records and arrays to JSON values and back, exactly, as the records' types direct."""
 
 from __future__ import annotations
 
@@ -7,18 +7,38 @@ import dataclasses
 import math
 import types
 import typing
-from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import numpy as np
 
-from ..errors import DataError
-
+_Made = TypeVar("_Made")
 _hints = cache(typing.get_type_hints)
 
 
+class UnknownFeatureError(Exception):
+    """An intact file uses something that only a later gramfit knows."""
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+def copy_as(kind: type[_Made], source: Any, **given: Any) -> _Made:
+    """The dataclass `kind` with the `given` fields, and those others that `source` has too."""
+    names = (field.name for field in dataclasses.fields(kind))  # type: ignore[arg-type]
+    return kind(**{name: getattr(source, name) for name in names if hasattr(source, name)} | given)
+
+
+def _is_default(value: Any, field: dataclasses.Field[Any]) -> bool:
+    missing = dataclasses.MISSING
+    default = field.default if field.default_factory is missing else field.default_factory()
+    return type(value) is type(default) and value == default
+
+
 def encode(value: Any) -> Any:
+    """Leaves out fields at their defaults, so a file mentions only the features that it uses."""
     if isinstance(value, np.ndarray):
         little_endian = value.astype(value.dtype.newbyteorder("<"), copy=False)
         data = base64.b64encode(little_endian.tobytes()).decode()
@@ -26,19 +46,15 @@ def encode(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     if dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        pairs = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+        value = {field.name: each for field, each in pairs if not _is_default(each, field)}
     if isinstance(value, dict):
         return {name: encode(each) for name, each in value.items()}
     if isinstance(value, list | tuple):
         return [each if type(each) is str else encode(each) for each in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else repr(value)
-    if value is None or isinstance(value, str | int):
-        return value
-    raise DataError(
-        "a basis that calls your own function cannot be saved, because loading runs no code. "
-        "Use a basis from gramfit.basis, compute the columns beforehand, or use pickle."
-    )
+    if isinstance(value, float) and not math.isfinite(value):
+        return repr(value)
+    return value
 
 
 def decode(value: Any, kind: Any, place: str) -> Any:
@@ -50,15 +66,15 @@ def decode(value: Any, kind: Any, place: str) -> Any:
         return float(value)
     if type(value) is kind and (kind is not int or abs(value) < 2**63):
         return value
-    if origin is Literal and value in arguments:
+    if origin is Literal and type(value) is str:
+        if value not in arguments:
+            raise UnknownFeatureError(f"{place} = {value!r:.40}")
         return value
     if origin in (types.UnionType, typing.Union):
         if value is None and type(None) in arguments:
             return None
-        literal = any(get_origin(each) is Literal and value in get_args(each) for each in arguments)
-        return value if literal else decode(value, arguments[0], place)
-    if origin is Sequence:
-        origin, arguments = tuple, (*arguments, ...)
+        choices = [each for each in arguments if get_origin(each) is Literal and type(value) is str]
+        return decode(value, (choices or arguments)[0], place)
     if origin in (tuple, list) and type(value) is list:
         kinds = arguments[:1] * len(value) if origin is list or ... in arguments else arguments
         if len(kinds) == len(value):
@@ -68,13 +84,16 @@ def decode(value: Any, kind: Any, place: str) -> Any:
             return {name: decode(each, arguments[1], place) for name, each in value.items()}
         if origin is np.ndarray:
             return _decode_array(value, np.dtype(get_args(arguments[1])[0]), place)
-        if dataclasses.is_dataclass(kind) or typing.is_typeddict(kind):
-            hints = _hints(kind)
-            if value.keys() != hints.keys():
-                raise ValueError(f"{place} has the wrong fields: {sorted(value.keys() ^ hints)}")
-            fields = {name: decode(value[name], hints[name], f"{place}.{name}") for name in hints}
-            return kind(**fields)
+        if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+            return _decode_record(value, kind, place)
     raise ValueError(f"{place} cannot be {value!r:.40}")
+
+
+def _decode_record(value: dict[str, Any], kind: Any, place: str) -> Any:
+    hints, prefix = _hints(kind), f"{place}." if place else ""
+    for name in sorted(value.keys() - hints.keys()):
+        raise UnknownFeatureError(f"{prefix}{name:.40}")
+    return kind(**{name: decode(each, hints[name], prefix + name) for name, each in value.items()})
 
 
 def _decode_array(value: dict[str, Any], dtype: np.dtype[Any], place: str) -> Any:

@@ -1,0 +1,135 @@
+"""The records of a saved file, apart from the fit's. docs/saved-format.md explains each field.
+
+Files outlive the code, so no field here is ever renamed or given another meaning or default.
+A new feature adds a field whose default means that the feature is not in use.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Kind: TypeAlias = Literal["number", "text", "boolean", "date"]
+
+
+@dataclass(frozen=True)
+class InputRecord:
+    name: str
+    kind: _Kind
+    role: Literal["number", "level"]
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    operation: str
+    arguments: tuple[int, ...]
+    text: str
+    width: int = 1
+    parameters: tuple[float, ...] = ()
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FactorRecord:
+    name: str
+    slot: int
+    kind: _Kind
+    baseline: str | None = None
+    declared_levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TermRecord:
+    name: str
+    columns: tuple[int, ...]
+    variables: tuple[tuple[str, int], ...]
+    factors: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class PlanRecord:
+    inputs: tuple[InputRecord, ...]
+    columns: tuple[int, ...]
+    column_names: tuple[str, ...]
+    response_count: int
+    terms: tuple[TermRecord, ...]
+    intercept: bool
+    formula: str | None = None
+    steps: tuple[StepRecord, ...] = ()
+    factors: tuple[FactorRecord, ...] = ()
+    offset: int | None = None
+    weight: int | None = None
+    weight_kind: Literal["precision", "frequency"] = "precision"
+    where: int | None = None
+    by: tuple[int, ...] = ()
+    clusters: tuple[int, ...] = ()
+    fold: int | None = None
+    folds: int = 1
+    seed: int = 0
+    drop_missing: bool = True
+
+
+@dataclass(frozen=True)
+class TextRecord:
+    sep: str | None = None
+    decimal: str | None = None
+    thousands: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    na_values: tuple[str, ...] | None = None
+    date_format: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class SpecificationRecord:
+    plan: PlanRecord
+    columns: tuple[str, ...] | None = None
+    predictors: tuple[str, ...] = ()
+    several: bool = False
+    solver: Literal["cholesky", "qr"] = "cholesky"
+    where: str | None = None
+    cov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1"] = "classical"
+    text: TextRecord = TextRecord()
+
+
+@dataclass(frozen=True)
+class TableRecord:
+    """For each cell of `factors`, the first `height` of `columns` times each of `columns`."""
+
+    factors: tuple[int, ...]
+    columns: tuple[int, ...]
+    height: int
+    counts: NDArray[np.int64]
+    cells: NDArray[np.int32]
+    products: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class SumsRecord:
+    """`hints` only help to reproduce the last bit, and a reader may ignore any of them."""
+
+    rows_read: int
+    rows_filtered: int
+    rows_dropped: int
+    dropped_by_input: list[int]
+    resolution: list[float]
+    strata: NDArray[np.int64]
+    weights: NDArray[np.float64]
+    shifts: NDArray[np.float64]
+    products: NDArray[np.float64]
+    tables: tuple[TableRecord, ...] = ()
+    levels: list[list[str]] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    dropped_by_group: list[int] = field(default_factory=list)
+    folds: list[str] = field(default_factory=list)
+    hints: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class FileRecord:
+    path: str
+    fingerprint: str
