@@ -49,7 +49,7 @@ def array_of(record):
 @pytest.mark.parametrize(
     ("live", "record", "stored_otherwise"),
     [
-        (plan.Input, records.InputRecord, set()),
+        (plan.Input, records.InputRecord, {"is_strict"}),
         (plan.Step, records.StepRecord, {"function"}),
         (plan.Factor, records.FactorRecord, set()),
         (plan.Term, records.TermRecord, set()),

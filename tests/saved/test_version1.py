@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy import stats
 
 import gramfit as gf
 from support import WEIGHTS5, X5, Y5, close
@@ -34,6 +36,14 @@ def coded(codes):
     return pd.DataFrame({"code": codes * 3, "x": i % 5, "y": i**2 % 7})
 
 
+def with_intervals(reference, rows=None):
+    """statsmodels' own intervals do not take their degrees of freedom from the clusters."""
+    predicted = reference.get_prediction(rows)
+    df = getattr(reference, "df_resid_inference", reference.df_resid)
+    margins = np.outer(stats.t.ppf(0.975, df) * predicted.se_mean, [0, -1, 1])
+    return predicted.predicted_mean[:, None] + margins
+
+
 def agree(model, reference, rows):
     """Coefficients and errors by name, and predictions with their intervals."""
     names = list(reference.params.index)
@@ -41,9 +51,7 @@ def agree(model, reference, rows):
     assert len(order) == model.rank
     close(model.coef[order], reference.params, absolute=1e-9)
     close(model.se[order], reference.bse)
-    predicted = reference.get_prediction(rows)
-    close(model.predict(rows), predicted.predicted_mean, absolute=1e-9)
-    close(np.array(model.predict(rows, "confidence"))[1:].T, predicted.conf_int(), 8)
+    close(model.predict(rows, "confidence"), with_intervals(reference, rows), absolute=1e-8)
 
 
 def by_k(rows):
@@ -81,38 +89,32 @@ def test_groups(load):
     close(load("groups.json").predict({"x": 6, "k": [1, 2]}), [5.4, 6])
 
 
-def test_robust_errors_with_50_levels(load):
-    # gf.lm("y ~ x + C(g)", panel(50), cov="HC1")
-    rows = panel(50)
-    reference = smf.ols("y ~ x + C(g)", rows).fit(cov_type="HC1", use_t=True)
-    agree(load("hc1_50_levels.json"), reference, rows)
-
-
-def test_clustered_errors_with_51_levels(load):
-    # gf.lm("y ~ x + C(g)", panel(51), cluster="k")
-    rows = panel(51)
-    agree(load("clustered_51_levels.json"), smf.ols("y ~ x + C(g)", rows).fit(**by_k(rows)), rows)
-
-
-def test_robust_errors_with_a_redundant_level(load):
-    # gf.lm("y ~ z + x + C(g)", panel(51), cov="HC3"), in which g determines z
-    rows, model = panel(51), load("hc3_redundant_levels.json")
-    design = np.column_stack((np.ones(204), rows.z, rows.x, np.eye(51)[rows.g, 1:]))
-    kept = np.arange(53) != 3 + 48  # of level 49, the last whose z is not 0
-    inverse = np.linalg.pinv(design[:, kept])
-    hat = design[:, kept] @ inverse
-    residuals = (rows.y - hat @ rows.y).to_numpy() / (1 - hat.diagonal())
-    assert np.isnan(model.coef).tolist() == (~kept).tolist()
-    close(model.coef[kept], inverse @ rows.y, absolute=1e-9)
-    close(model.se[kept], np.linalg.norm(inverse * residuals, axis=1))
-    close(model.predict(rows), hat @ rows.y, absolute=1e-9)
+@pytest.mark.parametrize(
+    ("name", "levels", "numbers", "cov", "redundant"),
+    [
+        ("hc1_50_levels.json", 50, ["x"], "HC1", 0),
+        ("clustered_51_levels.json", 51, ["x"], "cluster", 1),
+        ("hc3_redundant_levels.json", 51, ["z", "x"], "HC3", 2),
+    ],
+)
+def test_robust_errors_around_50_levels(load, name, levels, numbers, cov, redundant):
+    # gf.lm("y ~ NUMBERS + C(g)", panel(levels), ...). With 51 levels, g determines x and z.
+    rows, model = panel(levels), load(name)
+    design = np.column_stack((np.ones(len(rows)), rows[numbers], np.eye(levels)[rows.g, 1:]))
+    ranks = [np.linalg.matrix_rank(design[:, : j + 1]) for j in range(design.shape[1])]
+    kept = np.diff(ranks, prepend=0) > 0
+    assert (np.isnan(model.coef).tolist(), sum(~kept)) == ((~kept).tolist(), redundant)
+    options = by_k(rows) if cov == "cluster" else {"cov_type": cov, "use_t": True}
+    reference = sm.OLS(rows.y, design[:, kept]).fit(**options)
+    close(model.coef[kept], reference.params, absolute=1e-9)
+    close(model.se[kept], reference.bse)
+    close(model.predict(rows, "confidence"), with_intervals(reference), absolute=1e-8)
 
 
 @pytest.mark.parametrize(
     ("name", "codes"),
     [
         ("codes_text.json", ["007", "7", "038.9", "250.10", "250.1", "007"]),
-        ("codes_mixed.json", ["007", "012", "038.9", "250.10", "V10", "007"]),
         ("codes_csv.json", list(map(int, NUMERIC_CODES))),
     ],
 )
@@ -120,6 +122,16 @@ def test_codes_with_leading_zeros(load, name, codes):
     # gf.lm("y ~ x + C(code)", coded(codes)), the last from a CSV file with NUMERIC_CODES
     rows = coded(codes)
     agree(load(name), smf.ols("y ~ x + C(code)", rows).fit(), rows)
+
+
+def test_numerals_among_words_keep_their_levels(load):
+    # gf.lm("y ~ x + C(code)", rows), which labelled the numerals by their values
+    rows, model = coded(["007", "012", "038.9", "250.10", "V10", "007"]), load("codes_mixed.json")
+    labels = ["7", "12", "38.9", "250.1", "V10"]
+    relabelled = rows.assign(code=pd.Categorical([*labels, "7"] * 3, labels))
+    reference = smf.ols("y ~ x + C(code)", relabelled).fit()
+    close([model.coef, model.se], [reference.params[model.names], reference.bse[model.names]])
+    close(model.predict(rows, "confidence"), with_intervals(reference))
 
 
 def test_an_accumulator_knows_its_files_and_takes_new_ones(load, tmp_path):
@@ -188,12 +200,12 @@ def test_a_refit_keeps_the_sums_of_the_terms_that_it_left_out(load):
     # patsy's natural spline spans the same curves, with other coefficients.
     spline = f"y ~ 0 + cr(x, knots=[{rows.x.median()}])"
     reference = smf.ols(spline, rows).fit()
-    predicted = reference.get_prediction(rows)
-    close(model.predict(rows), predicted.predicted_mean)
-    close(np.array(model.predict(rows, "confidence"))[1:].T, predicted.conf_int())
-    at_zero = reference.get_prediction({"x": [0]})
+    close(model.predict(rows, "confidence"), with_intervals(reference, rows))
+    at_zero = reference.get_prediction(rows[:1])
     close([model.coef[0], model.se[0]], [*at_zero.predicted_mean, *at_zero.se_mean])
-    agree(model.refit("y ~ k + C(g)"), smf.ols("y ~ k + C(g)", rows).fit(), rows)
+    agree(
+        model.accumulator().fit().refit("y ~ k + C(g)"), smf.ols("y ~ k + C(g)", rows).fit(), rows
+    )
 
 
 def test_arrays(load):

@@ -31,11 +31,17 @@ class Input:
     - "level": codes and labels. Text is its own label. A number, boolean or date is labelled by
       its value as a number, in the shortest spelling, so that 1 and 1.0 are one level.
     - "verbatim": codes and labels that spell each value as the source does, for key columns.
+
+    `spelling` is the Unicode form of labels. "version1" labels values as files of that saved format
+    did: text as it is written, words among numbers, and instants rounded from the stored unit.
+    `is_strict` makes an error of values of another kind, which might split or merge levels.
     """
 
     name: str
     kind: Kind = "number"
     role: Role = "number"
+    spelling: Literal["NFC", "NFD", "version1"] = field(default="NFC", compare=False)
+    is_strict: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ..data import fingerprints
 from ..estimators.estimate import Estimate
 from ..estimators.sample import Sample
 from ..inference.grouped import Grouped
@@ -72,5 +73,5 @@ def _build_sample(document: Document) -> Sample | None:
         require(not (document.specification or document.sums), "it has only a part of its sums")
         return None
     spec = build_specification(document.specification)
-    files = tuple((each.path, each.fingerprint) for each in document.files)
+    files: Any = tuple(fingerprints.FileRecord(**vars(each)) for each in document.files)
     return Sample.from_arrays(spec, build_arrays(document.sums, spec.plan), files)

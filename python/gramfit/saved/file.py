@@ -27,7 +27,7 @@ def checksum(content: Any) -> str:
 
 def save(item: Saveable, path: str | os.PathLike[str]) -> None:
     described = describe(item)
-    refuse_to_overwrite(path, [each.path for each in described.files])
+    refuse_to_overwrite(path, [each.name for each in described.files])
     content = encode(described)
     document = {"format": "gramfit", "version": VERSION, "sha256": checksum(content), **content}
     with atomic_write(path) as file:

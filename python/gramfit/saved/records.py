@@ -20,6 +20,7 @@ class InputRecord:
     name: str
     kind: _Kind
     role: Literal["number", "level"]
+    spelling: Literal["NFC", "NFD", "version1"] = "NFC"
 
 
 @dataclass(frozen=True)
@@ -131,5 +132,6 @@ class SumsRecord:
 
 @dataclass(frozen=True)
 class FileRecord:
-    path: str
+    name: str
     fingerprint: str
+    marks: tuple[str, ...] = ()

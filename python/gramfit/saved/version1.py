@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+from fractions import Fraction
 from itertools import combinations_with_replacement
 from typing import Any
+from unicodedata import is_normalized
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +15,7 @@ from .sums import TableShape, split_arrays
 from .values import decode, encode, require
 from .version1_fit import migrate_fit
 
+_MICROSECONDS = 86_400_000_000  # in a day
 _ARRAYS = {"strata": NDArray[np.int64], "cells": NDArray[np.int32], "values": NDArray[np.float64]}
 
 
@@ -22,7 +26,12 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
     if (sums := old["sums"]) is not None:
         new["specification"] = _specification(**sums["recipe"])
         new["sums"] = _sums(sums["state"], sums["recipe"]["plan"])
-        new["files"] = [{"path": path, "fingerprint": mark} for path, mark in sums["files"]]
+        plan = new["specification"]["plan"]
+        plan["inputs"] = [
+            each | {"spelling": _spelling(each, _labels(slot, sums))}
+            for slot, each in enumerate(plan["inputs"])
+        ]
+        new["files"] = [{"name": name, "fingerprint": digest} for name, digest in sums["files"]]
     if old["fit"] is not None:
         new["fit"] = migrate_fit(old)
     return new
@@ -44,6 +53,38 @@ def _plan(steps: list[Any], group: int | None, cluster: int | None, **same: Any)
 def _step(function: object, **same: Any) -> dict[str, Any]:
     require(function is None, "it calls a function")
     return same
+
+
+def _labels(slot: int, sums: dict[str, Any]) -> list[str]:
+    """Every label that the file has for the values of an input."""
+    plan, state = sums["recipe"]["plan"], sums["state"]
+    lists = [step["labels"] for step in plan["steps"] if step["arguments"] == [slot]]
+    lists += [state[f"{role}s"] for role in ("group", "fold") if plan[role] == slot]
+    for factor, levels in zip(plan["factors"], state["levels"], strict=True):
+        if factor["slot"] == slot:
+            lists += [levels, factor["declared_levels"], [factor["baseline"]]]
+    return [label for each in lists for label in each if label is not None]
+
+
+def _spelling(column: dict[str, Any], labels: list[str]) -> str:
+    """The spelling under which later rows find the old labels, which are never changed."""
+    if column["role"] != "level" or column["kind"] == "boolean":
+        return "NFC"
+    if column["kind"] == "text":
+        for form in ("NFC", "NFD"):
+            if all(is_normalized(form, label) for label in labels):
+                return form
+    if column["kind"] == "date" and all(map(_is_whole_microseconds, labels)):
+        return "NFC"
+    return "version1"
+
+
+def _is_whole_microseconds(label: str) -> bool:
+    try:
+        days = float(label)
+    except ValueError:
+        return True
+    return not math.isfinite(days) or round(Fraction(days) * _MICROSECONDS) / _MICROSECONDS == days
 
 
 def _sums(state: dict[str, Any], plan: dict[str, Any]) -> Any:
