@@ -13,10 +13,10 @@ from differential.least_squares import LeastSquares
 
 @dataclass
 class Outcome:
-    """`expected` has the exact figures under each covariance. With groups they are the last's."""
+    """`expected` has the exact figures of `fit` under each covariance, for R to be held to."""
 
+    fit: LeastSquares | None = None
     expected: dict[str, dict] = field(default_factory=dict)
-    condition: float = 1.0
     failures: list[str] = field(default_factory=list)
     reached: set[str] = field(default_factory=set)
     limits: set[str] = field(default_factory=set)
@@ -69,7 +69,7 @@ def _compare(case, kind, oracles, folder, outcome):
         return
     for key, (whole, smaller) in oracles.items():
         model, expected = result[key] if case.grouped else result, whole.figures(kind)
-        outcome.expected[kind], outcome.condition = expected, whole.fit.conditions[0]
+        outcome.fit, outcome.expected[kind] = whole.fit, expected
         where = f"{kind}, group {key}" if case.grouped else kind
         yield from _differences(where, observed.figures_of(model, case.new_rows), expected)
         if case.grouped:

@@ -5,15 +5,18 @@ import re
 import subprocess
 from collections import Counter
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from differential.cases import is_missing
 from differential.comparison import agrees
+from differential.covariances import covariance_of
 from differential.design import is_factor, label
 from differential.expected import Figure
 from differential.formulas import column_of
+from differential.rational import floats
 
 _SLACK = 1000  # R may have three digits fewer than gramfit promises
 _R_CONDITION = 1e4  # past this, R's covariances, which square it, lose more than that
@@ -59,17 +62,24 @@ def _agrees(name, theirs, figure):
     )
 
 
-def _excuse(outcome, kind, name):
-    """Why floating point cannot be expected to find this figure, if there is a reason."""
-    if name == "names":
+def _excuse(fit, kind):
+    """Why float64 cannot be expected to find this fit's figures, if there is a reason."""
+    if not fit.sse:
+        return "an exact fit"
+    squares = fit.sse + (fit.moments.transpose() * fit.beta)[0, 0]
+    if max(fit.conditions[0], float(squares / fit.sse) ** 0.5) > _R_CONDITION:
+        return "[X y] is ill-conditioned before centring"
+    if kind == "classical":
         return None
-    if outcome.condition > _R_CONDITION:
-        return "ill-conditioned before centring"
-    causes = ["fit: exact", "fit: no residual degrees of freedom"]
-    if kind != "classical":
-        causes += ["fit: HC2 or HC3 with a leverage of 1", "fit: a robust variance of 0"]
-        causes += ["fit: a singular robust test"] * name.endswith("f")
-    return next((cause.removeprefix("fit: ") for cause in causes if cause in outcome.reached), None)
+    covariance = covariance_of(fit, kind)
+    if covariance.unknown.ncols():
+        return "a leverage of 1"
+    if covariance.matrix is None:
+        return "one cluster"
+    ratios = np.abs(np.linalg.eigvals(floats(fit.gram * covariance.matrix)))
+    if ratios.min() * _R_CONDITION**2 <= ratios.max():
+        return "a singular or ill-conditioned robust covariance"
+    return None
 
 
 def compare(runs):
@@ -87,13 +97,14 @@ def compare(runs):
         if "error" in answer:
             tally[f"R refuses: {answer['error'][0]}"] += 1
             continue
+        excuse_for = cache(partial(_excuse, outcome.fit))
         for kind, expected in outcome.expected.items():
             for name, theirs in (answer[kind] or {}).items():
                 if theirs is None or name not in expected:
                     continue
                 if _agrees(name, theirs, expected[name]):
                     notes.add(f"agrees on {kind if kind == 'classical' else 'robust'} {name}")
-                elif excuse := _excuse(outcome, kind, name):
+                elif name != "names" and (excuse := excuse_for(kind)):
                     notes.add(f"R differs: {excuse}")
                 else:
                     notes.add("R differs: for no known reason")
