@@ -88,12 +88,15 @@ class ExactFit:
 
     def sandwich_errors(self, power=0, clusters=None):
         """HC0, HC2 and HC3 for powers 0, 1 and 2, or unscaled clustered errors."""
-        scores = self.residuals.astype(float) * self.weights
+        weights = np.array([Fraction(weight) for weight in self.weights])
+        scores = self.residuals * weights
         if clusters is not None:
-            rows = self.design * np.array([Fraction(score) for score in scores])[:, None]
+            rows = self.design * scores[:, None]
             totals = np.array([rows[clusters == each].sum(axis=0) for each in np.unique(clusters)])
             meat = totals.T.dot(totals)
         else:
-            leverage = self.variances(slice(None)).astype(float) * self.weights if power else 0
-            meat = cross_products(self.columns, scores**2 / (1 - leverage) ** power)
+            leverage = self.variances(slice(None)) * weights if power else 0
+            # Each variance is a positive combination of these, so one rounding costs it only 2⁻⁵³.
+            factors = (scores**2 / (1 - leverage) ** power).astype(float)
+            meat = cross_products(self.columns, factors)
         return _roots(self.inverse.dot(meat).dot(self.inverse).diagonal())

@@ -34,9 +34,9 @@ def test_units_do_not_decide_the_rank(fit):
 
 
 def test_float32_is_not_summed_in_float32(fit):
-    x = (100_000 + np.arange(100_000 if fit.name != "csv" else 5000) % 100).astype(np.float32)
+    x = (100_000 + np.arange(100_000) % 100).astype(np.float32)
     model = fit(x=x, y=3 * x + 7)
-    close(model.coef, [7, 3], 9 if fit.solver == "cholesky" else 6)
+    close(model.coef, [7, 3])
 
 
 def test_large_offset(fit):
@@ -49,7 +49,7 @@ def test_leverage_far_from_zero(fit):
     model = fit(x=x, y=Y5)
     fitted, _, high = model.predict(fit.new_rows(x=x), "confidence").T
     leverage = ((high - fitted) / 3.182446305284263 / model.sigma) ** 2
-    close(leverage, [0.6, 0.3, 0.2, 0.3, 0.6], 8)
+    close(leverage, [0.6, 0.3, 0.2, 0.3, 0.6])
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_kinds_of_weight(fit, kind, df, se):
 
 @pytest.mark.parametrize(("kind", "se"), [("frequency", 0.1283000598), ("precision", 0.154526612)])
 def test_kinds_of_weight_in_robust_errors(fit_twice, kind, se):
-    close(fit_twice(x=X5, y=Y5, w=WEIGHTS5, weight_kind=kind, cov="HC1").se[1], se, 8)
+    close(fit_twice(x=X5, y=Y5, w=WEIGHTS5, weight_kind=kind, cov="HC1").se[1], se)
 
 
 def test_weight_of_a_new_row(fit):

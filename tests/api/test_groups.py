@@ -129,7 +129,7 @@ def test_several_responses(table, solver):
         for model, column in zip(models.values(), (table.y, table.c), strict=True):
             alone = gf.fit(X, column)
             same_fit(model, alone)
-            close(model.residuals(X, column), alone.residuals(X, column), 8)
+            close(model.residuals(X, column), alone.residuals(X, column))
     assert list(gf.fit(X, table[["y"]].to_numpy())) == ["y0"]
 
 

@@ -68,7 +68,7 @@ def test_scaling(problem, solver, column_power, response_power):
     plain, scaled = gf.fit(X, y), gf.fit(X * units[1:], y * unit, solver=solver)
     close([scaled.coef, scaled.se], [plain.coef * unit / units, plain.se * -unit / units])
     close([scaled.r2, scaled.f, scaled.sigma], [plain.r2, plain.f, plain.sigma * -unit])
-    close(scaled.anova(type=2)["f"], plain.anova(type=2)["f"], 8)
+    close(scaled.anova(type=2)["f"], plain.anova(type=2)["f"])
 
 
 @given(problems(), solvers, st.integers(-(2**30), 2**30), st.integers(-(2**30), 2**30))

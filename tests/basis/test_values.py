@@ -89,7 +89,7 @@ def test_poly_of_two_inputs():
 def test_poly_is_orthonormal(x, degree):
     design = gf.lm(f"y ~ poly(x, {degree})", {"x": x, "y": np.cos(x)}).design({"x": x})
     design[:, 0] /= np.sqrt(len(x))
-    assert_allclose(design.T @ design, np.eye(degree + 1), atol=1e-8)
+    assert_allclose(design.T @ design, np.eye(degree + 1), atol=1e-10)
 
 
 def test_scale():

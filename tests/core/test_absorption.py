@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy import stats
 
 import gramfit as gf
 
@@ -22,7 +23,7 @@ def frame():
     return frame
 
 
-@pytest.mark.parametrize("cov", ["classical", "HC1", "HC3", "cluster"])
+@pytest.mark.parametrize("cov", ["classical", "HC0", "HC1", "HC2", "HC3", "cluster"])
 @pytest.mark.parametrize("formula", ["y ~ g", "y ~ x + g + h + x:h", "y ~ g + x - 1"])
 def test_equals_statsmodels(frame, formula, cov):
     options = {"cluster": "k"} if cov == "cluster" else {"cov": cov}
@@ -36,10 +37,11 @@ def test_equals_statsmodels(frame, formula, cov):
     np.testing.assert_allclose(model.se, expected.bse[names], rtol=1e-9)
     np.testing.assert_allclose(model.cov, expected.cov_params().loc[names, names], atol=1e-11)
     assert model.sse == pytest.approx(expected.ssr, rel=1e-11)
-    if cov != "cluster":
-        bounds = expected.get_prediction(frame[:40]).conf_int()
-        ours = model.predict(frame[:40], interval="confidence")
-        np.testing.assert_allclose(ours[:, 1:], bounds, rtol=1e-8)
+    theirs = expected.get_prediction(frame[:40])
+    df = frame.k.nunique() - 1 if cov == "cluster" else expected.df_resid
+    margins = np.outer(theirs.se_mean, [0, -1, 1]) * stats.t.ppf(0.975, df)
+    ours = model.predict(frame[:40], interval="confidence")
+    np.testing.assert_allclose(ours, theirs.predicted_mean[:, None] + margins, rtol=1e-9)
 
 
 def test_the_later_of_dependent_columns_is_the_one_left_out(frame):

@@ -56,7 +56,7 @@ def test_every_width_in_each_kernel(columns):
         for solver in ("cholesky", "qr"):
             model = gf.fit(X[rows], y[rows], weights=weights[rows], solver=solver)
             expected = reference(X[rows], y[rows], weights[rows])
-            np.testing.assert_allclose(model.coef, expected, rtol=1e-8, atol=1e-9)
+            np.testing.assert_allclose(model.coef, expected, rtol=1e-10, atol=1e-10)
 
 
 def test_missing_values_in_some_tiles_of_a_large_array():

@@ -19,7 +19,7 @@ def option(kind):
 @pytest.mark.parametrize("formula", [FORMULA, "y ~ a + b", "y ~ a + b - 1"])
 def test_agrees_with_statsmodels(table, formula, kind, weights, solver):
     model = gf.lm(formula, table, weights=weights, solver=solver, **option(kind))
-    design = model.design(table)
+    design = smf.ols(formula, table).data.orig_exog[model.names].to_numpy()
     keywords = {"groups": table.firm} if kind == "cluster" else {}
     theirs = sm.WLS(table.y.values, design, table.w.values if weights else 1.0).fit(
         cov_type=kind, cov_kwds=keywords, use_t=True
@@ -144,7 +144,7 @@ def test_a_factor_of_many_levels(kind):
     design = np.column_stack([np.ones(1800), x, np.eye(600)[firm, 1:]])
     keywords = {"groups": firm} if kind == "cluster" else {}
     theirs = sm.OLS(data["y"], design).fit("qr", cov_type=kind, cov_kwds=keywords)
-    np.testing.assert_allclose(model.se, theirs.bse, rtol=1e-7, atol=1e-8)
+    np.testing.assert_allclose(model.se, theirs.bse, rtol=1e-7)
     assert np.isnan(model.f) == (kind == "cluster")
 
 

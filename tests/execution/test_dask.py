@@ -62,7 +62,7 @@ def assert_same(model, expected):
         expected.n_dropped,
     )
     np.testing.assert_allclose(model.coef, expected.coef, rtol=1e-9)
-    np.testing.assert_allclose(model.se, expected.se, rtol=1e-8)
+    np.testing.assert_allclose(model.se, expected.se, rtol=1e-9)
 
 
 @pytest.mark.parametrize(

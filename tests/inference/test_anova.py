@@ -40,7 +40,7 @@ def test_types_agree_with_statsmodels(table, terms, kind, cov):
     theirs = anova_lm(smf.ols(f"y ~ {summed}", table).fit(), typ=kind, robust=cov and "hc3")
     theirs = theirs.rename(lambda name: name.replace("C(", "").replace(", Sum)", ""))
     theirs = theirs.loc[ours.index]
-    close(ours[["df", "f", "p"]], theirs[["df", "F", "PR(>F)"]], 7)
+    close(ours[["df", "f", "p"]], theirs[["df", "F", "PR(>F)"]])
 
 
 def test_sequential_sums_add_up_without_an_intercept(table):
@@ -72,7 +72,7 @@ def test_a_tiny_term_keeps_its_digits(table):
 def test_a_redundant_column_changes_no_other_test(table, kind, cov):
     plain = gf.lm("y ~ a + g * h", table, cov=cov).anova(type=kind)
     padded = gf.lm("y ~ a + one + g * h", table.assign(one=1), cov=cov).anova(type=kind)
-    close(np.delete(padded["f"], 1), plain["f"], 8)
+    close(np.delete(padded["f"], 1), plain["f"])
 
 
 def test_many_terms_and_wide_terms():
@@ -93,8 +93,8 @@ def test_many_terms_and_wide_terms():
             close(
                 [sums["ss"][j], sums["df"][j]],
                 [sse[0] - sse[1], errors[1][2] - errors[0][2]],
-                8,
-                1e-9,
+                9,
+                1e-11,
             )
 
 
@@ -187,7 +187,7 @@ def test_compare_agrees_with_r(shared_data):
     models = [gf.lm(f"Sales ~ {each}", shared_data / "real" / "Advertising.csv") for each in terms]
     rows = gf.compare(*models)
     close(rows["f"], [np.nan, 1729.0592012503, 214.0058545671])
-    close(rows["p"], [np.nan, 7.021010084377e-99, 6.531218696151e-50], 8)
+    close(rows["p"], [np.nan, 7.021010084377e-99, 6.531218696151e-50])
     for name in ("r2_adj", "aic", "bic"):
         close(rows[name], [getattr(model, name) for model in models])
 

@@ -89,16 +89,16 @@ def test_real_files_agree_with_statsmodels(shared_data, name):
         return "".join(filter(str.isalnum, label.removeprefix("Q").replace("np.", "")))
 
     order = [[*map(plain, theirs.params.index)].index(plain(label)) for label in model.names]
-    close(model.coef, theirs.params.iloc[order], 8)
-    close(model.se, theirs.bse.iloc[order], 8)
-    close(model.p, theirs.pvalues.iloc[order], 6, 1e-300)
-    close(model.conf_int(0.9), theirs.conf_int(0.1).iloc[order], 7)
+    close(model.coef, theirs.params.iloc[order])
+    close(model.se, theirs.bse.iloc[order])
+    close(model.p, theirs.pvalues.iloc[order], 9, 1e-300)
+    close(model.conf_int(0.9), theirs.conf_int(0.1).iloc[order])
     scale = np.outer(model.se, model.se)
-    close(model.cov / scale, theirs.cov_params().iloc[order, order] / scale, 8, 1e-9)
+    close(model.cov / scale, theirs.cov_params().iloc[order, order] / scale, 9, 1e-10)
     close([model.sse, model.ssr, model.sst], [theirs.ssr, theirs.ess, theirs.centered_tss])
     close(model.sigma_ml, np.sqrt(theirs.ssr / theirs.nobs))
     assert model.n_dropped == len(frame) - theirs.nobs
-    close(model.residuals(path), theirs.resid.reindex(frame.index), 8, 1e-8)
+    close(model.residuals(path), theirs.resid.reindex(frame.index), 9, 1e-9 * model.sigma)
 
 
 def test_intervals_agree_with_r(shared_data):
@@ -160,7 +160,7 @@ def test_frequency_weights_are_repeated_rows(table, solver):
         [weighted.r2_adj, weighted.bic, weighted.sigma_ml],
         [plain.r2_adj, plain.bic, plain.sigma_ml],
     )
-    close(weighted.anova(type=2)["p"], plain.anova(type=2)["p"], 8)
+    close(weighted.anova(type=2)["p"], plain.anova(type=2)["p"])
     close(weighted.predict(table, "prediction"), plain.predict(table, "prediction"))
     close(*([*each.to_dict().values()] for each in (weighted.score(table), plain.score(repeated))))
 

@@ -15,7 +15,7 @@ def test_agrees_with_statsmodels_on_new_rows(table, solver):
     close(model.predict(held, "confidence", 0.8), bands[["mean", "mean_ci_lower", "mean_ci_upper"]])
     close(model.predict(held, "prediction", 0.8), bands[["mean", "obs_ci_lower", "obs_ci_upper"]])
     errors = held.y.values - bands["mean"].values
-    close(model.residuals(held), errors, 8)
+    close(model.residuals(held), errors)
     score = model.score(held)
     close([score.n, score.mse, score.rmse**2], [100, np.mean(errors**2), np.mean(errors**2)])
     close([score.mae, score["r2"]], [np.mean(abs(errors)), 1 - score.mse / held.y.var(ddof=0)])
@@ -61,7 +61,7 @@ def test_forms_of_a_row(table):
 def test_offset_is_added_back(table):
     model, moved = gf.lm("y ~ a + offset(2 * b)", table), gf.lm("I(y - 2 * b) ~ a", table)
     close(model.predict(table), moved.predict(table) + 2 * table.b)
-    close(model.residuals(table), moved.residuals(table), 8)
+    close(model.residuals(table), moved.residuals(table))
 
 
 def test_score_of_chosen_rows(table):
@@ -77,7 +77,7 @@ def test_weighted_score_over_many_parts(table):
     table["y"] += 1e9
     model = gf.lm("y ~ a", table, weights="w")
     score = model.score((table[start : start + 7] for start in range(0, 300, 7)), weights="w")
-    close([score.r2, score.mse], [model.r2, model.sse / table.w.sum()], 7)
+    close([score.r2, score.mse], [model.r2, model.sse / table.w.sum()], 10)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
