@@ -80,7 +80,7 @@ def require_aligned(X: Any, columns: Mapping[str, Any]) -> None:
 def open_table(data: Any, extra: Mapping[str, Any], text: TextOptions) -> Data:
     rows = open_data(data, text)
     require_aligned(data, extra)
-    return with_columns(rows, extra) if extra else rows
+    return with_columns(rows, extra)
 
 
 def responses_for(y: Any, names: Sequence[str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..data import Renamed, is_table, open_arrays
-from ..data.arrays import width_of
+from ..data.arrays import plain_arrays, width_of
 from ..data.base import Data, TextOptions
 from ..data.frames import is_instance
 from ..errors import DataError
@@ -47,7 +47,8 @@ def open_more(spec: Specification, X: Any, y: Any, options: Given) -> Data:
                 raise DataError(
                     f"{role} has been {spec.settings()[role]!r} so far, not {options[role]!r}"
                 )
-    return spec.borrower.borrow(X, extra) or open_later(spec, X, extra, text_of(options, spec.text))
+    plain = plain_arrays(plan.number_names, spec.columns, X, extra)
+    return plain or open_later(spec, X, extra, text_of(options, spec.text))
 
 
 def open_later(spec: Specification, X: Any, extra: Mapping[str, Any], text: TextOptions) -> Data:

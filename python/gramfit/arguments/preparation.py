@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import os
-from functools import lru_cache
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..basis import Custom
+from ..basis.base import Basis
 from ..data import is_table, open_arrays, open_data, with_columns
-from ..data.arrays import width_of
-from ..data.base import Data
+from ..data.arrays import plain_arrays, width_of
+from ..data.base import Column, Data
 from ..data.frames import is_instance
 from ..errors import DataError, FormulaError
-from ..formula import PlanOptions, compile_arrays, compile_formula
+from ..formula import PlanBuilder, PlanOptions, array_plan, formula_plan
 from ..formula.specification import Specification
 from ..names import numbered
 from ..options import Given, covariance_of, run_of, text_of
 from ..plan import Plan
+from . import cache
 from .columns import ROLES, column_names, require_aligned, role_arrays, shaped, split_responses
 
 _WEIGHTS = ROLES["weights"]
-_SHAPES_PLAN = frozenset(("intercept", "weight_kind", "missing", "solver", "cov", "folds", "seed"))
-_PLAIN = _SHAPES_PLAN - {"folds"} | {"weights", "threads", "progress"}
-_NEEDS_ROWS = frozenset(("basis", "where", "by", "cluster"))
+_NEEDS_COLUMNS = frozenset(("basis", "where", "by", "cluster"))
+_NOT_PLAIN = _NEEDS_COLUMNS | {"folds", "alpha"}
 
 
 def _name_roles(options: Given) -> tuple[Given, dict[str, Any]]:
@@ -62,100 +64,99 @@ def _plan_options(options: Given, missing: str) -> PlanOptions:
     )
 
 
-def _specification(
-    plan: Plan,
-    columns: tuple[str, ...] | None,
-    predictors: tuple[str, ...],
-    several: bool,
-    options: Given,
-) -> Specification:
-    qr, where = options.get("solver") == "qr", options.get("where")
-    spec = Specification(
-        plan, columns, predictors, several, qr, where, covariance_of(options), text_of(options)
+def _specification(plan: Plan, options: Given, **fields: Any) -> Specification:
+    return Specification(
+        plan,
+        qr=options.get("solver") == "qr",
+        where=options.get("where"),
+        cov=covariance_of(options),
+        text=text_of(options),
+        **fields,
     )
-    # A basis may hold the user's own function, which must not be kept alive.
-    return spec if "basis" in options else _shared(spec, id(plan))
 
 
-@lru_cache(maxsize=32)
-def _shared(spec: Specification, plan_id: int) -> Specification:
-    """An earlier specification of the very same plan, with all that it has worked out since."""
-    return spec
+def _cache_key(model: Hashable, columns: Sequence[Column], options: Given) -> Hashable:
+    names = tuple([(column.name, column.is_index) for column in columns])
+    return model, names, cache.options_key(options)
 
 
 def prepare_formula_fit(
     formula: str, data: Any, options: Given, may_scan: bool
 ) -> tuple[Specification, Data]:
+    """With `may_scan`, bases may read the rows to place themselves."""
     rows = open_data(data, text_of(options))
     options, extra = _name_roles(_unlisted(options, rows))
     require_aligned(data, extra)
     rows = with_columns(rows, extra)
-    plan = compile_formula(
-        formula,
-        rows,
-        run_of(options),
-        _plan_options(options, "drop"),
-        may_scan=may_scan and rows.rereadable,
-    )
-    return _specification(plan, None, (), plan.response_count > 1, options), rows
-
-
-def _compile(
-    columns: tuple[str, ...],
-    responses: tuple[str, ...],
-    several: bool,
-    rows: Data | None,
-    options: Given,
-    may_scan: bool,
-) -> Specification:
-    taken = {*responses, *(options.get(role) for role in ROLES)}
-    predictors = tuple(name for name in columns if name not in taken)
-    plan = compile_arrays(
-        predictors,
-        responses,
-        rows,
-        run_of(options),
-        _plan_options(options, "raise"),
-        intercept=bool(options.get("intercept", True)),
-        basis=options.get("basis"),
-        may_scan=may_scan,
-    )
-    return _specification(plan, columns, predictors, several, options)
-
-
-@lru_cache(maxsize=64)
-def _for_width(
-    width: int,
-    options: tuple[tuple[str, Any], ...] = (),
-    responses: tuple[str, ...] = ("y",),
-    several: bool = False,
-) -> Specification:
-    """The specification of plain numbers, which is the same for all arrays of a width."""
-    return _compile(numbered("x", width), responses, several, None, dict(options), False)
-
-
-def _key(options: Given) -> tuple[tuple[str, Any], ...]:
-    """The options of `_for_width`, when any weights are an array."""
-    key = [item for item in options.items() if item[0] in _SHAPES_PLAN]
-    return (*key, ("weights", _WEIGHTS)) if "weights" in options else tuple(key)
+    columns = rows.columns()
+    key = _cache_key(formula, columns, options)
+    if spec := cache.find(key, columns):
+        return spec, rows
+    builder = PlanBuilder(columns, _plan_options(options, "drop"), rows, run_of(options), may_scan)
+    plan = formula_plan(builder, formula)
+    spec = _specification(plan, options, several=plan.response_count > 1)
+    return spec if builder.has_read_rows else cache.keep(key, spec, builder.scope), rows
 
 
 def prepare_array_fit(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Specification, Data]:
     """Plain NumPy arrays are tried first: the general way costs more than a small fit."""
-    if (
-        type(X) is type(y) is np.ndarray
-        and y.ndim == 1
-        and (not options or options.keys() <= _PLAIN)
-    ):
-        width = X.shape[1] if X.ndim == 2 else width_of(X)
-        if options:
-            spec = _for_width(width, _key(options))
-            vectors = {"y": y, _WEIGHTS: options.get("weights")}
-        else:
-            spec, vectors = _for_width(width), {"y": y}
-        if borrowed := spec.borrower.borrow(X, vectors):
-            return spec, borrowed
+    if type(X) is type(y) is np.ndarray and y.ndim == 1 and _NOT_PLAIN.isdisjoint(options):
+        named, vectors = options, {"y": y}
+        if "weights" in options:
+            named, vectors[_WEIGHTS] = {**options, "weights": _WEIGHTS}, options["weights"]
+        spec = _for_numbers(X.shape[1] if X.ndim == 2 else width_of(X), ("y",), False, named)
+        if rows := plain_arrays(spec.plan.number_names, spec.columns, X, vectors):
+            return spec, rows
     return _for_any_arrays(X, y, options, may_scan)
+
+
+def _for_numbers(
+    width: int, responses: tuple[str, ...], several: bool, options: Given
+) -> Specification:
+    """The specification of a matrix of numbers, which is the same for all of one width."""
+    key = (width, responses, several, cache.options_key(options) if options else ())
+    if spec := cache.find(key):
+        return spec
+    names = numbered("x", width)
+    columns = [Column(name, "number") for name in (*names, *responses, _WEIGHTS)]
+    builder = PlanBuilder(columns, _plan_options(options, "raise"))
+    return cache.keep(key, _compile(builder, names, responses, several, options), builder.scope)
+
+
+def _for_columns(
+    rows: Data,
+    names: tuple[str, ...],
+    responses: tuple[str, ...],
+    several: bool,
+    options: Given,
+    may_scan: bool,
+) -> Specification:
+    """`names` are the columns of X, among those of `rows`."""
+    basis, columns = options.get("basis"), rows.columns()
+    if basis is not None and not isinstance(basis, Basis):
+        options = {**options, "basis": Custom(basis)}
+    # The user's own function may change between fits, and must not be kept alive.
+    is_custom = isinstance(options.get("basis"), Custom)
+    key = None if is_custom else _cache_key((names, responses, several), columns, options)
+    if spec := cache.find(key, columns):
+        return spec
+    builder = PlanBuilder(columns, _plan_options(options, "raise"), rows, run_of(options), may_scan)
+    spec = _compile(builder, names, responses, several, options)
+    return spec if is_custom or builder.has_read_rows else cache.keep(key, spec, builder.scope)
+
+
+def _compile(
+    builder: PlanBuilder,
+    names: tuple[str, ...],
+    responses: tuple[str, ...],
+    several: bool,
+    options: Given,
+) -> Specification:
+    taken = builder.option_columns | set(map(builder.scope.rename, responses))
+    predictors = tuple(name for name in names if name not in taken)
+    intercept = bool(options.get("intercept", True))
+    plan = array_plan(builder, predictors, responses, intercept, options.get("basis"))
+    return _specification(plan, options, columns=names, predictors=predictors, several=several)
 
 
 def _for_any_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Specification, Data]:
@@ -178,21 +179,19 @@ def _for_any_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Spe
         extra = responses | extra
     require_aligned(as_given, extra)
     if is_table(X):
-        rows = with_columns(rows, extra) if extra else rows
+        rows = with_columns(rows, extra)
     else:
         rows = open_arrays(X, extra)
         if (
             isinstance(X, np.ndarray)
             and X.dtype.kind in "fiub"
             and not isinstance(y, str)
-            and _NEEDS_ROWS.isdisjoint(options)
+            and _NEEDS_COLUMNS.isdisjoint(options)
             and not isinstance(options.get("folds"), str)
             and options.get("weights", _WEIGHTS) == _WEIGHTS
         ):
-            spec = _for_width(len(columns), _key(options), tuple(responses), several)
-            return spec, spec.borrower.borrow(X, extra) or rows
-    may_scan = may_scan and rows.rereadable
-    return _compile(columns, tuple(responses), several, rows, options, may_scan), rows
+            return _for_numbers(len(columns), tuple(responses), several, options), rows
+    return _for_columns(rows, columns, tuple(responses), several, options, may_scan), rows
 
 
 def _apart_from(columns: tuple[str, ...], responses: dict[str, Any], named: bool) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from .. import _core
 from ..errors import DataError
 from ..names import numbered
 from ..plan import Input
+from ..plan.plan import number_names
 from .base import Column, Data
-from .borrowed import Borrower
 from .frames import as_array, table_of_mapping
 from .series import ArraySeries, Series
 from .table import Frame
@@ -60,8 +60,51 @@ class Arrays(Data):
         return self.table.stored_type(name)
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        borrowed = Borrower(inputs, self._names).borrow(self._matrix, self._extra)
-        return (borrowed or self.table).open(inputs)
+        plain = plain_arrays(number_names(inputs), self._names, self._matrix, self._extra)
+        return (plain or self.table).open(inputs)
+
+
+class _PlainArrays(Data):
+    """Arrays whose columns are one plan's inputs, in its order."""
+
+    def __init__(self, arrays: Sequence[NDArray[Any]], rows: int) -> None:
+        self._arrays = arrays
+        self.rows = rows
+
+    def columns(self) -> Sequence[Column]:
+        return ()
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        return iter((_core.array_source(self._arrays),))
+
+
+def plain_arrays(
+    wanted: tuple[str, ...], columns: tuple[str, ...] | None, X: Any, vectors: Mapping[str, Any]
+) -> Data | None:
+    """The shortcut for small calls: NumPy arrays go to the core as they are.
+
+    `wanted` are a plan's `number_names`, and `columns` name those of X. The result is None unless
+    the plan takes X whole and all is plain. The general way then converts, or says what is wrong.
+    """
+    if type(X) is not np.ndarray or X.dtype.kind not in "fiu" or not columns:
+        return None
+    shape, width = X.shape, len(columns)
+    if not (shape[1] == width if len(shape) == 2 else len(shape) == width == 1):
+        return None
+    if wanted == columns:
+        return _PlainArrays((X,), shape[0])
+    start = wanted.index(columns[0]) if columns[0] in wanted else 0
+    if wanted[start : start + width] != columns:
+        return None
+    arrays = []
+    for name in wanted[:start] + wanted[start + width :]:
+        array: Any = vectors.get(name)
+        is_vector = type(array) is np.ndarray and array.ndim == 1 and len(array) == shape[0]
+        if not is_vector or array.dtype.kind not in "fiu":
+            return None
+        arrays.append(array)
+    arrays.insert(start, X)
+    return _PlainArrays(arrays, shape[0])
 
 
 def column_slices(

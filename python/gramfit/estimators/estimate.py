@@ -12,7 +12,7 @@ from ..errors import DataError
 from ..formula.coding import Coding
 from ..options import Covariance, Ridge
 from ..plan import Floats, Plan
-from ..plan.reading import for_new_rows
+from ..plan.editing import for_new_rows
 from .sample import Sample
 
 if TYPE_CHECKING:

@@ -1,8 +1,16 @@
 """Formulas, conditions and hypotheses. They are data: nothing here reaches `eval`."""
 
-from .assembly import PlanOptions
-from .compiler import compile_arrays, compile_formula
+from .builder import PlanBuilder, PlanOptions
+from .compiler import array_plan, compile_formula, formula_plan
 from .hypothesis import parse_hypothesis
 from .restriction import restrict
 
-__all__ = ["PlanOptions", "compile_arrays", "compile_formula", "parse_hypothesis", "restrict"]
+__all__ = [
+    "PlanBuilder",
+    "PlanOptions",
+    "array_plan",
+    "compile_formula",
+    "formula_plan",
+    "parse_hypothesis",
+    "restrict",
+]

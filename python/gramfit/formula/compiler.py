@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from .. import _core
-from ..basis import Custom
 from ..basis.base import Basis, Block
-from ..data.base import Column, Data
+from ..data.base import Data
 from ..errors import DataError, FormulaError
 from ..execution import Run
-from ..plan import Factor, Floats, Plan
+from ..plan import Factor, Plan
 from .algebra import Expansion
-from .assembly import Assembly, PlanOptions, Rows
+from .builder import PlanBuilder, PlanOptions
 from .constants import NAMED
-from .memory import compiled
 from .parser import parse_formula
-from .scope import Scope
 from .syntax import Node
 from .tokens import check_length
 from .variables import (
@@ -30,66 +27,25 @@ from .variables import (
 )
 
 
-def compile_formula(
-    formula: str,
-    data: Data,
-    run: Run,
-    options: PlanOptions,
-    *,
-    may_scan: bool = True,
-) -> Plan:
-    """The plan of a formula. With `may_scan`, bases may read `data` to place themselves."""
+def compile_formula(formula: str, data: Data, run: Run, options: PlanOptions) -> Plan:
+    return formula_plan(PlanBuilder(data.columns(), options, data, run, True), formula)
+
+
+def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
     check_length(formula)
-    return compiled(_formula_plan, (formula,), data.columns(), options, Rows(data, run, may_scan))
-
-
-def compile_arrays(
-    predictors: Sequence[str],
-    responses: Sequence[str],
-    data: Data | None,
-    run: Run,
-    options: PlanOptions,
-    *,
-    intercept: bool = True,
-    basis: Basis | Callable[[Floats], Floats] | None = None,
-    may_scan: bool = True,
-) -> Plan:
-    """The plan with a term for each predictor. Without `data`, every column holds numbers."""
-    if len(predictors) > (limit := _core.limits["dense_columns"]) and basis is None:
-        raise DataError(
-            f"X has {len(predictors):,} columns, and the limit is {limit:,}. If its rows are the "
-            "predictors, transpose it."
-        )
-    if data is None:
-        roles = (options.weights, options.by, options.cluster, options.folds)
-        extras = [name for name in roles if isinstance(name, str)]
-        names = dict.fromkeys([*predictors, *responses, *extras])
-        columns = tuple(Column(name, "number") for name in names)
-    else:
-        columns = tuple(data.columns())
-    if basis is not None and not isinstance(basis, Basis):
-        basis = Custom(basis)
-    rows = Rows(data, run, may_scan)
-    arguments = (tuple(predictors), tuple(responses), intercept, basis)
-    if isinstance(basis, Custom):  # its function may change between fits, so it is not remembered
-        return _array_plan(Assembly(Scope(columns), options, rows), *arguments)
-    return compiled(_array_plan, arguments, columns, options, rows)
-
-
-def _formula_plan(assembly: Assembly, formula: str) -> Plan:
     left, right = parse_formula(formula)
     if left is None:
         raise right.error("a formula needs a response, then ~, then terms, as in 'y ~ x'")
-    expressions, scope = assembly.expressions, assembly.expressions.scope
+    expressions, scope = builder.expressions, builder.scope
 
     responses = {}
     for name, node in response_nodes(left, scope.rename):
         if name in responses:
             raise node.error("this response is given twice")
-        assembly.slots.text = name
+        builder.slots.text = name
         responses[name] = expressions.value(node).slot
 
-    expansion = _expand(left, right, assembly)
+    expansion = _expand(left, right, builder)
     variables: dict[str, Variable] = {}
     for key in dict.fromkeys(key for term in expansion.terms for key in term):
         node = expansion.variables[key]
@@ -98,17 +54,17 @@ def _formula_plan(assembly: Assembly, formula: str) -> Plan:
         is_ambiguous = name != key and name in expansion.variables
         variables[key] = compile_variable(node, key if is_ambiguous else name, expressions)
     for text, node in expansion.offsets.items():
-        assembly.slots.text = text
-        assembly.add_offset(expressions.value(node).slot)
+        builder.slots.text = text
+        builder.add_offset(expressions.value(node).slot)
 
-    assembly.survey(list(variables.values()), responses)
+    builder.survey(list(variables.values()), responses)
     ready = {
-        key: variable.basis.block(variable.name, assembly.expand(variable), len(variable.arguments))
+        key: variable.basis.block(variable.name, builder.expand(variable), len(variable.arguments))
         if isinstance(variable, Expandable)
         else variable
         for key, variable in variables.items()
     }
-    return assembly.plan(
+    return builder.plan(
         [[ready[key] for key in term] for term in expansion.terms],
         responses,
         expansion.intercept,
@@ -116,19 +72,19 @@ def _formula_plan(assembly: Assembly, formula: str) -> Plan:
     )
 
 
-def _expand(left: Node, right: Node, assembly: Assembly) -> Expansion:
-    scope = assembly.expressions.scope
+def _expand(left: Node, right: Node, builder: PlanBuilder) -> Expansion:
+    scope = builder.scope
 
     def identify(node: Node) -> str:
         names = (part.value for part in node.walk() if part.kind == "name")
         if not all(scope.has(name) or name in NAMED for name in names):
             # Raises, also for a term that is only taken away, where a slip would go unnoticed.
-            compile_variable(node, "", assembly.expressions)
+            compile_variable(node, "", builder.expressions)
         return node.spell(scope.rename)
 
     def dot(node: Node) -> list[list[Node]]:
         taken = {scope.rename(part.value) for part in left.walk() if part.kind == "name"}
-        taken |= assembly.option_columns
+        taken |= builder.option_columns
         names = [c.name for c in scope.columns if not c.is_index and c.name not in taken]
         return [[node._replace(kind="name", value=name)] for name in names]
 
@@ -140,15 +96,20 @@ def _expand(left: Node, right: Node, assembly: Assembly) -> Expansion:
     return expansion
 
 
-def _array_plan(
-    assembly: Assembly,
+def array_plan(
+    builder: PlanBuilder,
     predictors: Sequence[str],
     responses: Sequence[str],
     intercept: bool,
     basis: Basis | None,
 ) -> Plan:
-    read, scope = assembly.expressions.read, assembly.expressions.scope
-
+    """The plan with a term for each predictor, or for each of the basis's variables."""
+    if len(predictors) > (limit := _core.limits["dense_columns"]) and basis is None:
+        raise DataError(
+            f"X has {len(predictors):,} columns, and the limit is {limit:,}. If its rows are the "
+            "predictors, transpose it."
+        )
+    read, scope = builder.expressions.read, builder.scope
     inputs: dict[str, int] = {}
     variables: list[Block | Factor] = []
     for predictor in predictors:
@@ -161,7 +122,7 @@ def _array_plan(
             variables.append(Block(name, [read(column, "number")], [name]))
         else:
             inputs[name] = read(column, "number")
-    response_slots = {name: assembly.number_column("y", name) for name in responses}
+    response_slots = {name: builder.number_column("y", name) for name in responses}
 
     if basis is not None:
         if not inputs:
@@ -175,12 +136,12 @@ def _array_plan(
             )
             for names in groups
         ]
-        assembly.survey([*pending, *variables], response_slots)
+        builder.survey([*pending, *variables], response_slots)
         variables[:0] = [
             term
             for variable, names in zip(pending, groups, strict=True)
-            for term in basis.terms(variable.name, assembly.expand(variable), names)
+            for term in basis.terms(variable.name, builder.expand(variable), names)
         ]
     if not variables and not intercept:
         raise FormulaError("the model has no predictors and no intercept")
-    return assembly.plan([[variable] for variable in variables], response_slots, intercept)
+    return builder.plan([[variable] for variable in variables], response_slots, intercept)

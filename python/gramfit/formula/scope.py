@@ -12,28 +12,13 @@ from .constants import NAMED
 from .syntax import Node
 
 
-class Reliance:
-    """What a plan took from the columns on offer, by their positions."""
-
-    def __init__(self) -> None:
-        self.columns: dict[int, Column] = {}
-        self.categories: set[int] = set()
-
-    def renew(self, offered: Sequence[Column]) -> bool:
-        """Whether the plan suits other data with the same names. If so, readies them for it."""
-        for position, column in self.columns.items():
-            other = offered[position]
-            if (other.kind, other.declared_levels) != (column.kind, column.declared_levels):
-                return False
-        for position in self.categories:
-            offered[position].accept_mixture()
-        return True
-
-
 class Scope:
+    """`used` and `categories` record, by position, what a plan took from the columns."""
+
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
-        self.reliance = Reliance()
+        self.used: dict[int, Column] = {}
+        self.categories: set[int] = set()
         self._names = [column.name for column in columns]
         self._counts = Counter(self._names)
         self._positions: dict[str, int | None] = {x: i for i, x in enumerate(self._names)}
@@ -64,7 +49,7 @@ class Scope:
         """The user has said that the column holds levels, so words and numbers may mix in it."""
         position = self._position(column.name)
         assert position is not None
-        self.reliance.categories.add(position)
+        self.categories.add(position)
         self.columns[position].accept_mixture()
 
     def _use(self, name: str, error: Callable[[str], Exception]) -> Column:
@@ -81,4 +66,4 @@ class Scope:
             )
         # A plain copy, because a source's own column may hold on to its rows.
         copy = Column(column.name, column.kind, column.declared_levels)
-        return self.reliance.columns.setdefault(position, copy)
+        return self.used.setdefault(position, copy)

@@ -8,11 +8,10 @@ from typing import Any
 
 from .. import _core
 from ..data.base import TextOptions
-from ..data.borrowed import Borrower
 from ..errors import DataError
 from ..options import Covariance
 from ..plan import Plan
-from ..plan.reading import for_new_rows
+from ..plan.editing import for_new_rows
 from .coding import Coding
 
 
@@ -45,10 +44,6 @@ class Specification:
     @cached_property
     def predicting_plan(self) -> Plan:
         return for_new_rows(self.plan)
-
-    @cached_property
-    def borrower(self) -> Borrower:
-        return Borrower(self.plan.inputs_used, self.columns)
 
     @cached_property
     def spelling(self) -> TextOptions:

@@ -7,7 +7,7 @@ The *dense columns* are the numbers whose cross-products are kept. Dense column 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -42,6 +42,12 @@ class Input:
     role: Role = "number"
     spelling: Literal["NFC", "NFD", "version1"] = field(default="NFC", compare=False)
     is_strict: bool = field(default=False, compare=False)
+
+
+def number_names(inputs: Sequence[Input]) -> tuple[str, ...]:
+    """The inputs' names if all of them are plain numbers, and otherwise nothing."""
+    names = tuple([each.name for each in inputs if each.kind == each.role == "number"])
+    return names if len(names) == len(inputs) else ()
 
 
 @dataclass(frozen=True)
@@ -126,6 +132,10 @@ class Plan:
     def inputs_used(self) -> tuple[Input, ...]:
         """What a source must deliver, in this order."""
         return tuple(self.inputs[index] for index in self.native.inputs_used)
+
+    @cached_property
+    def number_names(self) -> tuple[str, ...]:
+        return number_names(self.inputs_used)
 
     @property
     def slot_count(self) -> int:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from .._core.types import Floats
 from ..errors import FormulaError
+from .editing import renumbered
 from .plan import Factor, Input, Plan, Step
 
 MAX_VALUES = 40_000
@@ -122,23 +122,9 @@ class Slots:
 
     def plan(self, columns: Sequence[int], factors: Sequence[Factor] = (), **fields: Any) -> Plan:
         """The plan with these fields, whose slots are provisional."""
-        first_result = len(self._inputs)
-
-        def final(slot: int) -> int:
-            return -1 - slot if slot < 0 else first_result + slot
-
-        for name in ("offset", "weight", "where", "group", "cluster", "fold"):
-            if fields.get(name) is not None:
-                fields[name] = final(fields[name])
-        return Plan(
-            inputs=tuple(self._inputs),
-            columns=tuple(map(final, columns)),
-            steps=tuple(
-                replace(step, arguments=tuple(map(final, step.arguments))) for step in self._steps
-            ),
-            factors=tuple(replace(factor, slot=final(factor.slot)) for factor in factors),
-            **fields,
-        )
+        inputs, steps = tuple(self._inputs), tuple(self._steps)
+        plan = Plan(inputs, tuple(columns), steps=steps, factors=tuple(factors), **fields)
+        return renumbered(plan, lambda slot: -1 - slot if slot < 0 else len(inputs) + slot)
 
 
 def input_names(plan: Plan, slot: int | None) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ from ..execution import Levels, Run, Unseen
 from ..inference.grouped import Grouped
 from ..inference.statistics import Statistics
 from ..plan import Floats, Input, Plan
-from ..plan.reading import for_new_rows
+from ..plan.editing import for_new_rows
 from . import prediction, scoring
 from .condition import only_where
 from .delivery import Collector, Emit

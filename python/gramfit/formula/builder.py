@@ -10,9 +10,10 @@ from typing import NamedTuple
 from .. import _core
 from ..basis.base import Block
 from ..basis.survey import Survey
-from ..data.base import Data
+from ..data.base import Column, Data
 from ..errors import DataError, FormulaError
 from ..execution import Run
+from ..options import DEFAULT_RUN
 from ..plan import Factor, Plan, Term, WeightKind
 from ..plan.slots import Slots
 from .expressions import Expressions
@@ -34,34 +35,25 @@ class PlanOptions(NamedTuple):
     drop_missing: bool = True
 
 
-class Rows(NamedTuple):
-    """The data, which with `may_scan` bases may read to place themselves."""
+class PlanBuilder:
+    """One plan in the making. `option_columns` are those that weights, groups and folds take.
 
-    data: Data | None
-    run: Run
-    may_scan: bool
+    With `may_scan`, bases may read `data` to place themselves.
+    """
 
-    def for_first_pass(self, variable: Expandable) -> Data:
-        if self.data is not None and not self.data.rereadable:
-            reason = "this stream can be read only once"
-        elif self.data is None or not self.may_scan:
-            reason = "an accumulator sees them a piece at a time"
-        else:
-            return self.data
-        raise FormulaError(
-            f"{variable.name[:100]} needs a first pass over all the rows, but {reason}. "
-            f"Give it {variable.basis.lacks()}."
-        )
-
-
-class Assembly:
-    """One plan in the making. `option_columns` are those that weights, groups and folds take."""
-
-    def __init__(self, scope: Scope, options: PlanOptions, rows: Rows) -> None:
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        options: PlanOptions,
+        data: Data | None = None,
+        run: Run = DEFAULT_RUN,
+        may_scan: bool = False,
+    ) -> None:
+        self.scope = scope = Scope(columns)
         self.slots = Slots()
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS)
         self.option_columns: set[str] = set()
-        self._scope, self._options, self._rows = scope, options, rows
+        self._options, self._data, self._run, self._may_scan = options, data, run, may_scan
         self._surveys: dict[bool, Survey] = {}
         self._offset: int | None = None
         self._weight = self._where = None
@@ -87,7 +79,7 @@ class Assembly:
         return bool(self._surveys)
 
     def number_column(self, option: str, name: str) -> int:
-        column = self._scope.option(option, name)
+        column = self.scope.option(option, name)
         if column.kind == "text":
             raise DataError(f"{option}: column {column.name!r} holds text, not numbers")
         return self.expressions.read(column, "number")
@@ -105,7 +97,7 @@ class Assembly:
         bases = [variable for variable in bases if variable.basis.lacks()]
         if not bases:
             return
-        data, run = self._rows.for_first_pass(bases[0]), self._rows.run
+        data, run = self._data_to_survey(bases[0]), self._run
         if "group" in self._labels:
             raise FormulaError(
                 f"{bases[0].name[:100]} is placed by the rows, so with by= each group's model "
@@ -127,6 +119,18 @@ class Assembly:
             alike = [x for x in bases if x.basis.counts_dropped_rows == counts_dropped]
             if wishes := [(slot, x.basis.quantiles()) for x in alike for slot in x.arguments]:
                 self._surveys[counts_dropped] = Survey(slots, kept, *weighting, wishes, data, run)
+
+    def _data_to_survey(self, variable: Expandable) -> Data:
+        if self._data is not None and not self._data.rereadable:
+            reason = "this stream can be read only once"
+        elif self._data is None or not self._may_scan:
+            reason = "an accumulator sees them a piece at a time"
+        else:
+            return self._data
+        raise FormulaError(
+            f"{variable.name[:100]} needs a first pass over all the rows, but {reason}. "
+            f"Give it {variable.basis.lacks()}."
+        )
 
     def expand(self, variable: Expandable) -> Sequence[int]:
         self.slots.text = variable.name

@@ -1,0 +1,88 @@
+"""Plans made from other plans: all that adds, renumbers or leaves out slots is here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..names import find_name
+from .plan import Plan, Step
+
+_SLOT_FIELDS = ("offset", "weight", "where", "group", "cluster", "fold")
+
+
+def renumbered(plan: Plan, move: Callable[[int], int]) -> Plan:
+    """The plan with `move(slot)` wherever it had `slot`."""
+    slots = {name: getattr(plan, name) for name in _SLOT_FIELDS}
+    moved: dict[str, Any] = {name: move(slot) for name, slot in slots.items() if slot is not None}
+    steps = (replace(step, arguments=tuple(map(move, step.arguments))) for step in plan.steps)
+    return replace(
+        plan,
+        steps=tuple(steps),
+        columns=tuple(map(move, plan.columns)),
+        factors=tuple(replace(factor, slot=move(factor.slot)) for factor in plan.factors),
+        **moved,
+    )
+
+
+def with_condition(plan: Plan, condition: Plan) -> Plan:
+    """The plan with the `where` of `condition` in place of its own."""
+    inputs, added, end = len(plan.inputs), len(condition.inputs), plan.slot_count
+    plan = renumbered(plan, lambda slot: slot if slot < inputs else slot + added)
+    condition = renumbered(condition, lambda slot: slot + (inputs if slot < added else end))
+    return replace(
+        plan,
+        inputs=plan.inputs + condition.inputs,
+        steps=plan.steps + condition.steps,
+        where=condition.where,
+    )
+
+
+def for_new_rows(plan: Plan, response: int | None = None) -> Plan:
+    """Reads the terms' inputs, and perhaps one response, from every row."""
+    count = plan.first_response
+    responses = () if response is None else (plan.columns[count + response],) * plan.response_count
+    # A refit's solution still numbers the columns and factors that it left out.
+    unread = plan.slot_count
+    columns_used = {column - 1 for term in plan.terms for column in term.columns}
+    factors_used = {factor for term in plan.terms for factor in term.factors}
+    columns = [slot if j in columns_used else unread for j, slot in enumerate(plan.columns[:count])]
+    return replace(
+        plan,
+        steps=(*plan.steps, Step("constant", (), "1", parameters=(1.0,))),
+        columns=(*columns, *responses),
+        column_names=plan.column_names[: count + len(responses)],
+        response_count=len(responses),
+        factors=tuple(
+            factor if j in factors_used else replace(factor, slot=unread, kind="number")
+            for j, factor in enumerate(plan.factors)
+        ),
+        weight=None,
+        where=None,
+        group=None,
+        cluster=None,
+        fold=None,
+        folds=1,
+        drop_missing=True,
+    )
+
+
+def for_fitted_rows(plan: Plan, response: int, groups: Sequence[str], names: Sequence[str]) -> Plan:
+    """Keeps the rows that the fit of `groups` kept, as far as the columns `names` can tell."""
+
+    def can_read(candidate: Plan) -> bool:
+        return all(find_name(each.name, names) is not None for each in candidate.inputs_used)
+
+    # A column that the terms do not need still decides, by its gaps, which rows were dropped.
+    result = replace(plan, group=None, folds=1, drop_missing=True)
+    if not can_read(result):
+        result = replace(for_new_rows(plan, response), weight=plan.weight, where=plan.where)
+    if plan.group is None:
+        return result
+    slot = result.slot_count
+    steps = [Step("is_level", (plan.group,), "by", labels=tuple(groups))]
+    if plan.where is not None:
+        steps.append(Step("and", (slot, plan.where), "by"))
+    of_groups = replace(result, steps=(*result.steps, *steps), where=slot + len(steps) - 1)
+    return of_groups if can_read(of_groups) else result
