@@ -195,3 +195,30 @@ def test_a_large_input_is_not_copied(form):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 20
+
+
+@pytest.mark.parametrize("estimator", [LinearRegression(), Ridge(0.0), RidgeCV([0.0], cv=3)])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Unnamed: 0", "b", "c", "d"],
+        ["", "b", "c", "d"],
+        ["", "Unnamed: 0", "c", "d"],
+        ["(weights)", "(fold)", "(group)", "(cluster)"],
+        ["y", "(y)", "Y", "Intercept"],
+        ["x1", "x0", "a b", "a:b"],
+    ],
+)
+def test_every_column_is_a_feature_whatever_its_name(problem, estimator, names):
+    X, y = problem[0], problem[1][:, 0]
+    frame, weights = pd.DataFrame(X, columns=names), np.repeat([1.0, 2.0], 60)
+    estimator.fit(frame[:60], y[:60]).partial_fit(frame[60:], y[60:], weights[60:])
+    expected = linear_model.LinearRegression().fit(X, y, weights)
+    assert_allclose(estimator.coef_, expected.coef_)
+    assert_allclose(estimator.predict(frame), expected.predict(X))
+
+
+def test_the_model_keeps_the_name_of_an_unnamed_column(problem):
+    frame = pd.DataFrame(problem[0], columns=["Unnamed: 0", "b", "c", "d"])
+    fitted = LinearRegression().fit(frame, problem[1][:, 0])
+    assert_allclose(fitted.model_.predict(frame), fitted.predict(frame))

@@ -13,9 +13,8 @@ from ..api.model import Model
 from ..errors import DataError
 from ..estimators.ridge.root import Root
 from ..estimators.sample import Sample
-from ..names import numbered
 from ..plan import Floats
-from .inputs import Features, Rows, row_weights, targets
+from .inputs import Features, TrainingSet, row_weights, targets, with_names
 
 
 class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -26,7 +25,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
     _flattens = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fits these rows alone."""
+        """Fits these rows, and forgets any earlier ones."""
         return self._learn(X, y, sample_weight, None)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -34,7 +33,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         return self._learn(X, y, sample_weight, getattr(self, "_sample", None))
 
     def predict(self, X: Any) -> Floats:
-        """X @ coef_.T + intercept_."""
+        """The fitted values, `X @ coef_.T + intercept_`."""
         check_is_fitted(self)
         features = Features(self, X, reset=False)
         fits = []
@@ -49,7 +48,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         result: Floats = fits[0] if len(fits) == 1 else np.concatenate(fits)
         return result
 
-    def _solve(self, sample: Sample, given: Rows) -> list[Model]:
+    def _solve(self, sample: Sample, training: TrainingSet) -> list[Model]:
         """A model for each target."""
         raise NotImplementedError
 
@@ -64,9 +63,11 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
             for name in [name for name in vars(self) if name.endswith("_") or name == "_sample"]:
                 delattr(self, name)
         features = Features(self, X, reset=earlier is None)
-        given = Rows(features, targets(self, y, features.rows), row_weights(weights, features.rows))
-        sample = self._summed(given, folds, earlier)
-        models = self._solve(sample, given)
+        training = TrainingSet(
+            features, targets(self, y, features.rows), row_weights(weights, features.rows)
+        )
+        sample = self._summed(training, folds, earlier)
+        models = self._solve(sample, training)
         coef = np.array([_shortest_coef(model) for model in models])
         slopes = coef[:, int(self.fit_intercept) :]
         intercept = coef[:, 0] if self.fit_intercept else np.zeros(len(coef))
@@ -79,8 +80,8 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
             self.model_, self.coef_, self.intercept_ = models[0], slopes[0], intercept[0]
         return self
 
-    def _summed(self, given: Rows, folds: Any, earlier: Sample | None) -> Sample:
-        features, y, weights = given
+    def _summed(self, training: TrainingSet, folds: Any, earlier: Sample | None) -> Sample:
+        features, y, weights = training
         options: dict[str, Any] = {"intercept": self.fit_intercept, "weight_kind": self.weight_kind}
         accumulator = Accumulator(**options, **self._fold_options())
         names = getattr(self, "feature_names_in_", None)
@@ -128,7 +129,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
 def _with_unit_weights(sample: Sample, blank: Accumulator, names: Any) -> Sample:
     """Unweighted sums under the plan of weighted ones, which a row of weight 0 makes."""
     spec = sample.spec
-    row = dict.fromkeys(numbered("x", len(spec.predictors)) if names is None else names, (0.0,))
+    row = with_names(np.zeros((1, len(spec.predictors))), names)
     y = np.zeros((1, len(spec.responses)) if spec.several else 1)
     weighted = blank.update(row, y, weights=[0.0])._share()
     assert weighted is not None

@@ -16,7 +16,7 @@ from ..estimators.sample import Sample
 from ..options import check_value, ridge_of
 from ..plan import Floats
 from .base import LinearEstimator
-from .inputs import Rows, fold_numbers
+from .inputs import TrainingSet, fold_numbers
 
 
 class LinearRegression(LinearEstimator):
@@ -38,7 +38,7 @@ class LinearRegression(LinearEstimator):
         self.weight_kind = weight_kind
         self.threads = threads
 
-    def _solve(self, sample: Sample, given: Rows) -> list[Model]:
+    def _solve(self, sample: Sample, training: TrainingSet) -> list[Model]:
         estimates = solve(sample, None)
         self.rank_ = estimates[0].solution.rank - self.fit_intercept
         return [Model(estimate) for estimate in estimates]
@@ -65,7 +65,7 @@ class Ridge(LinearEstimator):
         self.weight_kind = weight_kind
         self.threads = threads
 
-    def _solve(self, sample: Sample, given: Rows) -> list[Model]:
+    def _solve(self, sample: Sample, training: TrainingSet) -> list[Model]:
         count, alphas = len(sample.spec.responses), np.ravel(self.alpha).tolist()
         if len(alphas) not in (1, count) or isinstance(self.alpha, str):
             raise ValueError(f"alpha must be a number, or {count} for as many targets")
@@ -103,7 +103,7 @@ class RidgeCV(LinearEstimator):
         self.threads = threads
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fits these rows alone. `groups` are for a splitter such as `GroupKFold`."""
+        """Fits these rows, and forgets earlier ones. `groups` go to a splitter given as `cv`."""
         folds = None
         if self._needs_all_rows and self.cv != "loo":
             rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(y))
@@ -111,6 +111,7 @@ class RidgeCV(LinearEstimator):
         return self._learn(X, y, sample_weight, None, folds)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Adds rows, and chooses the penalty again. `cv` must be None or a count of folds."""
         if self._needs_all_rows:
             raise ValueError("this cv needs all rows at once: give cv a count of folds, or None")
         return super().partial_fit(X, y, sample_weight)
@@ -124,7 +125,7 @@ class RidgeCV(LinearEstimator):
             return {}
         return {"folds": self.cv, "seed": self.random_state}
 
-    def _solve(self, sample: Sample, given: Rows) -> list[Model]:
+    def _solve(self, sample: Sample, training: TrainingSet) -> list[Model]:
         problem = problem_of(sample, sample.spec.plan, {"standardize": self.standardize})
         responses = range(len(sample.spec.responses))
         if self.alphas is None:
@@ -136,7 +137,7 @@ class RidgeCV(LinearEstimator):
         if self.cv is None:
             errors = np.array([problem.spectrum.gcv(alphas, response) for response in responses])
         elif self.cv == "loo":
-            errors = _leave_one_out(problem.spectrum, alphas, given)
+            errors = _leave_one_out(problem.spectrum, alphas, training)
         else:
             held_out = problem.cross_validate(dict.fromkeys(responses, alphas))
             errors = np.array([each.mse for each in held_out.values()])
@@ -147,9 +148,9 @@ class RidgeCV(LinearEstimator):
         return _at_penalties(sample, np.ravel(self.alpha_).tolist(), self.standardize)
 
 
-def _leave_one_out(spectrum: Spectrum, alphas: Floats, given: Rows) -> Floats:
+def _leave_one_out(spectrum: Spectrum, alphas: Floats, training: TrainingSet) -> Floats:
     """The mean squared error for each target and penalty."""
-    features, y, weights = given
+    features, y, weights = training
     y = y.reshape(len(y), -1)
     errors = np.zeros((y.shape[1], len(alphas)))
     for rows, block in features.dense_blocks():

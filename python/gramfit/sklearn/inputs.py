@@ -13,7 +13,8 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, validate_data
 
-from ..names import numbered
+from ..arguments.columns import ROLES
+from ..names import is_unnamed_index, numbered
 from ..plan import Floats
 
 _BLOCK_VALUES, _BLOCK_ROWS = 1 << 20, 1 << 14
@@ -36,9 +37,9 @@ class Features:
         """Rows as `Accumulator.update` takes them. Only sparse ones need to come in blocks."""
         if issparse(self.values):
             blocks = self.dense_blocks()
-            yield from ((rows, _named(block, names)) for rows, block in blocks)
+            yield from ((rows, with_names(block, names)) for rows, block in blocks)
         else:
-            yield slice(None), _named(self.values, names)
+            yield slice(None), with_names(self.values, names)
 
     def dense_blocks(self, *, whole: bool = False) -> Iterator[tuple[slice, Any]]:
         """Rows as matrices. With `whole`, one that needs no converting is not divided."""
@@ -56,20 +57,38 @@ class Features:
                 yield rows, block if isinstance(block, np.ndarray) else block.toarray()
 
 
-class Rows(NamedTuple):
+class TrainingSet(NamedTuple):
+    """The arguments of `fit`, once checked."""
+
     features: Features
     y: Any
     weights: Floats | None
 
 
-def _named(values: Any, names: Any) -> Any:
+def with_names(values: Any, names: Any) -> Any:
+    """Features as a table in which every column is a predictor, or as a matrix without names."""
     if names is None and not isinstance(values, dict):
         return values
     columns = values.values() if isinstance(values, dict) else values.T
-    names = numbered("x", len(columns)) if names is None else names
+    if names is None or _are_ambiguous(names):
+        names = numbered("x", len(columns))
     # In a table a boolean would be a factor, and so have no column if it were constant.
     numbers = (each.view(np.uint8) if each.dtype == bool else each for each in columns)
-    return dict(zip(names, numbers, strict=True))
+    table = dict(zip(names, numbers, strict=True))
+    if is_unnamed_index(names[0], 0):
+        # A first column of such a name would be taken for row labels, so real ones go before it.
+        return {"" if names[0] else "Unnamed: 0": 0, **table}
+    return table
+
+
+def _are_ambiguous(names: Any) -> bool:
+    """Whether names repeat, or could be mistaken for those of y, weights, folds or row labels."""
+    distinct = set(names)
+    return (
+        len(distinct) < len(names)
+        or distinct >= {"", "Unnamed: 0"}
+        or any(name in ROLES.values() or f"({name})" in distinct for name in distinct)
+    )
 
 
 def _borrowed_columns(X: Any) -> dict[str, Any] | None:
@@ -84,6 +103,7 @@ def _borrowed_columns(X: Any) -> dict[str, Any] | None:
 
 
 def targets(estimator: Any, y: Any, rows: int) -> Any:
+    """y as an array with a row for each of X's."""
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None")
@@ -94,6 +114,7 @@ def targets(estimator: Any, y: Any, rows: int) -> Any:
 
 
 def row_weights(weights: Any, rows: int) -> Floats | None:
+    """`sample_weight` as one number for each row, or None."""
     if weights is None or isinstance(weights, Real):
         return None if weights is None else np.broadcast_to(float(weights), rows)
     array: Floats = check_array(
