@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...errors import DataError
+from ..paths import is_data_name
 
 SIGNATURE_BYTES = 10
 _SIGNATURES = re.compile(
@@ -76,13 +77,10 @@ def _open_member(file: Any, name: str) -> Any:
     if not file.seekable():
         raise DataError(f"{name} is a zip archive, which cannot be streamed. Give its path.")
     archive = zipfile.ZipFile(file)
-    members = [
-        member
-        for member in archive.namelist()
-        if not re.search(r"(^|/)(\.[^./]|__MACOSX|readme|licen[cs]e)|/$", member, re.IGNORECASE)
-    ]
-    if {"[Content_Types].xml", "mimetype"} & set(members):
+    files = [member for member in archive.namelist() if not member.endswith("/")]
+    if {"[Content_Types].xml", "mimetype"} & set(files):
         raise DataError(f"{name} is a spreadsheet or a document. Save it as CSV.")
+    members = list(filter(is_data_name, files)) or files
     if len(members) != 1:
         listed = f" ({', '.join(map(repr, members[:5]))})" if members else ""
         raise DataError(
