@@ -12,6 +12,14 @@ from gramfit.data.base import TextOptions
 from gramfit.formula import PlanOptions, compile_formula
 
 nan = np.nan
+# For each count of digits, some numbers and what R 4.5's round() makes of them.
+ROUNDED_BY_R = {
+    1: ([0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 1.05, 1.15], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 1.0, 1.1]),
+    2: ([0.005, 0.015, 0.125, 0.285, 1.005, 2.675], [0.0, 0.01, 0.12, 0.28, 1.0, 2.67]),
+    -1: ([5, 15, 25, 35, 14.999], [0.0, 20.0, 20.0, 40.0, 10.0]),
+    -3: ([500, 1500, 2500, 123456.789], [0.0, 2000.0, 2000.0, 123000.0]),
+    15: ([1.2345678901234567, 0.1234567890123456], [1.2345678901234567, 0.123456789012346]),
+}
 
 
 def values(expression, **columns):
@@ -46,6 +54,11 @@ def values(expression, **columns):
         ("round(x + 0.5)", 2),
         ("round(625 * x, -2)", 1200),
         ("log(4 * x, base=2)", 3),
+        ("-x %/% Inf", -1),
+        ("x %/% Inf", 0),
+        ("x %/% -Inf", -1),
+        ("-x %% 0.5", 0),
+        ("is.na((-x)^Inf)", 1),
         ("pmin(x, 1) + pmax(x, 5)", 6),
         ("ifelse(x > 1, 10, log(-x))", 10),
         ("x %in% 1:3", 1),
@@ -57,6 +70,12 @@ def values(expression, **columns):
 )
 def test_precedence_and_arithmetic_follow_r(expression, expected):
     assert values(expression, x=[2])[0] == expected
+
+
+@pytest.mark.parametrize("digits", ROUNDED_BY_R)
+def test_round_follows_r(digits):
+    x, expected = np.array(ROUNDED_BY_R[digits])
+    assert_array_equal(values(f"round(x, {digits})", x=[*x, *-x]), [*expected, *-expected])
 
 
 @pytest.mark.parametrize(

@@ -52,11 +52,18 @@ double modulo(double a, double b) {
 }
 
 double floor_divide(double a, double b) {
-  if (b == 0 || std::isinf(a) || std::isinf(b)) return std::floor(a / b);
+  const double quotient = a / b;
+  // From 2⁵² on, it is a whole number already.
+  if (!(std::abs(quotient) < 0x1p52)) return quotient;
+  if (std::abs(a) < std::abs(b)) return a != 0 && (a < 0) != (b < 0) ? -1 : 0;
   return std::nearbyint((a - modulo(a, b)) / b);
 }
 
-double power(double a, double b) { return std::isunordered(a, b) ? a + b : std::pow(a, b); }
+// As in R, a negative number has whole powers only. Unlike in R, a missing value stays missing.
+double power(double a, double b) {
+  if (std::isunordered(a, b) || (a < 0 && b - std::floor(b) != 0)) return NAN;
+  return std::pow(a, b);
+}
 
 }  // namespace
 

@@ -1,8 +1,8 @@
-// Functions of one number.
+// Mathematical functions.
 #include <cmath>
+#include <numbers>
 
 #include "design/operations/request.hpp"
-#include "kernels/double_double.hpp"
 #include "kernels/elementary.hpp"
 
 namespace gramfit::operations {
@@ -34,13 +34,19 @@ constexpr auto library_functions = std::to_array<Named>({
     {"atanh", [](double x) { return std::atanh(x); }},
 });
 
-// To a multiple of 1/scale. Scaling can round a number onto a tie, which its error then breaks.
-double round_to_decimals(double x, double scale) {
-  if (!(std::abs(x) * scale < 0x1p52)) return x;
-  const auto [scaled, error] = exact_product(x, scale);
-  const double nearest = std::nearbyint(scaled);
-  const bool is_false_tie = std::abs(scaled - nearest) == 0.5 && error != 0;
-  return (is_false_tie ? scaled + std::copysign(0.5, error) : nearest) / scale;
+// R's rule: of the two multiples of 1/scale around x, as doubles, the nearer, or else the even one.
+// So 0.45 is a tie, although its double is a little more than 0.45.
+double round_to_decimals(double x, double digits, double scale) {
+  constexpr double digits_held = 15;
+  const double size = std::abs(x);
+  const double whole_digits = (std::logb(size) + 0.5) * (std::numbers::ln2 / std::numbers::ln10);
+  if (!(whole_digits + digits <= digits_held)) return x;
+  const double steps = std::floor(size * scale);
+  const double below = steps / scale;
+  const double above = std::ceil(size * scale) / scale;
+  const bool goes_down = size - below < above - size ||
+                         (size - below == above - size && std::floor(steps / 2) == steps / 2);
+  return std::copysign(goes_down ? below : above, x);
 }
 
 Operation round_to(const Request& request) {
@@ -48,10 +54,17 @@ Operation round_to(const Request& request) {
   request.require_counts(1, 1, 1);
   const double digits = request.parameters[0];
   request.require(std::abs(digits) <= most_digits && digits == std::floor(digits));
-  const auto round = [digits, scale = std::pow(10.0, std::abs(digits))](double x) {
-    return digits >= 0 ? round_to_decimals(x, scale) : std::nearbyint(x / scale) * scale;
+  const double power = std::pow(10.0, std::abs(digits));
+  const auto round = [digits, scale = digits < 0 ? 1 / power : power](double x) {
+    return digits == 0 ? std::nearbyint(x) : round_to_decimals(x, digits, scale);
   };
   return row_by_row<double, 1>(request, round, 1);
+}
+
+// The library's logarithm is rounded as R's is, so that floor(log(9, 3)) is 2.
+double log_to_base(double x, double base) {
+  if (base == 2) return std::log2(x);
+  return base == 10 ? std::log10(x) : std::log(x) / std::log(base);
 }
 
 }  // namespace
@@ -73,6 +86,7 @@ std::optional<Operation> make_function(const Request& request) {
   if (name == "sign") {
     return of_numbers([](double x) { return std::abs(x) > 0 ? std::copysign(1.0, x) : x; });
   }
+  if (name == "log_to_base") return row_by_row<double, 2>(request, log_to_base);
   if (name == "round_to") return round_to(request);
   for (const Named& known : library_functions) {
     if (name == known.name) return of_numbers(known.function);
