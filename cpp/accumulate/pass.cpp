@@ -5,6 +5,7 @@
 #include "accumulate/range.hpp"
 #include "accumulate/small_strata.hpp"
 #include "accumulate/summer.hpp"
+#include "accumulate/total_row_check.hpp"
 #include "run/ranges.hpp"
 
 namespace gramfit {
@@ -44,6 +45,12 @@ class PartSums {
       }
     }
     if (small_.empty()) strata_.reset();
+  }
+
+  // Null unless one set of moments covers every row, unweighted.
+  const Moments* of_all_rows() const {
+    const bool has_all = summed_.size() == 1 && summed_[0].moments.totals.rows == rows_;
+    return has_all && plan_.weight == none ? &summed_[0].moments : nullptr;
   }
 
   void add_to(Sums& sums, Workspace& workspace) {
@@ -95,11 +102,18 @@ Sums accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const S
   sums.threads = schedule.threads;
   Workspace workspace(*plan);
   RowMemory memory;
+  TotalRowCheck total_rows(*plan);
   run_pass(source, least_rows_for(*plan), schedule,
            [&](const Part& part, const Batch& batch, Job& job) -> Finish {
              auto moments = std::make_shared<PartSums>(*plan, part, batch, job, options, memory);
-             return [&, moments = std::move(moments)] { moments->add_to(sums, workspace); };
+             if (options.rewrite) return [&, moments] { moments->add_to(sums, workspace); };
+             auto column_sums = total_rows.sum_columns(batch, job, moments->of_all_rows());
+             return [&, moments = std::move(moments), column_sums = std::move(column_sums)] {
+               moments->add_to(sums, workspace);
+               total_rows.add(part, batch, job, column_sums);
+             };
            });
+  total_rows.finish();
   run_ranges(std::ssize(sums.strata()), {schedule.threads, schedule.poll, {}},
              [&](Index first, Index last) {
                for (Index i = first; i < last; ++i) refuse_overflow(sums.stratum(i));

@@ -15,6 +15,8 @@ class ArrayPart final : public Part {
 
   const Batch& decode() override {
     batch_.columns = arrays_->batch.columns;
+    batch_.first_row = arrays_->first_row + first_;
+    if (arrays_->first_row == 0) batch_.whole = {arrays_, &arrays_->batch};
     for (Column& column : batch_.columns) {
       if (auto* numbers = std::get_if<NumberColumn>(&column)) {
         numbers->data += first_ * numbers->stride;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -54,7 +55,15 @@ using Column = std::variant<NumberColumn, LevelColumn>;
 struct Batch {
   Index rows = 0;
   std::vector<Column> columns;
+  // 0 if a file or a frame starts here. Text gives just a positive number for its later batches.
+  Index first_row = 0;
+  // Rows in memory that start the table, if this batch is among them.
+  std::shared_ptr<const Batch> whole = nullptr;
+  Index labelled_total = -1;  // one of the closing rows, if a label calls it a total
 };
+
+// A row of totals is looked for among so many last rows, as means and counts may follow it.
+inline constexpr Index closing_rows = 6;
 
 // Converts rows [first, first + count) to float64, with NaN where missing.
 void read_numbers(const NumberColumn& column, Index first, Index count, double* out);

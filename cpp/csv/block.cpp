@@ -1,7 +1,6 @@
 #include "csv/block.hpp"
 
 #include <array>
-#include <cmath>
 
 #include "columns/errors.hpp"
 #include "csv/scanner.hpp"
@@ -9,9 +8,6 @@
 
 namespace gramfit::csv {
 namespace {
-
-// Rows of means or counts may follow the totals.
-constexpr Index closing_rows = 4;
 
 // The first field that holds anything.
 std::string_view label_of(const Splitter& splitter, Record record) {
@@ -39,8 +35,6 @@ const Batch& Block::decode() {
   }
 
   Splitter splitter(memory_->text.view(), format.separator);
-  std::string_view totals_label;
-  Index totals_row = -closing_rows - 1;
   while (splitter.advance()) {
     std::string fault = keep_rows(splitter);
     std::span<const Record> records = splitter.records();
@@ -55,18 +49,14 @@ const Batch& Block::decode() {
     if (!fault.empty()) throw DataError(fault);
     for (Index i = std::max<Index>(0, std::ssize(records) - closing_rows); i < std::ssize(records);
          ++i) {
-      if (const std::string_view label = label_of(splitter, records[i]); names_totals(label)) {
-        totals_label = label;
-        totals_row = batch_.rows + i;
-      }
+      if (names_totals(label_of(splitter, records[i]))) batch_.labelled_total = batch_.rows + i;
     }
     batch_.rows += std::ssize(records);
   }
 
   for (const ColumnReader& reader : readers) batch_.columns.push_back(reader.view());
   refuse_late_numbers();
-  // In every block, since those that follow may hold nothing but empty rows.
-  if (totals_row >= batch_.rows - closing_rows) refuse_totals(totals_label, totals_row);
+  batch_.first_row = place_.first_line - format.first_line;
   return batch_;
 }
 
@@ -112,36 +102,6 @@ void Block::refuse_late_numbers() const {
           ", column " + quote(column.name) + ": " + quote(column.doubtful_word) +
           " is not a number, and further down the column holds numbers. If it marks a "
           "missing value, list it in na_values.");
-    }
-  }
-}
-
-// A spreadsheet's row of totals would pass for an observation. Its label alone could be a level's
-// name, so it must also be the only row so labelled, and be as large as the rows above it together.
-void Block::refuse_totals(std::string_view label, Index row) const {
-  const std::string_view text = memory_->text.view();
-  Splitter above(text.substr(0, label.data() - text.data()), format_->separator);
-  while (above.advance()) {
-    const auto is_alike = [&](Record record) { return label_of(above, record) == label; };
-    if (std::ranges::any_of(above.records(), is_alike)) return;
-  }
-  const bool starts_file = place_.first_line == format_->first_line;
-  for (const Column& column : batch_.columns) {
-    const auto* numbers = std::get_if<NumberColumn>(&column);
-    if (numbers == nullptr) continue;
-    const std::span values(reinterpret_cast<const double*>(numbers->data), row + 1);
-    double sum = 0;
-    double largest = 0;
-    for (const double value : values.first(row)) {
-      sum += std::isnan(value) ? 0 : value;
-      largest = std::fmax(largest, std::abs(value));
-    }
-    const double total = values.back();
-    if (sum != 0 && (starts_file ? std::abs(total - sum) <= 0.01 * std::abs(sum)
-                                 : std::abs(total) > std::max(std::abs(sum), largest))) {
-      throw DataError(locate_byte(label.data()) + ": the row " + quote(label) +
-                      " holds the totals of the rows above it. Remove it, or rename it if it is "
-                      "an observation.");
     }
   }
 }

@@ -36,7 +36,6 @@ class Block final : public Part {
   std::string locate_byte(const char* byte) const;
   std::string keep_rows(Splitter& splitter) const;
   void refuse_late_numbers() const;
-  void refuse_totals(std::string_view label, Index row) const;
 
   std::shared_ptr<const Format> format_;
   std::shared_ptr<BlockMemory> memory_;

@@ -77,10 +77,8 @@ std::optional<std::vector<std::string>> read(std::string_view text, const Format
       }
       if (batch.rows > 0) require(part->locate(batch.rows - 1).starts_with("fuzz, line "));
     }
-  } catch (const DataError& error) {
-    // A row of totals is judged by the rows of its own block.
-    if (std::string_view(error.what()).find("totals") == std::string_view::npos) return {};
-    throw;
+  } catch (const DataError&) {
+    return {};
   }
   return values;
 }

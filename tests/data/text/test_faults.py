@@ -36,8 +36,6 @@ ROWS = "1,2,3\n" * 3
         ("a,b\noops,bad\n1,2\n3,4\n", "line 2, column 'a': 'oops'"),
         ("a\noops\n1\n2\n", "line 2, column 'a': 'oops'"),
         (f"a,b,c\n{ROWS}a,b,c\n{ROWS}", "line 5, column 'a': 'a' is not a number"),
-        ("g,y\na,1\nb,2\nTotal,3\n", "line 4: the row 'Total' holds the totals"),
-        ("id,g,y\n1,a,1\n2,b,2\n,Total,3\n", "line 4: the row 'Total' holds the totals"),
         ("a,b\n1,2\n3,\x1b[2J\n", r"'\\x1b\[2J'"),
         (b"g,y\na,1\nK\xf6ln,2\n", "line 3, column 'g'.*encoding="),
         ("a,a,b\n1,2,3\n", "2 columns are named 'a'"),
@@ -75,13 +73,16 @@ def test_any_jumble_is_read_or_refused():
 @pytest.mark.parametrize("below", ["", "Mean,1.5,1.5\n", ",,\n" * 400_000], ids=len)
 def test_totals_are_found_wherever_the_blocks_are_cut(pairs, below):
     rows = "g,x,y\n" + "a,1,2\nb,2,1\n" * pairs
-    with pytest.raises(DataError, match=f"line {2 * pairs + 2}: the row 'Total'"):
+    with pytest.raises(DataError, match=f"line {2 * pairs + 2}: this row holds the totals"):
         gf.lm("y ~ x", io.StringIO(f"{rows}Total,{3 * pairs},{3 * pairs}\n{below}"))
     assert gf.lm("y ~ x", io.StringIO(f"{rows}Total,3,3\n")).n == 2 * pairs + 1
 
 
-def test_a_level_named_total_is_an_observation():
-    assert read("g,y\na,1\nb,2\nTotal,7\n")["g"][-1] == "Total"
+@pytest.mark.parametrize("text", ["g,y\na,1\nb,2\nTotal,3\n", "i,g,y\n1,a,1\n2,b,2\n,Total,3\n"])
+def test_a_label_settles_a_total_of_few_digits(text):
+    with pytest.raises(DataError, match="line 4: this row holds the totals"):
+        gf.lm("y ~ 1", io.StringIO(text))
+    assert gf.lm("y ~ 1", io.StringIO(text.replace("Total,3", "Total,7"))).n == 3
 
 
 def test_columns_out_of_use_are_not_converted():
