@@ -152,6 +152,18 @@ def test_the_result_prints_and_serialises():
 TABLE = {"x": X, "y": sine(X), "z": np.where(X > 0.5, np.nan, X)}
 
 
+@pytest.mark.parametrize("study", [gf.bias_variance, gf.ridge_path])
+def test_dropped_rows_are_noted(study):
+    assert "13 rows used, 12 dropped" in " ".join(study("y ~ z", TABLE).to_dict()["notes"])
+
+
+def test_a_drawn_level_that_the_test_rows_lack_is_named():
+    draws = iter([{"g": list("aabb")}, {"g": list("aacb")}])
+    options = {"truth": lambda rows: np.ones(4), "sigma": 1, "test": {"g": list("abab")}}
+    with pytest.raises(gf.DataError, match="level 'c' of 'g'"):
+        gf.bias_variance("y ~ g", lambda rng: next(draws), **options)
+
+
 @pytest.mark.parametrize(
     ("arguments", "options", "message"),
     [

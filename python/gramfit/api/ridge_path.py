@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..estimators.estimate import solve
-from ..estimators.ridge.path import PathScores, score_grids
-from ..estimators.ridge.problem import HeldOut, Problem, problem_of
-from ..estimators.sample import Sample
+from ..estimators.ridge.path import PathScores
 from ..formatting import format_number, strict_json
 from ..options import ARRAYS_ONLY, FITTING, FitOptions, check_value, checked, ridge_of
-from ..plan import Floats
+from ..report.notes import on_rows
 from ..table import Table, spread_rows
 from .accumulator import Accumulator
 from .model import Model
@@ -46,9 +44,7 @@ def ridge_path(source: Any, data: Any = None, /, **options: Unpack[FitOptions]) 
     if isinstance(source, Model):
         plan, responses = source._estimate.plan, [source._estimate.response]
         given = {**source.ridge_options, **given}
-    problem = problem_of(sample, plan, given)
-    scored = score_grids(problem, given.get("alphas"), responses)
-    paths = [RidgePath(sample, problem, *each) for each in scored]
+    paths = RidgePath._of(sample, plan, given, responses)
     if sample.spec.several and not isinstance(source, Model):
         return cast("RidgePath", {path.response: path for path in paths})
     return paths[0]
@@ -61,27 +57,12 @@ class RidgePath(PathScores):
     its standard error `cv_se` are None without folds.
     """
 
-    def __init__(
-        self,
-        sample: Sample,
-        problem: Problem,
-        response: int,
-        alphas: Floats,
-        held_out: HeldOut | None,
-    ) -> None:
-        super().__init__(problem, response, alphas, held_out)
-        self._sample, self._plan, self._response = sample.classical(), problem.plan, response
-        self._penalized = {
-            "penalize_intercept": problem.penalize_intercept,
-            "standardize": problem.standardize,
-        }
-
     def model(self, alpha: float | None = None) -> Model:
         """The model at any penalty, by default the best. It reads no rows."""
         alpha = self.alpha if alpha is None else alpha
         check_value("alpha", alpha)
-        ridge = ridge_of({"alpha": alpha, **self._penalized})
-        return Model(solve(self._sample, ridge, self._plan, self._response)[0])
+        sample, plan, response, flags = self._source
+        return Model(solve(sample, ridge_of({"alpha": alpha, **flags}), plan, response)[0])
 
     def table(self) -> Table:
         """Columns `alpha`, `df`, `sse`, `r2`, `gcv`, and with folds `cv` and `cv_se`."""
@@ -96,23 +77,24 @@ class RidgePath(PathScores):
     def to_dict(self) -> dict[str, Any]:
         """The members by name, fit for strict JSON."""
         names = ("response", "names", "alphas", "coef", "df", *_HEADINGS, "alpha", "alpha_1se")
-        return dict(strict_json({name: getattr(self, name) for name in names}))
+        return dict(strict_json({name: getattr(self, name) for name in (*names, "notes")}))
 
-    def _table(self, rows: NDArray[np.intp], notes: list[str]) -> Table:
-        columns = {name: getattr(self, name) for name in ("df", *_HEADINGS)}
-        present = {name: values[rows] for name, values in columns.items() if values is not None}
+    @property
+    def notes(self) -> list[str]:
+        """Where the estimated error is least, and which rows were used."""
         method = "GCV" if self.cv is None else "The cross-validated error"
         verdict = f"{method} is least at alpha = {format_number(self.alpha)}"
         if len(self.alphas) > 1 and self.alpha in (self.alphas.min(), self.alphas.max()):
             verdict += f", the {'largest' if self.alpha == self.alphas.max() else 'smallest'} tried"
         if self.alpha_1se is not None:
             verdict += f", and within a standard error of it up to {format_number(self.alpha_1se)}"
-        return Table(
-            {"alpha": self.alphas[rows], **present},
-            index=0,
-            headings=_HEADINGS,
-            notes=[f"{verdict}.", *notes],
-        )
+        return [f"{verdict}.", *on_rows(self._source[0])]
+
+    def _table(self, rows: NDArray[np.intp], notes: list[str]) -> Table:
+        columns = {name: getattr(self, name) for name in ("df", *_HEADINGS)}
+        present = {name: values[rows] for name, values in columns.items() if values is not None}
+        shown = {"alpha": self.alphas[rows], **present}
+        return Table(shown, index=0, headings=_HEADINGS, notes=self.notes + notes)
 
     def _overview(self) -> Table:
         rows, notes = spread_rows(len(self.alphas), self.best)

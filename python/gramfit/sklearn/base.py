@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import assert_all_finite, check_is_fitted
 
+from .. import _core
 from ..api.accumulator import Accumulator
 from ..api.model import Model
 from ..errors import DataError
-from ..estimators.ridge.root import Root
 from ..estimators.sample import Sample
 from ..plan import Floats
 from .inputs import Features, TrainingSet, row_weights, targets, with_names
@@ -146,16 +146,17 @@ def _shortest_coef(model: Model) -> Floats:
     aliased = np.isnan(model.coef[int(estimate.plan.intercept) :])
     if not aliased.any() or aliased.all():
         return coef
-    root = Root(estimate.plan, estimate.sums, estimate.coding)
-    kept = root.x[:, ~aliased]
+    upper, means = _core.root(estimate.sums, estimate.coding.layout)
+    columns = upper[:, : len(slopes)]
+    kept = columns[:, ~aliased]
     sizes = np.linalg.norm(kept, axis=0)
     # Each column as a combination of the kept ones.
     combinations = np.eye(len(slopes))[~aliased]
-    dependence = np.linalg.lstsq(kept / sizes, root.x[:, aliased])[0]
+    dependence = np.linalg.lstsq(kept / sizes, columns[:, aliased])[0]
     combinations[:, aliased] = dependence / sizes[:, np.newaxis]
     orthonormal, upper = np.linalg.qr(combinations.T)
     shortest = orthonormal @ np.linalg.solve(upper.T, slopes[~aliased])
     if estimate.plan.intercept:
-        coef[0] += root.x_mean @ (slopes - shortest)
+        coef[0] += means[: len(slopes)] @ (slopes - shortest)
     slopes[:] = shortest
     return coef

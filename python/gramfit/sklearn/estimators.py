@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.model_selection import check_cv
 
+from .._core import ridge
 from ..api.model import Model
 from ..estimators.estimate import solve
-from ..estimators.ridge.problem import problem_of
-from ..estimators.ridge.spectrum import Spectrum
+from ..estimators.ridge.path import path_options
 from ..estimators.sample import Sample
+from ..formula.coding import Coding
 from ..options import check_value, ridge_of
-from ..plan import Floats
 from .base import LinearEstimator
 from .inputs import TrainingSet, fold_numbers
 
@@ -126,21 +127,16 @@ class RidgeCV(LinearEstimator):
         return {"folds": self.cv, "seed": self.random_state}
 
     def _solve(self, sample: Sample, training: TrainingSet) -> list[Model]:
-        problem = problem_of(sample, sample.spec.plan, {"standardize": self.standardize})
-        responses = range(len(sample.spec.responses))
-        if self.alphas is None:
-            grids = np.array([problem.spectrum.grid(response) for response in responses])
-            alphas: Floats = grids[grids[:, 0].argmin()]
-        else:
-            check_value("alphas", np.ravel(self.alphas))
-            alphas = np.ravel(self.alphas).astype(float)
-        if self.cv is None:
-            errors = np.array([problem.spectrum.gcv(alphas, response) for response in responses])
-        elif self.cv == "loo":
-            errors = _leave_one_out(problem.spectrum, alphas, training)
-        else:
-            held_out = problem.cross_validate(dict.fromkeys(responses, alphas))
-            errors = np.array([each.mse for each in held_out.values()])
+        options: dict[str, Any] = {"standardize": self.standardize}
+        if self.alphas is not None:
+            options["alphas"] = np.ravel(self.alphas)
+            check_value("alphas", options["alphas"])
+        alphas, errors = ridge.shared_errors(
+            sample.sums,
+            Coding(sample.spec.plan, sample.sums).layout,
+            path_options(options, cross_validate=self.cv is not None),
+            _blocks(training) if self.cv == "loo" else None,
+        )
         is_per_target = self.alpha_per_target and sample.spec.several
         self.alphas_, self.mse_path_ = alphas, errors.T if is_per_target else errors.mean(axis=0)
         self.alpha_ = alphas[self.mse_path_.argmin(axis=0)]
@@ -148,15 +144,11 @@ class RidgeCV(LinearEstimator):
         return _at_penalties(sample, np.ravel(self.alpha_).tolist(), self.standardize)
 
 
-def _leave_one_out(spectrum: Spectrum, alphas: Floats, training: TrainingSet) -> Floats:
-    """The mean squared error for each target and penalty."""
+def _blocks(training: TrainingSet) -> Iterator[tuple[Any, Any, Any]]:
+    """X, y and the weights, some rows at a time."""
     features, y, weights = training
-    y = y.reshape(len(y), -1)
-    errors = np.zeros((y.shape[1], len(alphas)))
     for rows, block in features.dense_blocks():
-        weight = np.ones(len(block)) if weights is None else weights[rows]
-        errors += spectrum.leave_one_out(alphas, block, y[rows], weight)
-    return errors / spectrum.root.weight
+        yield block, y[rows], np.ones(len(block)) if weights is None else weights[rows]
 
 
 def _at_penalties(sample: Sample, alphas: list[float], standardize: bool) -> list[Model]:
@@ -165,7 +157,7 @@ def _at_penalties(sample: Sample, alphas: list[float], standardize: bool) -> lis
     models: list[Model] = []
     for response, alpha in enumerate(alphas):
         check_value("alpha", alpha)
-        ridge = ridge_of({"alpha": alpha, "standardize": standardize})
-        estimates = solve(sample, ridge, response=None if len(alphas) == 1 else response)
+        penalty = ridge_of({"alpha": alpha, "standardize": standardize})
+        estimates = solve(sample, penalty, response=None if len(alphas) == 1 else response)
         models += map(Model, estimates)
     return models

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...formatting import format_number, strict_json
-from ...inference.bias_variance.losses import Losses
+from ...inference.bias_variance import Losses
 from ...report.plots.bias_variance import bias_variance_figure
 from ...table import Table, spread_rows
 
@@ -28,6 +28,8 @@ class BiasVariance(Losses):
     "resampled", and `df` counts the intercept.
     """
 
+    _row_notes: tuple[str, ...] = ()
+
     def table(self) -> Table:
         """Columns for `axis`, `df`, the parts that can be told apart, and `loss`."""
         return Table(self._columns(), index=self._label_count, headings=_HEADINGS)
@@ -44,7 +46,7 @@ class BiasVariance(Losses):
 
     @property
     def notes(self) -> list[str]:
-        """Where the minimum is, how the parts were found, and what they cannot show."""
+        """Where the minimum is, how the parts were found, what they cannot show, and the rows."""
         value = self.best_value
         shown = format_number(value) if self.axis == "alpha" else value
         where = f"for {value}" if self.axis == "model" else f"at {self.axis} = {shown}"
@@ -60,7 +62,7 @@ class BiasVariance(Losses):
                 "Bias² is what is left once the given noise is taken off, so where it is near 0 "
                 "chance can make it negative."
             )
-        return notes
+        return [*notes, *self._row_notes]
 
     @property
     def _label_count(self) -> int:

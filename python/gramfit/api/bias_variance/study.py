@@ -9,14 +9,15 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from ..._core import ridge
 from ...data import is_table, open_data
 from ...errors import DataError
-from ...estimators.ridge.problem import problem_of
+from ...estimators.ridge.path import path_options
 from ...estimators.sample import Sample
-from ...inference.bias_variance import parts
-from ...inference.bias_variance.parts import Parts
+from ...formula.coding import Coding
 from ...options import ARRAYS_ONLY, FITTING, FitOptions, Given, checked, text_of
 from ...plan import Floats
+from ...report.notes import on_rows
 from ..accumulator import Accumulator
 from ..model import Model
 from ..summing import open_rows, stored_sample, summed
@@ -66,30 +67,34 @@ def bias_variance(
     if sigma is not None and not (isinstance(sigma, Real) and 0 <= float(sigma) < math.inf):
         raise ValueError(f"sigma must be a finite number that is 0 or more, not {sigma!r}")
     axis, candidates = _candidates(source, sizes, given)
-    alphas = _penalties(axis, given)
+    penalties = _penalties(axis, given)
+    candidates = [each._replace(options={**each.options, **penalties}) for each in candidates]
     has_formula = candidates[0].formula is not None
     rows = data if has_formula else source
     if truth is None or truth is False:
         if test is not None or repeats is not None or callable(rows):
             raise ValueError("test rows, repeats and drawn inputs need truth=, the true function")
-        method, results = "resampled", _resampled(source, data, candidates, alphas)
+        method, results = "resampled", _resampled(source, data, candidates)
     else:
         if isinstance(source, Model | Accumulator) or (data is None) == has_formula:
             raise TypeError("truth= takes the place of y: give X alone, or a formula and data")
         known = _truth(truth, sigma, test, repeats, rows, has_formula, given)
         if len(candidates) > 1 or known.repeats:
             _require_rereadable(rows, given)
-        method = "exact" if known.repeats is None else "simulated"
-        results = [KnownCase(c.formula, rows, known, c.options).split(alphas) for c in candidates]
-    grids, splits, sample = zip(*results, strict=True)
-    if len({(each.sums.rows, each.spec.responses) for each in sample}) > 1:
+        method = "simulated" if known.repeats else "exact"
+        results = [KnownCase(c.formula, rows, known, c.options).split() for c in candidates]
+    samples, splits = zip(*results, strict=True)
+    if len({(each.sums.rows, each.spec.responses) for each in samples}) > 1:
         raise DataError(
             "the models differ in their response or, through missing values, in their rows, so "
             "their losses cannot be compared"
         )
-    values = grids[0] if axis == "alpha" else [candidate.label for candidate in candidates]
-    joined = Parts(*map(np.concatenate, zip(*splits, strict=True)))
-    return BiasVariance(method, axis, values, joined, sigma)
+    alphas, df, variance, rest = map(np.concatenate, zip(*splits, strict=True))
+    values = alphas if axis == "alpha" else [candidate.label for candidate in candidates]
+    result = BiasVariance(method, axis, values, df, variance, rest, sigma)
+    if not callable(rows):
+        result._row_notes = tuple(on_rows(samples[0]))
+    return result
 
 
 def _candidates(
@@ -122,15 +127,15 @@ def _candidates(
     return "alpha", [_Candidate(None, formula, options)]
 
 
-def _penalties(axis: str, options: Given) -> Floats | None:
-    """None leaves the grid to the data."""
+def _penalties(axis: str, options: Given) -> Given:
+    """The option that gives each model its one penalty, if it is the model that varies."""
     if axis == "alpha":
         if "alpha" in options:
             raise ValueError("give alphas=, a list of penalties, or sizes= with one alpha")
-        return np.array(options["alphas"], dtype=float) if "alphas" in options else None
+        return {}
     if "alphas" in options or isinstance(options.get("alpha"), str):
         raise ValueError("vary the penalty or the model, not both: give alpha= one number")
-    return np.array([float(options.get("alpha", 0))])
+    return {"alphas": [options.get("alpha", 0)]}
 
 
 def _truth(
@@ -152,13 +157,7 @@ def _truth(
         raise ValueError("truth must be a function, to give its values at test= or at drawn inputs")
     if "weights" in options and (repeats or test is not None):
         raise ValueError("weights go with neither repeats nor test rows")
-    return Truth(
-        values,
-        float(sigma),
-        test,
-        None if repeats is None else int(repeats),
-        options.get("seed", 0),
-    )
+    return Truth(values, float(sigma), test, int(repeats or 0), options.get("seed", 0))
 
 
 def _require_rereadable(rows: Any, options: Given) -> None:
@@ -170,14 +169,14 @@ def _require_rereadable(rows: Any, options: Given) -> None:
 
 
 def _resampled(
-    source: Any, data: Any, candidates: Sequence[_Candidate], alphas: Floats | None
-) -> list[tuple[Floats, Parts, Sample]]:
+    source: Any, data: Any, candidates: Sequence[_Candidate]
+) -> list[tuple[Sample, tuple[Floats, ...]]]:
     is_stored = isinstance(source, Model | Accumulator)
     if data is None and not is_stored:
         raise TypeError("bias_variance takes X and y, a formula and data, or X and truth=")
     if len(candidates) > 1:
         _require_rereadable(data if candidates[0].formula else source, candidates[0].options)
-    results = []
+    results: list[tuple[Sample, tuple[Floats, ...]]] = []
     for _, formula, options in candidates:
         if is_stored:
             sample = stored_sample(source, data, options)
@@ -187,10 +186,9 @@ def _resampled(
         plan, response = sample.spec.plan, 0
         if isinstance(source, Model):
             plan, response = source._estimate.plan, source._estimate.response
-            options = {**source.ridge_options, **options}
+            options = {**source.ridge_options, "alphas": None, **options}
         elif len(sample.spec.responses) > 1:
             raise DataError("bias_variance takes one response")
-        problem = problem_of(sample, plan, options)
-        grid = problem.spectrum.grid(response) if alphas is None else alphas
-        results.append((grid, parts.resampled(problem, grid, response), sample))
+        layout, asked = Coding(plan, sample.sums).layout, path_options(options)
+        results.append((sample, ridge.split_resampled(sample.sums, layout, asked, response)))
     return results

@@ -2,45 +2,76 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ...plan import Floats
+from ..._core import ridge
+from ...formula.coding import Coding
+from ...options import Given
+from ...plan import Floats, Plan
 from ...table import read_only
-from .problem import HeldOut, Problem
+from ..sample import Sample
 
 
-def score_grids(
-    problem: Problem, alphas: ArrayLike | None, responses: Iterable[int]
-) -> list[tuple[int, Floats, HeldOut | None]]:
-    """Each response with its penalties and, if there are folds, its errors on held-out rows."""
-    grids = problem.grids(alphas, responses)
-    held_out = problem.cross_validate(grids) if problem.has_folds else {}
-    return [(response, grid, held_out.get(response)) for response, grid in grids.items()]
+def path_options(options: Given, *, cross_validate: bool = False) -> ridge.Options:
+    """The core's options for the penalties and flags among a call's keywords."""
+    alphas = options.get("alphas")
+    return ridge.Options(
+        "cv" if cross_validate else "gcv",
+        None if alphas is None else list(map(float, alphas)),
+        bool(options.get("penalize_intercept")),
+        bool(options.get("standardize")),
+    )
 
 
 class PathScores:
     """The attributes of `RidgePath`."""
 
-    def __init__(
-        self, problem: Problem, response: int, alphas: Floats, held_out: HeldOut | None
-    ) -> None:
-        plan, spectrum = problem.plan, problem.spectrum
-        self.response = plan.column_names[plan.first_response + response]
-        self.names = list(problem.coding.names)
-        self.alphas = read_only(alphas)
-        self.coef = read_only(spectrum.coef(alphas, response))
-        self.df = read_only(spectrum.df(alphas))
-        self.sse = read_only(spectrum.sse(alphas, response))
-        sst = float(np.sum(problem.root.y[:, response] ** 2))
-        self.r2 = read_only(1 - self.sse / (sst or np.nan))
-        self.gcv = read_only(spectrum.gcv(alphas, response))
-        self.cv = None if held_out is None else read_only(held_out.mse)
-        self.cv_se = None if held_out is None else read_only(held_out.se)
-        self._scales = problem.root.scales()
-        self._response_scale = (sst / problem.root.weight) ** 0.5
+    response: str
+    """The name of the response."""
+    names: list[str]
+    """The design's columns, intercept first."""
+    alphas: Floats
+    """The penalties."""
+    coef: Floats
+    """A row for each penalty, and a column for each of `names`."""
+    df: Floats
+    """The effective degrees of freedom, with the intercept."""
+    sse: Floats
+    """The error sum of squares, without the penalty."""
+    r2: Floats
+    """1 - SSE / SST. NaN for a constant response."""
+    gcv: Floats
+    """The mean squared error on new rows, by generalised cross-validation."""
+    cv: Floats | None = None
+    """The mean squared error on held-out rows. None without folds."""
+    cv_se: Floats | None = None
+    """The standard error of `cv` among the folds."""
+    _scales: Floats
+    _response_scale: float
+    _source: tuple[Sample, Plan, int, Given]
+
+    @classmethod
+    def _of(
+        cls, sample: Sample, plan: Plan, options: Given, responses: Sequence[int]
+    ) -> list[Self]:
+        """A path for each response. `plan` may have fewer terms than the sums."""
+        coding = Coding(plan, sample.sums)
+        asked = path_options(options, cross_validate=plan.fold is not None or plan.folds > 1)
+        flags = {name: bool(options.get(name)) for name in ("penalize_intercept", "standardize")}
+        solved = ridge.paths(sample.sums, coding.layout, asked, responses)
+        paths = [cls() for _ in responses]
+        for path, response, arrays in zip(paths, responses, solved, strict=True):
+            sst, weight, path._scales = map(arrays.pop, ("sst", "weight", "scales"))
+            arrays.update(coef=arrays["coef"].T.copy(), r2=1 - arrays["sse"] / (sst or math.nan))
+            vars(path).update({name: read_only(values) for name, values in arrays.items()})
+            path.response, path.names = sample.spec.responses[response], list(coding.names)
+            path._response_scale = math.sqrt(sst / weight)
+            path._source = sample.classical(), plan, response, flags
+        return paths
 
     @property
     def best(self) -> int:

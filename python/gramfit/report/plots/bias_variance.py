@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...formatting import format_number
-from ...inference.bias_variance.losses import Losses
+from ...inference.bias_variance import Losses
 from . import canvas
 from .canvas import AS_TEXT, BLUE, GREEN, INK, ORANGE, short
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...data.base import Data
-from ...estimators.ridge.path import PathScores, score_grids
-from ...estimators.ridge.problem import problem_of
+from ...estimators.ridge.path import PathScores
 from ...execution import Run
 from ...extras import require
 from ...inference.statistics import Statistics
@@ -43,10 +42,9 @@ def plot(
         raise ValueError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}")
     estimate = model._estimate
     if kind == "ridge":
-        options = model.ridge_options
-        problem = problem_of(estimate.sample, estimate.plan, options)
-        (scored,) = score_grids(problem, options.get("alphas"), [estimate.response])
-        return ridge_figure(PathScores(problem, *scored), ax, model.alpha or None)
+        options, responses = model.ridge_options, [estimate.response]
+        (path,) = PathScores._of(estimate.sample, estimate.plan, options, responses)
+        return ridge_figure(path, ax, model.alpha or None)
     if kind is None and rows is not None and hasattr(ax, "plot"):
         kind = "fit" if estimate.plan.terms else "residuals"
     if kind == "coefficients" or (kind is None and rows is None and x is None):

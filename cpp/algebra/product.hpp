@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "algebra/dense.hpp"
+
+namespace gramfit {
+
+Matrix product(const Matrix& left, const Matrix& right);
+
+// The sum of squares of each column.
+std::vector<double> column_squares(const Matrix& matrix);
+
+}  // namespace gramfit

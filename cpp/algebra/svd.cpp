@@ -1,0 +1,200 @@
+#include "algebra/svd.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+#include <ranges>
+#include <stdexcept>
+#include <utility>
+
+#include "algebra/product.hpp"
+
+namespace gramfit {
+namespace {
+
+// Jacobi's method is used if the columns' sizes differ by more, or there are no more rows.
+constexpr double most_size_ratio = 1e5;
+constexpr Index most_cheap_rows = 16;
+
+// The largest entry is brought to about this size, which leaves the most room for small columns
+// before their squares underflow.
+constexpr int working_exponent = 400;
+
+// Both methods need a few sweeps for each value, and are known to converge.
+constexpr Index most_sweeps = 60;
+
+[[noreturn]] void give_up() {
+  throw std::runtime_error("the singular value decomposition did not converge");
+}
+
+// The rotation that turns (a, b) into (`length`, 0).
+Rotation clearing(double a, double b, double& length) {
+  const double square = (a * a) + (b * b);
+  length = square > 1e-300 ? std::sqrt(square) : std::hypot(a, b);
+  return length < DBL_MIN ? Rotation{1, 0} : Rotation{a / length, b / length};
+}
+
+// The smaller singular value of the triangle with diagonal a and c, and b beside it.
+double smaller_value(double a, double b, double c) {
+  return std::abs(a * c) / ((std::hypot(a + c, b) + std::hypot(a - c, b)) / 2);
+}
+
+// Makes the first `count` entries of two rows orthogonal, and keeps their sums of squares up to
+// date. False if they were so already.
+bool orthogonalize(double* a, double* b, double& a_square, double& b_square, Index count,
+                   Index width) {
+  const double cross = dot(a, b, count);
+  const double tolerance = DBL_EPSILON * std::sqrt(static_cast<double>(count));
+  if (!(std::abs(cross) > tolerance * std::sqrt(a_square) * std::sqrt(b_square))) return false;
+  const double gap = (a_square - b_square) / 2;
+  const double tangent = cross / (gap + std::copysign(std::hypot(gap, cross), gap));
+  const double cosine = 1 / std::sqrt(1 + (tangent * tangent));
+  rotate(a, b, {cosine, cosine * tangent}, width);
+  a_square = std::max(a_square + (tangent * cross), 0.0);
+  b_square = std::max(b_square - (tangent * cross), 0.0);
+  return true;
+}
+
+// Visits each pair of rows once. False if all were orthogonal in their first `count` entries.
+bool orthogonalize_pairs(Matrix& matrix, Index count, const Schedule& schedule) {
+  constexpr Index band = 16;  // rows that stay in the cache while the later ones stream past
+  std::vector<double> squares(matrix.rows);
+  for (Index i = 0; i < matrix.rows; ++i) squares[i] = dot(matrix[i], matrix[i], count);
+  bool has_rotated = false;
+  for (Index top = 0; top < matrix.rows; top += band) {
+    poll_at_times(top + band - 1, schedule);
+    for (Index j = top + 1; j < matrix.rows; ++j) {
+      for (Index i = top; i < std::min(j, top + band); ++i) {
+        has_rotated |=
+            orthogonalize(matrix[i], matrix[j], squares[i], squares[j], count, matrix.columns);
+      }
+    }
+  }
+  return has_rotated;
+}
+
+}  // namespace
+
+Svd::Svd(Matrix matrix, Matrix sides, const Schedule& schedule)
+    : effects(std::move(sides)), places_(matrix.columns) {
+  std::iota(places_.begin(), places_.end(), 0);
+  if (matrix.rows == 0) return;
+  std::vector<double> sizes(matrix.columns);
+  for (Index i = 0; i < matrix.rows; ++i) {
+    for (Index j = 0; j < matrix.columns; ++j) {
+      sizes[j] = std::max(sizes[j], std::abs(matrix[i][j]));
+    }
+  }
+  std::erase(sizes, 0.0);
+  const auto [least, most] = std::ranges::minmax(sizes);
+  const double scale = std::ldexp(1, std::min(working_exponent - std::ilogb(most), 1000));
+  for (double& value : matrix.values) value *= scale;
+  if (matrix.rows <= most_cheap_rows || most > most_size_ratio * least) {
+    decompose_by_jacobi(std::move(matrix), schedule);
+  } else {
+    decompose_by_golub_kahan(matrix, schedule);
+  }
+  for (double& value : values) value = std::max(value / scale, DBL_MIN);
+}
+
+void Svd::decompose_by_golub_kahan(const Matrix& matrix, const Schedule& schedule) {
+  Bidiagonal reduced;
+  reflections_ = bidiagonalize(matrix, effects, reduced, schedule);
+  std::vector<double>& diagonal = reduced.diagonal;
+  const auto is_linked = [&](Index k) {
+    const double neighbours = std::abs(diagonal[k]) + std::abs(diagonal[k + 1]);
+    if (std::abs(reduced.below[k]) <= DBL_EPSILON / 2 * neighbours) reduced.below[k] = 0;
+    return reduced.below[k] != 0;
+  };
+  for (Index last = std::ssize(diagonal) - 1; last > 0;) {
+    Index first = last;
+    while (first > 0 && is_linked(first - 1)) --first;
+    if (first == last) {
+      --last;
+      continue;
+    }
+    if (std::ssize(sweeps_) > most_sweeps * std::ssize(diagonal)) give_up();
+    poll_at_times(std::ssize(sweeps_), schedule);
+    sweep(reduced, first, last);
+  }
+  for (Index i = 0; i < effects.rows; ++i) {
+    values.push_back(std::abs(diagonal[i]));
+    for (Index j = 0; diagonal[i] < 0 && j < effects.columns; ++j) effects[i][j] = -effects[i][j];
+  }
+}
+
+// One step of the implicitly shifted QR algorithm on the rows from `first` to `last`.
+void Svd::sweep(Bidiagonal& matrix, Index first, Index last) {
+  std::vector<double>& d = matrix.diagonal;
+  std::vector<double>& e = matrix.below;
+  // A zero would stop the shift on its way down. This stand-in is far below the rounding errors.
+  const double least = std::ldexp(1, working_exponent - 100);
+  for (Index i = first; i <= last; ++i) d[i] = std::copysign(std::max(std::abs(d[i]), least), d[i]);
+  const double shift = smaller_value(d[last - 1], e[last - 1], d[last]);
+  double head = (std::abs(d[first]) - shift) * (std::copysign(1, d[first]) + (shift / d[first]));
+  double bulge = e[first];
+  std::vector<Rotation> rotations(last - first);
+  for (Index i = first; i < last; ++i) {
+    double length = 0;
+    const Rotation left = clearing(head, bulge, length);
+    if (i > first) e[i - 1] = length;
+    rotate(&d[i], &e[i], left, 1);
+    rotate(effects[i], effects[i + 1], left, effects.columns);
+    bulge = left.sine * d[i + 1];
+    d[i + 1] *= left.cosine;
+    const Rotation right = clearing(d[i], bulge, d[i]);
+    rotations[i - first] = right;
+    rotate(&e[i], &d[i + 1], right, 1);
+    head = e[i];
+    if (i + 1 == last) break;
+    bulge = right.sine * e[i + 1];
+    e[i + 1] *= right.cosine;
+  }
+  sweeps_.push_back({first, std::move(rotations)});
+}
+
+// Rotates the columns of L, where A P = Q₁ [L 0] Q₂ᵀ, until they are orthogonal and so make U D.
+void Svd::decompose_by_jacobi(Matrix matrix, const Schedule& schedule) {
+  const Index rank = matrix.rows;
+  const Index padded = round_up(rank, lanes);
+  Matrix columns(rank, 2 * padded);  // each row is a column of L, then a column of the rotations
+  places_ = triangularize_with_pivots(matrix, effects, schedule);
+  reflections_ = triangularize_rows(std::move(matrix), columns, schedule);
+  for (Index i = 0; i < rank; ++i) columns[i][padded + i] = 1;
+  for (Index count = 0; orthogonalize_pairs(columns, padded, schedule); ++count) {
+    if (count == most_sweeps) give_up();
+  }
+  Matrix transposed_u(rank, rank);
+  jacobi_rotations_ = Matrix(rank, rank);
+  for (Index i = 0; i < rank; ++i) {
+    values.push_back(std::sqrt(dot(columns[i], columns[i], padded)));
+    for (Index j = 0; j < rank; ++j) {
+      transposed_u[i][j] = values[i] > 0 ? columns[i][j] / values[i] : 0;
+      jacobi_rotations_[j][i] = columns[i][padded + j];
+    }
+  }
+  effects = product(transposed_u, effects);
+}
+
+Matrix Svd::times_v(const Matrix& matrix) const {
+  constexpr Index strip_width = 64;  // columns that stay in the cache through all the rotations
+  const Matrix rotated = jacobi_rotations_.rows > 0 ? product(jacobi_rotations_, matrix) : matrix;
+  Matrix result(std::ssize(places_), matrix.columns);
+  for (Index left = 0; left < matrix.columns; left += strip_width) {
+    const Index width = std::min(strip_width, matrix.columns - left);
+    Matrix strip(result.rows, round_up(width, lanes));
+    for (Index i = 0; i < rotated.rows; ++i) std::copy_n(rotated[i] + left, width, strip[i]);
+    for (const Sweep& each : std::views::reverse(sweeps_)) {
+      for (Index i = std::ssize(each.rotations); i > 0; --i) {
+        double* row = strip[each.first + i];
+        rotate(row, row - strip.columns, each.rotations[i - 1], strip.columns);
+      }
+    }
+    reflections_.apply(strip);
+    for (Index i = 0; i < result.rows; ++i) std::copy_n(strip[i], width, result[places_[i]] + left);
+  }
+  return result;
+}
+
+}  // namespace gramfit

@@ -1,0 +1,40 @@
+#include "ridge/problem.hpp"
+
+#include <utility>
+
+namespace gramfit {
+
+const ReducedRows& RidgeProblem::rows() {
+  return rows_ ? *rows_ : rows_.emplace(sums_, layout_, schedule_);
+}
+
+const Spectrum& RidgeProblem::spectrum() {
+  return spectrum_ ? *spectrum_ : spectrum_.emplace(rows(), options_, schedule_);
+}
+
+Penalties RidgeProblem::grid(Index response, std::optional<double> noise) {
+  return options_.alphas.empty() ? spectrum().default_grid(response, noise) : options_.alphas;
+}
+
+std::vector<Penalties> RidgeProblem::grids(std::span<const Index> responses) {
+  std::vector<Penalties> result;
+  for (const Index response : responses) result.push_back(grid(response));
+  return result;
+}
+
+std::vector<std::vector<double>> RidgeProblem::scores(std::span<const Index> responses,
+                                                      std::span<const Penalties> alphas) {
+  std::vector<std::vector<double>> result;
+  if (options_.choice == RidgeOptions::Choice::cv) {
+    for (HeldOutError& error : cross_validate(folds(), responses, alphas, schedule_)) {
+      result.push_back(std::move(error.mean));
+    }
+    return result;
+  }
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    result.push_back(spectrum().gcv(responses[i], alphas[i]));
+  }
+  return result;
+}
+
+}  // namespace gramfit

@@ -1,0 +1,74 @@
+#include "ridge/ridge.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "ridge/problem.hpp"
+
+namespace gramfit {
+namespace {
+
+struct Penalty {
+  std::vector<double> alphas;   // of each response
+  std::vector<double> factors;  // what a penalty of 1 adds to the diagonal of XᵀWX
+};
+
+Penalty choose_penalty(const Sums& sums, Index group, const Layout& layout,
+                       const RidgeOptions& options, std::span<const Index> responses,
+                       const Schedule& schedule) {
+  Penalty result{std::vector(responses.size(), options.alpha), std::vector(layout.width, 1.0)};
+  if (layout.intercept && !options.penalize_intercept) result.factors[0] = 0;
+  const bool is_given = options.choice == RidgeOptions::Choice::given;
+  if (is_given && !options.standardize) return result;
+  std::optional<Sums> of_group;
+  RidgeProblem problem(
+      group == none ? sums : of_group.emplace(with_codes_of(sums, sums.only_group(group))), layout,
+      options, schedule);
+  if (options.standardize) {
+    std::ranges::transform(problem.rows().scales(),
+                           result.factors.begin() + (layout.intercept ? 1 : 0),
+                           [](double scale) { return scale * scale; });
+  }
+  if (is_given) return result;
+  const std::vector<Penalties> grids = problem.grids(responses);
+  const std::vector<std::vector<double>> scores = problem.scores(responses, grids);
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    result.alphas[i] = grids[i][std::ranges::min_element(scores[i]) - scores[i].begin()];
+  }
+  return result;
+}
+
+// The trace of the hat matrix is the rank less that of P (XᵀWX + P)⁻¹, for a penalty P.
+double effective_df(const Design& design, const std::vector<double>& diagonal) {
+  const std::vector<double> errors = design.unit_errors();
+  double lost = 0;
+  for (std::size_t j = 0; j < errors.size(); ++j) {
+    const double root = std::sqrt(diagonal[j]) * errors[j];
+    if (!std::isnan(root)) lost += root * root;
+  }
+  return static_cast<double>(design.rank) - lost;
+}
+
+}  // namespace
+
+std::vector<RidgeSolution> solve_ridge(const Sums& sums, Index group,
+                                       const std::shared_ptr<const Layout>& layout,
+                                       const RidgeOptions& options,
+                                       std::span<const Index> responses, const Schedule& schedule) {
+  const Penalty penalty = choose_penalty(sums, group, *layout, options, responses, schedule);
+  std::vector<RidgeSolution> result(responses.size());
+  for (const double alpha : std::set(penalty.alphas.begin(), penalty.alphas.end())) {
+    std::vector<double> diagonal = penalty.factors;
+    for (double& value : diagonal) value *= alpha;
+    const std::vector<Solution> solutions = solve(sums, group, layout, diagonal, schedule);
+    const double df = effective_df(*solutions.front().design, diagonal);
+    for (std::size_t i = 0; i < responses.size(); ++i) {
+      if (penalty.alphas[i] == alpha) result[i] = {solutions.at(responses[i]), alpha, df};
+    }
+  }
+  return result;
+}
+
+}  // namespace gramfit

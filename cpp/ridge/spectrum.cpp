@@ -1,0 +1,226 @@
+#include "ridge/spectrum.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "algebra/product.hpp"
+
+namespace gramfit {
+namespace {
+
+constexpr Index grid_size = 100;
+constexpr double grid_margin = 1e3;  // how far the default grid reaches past the eigenvalues
+
+// The range of penalties that the solver takes.
+constexpr double least_alpha = 1e-300;
+constexpr double most_alpha = 1e249;
+
+std::vector<double> penalized_scales(const ReducedRows& rows, const RidgeOptions& options) {
+  std::vector<double> scales =
+      options.standardize ? rows.scales() : std::vector<double>(rows.x.columns, 1);
+  if (rows.intercept && options.penalize_intercept) scales.insert(scales.begin(), 1);
+  return scales;
+}
+
+// A penalised intercept is one more column, and the means are one more row.
+Svd decompose(const ReducedRows& rows, const std::vector<double>& scales,
+              const Schedule& schedule) {
+  const Index extra = std::ssize(scales) - rows.x.columns;
+  Matrix x(rows.x.rows + extra, rows.x.columns + extra);
+  Matrix y(x.rows, rows.y.columns);
+  if (extra == 1) {
+    x[0][0] = std::sqrt(rows.weight);
+    add_multiple(x[0] + 1, x[0][0], rows.x_mean.data(), rows.x.columns);
+    add_multiple(y[0], x[0][0], rows.y_mean.data(), y.columns);
+  }
+  std::ranges::copy(rows.y.values, y[extra]);
+  for (Index i = 0; i < x.rows; ++i) {
+    if (i >= extra) std::copy_n(rows.x[i - extra], rows.x.columns, x[i] + extra);
+    for (Index j = 0; j < x.columns; ++j) x[i][j] /= scales[j];
+  }
+  return {std::move(x), std::move(y), schedule};
+}
+
+Penalties geometric_grid(double low, double high) {
+  low = std::clamp(low, least_alpha, most_alpha);
+  high = std::clamp(high, least_alpha, most_alpha);
+  const double step = (std::log(high) - std::log(low)) / (grid_size - 1);
+  Penalties grid(grid_size);
+  for (Index k = 0; k < grid_size; ++k) {
+    grid[k] = std::exp(std::log(low) + (step * static_cast<double>(k)));
+  }
+  grid.front() = low;
+  grid.back() = high;
+  return grid;
+}
+
+template <typename Entry>
+Matrix tabulate(const std::vector<double>& values, const Penalties& alphas, Entry entry) {
+  Matrix result(std::ssize(values), std::ssize(alphas));
+  for (Index i = 0; i < result.rows; ++i) {
+    for (Index k = 0; k < result.columns; ++k) result[i][k] = entry(values[i], alphas[k]);
+  }
+  return result;
+}
+
+}  // namespace
+
+Spectrum::Spectrum(const ReducedRows& fitted_rows, const RidgeOptions& options,
+                   const Schedule& schedule)
+    : Path(fitted_rows),
+      has_free_intercept_(rows.intercept && !options.penalize_intercept),
+      scales_(penalized_scales(rows, options)),
+      svd_(decompose(rows, scales_, schedule)) {}
+
+PathFitter Spectrum::fitter(const RidgeOptions& options) {
+  return [options](const ReducedRows& training, const Schedule& schedule) {
+    return std::make_unique<Spectrum>(training, options, schedule);
+  };
+}
+
+double Spectrum::least_df_resid() const {
+  return std::max(rows.observations - static_cast<double>(rank() + (has_free_intercept_ ? 1 : 0)),
+                  0.0);
+}
+
+// Neither of these squares d, which could leave the range of doubles.
+Matrix Spectrum::gains(const Penalties& alphas) const {
+  return tabulate(svd_.values, alphas, [](double d, double alpha) { return 1 / (d + alpha / d); });
+}
+
+Matrix Spectrum::shrinkage(const Penalties& alphas) const {
+  return tabulate(svd_.values, alphas,
+                  [](double d, double alpha) { return 1 / (1 + (d / alpha * d)); });
+}
+
+Matrix Spectrum::times_effects(Matrix factors, Index response) const {
+  for (Index i = 0; i < rank(); ++i) {
+    const double effect = svd_.effects[i][response];
+    for (Index k = 0; k < factors.columns; ++k) factors[i][k] *= effect;
+  }
+  return factors;
+}
+
+Matrix Spectrum::to_coefficients(const Matrix& amounts, double y_mean) const {
+  const Matrix scaled = svd_.times_v(amounts);
+  const Index first = has_free_intercept_ ? 1 : 0;
+  Matrix result(first + scaled.rows, scaled.columns);
+  for (Index j = 0; j < scaled.rows; ++j) {
+    double* row = result[first + j];
+    for (Index k = 0; k < result.columns; ++k) row[k] = scaled[j][k] / scales_[j];
+    if (has_free_intercept_) add_multiple(result[0], -rows.x_mean[j], row, result.columns);
+  }
+  for (Index k = 0; has_free_intercept_ && k < result.columns; ++k) result[0][k] += y_mean;
+  return result;
+}
+
+Matrix Spectrum::directions() const {
+  Matrix identity(rank(), rank());
+  for (Index i = 0; i < rank(); ++i) identity[i][i] = 1;
+  return to_coefficients(identity, 0);
+}
+
+Matrix Spectrum::coefficients(Index response, const Penalties& alphas) const {
+  return to_coefficients(times_effects(gains(alphas), response), rows.y_mean[response]);
+}
+
+std::vector<double> Spectrum::df(Index /*response*/, const Penalties& alphas) const {
+  const Matrix gain = gains(alphas);
+  std::vector<double> result(alphas.size(), has_free_intercept_ ? 1 : 0);
+  for (Index i = 0; i < rank(); ++i) {
+    add_multiple(result.data(), svd_.values[i], gain[i], gain.columns);
+  }
+  return result;
+}
+
+std::vector<double> Spectrum::sse(Index response, const Penalties& alphas) const {
+  std::vector<double> result = column_squares(times_effects(shrinkage(alphas), response));
+  for (double& value : result) value += rows.least_sse[response];
+  return result;
+}
+
+std::vector<double> Spectrum::gcv(Index response, const Penalties& alphas) const {
+  const Matrix shrunk = shrinkage(alphas);
+  std::vector<double> df_resid(alphas.size(), least_df_resid());
+  for (Index i = 0; i < rank(); ++i) add_multiple(df_resid.data(), 1, shrunk[i], shrunk.columns);
+  std::vector<double> scores = sse(response, alphas);
+  for (Index k = 0; k < shrunk.columns; ++k) {
+    const double share = df_resid[k] / rows.observations;
+    scores[k] = share * share > 0 ? scores[k] / rows.weight / (share * share) : INFINITY;
+  }
+  return scores;
+}
+
+// Shrinking by more than the noise's share of the signal does harm. So a close fit needs smaller
+// penalties than its eigenvalues suggest.
+Penalties Spectrum::default_grid(Index response, std::optional<double> noise) const {
+  if (rank() == 0) return geometric_grid(1 / grid_margin, grid_margin);
+  if (!noise && least_df_resid() > 0) noise = rows.least_sse[response] / least_df_resid();
+  double signal = 0;
+  for (Index i = 0; i < rank(); ++i) {
+    signal = std::max(signal, svd_.effects[i][response] * svd_.effects[i][response]);
+  }
+  double share = 1 / grid_margin;
+  if (noise && signal > 0) share = std::clamp(0.1 * *noise / signal, 1e-16, share);
+  const auto [least, most] = std::ranges::minmax(svd_.values);
+  return geometric_grid(least * least * share, most * most * grid_margin);
+}
+
+// The fit is linear in y, so its mean is the fit to the values without noise.
+LossSplit Spectrum::split_exactly(const ReducedRows* test, double sigma,
+                                  const Penalties& alphas) const {
+  const ReducedRows& judged = test == nullptr ? rows : *test;
+  std::vector<double> lengths = svd_.values;  // of each direction's fits at the judged rows
+  if (test != nullptr) {
+    std::ranges::transform(column_squares(test->fits(directions())), lengths.begin(),
+                           [](double square) { return std::sqrt(square); });
+  }
+  Matrix noise = gains(alphas);
+  for (Index i = 0; i < rank(); ++i) {
+    for (Index k = 0; k < noise.columns; ++k) noise[i][k] *= lengths[i];
+  }
+  std::vector<double> variance = column_squares(noise);
+  const double of_mean = has_free_intercept_ ? judged.weight / rows.weight : 0;
+  for (double& value : variance) value = sigma * sigma * (value + of_mean);
+  return {df(0, alphas), std::move(variance),
+          test == nullptr ? sse(0, alphas) : test->sse(test->fits(coefficients(0, alphas)), 0),
+          judged.observations};
+}
+
+LeaveOneOut::LeaveOneOut(const Spectrum& spectrum, const Penalties& alphas)
+    : errors(spectrum.rows.y.columns, std::ssize(alphas)),
+      spectrum_(spectrum),
+      gains_(spectrum.gains(alphas)),
+      directions_(spectrum.rows.x.columns, spectrum.rank()) {
+  const Matrix all = spectrum.directions();
+  std::copy_n(all[all.rows - directions_.rows], directions_.values.size(), directions_[0]);
+}
+
+// A row's error is its residual over one less its leverage.
+void LeaveOneOut::add(Matrix x, const Matrix& y, const double* weights) {
+  const ReducedRows& rows = spectrum_.rows;
+  for (Index i = 0; i < x.rows; ++i) add_multiple(x[i], -1, rows.x_mean.data(), x.columns);
+  const Matrix along = product(x, directions_);
+  Matrix squares = along;
+  for (Index i = 0; i < x.rows; ++i) {
+    for (Index j = 0; j < along.columns; ++j)
+      squares[i][j] *= along[i][j] / spectrum_.svd_.values[j];
+  }
+  const Matrix variances = product(squares, gains_);
+  const double of_mean = rows.intercept ? 1 / rows.weight : 0;
+  for (Index response = 0; response < y.columns; ++response) {
+    const Matrix fits = product(along, spectrum_.times_effects(gains_, response));
+    for (Index i = 0; i < x.rows; ++i) {
+      const double centred = y[i][response] - rows.y_mean[response];
+      const double share = weights[i] / rows.weight;
+      for (Index k = 0; share > 0 && k < errors.columns; ++k) {
+        const double freedom = 1 - (weights[i] * (variances[i][k] + of_mean));
+        const double error = freedom > 0 ? (centred - fits[i][k]) / freedom : INFINITY;
+        errors[response][k] += share * error * error;
+      }
+    }
+  }
+}
+
+}  // namespace gramfit

@@ -1,0 +1,82 @@
+// One singular value decomposition, from which the ridge fit at any penalty follows at once.
+//
+// With the penalised columns written as U D Vᵀ, ridge multiplies the part of y along each column of
+// U by d² / (d² + alpha). Everything here is a sum over those directions.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "algebra/svd.hpp"
+#include "ridge/ridge.hpp"
+#include "validation/bias_variance.hpp"
+
+namespace gramfit {
+
+class Spectrum final : public Path {
+ public:
+  // Of the options, only what the penalty applies to matters.
+  Spectrum(const ReducedRows& fitted_rows, const RidgeOptions& options, const Schedule& schedule);
+
+  static PathFitter fitter(const RidgeOptions& options);
+
+  // Where least squares has many solutions, a penalty of 0 gives the shortest.
+  Matrix coefficients(Index response, const Penalties& alphas) const override;
+
+  // The trace of the hat matrix.
+  std::vector<double> df(Index response, const Penalties& alphas) const override;
+
+  std::vector<double> sse(Index response, const Penalties& alphas) const;
+
+  // The mean squared residual over (1 − df / n)². Infinite for a fit through every row.
+  std::vector<double> gcv(Index response, const Penalties& alphas) const;
+
+  // Penalties from one that changes nothing to one that leaves nearly nothing. Without `noise`, a
+  // variance, that of the residuals of least squares is used.
+  Penalties default_grid(Index response, std::optional<double> noise = {}) const;
+
+  // For a response that is free of noise, and noise of standard deviation `sigma`. The fits are
+  // judged at `test`, or if that is null at their own rows.
+  LossSplit split_exactly(const ReducedRows* test, double sigma, const Penalties& alphas) const;
+
+ private:
+  friend class LeaveOneOut;
+
+  Index rank() const { return std::ssize(svd_.values); }
+  double least_df_resid() const;
+
+  // d / (d² + alpha) and alpha / (d² + alpha): a row for each direction, a column for each penalty.
+  Matrix gains(const Penalties& alphas) const;
+  Matrix shrinkage(const Penalties& alphas) const;
+
+  // Multiplies each direction's row by the response's part along it.
+  Matrix times_effects(Matrix factors, Index response) const;
+
+  // From amounts of each direction to coefficients, for a response with this mean.
+  Matrix to_coefficients(const Matrix& amounts, double y_mean) const;
+
+  // The coefficients of each direction, for a response with a mean of 0.
+  Matrix directions() const;
+
+  bool has_free_intercept_;
+  std::vector<double> scales_;  // of the penalised columns
+  Svd svd_;
+};
+
+// The errors of fitted rows, each predicted from all the others. The intercept must be unpenalised.
+class LeaveOneOut {
+ public:
+  LeaveOneOut(const Spectrum& spectrum, const Penalties& alphas);
+
+  // Takes some of the rows: their slopes' columns, their responses and their weights.
+  void add(Matrix x, const Matrix& y, const double* weights);
+
+  Matrix errors;  // Σ w e² over the weight of all rows: a row a response, a column a penalty
+
+ private:
+  const Spectrum& spectrum_;
+  Matrix gains_;
+  Matrix directions_;  // without the intercept
+};
+
+}  // namespace gramfit

@@ -1,1 +1,0 @@
-"""The split of the expected loss into bias², variance and noise."""
