@@ -31,8 +31,8 @@ Svd decompose(const ReducedRows& rows, const std::vector<double>& scales,
   Matrix y(x.rows, rows.y.columns);
   if (extra == 1) {
     x[0][0] = std::sqrt(rows.weight);
-    add_multiple(x[0] + 1, x[0][0], rows.x_mean.data(), rows.x.columns);
-    add_multiple(y[0], x[0][0], rows.y_mean.data(), y.columns);
+    for (Index j = 1; j < x.columns; ++j) x[0][j] = x[0][0] * rows.x_mean[j - 1].high;
+    for (Index j = 0; j < y.columns; ++j) y[0][j] = x[0][0] * rows.y_mean[j].high;
   }
   std::ranges::copy(rows.y.values, y[extra]);
   for (Index i = 0; i < x.rows; ++i) {
@@ -68,8 +68,7 @@ Matrix tabulate(const std::vector<double>& values, const Penalties& alphas, Entr
 
 Spectrum::Spectrum(const ReducedRows& fitted_rows, const RidgeOptions& options,
                    const Schedule& schedule)
-    : Path(fitted_rows),
-      has_free_intercept_(rows.intercept && !options.penalize_intercept),
+    : Path(fitted_rows, options.penalize_intercept),
       scales_(penalized_scales(rows, options)),
       svd_(decompose(rows, scales_, schedule)) {}
 
@@ -80,7 +79,7 @@ PathFitter Spectrum::fitter(const RidgeOptions& options) {
 }
 
 double Spectrum::least_df_resid() const {
-  return std::max(rows.observations - static_cast<double>(rank() + (has_free_intercept_ ? 1 : 0)),
+  return std::max(rows.observations - static_cast<double>(rank() + (has_free_intercept ? 1 : 0)),
                   0.0);
 }
 
@@ -104,14 +103,14 @@ Matrix Spectrum::times_effects(Matrix factors, Index response) const {
 
 Matrix Spectrum::to_coefficients(const Matrix& amounts, double y_mean) const {
   const Matrix scaled = svd_.times_v(amounts);
-  const Index first = has_free_intercept_ ? 1 : 0;
+  const Index first = has_free_intercept ? 1 : 0;
   Matrix result(first + scaled.rows, scaled.columns);
   for (Index j = 0; j < scaled.rows; ++j) {
     double* row = result[first + j];
     for (Index k = 0; k < result.columns; ++k) row[k] = scaled[j][k] / scales_[j];
-    if (has_free_intercept_) add_multiple(result[0], -rows.x_mean[j], row, result.columns);
+    if (has_free_intercept) add_multiple(result[0], -rows.x_mean[j].high, row, result.columns);
   }
-  for (Index k = 0; has_free_intercept_ && k < result.columns; ++k) result[0][k] += y_mean;
+  for (Index k = 0; has_free_intercept && k < result.columns; ++k) result[0][k] += y_mean;
   return result;
 }
 
@@ -122,12 +121,12 @@ Matrix Spectrum::directions() const {
 }
 
 Matrix Spectrum::coefficients(Index response, const Penalties& alphas) const {
-  return to_coefficients(times_effects(gains(alphas), response), rows.y_mean[response]);
+  return to_coefficients(times_effects(gains(alphas), response), rows.y_mean[response].high);
 }
 
 std::vector<double> Spectrum::df(Index /*response*/, const Penalties& alphas) const {
   const Matrix gain = gains(alphas);
-  std::vector<double> result(alphas.size(), has_free_intercept_ ? 1 : 0);
+  std::vector<double> result(alphas.size(), has_free_intercept ? 1 : 0);
   for (Index i = 0; i < rank(); ++i) {
     add_multiple(result.data(), svd_.values[i], gain[i], gain.columns);
   }
@@ -173,7 +172,7 @@ LossSplit Spectrum::split_exactly(const ReducedRows* test, double sigma,
   const ReducedRows& judged = test == nullptr ? rows : *test;
   std::vector<double> lengths = svd_.values;  // of each direction's fits at the judged rows
   if (test != nullptr) {
-    std::ranges::transform(column_squares(test->fits(directions())), lengths.begin(),
+    std::ranges::transform(column_squares(predict(*test, directions(), none)), lengths.begin(),
                            [](double square) { return std::sqrt(square); });
   }
   Matrix noise = gains(alphas);
@@ -181,11 +180,12 @@ LossSplit Spectrum::split_exactly(const ReducedRows* test, double sigma,
     for (Index k = 0; k < noise.columns; ++k) noise[i][k] *= lengths[i];
   }
   std::vector<double> variance = column_squares(noise);
-  const double of_mean = has_free_intercept_ ? judged.weight / rows.weight : 0;
+  const double of_mean = has_free_intercept ? judged.weight / rows.weight : 0;
   for (double& value : variance) value = sigma * sigma * (value + of_mean);
-  return {df(0, alphas), std::move(variance),
-          test == nullptr ? sse(0, alphas) : test->sse(test->fits(coefficients(0, alphas)), 0),
-          judged.observations};
+  return {
+      df(0, alphas), std::move(variance),
+      test == nullptr ? sse(0, alphas) : test->sse(predict(*test, coefficients(0, alphas), 0), 0),
+      judged.observations};
 }
 
 LeaveOneOut::LeaveOneOut(const Spectrum& spectrum, const Penalties& alphas)
@@ -200,7 +200,10 @@ LeaveOneOut::LeaveOneOut(const Spectrum& spectrum, const Penalties& alphas)
 // A row's error is its residual over one less its leverage.
 void LeaveOneOut::add(Matrix x, const Matrix& y, const double* weights) {
   const ReducedRows& rows = spectrum_.rows;
-  for (Index i = 0; i < x.rows; ++i) add_multiple(x[i], -1, rows.x_mean.data(), x.columns);
+  const auto centre = [](double value, DoubleDouble mean) { return value - mean.high - mean.low; };
+  for (Index i = 0; i < x.rows; ++i) {
+    for (Index j = 0; j < x.columns; ++j) x[i][j] = centre(x[i][j], rows.x_mean[j]);
+  }
   const Matrix along = product(x, directions_);
   Matrix squares = along;
   for (Index i = 0; i < x.rows; ++i) {
@@ -212,7 +215,7 @@ void LeaveOneOut::add(Matrix x, const Matrix& y, const double* weights) {
   for (Index response = 0; response < y.columns; ++response) {
     const Matrix fits = product(along, spectrum_.times_effects(gains_, response));
     for (Index i = 0; i < x.rows; ++i) {
-      const double centred = y[i][response] - rows.y_mean[response];
+      const double centred = centre(y[i][response], rows.y_mean[response]);
       const double share = weights[i] / rows.weight;
       for (Index k = 0; share > 0 && k < errors.columns; ++k) {
         const double freedom = 1 - (weights[i] * (variances[i][k] + of_mean));

@@ -58,7 +58,6 @@ class Spectrum final : public Path {
   // The coefficients of each direction, for a response with a mean of 0.
   Matrix directions() const;
 
-  bool has_free_intercept_;
   std::vector<double> scales_;  // of the penalised columns
   Svd svd_;
 };

@@ -60,7 +60,7 @@ LossSplit split_by_simulation(const std::function<ReducedRows()>& draw, Index re
   for (Index repeat = 0; repeat < repeats; ++repeat) {
     const ReducedRows training = draw();
     const std::unique_ptr<Path> fit = fitter(training, schedule);
-    spread.add(test.fits(fit->coefficients(0, alphas)));
+    spread.add(fit->predict(test, fit->coefficients(0, alphas), 0));
     add_multiple(df.data(), 1, fit->df(0, alphas).data(), count);
   }
   for (double& value : df) value /= spread.count;
@@ -77,8 +77,9 @@ LossSplit split_by_resampling(const Folds& folds, const Path& whole, Index respo
   Matrix errors(folds.size(), std::ssize(alphas));
   folds.for_each(schedule, [&](Index fold, const Path& fit, const ReducedRows& held_out) {
     const Matrix coefficients = fit.coefficients(response, alphas);
-    fits[fold] = whole.rows.fits(coefficients);
-    std::ranges::copy(held_out.sse(held_out.fits(coefficients), response), errors[fold]);
+    fits[fold] = fit.predict(whole.rows, coefficients, response);
+    std::ranges::copy(held_out.sse(fit.predict(held_out, coefficients, response), response),
+                      errors[fold]);
   });
   Spread spread;
   std::vector<double> loss(alphas.size());

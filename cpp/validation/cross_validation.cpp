@@ -91,8 +91,9 @@ std::vector<HeldOutError> cross_validate(const Folds& folds, std::span<const Ind
   folds.for_each(schedule, [&](Index fold, const Path& fit, const ReducedRows& held_out) {
     weights[fold] = held_out.weight;
     for (std::size_t i = 0; i < responses.size(); ++i) {
-      const Matrix coefficients = fit.coefficients(responses[i], grids[i]);
-      std::ranges::transform(held_out.sse(held_out.fits(coefficients), responses[i]),
+      const Index response = responses[i];
+      const Matrix fits = fit.coefficients(response, grids[i]);
+      std::ranges::transform(held_out.sse(fit.predict(held_out, fits, response), response),
                              errors[i][fold], [&](double sse) { return sse / held_out.weight; });
     }
   });

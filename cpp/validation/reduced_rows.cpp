@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "algebra/product.hpp"
-#include "algebra/rows.hpp"
 
 namespace gramfit {
 namespace {
@@ -23,8 +22,9 @@ ReducedRows::ReducedRows(const Sums& sums, const Layout& layout, const Schedule&
   const Matrix& upper = whole.upper;
   const Index slopes = layout.width - (intercept ? 1 : 0);
   const Index responses = upper.columns - slopes;
-  x_mean.assign(whole.means.begin(), whole.means.begin() + slopes);
-  y_mean.assign(whole.means.begin() + slopes, whole.means.end());
+  for (Index j = 0; j < upper.columns; ++j) {
+    (j < slopes ? x_mean : y_mean).push_back({whole.means[j]});
+  }
   // A redundant column has left a row of zeros.
   Index rank = 0;
   for (Index i = 0; i < slopes; ++i) rank += upper[i][i] != 0 ? 1 : 0;
@@ -46,31 +46,16 @@ std::vector<double> ReducedRows::scales() const {
   std::vector<double> result = column_squares(x);
   for (Index j = 0; j < x.columns; ++j) {
     const double deviation = std::sqrt(result[j]) / std::sqrt(weight);
-    result[j] = deviation > rounding * std::abs(x_mean[j]) ? deviation : 1;
+    result[j] = deviation > rounding * std::abs(x_mean[j].high) ? deviation : 1;
   }
   return result;
 }
 
-// With an intercept, the last row is for the mean.
-Matrix ReducedRows::fits(const Matrix& coefficients) const {
-  if (!intercept) return product(x, coefficients);
-  const Index count = coefficients.columns;
-  Matrix slopes(x.columns, count);
-  std::copy_n(coefficients[1], slopes.values.size(), slopes[0]);
-  Matrix result = product(x, slopes);
-  result.values.resize(++result.rows * count);
-  double* means = result[x.rows];
-  for (Index j = 0; j < x.columns; ++j) add_multiple(means, x_mean[j], slopes[j], count);
-  for (Index k = 0; k < count; ++k) means[k] = std::sqrt(weight) * (coefficients[0][k] + means[k]);
-  return result;
-}
-
-std::vector<double> ReducedRows::sse(Matrix fitted, Index response) const {
-  for (Index i = 0; i < fitted.rows; ++i) {
-    const double observed = i < y.rows ? y[i][response] : std::sqrt(weight) * y_mean[response];
-    for (Index k = 0; k < fitted.columns; ++k) fitted[i][k] -= observed;
+std::vector<double> ReducedRows::sse(Matrix predictions, Index response) const {
+  for (Index i = 0; i < y.rows; ++i) {
+    for (Index k = 0; k < predictions.columns; ++k) predictions[i][k] -= y[i][response];
   }
-  std::vector<double> result = column_squares(fitted);
+  std::vector<double> result = column_squares(predictions);
   for (double& value : result) value += least_sse[response];
   return result;
 }

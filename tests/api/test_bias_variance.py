@@ -96,7 +96,7 @@ def test_sizes_through_arrays_formulas_and_files(tmp_path):
     ]
     for result in results:
         assert_allclose(result.variance, SIGMA**2 * np.arange(2, 11) / 25)
-        assert_allclose(result.bias2, bias2, rtol=1e-6)
+        assert_allclose(result.bias2, bias2, rtol=1e-9)
         assert result.best == 2
     assert results[0].best_value == 3
 

@@ -26,9 +26,9 @@ def test_equals_scikit_learn(shape, intercept, weighted, solver):
     theirs = Ridge(2.5, fit_intercept=intercept, solver="svd").fit(X, y, w)
     expected = [theirs.intercept_] * intercept + list(theirs.coef_)
     options = {"intercept": intercept, "weights": w, "solver": solver}
-    assert_allclose(gf.fit(X, y, alpha=2.5, **options).coef, expected, rtol=1e-8, atol=1e-11)
+    assert_allclose(gf.fit(X, y, alpha=2.5, **options).coef, expected, rtol=1e-10, atol=1e-12)
     path = gf.ridge_path(X, y, alphas=[2.5], **options)
-    assert_allclose(path.coef[0], expected, rtol=1e-8, atol=1e-11)
+    assert_allclose(path.coef[0], expected, rtol=1e-10, atol=1e-12)
 
 
 @pytest.mark.parametrize("standardize", [False, True])
