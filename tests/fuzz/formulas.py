@@ -20,7 +20,7 @@ import gramfit as gf
 from gramfit import execution
 from gramfit.data import open_data
 from gramfit.data.base import TextOptions
-from gramfit.formula import PlanOptions, compile_formula
+from gramfit.formula import PlanBuilder, PlanOptions, formula_plan
 
 EXTREMES = [0.0, -0.0, 1.0, -1.0, 0.5, 3.0, 20.0, 5e-324, 1e-300, 1e18, 1e308, -1e308, np.inf]
 NUMBERS = ["0", "1", "2", "3", "7", "0.5", "-1", "1e-320", "1e308", "1e999", "9" * 25, "pi", "Inf"]
@@ -131,7 +131,7 @@ def damage(rng, step):
 
 def run_damaged(rng, formula, table):
     data, run = open_data(table, TextOptions()), execution.Run(threads=1)
-    plan = compile_formula(formula, data, run, PlanOptions())
+    plan = formula_plan(PlanBuilder(data.columns(), PlanOptions(), data, run, True), formula)
     steps = [damage(rng, step) if rng.random() < 0.5 else step for step in plan.steps]
     execution.execute(execution.SumRows(dataclasses.replace(plan, steps=tuple(steps))), data, run)
 
