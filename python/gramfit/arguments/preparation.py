@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,13 +18,20 @@ from ..formula import PlanBuilder, PlanOptions, array_plan, formula_plan
 from ..formula.specification import Specification
 from ..names import numbered
 from ..options import Given, covariance_of, run_of, text_of
-from ..plan import Plan
 from . import cache
 from .columns import ROLES, column_names, require_aligned, role_arrays, shaped, split_responses
 
 _WEIGHTS = ROLES["weights"]
 _NEEDS_COLUMNS = frozenset(("basis", "where", "by", "cluster"))
 _NOT_PLAIN = _NEEDS_COLUMNS | {"folds", "alpha"}
+
+
+class _ArrayModel(NamedTuple):
+    """What stands for a formula in a fit of X and y. `several` is whether y has two dimensions."""
+
+    columns: tuple[str, ...]
+    responses: tuple[str, ...]
+    several: bool
 
 
 def _name_roles(options: Given) -> tuple[Given, dict[str, Any]]:
@@ -64,20 +70,49 @@ def _plan_options(options: Given, missing: str) -> PlanOptions:
     )
 
 
-def _specification(plan: Plan, options: Given, **fields: Any) -> Specification:
-    return Specification(
-        plan,
-        qr=options.get("solver") == "qr",
-        where=options.get("where"),
-        cov=covariance_of(options),
-        text=text_of(options),
-        **fields,
-    )
+def _compile(model: str | _ArrayModel, builder: PlanBuilder, options: Given) -> Specification:
+    predictors: tuple[str, ...] = ()
+    if isinstance(model, str):
+        plan = formula_plan(builder, model)
+        columns, several = None, plan.response_count > 1
+    else:
+        columns, responses, several = model
+        taken = builder.option_columns | set(map(builder.scope.rename, responses))
+        predictors = tuple(name for name in columns if name not in taken)
+        intercept = bool(options.get("intercept", True))
+        plan = array_plan(builder, predictors, responses, intercept, options.get("basis"))
+    qr, where = options.get("solver") == "qr", options.get("where")
+    cov, text = covariance_of(options), text_of(options)
+    return Specification(plan, columns, predictors, several, qr, where, cov, text)
 
 
-def _cache_key(model: Hashable, columns: Sequence[Column], options: Given) -> Hashable:
+def _for_rows(
+    model: str | _ArrayModel, rows: Data, options: Given, may_scan: bool
+) -> Specification:
+    columns = rows.columns()
     names = tuple([(column.name, column.is_index) for column in columns])
-    return model, names, cache.options_key(options)
+    # The user's own function may change between fits, and must not be kept alive.
+    is_custom = isinstance(options.get("basis"), Custom)
+    key = None if is_custom else (model, names, cache.options_key(options))
+    if spec := cache.find(key, columns):
+        return spec
+    plan_options = _plan_options(options, "drop" if isinstance(model, str) else "raise")
+    builder = PlanBuilder(columns, plan_options, rows, run_of(options), may_scan)
+    spec = _compile(model, builder, options)
+    return spec if is_custom or builder.has_read_rows else cache.keep(key, spec, builder.scope)
+
+
+def _for_numbers(
+    width: int, responses: tuple[str, ...], several: bool, options: Given
+) -> Specification:
+    """The specification of a matrix of numbers, which is the same for all of one width."""
+    key = (width, responses, several, cache.options_key(options) if options else ())
+    if spec := cache.find(key):
+        return spec
+    model = _ArrayModel(numbered("x", width), responses, several)
+    columns = [Column(name, "number") for name in (*model.columns, *responses, _WEIGHTS)]
+    builder = PlanBuilder(columns, _plan_options(options, "raise"))
+    return cache.keep(key, _compile(model, builder, options), builder.scope)
 
 
 def prepare_formula_fit(
@@ -88,14 +123,7 @@ def prepare_formula_fit(
     options, extra = _name_roles(_unlisted(options, rows))
     require_aligned(data, extra)
     rows = with_columns(rows, extra)
-    columns = rows.columns()
-    key = _cache_key(formula, columns, options)
-    if spec := cache.find(key, columns):
-        return spec, rows
-    builder = PlanBuilder(columns, _plan_options(options, "drop"), rows, run_of(options), may_scan)
-    plan = formula_plan(builder, formula)
-    spec = _specification(plan, options, several=plan.response_count > 1)
-    return spec if builder.has_read_rows else cache.keep(key, spec, builder.scope), rows
+    return _for_rows(formula, rows, options, may_scan), rows
 
 
 def prepare_array_fit(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Specification, Data]:
@@ -108,55 +136,6 @@ def prepare_array_fit(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[S
         if rows := plain_arrays(spec.plan.number_names, spec.columns, X, vectors):
             return spec, rows
     return _for_any_arrays(X, y, options, may_scan)
-
-
-def _for_numbers(
-    width: int, responses: tuple[str, ...], several: bool, options: Given
-) -> Specification:
-    """The specification of a matrix of numbers, which is the same for all of one width."""
-    key = (width, responses, several, cache.options_key(options) if options else ())
-    if spec := cache.find(key):
-        return spec
-    names = numbered("x", width)
-    columns = [Column(name, "number") for name in (*names, *responses, _WEIGHTS)]
-    builder = PlanBuilder(columns, _plan_options(options, "raise"))
-    return cache.keep(key, _compile(builder, names, responses, several, options), builder.scope)
-
-
-def _for_columns(
-    rows: Data,
-    names: tuple[str, ...],
-    responses: tuple[str, ...],
-    several: bool,
-    options: Given,
-    may_scan: bool,
-) -> Specification:
-    """`names` are the columns of X, among those of `rows`."""
-    basis, columns = options.get("basis"), rows.columns()
-    if basis is not None and not isinstance(basis, Basis):
-        options = {**options, "basis": Custom(basis)}
-    # The user's own function may change between fits, and must not be kept alive.
-    is_custom = isinstance(options.get("basis"), Custom)
-    key = None if is_custom else _cache_key((names, responses, several), columns, options)
-    if spec := cache.find(key, columns):
-        return spec
-    builder = PlanBuilder(columns, _plan_options(options, "raise"), rows, run_of(options), may_scan)
-    spec = _compile(builder, names, responses, several, options)
-    return spec if is_custom or builder.has_read_rows else cache.keep(key, spec, builder.scope)
-
-
-def _compile(
-    builder: PlanBuilder,
-    names: tuple[str, ...],
-    responses: tuple[str, ...],
-    several: bool,
-    options: Given,
-) -> Specification:
-    taken = builder.option_columns | set(map(builder.scope.rename, responses))
-    predictors = tuple(name for name in names if name not in taken)
-    intercept = bool(options.get("intercept", True))
-    plan = array_plan(builder, predictors, responses, intercept, options.get("basis"))
-    return _specification(plan, options, columns=names, predictors=predictors, several=several)
 
 
 def _for_any_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Specification, Data]:
@@ -191,7 +170,10 @@ def _for_any_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Spe
             and options.get("weights", _WEIGHTS) == _WEIGHTS
         ):
             return _for_numbers(len(columns), tuple(responses), several, options), rows
-    return _for_columns(rows, columns, tuple(responses), several, options, may_scan), rows
+    if not isinstance(options.get("basis"), Basis | None):
+        options = {**options, "basis": Custom(options["basis"])}
+    model = _ArrayModel(columns, tuple(responses), several)
+    return _for_rows(model, rows, options, may_scan), rows
 
 
 def _apart_from(columns: tuple[str, ...], responses: dict[str, Any], named: bool) -> dict[str, Any]:
