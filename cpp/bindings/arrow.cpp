@@ -79,7 +79,7 @@ void bind_arrow(py::module_& module) {
            })
       .def("missing", missing)
       .def("text", text)
-      .def("dictionary", &ArrowColumn::dictionary);
+      .def("dictionaries", &ArrowColumn::dictionaries);
   py::class_<ArrowStream>(arrow, "Stream", py::module_local())
       .def(py::init(&import_stream), py::arg("producer"), py::arg("is_table"))
       .def_property_readonly("root", &ArrowStream::root, py::return_value_policy::copy)

@@ -65,15 +65,6 @@ py::str decode(std::string_view text, const char* errors = "replace") {
   return py::reinterpret_steal<py::str>(decoded);
 }
 
-py::tuple to_tuple(const Tally& tally) {
-  const py::dict words;
-  for (Index code = 0; code < tally.words.size(); ++code) {
-    words[decode(tally.words.labels()[code])] = tally.word_counts[code];
-  }
-  return py::make_tuple(words, tally.numbers, tally.distinct_numbers.size(), tally.points,
-                        tally.commas, tally.points_in_doubt, tally.commas_in_doubt);
-}
-
 py::tuple parse_texts(const std::vector<std::string_view>& texts, const ColumnFormat& column,
                       const MissingFormat& missing) {
   py::array_t<double> values(std::ssize(texts));
@@ -85,6 +76,42 @@ py::tuple parse_texts(const std::vector<std::string_view>& texts, const ColumnFo
     if (!value) faults[py::int_(i)] = decode(explain(texts[i], column));
   }
   return py::make_tuple(values, faults);
+}
+
+// The labels, None where missing, and the positions of the words and of the faults among them.
+py::tuple label_texts(const std::vector<std::string_view>& texts, const ColumnFormat& column,
+                      const MissingFormat& missing) {
+  py::list labels;
+  py::list words;
+  const py::dict faults;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const Label label = label_of(texts[i], column, missing);
+    labels.append(label.state == Label::State::missing ? py::object(py::none())
+                                                       : decode(label.text));
+    if (label.state == Label::State::word) words.append(i);
+    if (label.state == Label::State::bad) faults[py::int_(i)] = decode(explain(texts[i], column));
+  }
+  return py::make_tuple(labels, words, faults);
+}
+
+void set_unicode_form(ColumnFormat& column, const std::string& form) {
+  // Combining marks start at U+0300.
+  column.first_unstable = form == "NFC" ? 0xcc : 0x80;
+  column.normalize = [form](std::span<std::string* const> labels) {
+    const py::gil_scoped_acquire gil;
+    const py::object normalize = py::module_::import("unicodedata").attr("normalize");
+    const py::str name(form);
+    for (std::string* label : labels) *label = normalize(name, *label).cast<std::string>();
+  };
+}
+
+void translate_codes_are_text(std::exception_ptr raised) {
+  try {
+    std::rethrow_exception(std::move(raised));
+  } catch (const CodesAreText& error) {
+    py::set_error(py::module_::import("gramfit.data.base").attr("CodesAreText"),
+                  py::make_tuple(decode(error.file), error.column, decode(error.what())));
+  }
 }
 
 void bind_formats(py::module_& module) {
@@ -104,6 +131,8 @@ void bind_formats(py::module_& module) {
            [](ColumnFormat& column, Strings patterns, Strings rivals) {
              column.dates = {std::move(patterns), std::move(rivals)};
            })
+      .def("set_unicode_form", set_unicode_form)
+      .def_readwrite("strict_in", &ColumnFormat::strict_in)
       .def_readwrite("doubtful_word", &ColumnFormat::doubtful_word)
       .def_readwrite("doubtful_line", &ColumnFormat::doubtful_line);
   py::class_<MissingFormat>(module, "MissingFormat", py::module_local())
@@ -143,31 +172,70 @@ void bind_sample(py::module_& module) {
             }
             return texts;
           })
-      .def("tally", [](const Sample& sample, Index position, Index first_row, Index most_rows) {
-        return to_tuple(sample.tally(position, first_row, most_rows));
+      .def("tally", &Sample::tally);
+}
+
+Tally tally_texts(const std::vector<std::string_view>& texts, const std::vector<Index>& counts) {
+  Tally tally;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    tally.add(bare(texts[i]), counts.empty() ? 1 : counts.at(i));
+  }
+  return tally;
+}
+
+void bind_tally(py::module_& module) {
+  py::class_<WordCounts>(module, "WordCounts", py::module_local())
+      .def_readonly("distinct", &WordCounts::distinct)
+      .def_property_readonly("first", [](const WordCounts& counts) { return decode(counts.first); })
+      .def_readonly("are_booleans", &WordCounts::are_booleans)
+      .def_readonly("dates", &WordCounts::dates)
+      .def_readonly("amounts", &WordCounts::amounts)
+      .def_readonly("amount_rows", &WordCounts::amount_rows)
+      .def_readonly("others", &WordCounts::others)
+      .def_readonly("other_rows", &WordCounts::other_rows);
+  py::class_<Tally>(module, "Tally", py::module_local())
+      .def(py::init(&tally_texts), py::arg("texts") = py::tuple(), py::arg("counts") = py::tuple())
+      .def_readonly("numbers", &Tally::numbers)
+      .def_readonly("points", &Tally::points)
+      .def_readonly("commas", &Tally::commas)
+      .def_readonly("points_in_doubt", &Tally::points_in_doubt)
+      .def_readonly("commas_in_doubt", &Tally::commas_in_doubt)
+      .def_readonly("formatted", &Tally::formatted)
+      .def_property_readonly(
+          "has_decimal_marks",
+          [](const Tally& tally) {
+            return tally.points + tally.commas + tally.points_in_doubt + tally.commas_in_doubt > 0;
+          })
+      .def_property_readonly("distinct_numbers",
+                             [](const Tally& tally) { return tally.distinct_numbers.size(); })
+      .def_property_readonly("distinct_words",
+                             [](const Tally& tally) { return tally.words.size(); })
+      .def("words",
+           [](const Tally& tally) {
+             py::list words;
+             for (const std::string& word : tally.words.labels()) words.append(decode(word));
+             return words;
+           })
+      .def("merge", &Tally::merge)
+      .def("count_words", [](const Tally& tally, const Strings& markers, Strings date_patterns) {
+        return tally.count_words(markers, {std::move(date_patterns), {}});
       });
+  module.def("tally_next_part", [](Source& source) -> std::optional<Tally> {
+    const py::gil_scoped_release released;
+    Tally tally;
+    if (!tally_next_part(source, tally)) return {};
+    return tally;
+  });
 }
 
 void bind_values(py::module_& module) {
-  module.def("tally", [](const std::vector<std::string_view>& texts) {
-    Tally tally;
-    for (const std::string_view text : texts) tally.add(bare(text));
-    return to_tuple(tally);
-  });
-  module.def("tally_next_part", [](Source& source) -> py::object {
-    Tally tally;
-    const bool has_part = [&] {
-      const py::gil_scoped_release released;
-      return tally_next_part(source, tally);
-    }();
-    return has_part ? to_tuple(tally) : py::object(py::none());
-  });
   module.def("count_dates", [](const std::vector<std::string_view>& texts, Strings patterns) {
     const DateFormat format = {std::move(patterns), {}};
     return std::ranges::count_if(
         texts, [&](std::string_view text) { return parse_date(text, format).has_value(); });
   });
   module.def("parse", parse_texts);
+  module.def("label", label_texts);
 }
 
 }  // namespace
@@ -176,7 +244,9 @@ void bind_csv(py::module_& module) {
   py::module_ csv = module.def_submodule("csv");
   csv.attr("longest_record") = longest_record;
   csv.attr("most_fields") = most_fields;
+  py::register_local_exception_translator(translate_codes_are_text);
   bind_formats(csv);
+  bind_tally(csv);
   bind_sample(csv);
   bind_values(csv);
   csv.def("file_source",

@@ -192,13 +192,14 @@ LevelBuffer ArrowColumn::encode_text(Index first, Index count) const {
   return levels;
 }
 
-ArrowColumn ArrowColumn::dictionary() const {
-  ArrowColumn values(format_, 0);
-  if (index_format_ != 0 && !pieces_.empty()) {
-    const auto& array = pieces_.front().array;
-    values.append({array, array->dictionary}, 0, array->dictionary->length);
+std::vector<ArrowColumn> ArrowColumn::dictionaries() const {
+  std::vector<ArrowColumn> found;
+  if (index_format_ == 0) return found;
+  for (const Piece& piece : pieces_) {
+    const ArrowArray* values = piece.array->dictionary;
+    found.emplace_back(format_, 0).append({piece.array, values}, 0, values->length);
   }
-  return values;
+  return found;
 }
 
 }  // namespace gramfit

@@ -31,8 +31,8 @@ class ArrowColumn {
 
   LevelBuffer encode_text(Index first, Index count) const;
 
-  // The values of the first batch's dictionary.
-  ArrowColumn dictionary() const;
+  // The values of each batch's dictionary.
+  std::vector<ArrowColumn> dictionaries() const;
 
  private:
   struct Piece {

@@ -56,6 +56,23 @@ auto converter(NumberType type) {
   return converters[static_cast<std::size_t>(type)];
 }
 
+// A count of nanoseconds has more digits than a double. Rounded first, it would give an instant
+// another value than it has in any other unit, or as text.
+void read_nanoseconds(const NumberColumn& column, Index first, Index count, double* out) {
+  constexpr std::int64_t second = 1'000'000'000;
+  for (Index row = 0; row < count; ++row) {
+    const auto ticks = static_cast<std::int64_t>(read_word(column, first + row));
+    const std::int64_t seconds = (ticks / second) - (ticks % second < 0 ? 1 : 0);
+    const std::int64_t rest = (ticks % second) + (ticks % second < 0 ? second : 0);
+    // Within the first second, as short durations are, the sum below would cancel.
+    const double microseconds =
+        seconds == -1 ? static_cast<double>(ticks) / 1e3
+                      : (static_cast<double>(seconds) * 1e6) + (static_cast<double>(rest) / 1e3);
+    out[row] =
+        ticks == std::numeric_limits<std::int64_t>::min() ? missing : microseconds / 86'400e6;
+  }
+}
+
 void blank_invalid(const NumberColumn& column, Index first, Index count, double* out) {
   for (Index row = 0; row < count; ++row) {
     const Index bit = column.validity_offset + first + row;
@@ -70,10 +87,19 @@ void blank_invalid(const NumberColumn& column, Index first, Index count, double*
 
 }  // namespace
 
+std::uint64_t read_word(const NumberColumn& column, Index row) {
+  std::array<std::byte, sizeof(std::uint64_t)> bytes{};
+  std::memcpy(bytes.data(), column.data + (row * column.stride), bytes.size());
+  if (column.swapped) std::ranges::reverse(bytes);
+  return std::bit_cast<std::uint64_t>(bytes);
+}
+
 void read_numbers(const NumberColumn& column, Index first, Index count, double* out) {
-  converter(column.type)(column, first, count, out);
-  if (const double ticks = column.ticks_per_day; ticks != 0) {
-    for (Index row = 0; row < count; ++row) {
+  if (const double ticks = column.ticks_per_day; ticks == 86'400e9) {
+    read_nanoseconds(column, first, count, out);
+  } else {
+    converter(column.type)(column, first, count, out);
+    for (Index row = 0; ticks != 0 && row < count; ++row) {
       out[row] = out[row] == -0x1p63 ? missing : out[row] / ticks;
     }
   }

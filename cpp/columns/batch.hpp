@@ -65,6 +65,9 @@ struct Batch {
 // A row of totals is looked for among so many last rows, as means and counts may follow it.
 inline constexpr Index closing_rows = 6;
 
+// The bits of a row of a 64-bit type, in this machine's byte order.
+std::uint64_t read_word(const NumberColumn& column, Index row);
+
 // Converts rows [first, first + count) to float64, with NaN where missing.
 void read_numbers(const NumberColumn& column, Index first, Index count, double* out);
 

@@ -25,13 +25,6 @@ std::uint32_t hash_text(std::string_view text) {
   return static_cast<std::uint32_t>(mix_bits(hash));
 }
 
-std::uint64_t read_word(const NumberColumn& column, Index row) {
-  std::array<std::byte, sizeof(std::uint64_t)> bytes{};
-  std::memcpy(bytes.data(), column.data + (row * column.stride), bytes.size());
-  if (column.swapped) std::ranges::reverse(bytes);
-  return std::bit_cast<std::uint64_t>(bytes);
-}
-
 }  // namespace
 
 std::size_t LevelTable::slot_of(std::string_view label, std::uint32_t hash) const {

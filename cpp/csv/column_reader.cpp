@@ -65,7 +65,9 @@ Index ColumnReader::read(const Splitter& splitter, std::span<const Record> recor
   const Fields fields = splitter.column(column_->position);
   Index good = 0;
   if (column_->role != Role::number) {
+    const std::size_t known = labels_.size();
     good = read_levels(fields, records);
+    if (column_->normalize) normalize_labels(known);
   } else if (double* out = values_.data() + rows_; column_->kind != Kind::number) {
     good = read_values(fields, records, out);
   } else {
@@ -181,11 +183,23 @@ std::int32_t ColumnReader::code_of(std::string_view field) {
   if (spelling == std::ssize(code_of_spelling_)) {
     Label label = label_of(field, *column_, *missing_);
     if (label.state == Label::State::bad) return bad_code;
-    const bool is_present = label.state == Label::State::present;
+    if (label.state == Label::State::word && column_->strict_in) {
+      throw CodesAreText(*column_, label.text);
+    }
+    const bool is_present = label.state != Label::State::missing;
     code_of_spelling_.push_back(is_present ? static_cast<std::int32_t>(labels_.size()) : -1);
     if (is_present) labels_.push_back(std::move(label.text));
   }
   return code_of_spelling_[spelling];
+}
+
+void ColumnReader::normalize_labels(std::size_t first) {
+  const auto may_change = [this](unsigned char byte) { return byte >= column_->first_unstable; };
+  std::vector<std::string*> unstable;
+  for (std::string& label : std::span(labels_).subspan(first)) {
+    if (std::ranges::any_of(label, may_change)) unstable.push_back(&label);
+  }
+  if (!unstable.empty()) column_->normalize(unstable);
 }
 
 Column ColumnReader::view() const {

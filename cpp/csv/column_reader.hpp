@@ -41,6 +41,7 @@ class ColumnReader {
   Index read_values(Fields fields, std::span<const Record> records, double* out);
   Index read_levels(Fields fields, std::span<const Record> records);
   std::int32_t code_of(std::string_view field);
+  void normalize_labels(std::size_t first);
 
   const ColumnFormat* column_ = nullptr;
   const MissingFormat* missing_ = nullptr;

@@ -32,6 +32,13 @@ inline bool is_among(std::string_view text, std::span<const std::string> words) 
                              [=](std::string_view word) { return same_letters(word, text); });
 }
 
+// Removes the prefix, if the text has it.
+inline bool take(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
 inline std::string_view trim(std::string_view field) {
   while (!field.empty() && is_padding(field.front())) field.remove_prefix(1);
   while (!field.empty() && is_padding(field.back())) field.remove_suffix(1);

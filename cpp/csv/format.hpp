@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,6 +32,12 @@ struct ColumnFormat {
   // For a text column whose head has few words, which may yet prove strays among numbers.
   std::string doubtful_word = {};
   Index doubtful_line = 0;  // 0 if unknown
+  // If set, a word among levels that are numbers or booleans is an error that names this file.
+  std::optional<std::string> strict_in = {};
+  // If set, puts labels into one Unicode form. Those whose bytes all lie below `first_unstable`
+  // are in that form already.
+  std::function<void(std::span<std::string* const>)> normalize = {};
+  unsigned char first_unstable = 0x80;
 };
 
 // What stands for a missing value. An empty field always does.

@@ -18,21 +18,10 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-bool take(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
 std::string_view take_digits(std::string_view& text) {
   const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
   text.remove_prefix(digits.size());
   return digits;
-}
-
-// True for a minus, the typographic one included.
-bool take_sign(std::string_view& text) {
-  return !take(text, "+") && (take(text, "-") || take(text, "\xe2\x88\x92"));
 }
 
 std::string_view group_mark(std::string_view text, char decimal) {
@@ -58,6 +47,13 @@ bool take_groups(std::string_view& text, std::string_view mark, std::string& dig
 }
 
 }  // namespace
+
+bool take_sign(std::string_view& text) {
+  // Typesetting and word processors turn a minus into any of these.
+  constexpr std::array<std::string_view, 7> minuses = {"-", "−", "–", "‐", "‑", "‒", "－"};
+  if (text.empty() || is_digit(text.front()) || take(text, "+")) return false;
+  return std::ranges::any_of(minuses, [&](std::string_view minus) { return take(text, minus); });
+}
 
 bool is_plain_number(std::string_view text) {
   take(text, "-");

@@ -15,6 +15,9 @@ struct NumberFormat {
   bool is_settled = true;
 };
 
+// Removes any sign. True for a minus.
+bool take_sign(std::string_view& text);
+
 // Whether the text is just digits, with an optional minus and an optional point among them.
 bool is_plain_number(std::string_view text);
 

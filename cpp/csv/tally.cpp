@@ -1,11 +1,39 @@
 #include "csv/tally.hpp"
 
 #include <functional>
+#include <map>
+#include <ranges>
 
+#include "csv/amounts.hpp"
 #include "csv/field.hpp"
 #include "csv/numbers.hpp"
 
 namespace gramfit::csv {
+namespace {
+
+// More whole numbers than this before one word, as in "36 months", are measurements.
+constexpr Index most_labels_of_a_unit = 20;
+
+// Such as #DIV/0!, #NAME? and ####.
+bool is_spreadsheet_error(std::string_view word) {
+  if (!take(word, "#")) return false;
+  if (word.find_first_not_of('#') == std::string_view::npos) return true;
+  return word.size() > 1 && (word.ends_with('!') || word.ends_with('?')) &&
+         word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") == word.size() - 1;
+}
+
+// Such as 1.2.10 and 10.4.11, which would pass for dates.
+bool is_version(std::string_view word) {
+  std::string shape(word);
+  std::ranges::replace_if(shape, is_digit, '0');
+  return shape == "0.0.00" || shape == "0.00.00" || shape == "00.0.00";
+}
+
+bool is_formatting(char byte) {
+  return byte == ',' || byte == '\'' || static_cast<unsigned char>(byte) > 0x7f;
+}
+
+}  // namespace
 
 void Tally::add(std::string_view text, Index count) {
   if (text.empty()) return;
@@ -23,6 +51,7 @@ void Tally::add(std::string_view text, Index count) {
       word_counts.push_back(count);
       return;
     }
+    if (std::ranges::any_of(text, is_formatting)) formatted += count;
     if (!with_point || !with_comma) {
       (with_point ? points : commas) += count;
     } else if (*with_point != *with_comma) {
@@ -32,6 +61,56 @@ void Tally::add(std::string_view text, Index count) {
   numbers += count;
   const std::size_t hash = std::hash<std::string_view>()(text);
   distinct_numbers.add(&hash);
+}
+
+void Tally::merge(const Tally& other) {
+  for (const auto field : {&Tally::numbers, &Tally::points, &Tally::commas, &Tally::points_in_doubt,
+                           &Tally::commas_in_doubt, &Tally::formatted}) {
+    this->*field += other.*field;
+  }
+  for (Index i = 0; i < other.distinct_numbers.size(); ++i) {
+    distinct_numbers.add(other.distinct_numbers.key(i));
+  }
+  for (Index i = 0; i < other.words.size(); ++i) add(other.words.labels()[i], other.word_counts[i]);
+}
+
+WordCounts Tally::count_words(std::span<const std::string> markers, const DateFormat& dates) const {
+  WordCounts counts;
+  Index spelt_out = 0;
+  Index trues = 0;
+  Index falses = 0;
+  std::map<std::string_view, std::pair<Index, Index>> words_and_rows_of_unit;
+  for (Index code = 0; code < words.size(); ++code) {
+    const std::string& word = words.labels()[code];
+    if (is_among(word, markers)) continue;
+    if (counts.distinct++ == 0) counts.first = word;
+    spelt_out += same_letters(word, "true") || same_letters(word, "false") ? 1 : 0;
+    trues += same_letters(word, "t") ? 1 : 0;
+    falses += same_letters(word, "f") ? 1 : 0;
+    if (is_spreadsheet_error(word)) continue;
+    const bool has_digit = std::ranges::any_of(word, is_digit);
+    if (has_digit && !is_version(word) && parse_date(word, dates)) ++counts.dates;
+    const Amount amount = has_digit ? amount_in(word) : Amount{};
+    const bool is_amount = amount.likeness == Amount::Likeness::certain;
+    ++(is_amount ? counts.amounts : counts.others);
+    (is_amount ? counts.amount_rows : counts.other_rows) += word_counts[code];
+    if (amount.likeness == Amount::Likeness::possible) {
+      auto& [distinct, rows] = words_and_rows_of_unit[amount.unit];
+      ++distinct;
+      rows += word_counts[code];
+    }
+  }
+  for (const auto& [distinct, rows] : std::views::values(words_and_rows_of_unit)) {
+    // Seats such as 12A have many letters, and addresses many streets.
+    if (distinct <= most_labels_of_a_unit || 4 * distinct < 3 * counts.distinct) continue;
+    counts.amounts += distinct;
+    counts.amount_rows += rows;
+    counts.others -= distinct;
+    counts.other_rows -= rows;
+  }
+  counts.are_booleans = spelt_out == counts.distinct ||
+                        (trues > 0 && falses > 0 && trues + falses == counts.distinct);
+  return counts;
 }
 
 bool tally_next_part(Source& source, Tally& tally) {

@@ -47,11 +47,12 @@ bool is_ambiguous(std::string_view text, const ColumnFormat& column) {
 
 // Whole numbers keep every digit, so that long identifiers stay distinct.
 std::string label_of_number(std::string_view text, double value) {
-  const std::size_t first = text.find_first_not_of("+-0");
-  if (std::abs(value) < 0x1p53 || !std::ranges::all_of(text.substr(first), is_digit)) {
-    return number_label(value);
-  }
-  return std::string(value < 0 ? "-" : "").append(text.substr(first));
+  if (std::abs(value) < 0x1p53) return number_label(value);
+  take_sign(text);
+  const std::size_t last = text.find_last_not_of('0');
+  if (text.find('.') == last) text = text.substr(0, last);
+  if (!std::ranges::all_of(text, is_digit)) return number_label(value);
+  return std::string(value < 0 ? "-" : "").append(text.substr(text.find_first_not_of('0')));
 }
 
 }  // namespace
@@ -81,7 +82,7 @@ Label label_of(std::string_view field, const ColumnFormat& column, const Missing
     if (std::isnan(*value)) return {missing};
     return {present, label_of_number(bare(field), *value)};
   }
-  return {is_ambiguous(bare(field), column) ? bad : present, std::move(text)};
+  return {is_ambiguous(bare(field), column) ? bad : word, std::move(text)};
 }
 
 std::string explain(std::string_view field, const ColumnFormat& column) {
@@ -106,7 +107,9 @@ std::string explain(std::string_view field, const ColumnFormat& column) {
            ". If the file's mark is '" + other + "', give decimal='" + other + "'.";
   }
   if (std::ranges::any_of(text, is_digit)) {
-    return "is not a plain number, such as -1234.5, with no unit or symbol. " + remedy;
+    return "is not a plain number, such as -1234.5, with no unit or symbol. Remove those from the "
+           "column. " +
+           remedy;
   }
   return "is not a number. " + remedy;
 }

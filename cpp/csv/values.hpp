@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "columns/errors.hpp"
 #include "csv/format.hpp"
 
 namespace gramfit::csv {
@@ -14,9 +15,18 @@ std::optional<double> value_of(std::string_view field, const ColumnFormat& colum
                                const MissingFormat& missing);
 
 struct Label {
-  enum class State : std::uint8_t { present, missing, bad };
+  enum class State : std::uint8_t { present, word, missing, bad };  // a word among values
   State state;
   std::string text = {};
+};
+
+// Levels that were taken for numbers or booleans have turned out to be text.
+struct CodesAreText : DataError {
+  CodesAreText(const ColumnFormat& format, std::string_view word)
+      : DataError(quote(word)), file(format.strict_in.value_or("")), column(format.name) {}
+
+  std::string file;
+  std::string column;
 };
 
 Label label_of(std::string_view field, const ColumnFormat& column, const MissingFormat& markers);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -38,12 +39,14 @@ def positions_of(wanted: Sequence[str], names: Sequence[str], place: str) -> lis
 
 
 def find_name(wanted: str, available: Sequence[str]) -> int | None:
-    """The position of `wanted`, or else of the only name that differs from it in letter case."""
+    """The position of `wanted`, or of the only name that differs in Unicode form or letter case."""
     if wanted in available:
         return available.index(wanted)
-    folded = wanted.casefold()
-    matches = [index for index, name in enumerate(available) if name.casefold() == folded]
-    return matches[0] if len(matches) == 1 else None
+    composed = [unicodedata.normalize("NFC", name) for name in (*available, wanted)]
+    for *names, target in (composed, [name.casefold() for name in composed]):
+        if names.count(target) == 1:
+            return names.index(target)
+    return None
 
 
 def suggestion(wanted: str, available: Sequence[str], noun: str = "columns") -> str:

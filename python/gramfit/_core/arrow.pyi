@@ -25,8 +25,8 @@ class Column:
         """Whether all the values, of `width` bytes, can be borrowed at once and none is missing."""
     def missing(self, first: int, count: int) -> NDArray[np.bool_] | None: ...
     def text(self, first: int, count: int) -> tuple[NDArray[np.int32], list[str]]: ...
-    def dictionary(self) -> Column:
-        """The values of the first batch's dictionary."""
+    def dictionaries(self) -> list[Column]:
+        """The values of each batch's dictionary."""
 
 class Stream:
     """The batches of an object with `__arrow_c_stream__`: a table, or else one column."""

@@ -1,12 +1,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 from ..plan import Floats, Kind, Role
 from . import Source
-
-_Tally: TypeAlias = tuple[dict[str, int], int, int, int, int, int, int]
-"""The fields of `sources.text.tally.Tally`, in order."""
 
 longest_record: int
 most_fields: int
@@ -17,6 +13,8 @@ class ColumnFormat:
     doubtful_word: str
     """If set, it is an error for this text column to turn into numbers further down."""
     doubtful_line: int
+    strict_in: str | None
+    """If set, a word among levels that are values raises CodesAreText, which names this file."""
 
     def __init__(self, name: str, position: int, kind: Kind, role: Role, /) -> None: ...
     def set_numbers(self, decimals: str, thousands: str, is_settled: bool, /) -> None:
@@ -24,6 +22,7 @@ class ColumnFormat:
 
         Unless `is_settled`, a value that the other decimal mark would change is an error.
         """
+    def set_unicode_form(self, form: str, /) -> None: ...
     def set_dates(self, patterns: Sequence[str], rivals: Sequence[str], /) -> None:
         """The first of `patterns` that matches is right. Otherwise the `rivals` must agree."""
 
@@ -45,6 +44,41 @@ class Format:
     ) -> None:
         """A space as `separator` stands for any run of spaces and tabs."""
 
+class WordCounts:
+    """Of distinct words, other than markers of missing values, and of the rows that hold them."""
+
+    distinct: int
+    first: str
+    are_booleans: bool
+    dates: int
+    amounts: int
+    """Numbers with a unit or a currency."""
+    amount_rows: int
+    others: int
+    """Neither amounts nor a spreadsheet's errors."""
+    other_rows: int
+
+class Tally:
+    """What some of a column's values are. A word is no number under either decimal mark."""
+
+    numbers: int
+    distinct_numbers: int
+    distinct_words: int
+    points: int
+    """Numbers only if the mark is a point, such as 1.5 and 1,234,567."""
+    commas: int
+    points_in_doubt: int
+    """Numbers that differ between the marks, such as 1.234."""
+    commas_in_doubt: int
+    has_decimal_marks: bool
+    formatted: int
+    """Numbers that no code would look like, such as 2,5."""
+
+    def __init__(self, texts: Sequence[str] = (), counts: Sequence[int] = ()) -> None: ...
+    def words(self) -> list[str]: ...
+    def merge(self, other: Tally, /) -> None: ...
+    def count_words(self, markers: Sequence[str], dates: Sequence[str], /) -> WordCounts: ...
+
 class Sample:
     """The first whole records of some text, split as the reader would split them."""
 
@@ -61,10 +95,9 @@ class Sample:
         """Bytes that are not UTF-8 become lone surrogates."""
     def column(self, position: int, /) -> list[str]:
         """A text for each row, without quotes or padding."""
-    def tally(self, position: int, first_row: int, most_rows: int, /) -> _Tally: ...
+    def tally(self, position: int, first_row: int, most_rows: int, /) -> Tally: ...
 
-def tally(texts: Sequence[str], /) -> _Tally: ...
-def tally_next_part(source: Source, /) -> _Tally | None:
+def tally_next_part(source: Source, /) -> Tally | None:
     """Of a source whose first column is verbatim. None at its end."""
 
 def count_dates(texts: Sequence[str], patterns: Sequence[str], /) -> int: ...
@@ -72,6 +105,11 @@ def parse(
     texts: Sequence[str], column: ColumnFormat, missing: MissingFormat, /
 ) -> tuple[Floats, dict[int, str]]:
     """The values, and for each text that has none the reason, as in "is not a number."."""
+
+def label(
+    texts: Sequence[str], column: ColumnFormat, missing: MissingFormat, /
+) -> tuple[list[str | None], list[int], dict[int, str]]:
+    """The labels, None where missing; where words stand among values; and the faults."""
 
 def file_source(path: Path, offset: int, size: int, format: Format, block_bytes: int, /) -> Source:
     """Plain UTF-8, from `offset` on. It is an error if the file ends before `size`."""

@@ -34,6 +34,7 @@ _DTYPES: dict[str, np.dtype[Any]] = {
     }.items()
 }
 _NARROW_TIMES = ("tdD", "tts", "ttm")
+_PERIOD, _BYTE_BOOLEAN = b"pandas.period", b"arrow.bool8"
 
 
 class ArrowSeries(Series):
@@ -49,7 +50,9 @@ class ArrowSeries(Series):
         self._keep_order = keep_order or field.ordered
         self.is_categorical = field.is_dictionary and self._format != "b"
         self.is_utc = self._format.startswith("ts") and self._details != ""
-        dtype = _DTYPES.get(self._format)
+        self._extension = field.metadata("ARROW:extension:name")
+        self.holds_dates = self._format[:2] in ("ts", "td") or self._extension == _PERIOD
+        dtype = None if self._extension in (_PERIOD, _BYTE_BOOLEAN) else _DTYPES.get(self._format)
         if dtype is not None and dtype.kind in "fiu" and column.is_whole(dtype.itemsize):
             self.array = column.values(0, self.rows, dtype)
 
@@ -81,6 +84,11 @@ class ArrowSeries(Series):
         else:
             raise UnusableType("lists, structures, bytes or intervals")
         missing = self._column.missing(start, count)
+        if self._extension == _BYTE_BOOLEAN:
+            values = values != 0
+        elif self._extension == _PERIOD:
+            ordinals = values if missing is None else np.where(missing, 0, values)
+            values = _period_starts(ordinals, self._field.metadata("ARROW:extension:metadata"))
         return values if missing is None else Masked(values, missing)
 
     def spell(self, start: int, stop: int) -> Levels:
@@ -121,18 +129,19 @@ class ArrowSeries(Series):
             codes[missing] = -1
         return relabel(codes, labels)
 
-    def declared_levels(self) -> tuple[str, ...]:
+    def level_orders(self) -> Iterator[list[str]]:
         if (packed := self._field.metadata("_PL_ENUM_VALUES2")) is not None:
-            return tuple(_unpack_polars_enum(packed))
-        if not self._keep_order:
-            return ()
-        entries = ArrowSeries(self._column.dictionary(), self._field)
-        codes, labels = entries.spell(0, entries.rows)
-        return tuple(dict.fromkeys(labels[code] for code in codes.tolist() if code >= 0))
+            yield list(_unpack_polars_enum(packed))
+        elif self._keep_order:
+            for dictionary in self._column.dictionaries():
+                codes, labels = ArrowSeries(dictionary, self._field).spell(0, len(dictionary))
+                yield [labels[code] for code in codes.tolist() if code >= 0]
 
     def stored_type(self) -> Any:
         import pyarrow as pa
 
+        if self._extension in (_PERIOD, _BYTE_BOOLEAN):
+            return super().stored_type()
         unit = _UNITS.get(self._format[-1])
         if self._format == "d":
             precision, scale, _ = self._decimal
@@ -155,6 +164,17 @@ def _decimals_to_floats(words: NDArray[Any], scale: int) -> NDArray[np.float64]:
         total = wide @ np.ldexp(np.longdouble(1), 64 * np.arange(words.shape[1]))
     power = total.dtype.type(10) ** abs(scale)
     return np.asarray(total / power if scale >= 0 else total * power, np.float64)
+
+
+def _period_starts(ordinals: NDArray[Any], details: bytes | None) -> NDArray[Any]:
+    import json
+
+    try:
+        import pandas as pd
+    except ModuleNotFoundError:
+        raise UnusableType("pandas' periods, which need pandas to be installed") from None
+    dtype = pd.PeriodDtype(json.loads(details or b"{}").get("freq"))
+    return np.asarray(pd.arrays.PeriodArray(ordinals, dtype=dtype).to_timestamp())
 
 
 def _unpack_polars_enum(packed: bytes) -> Iterator[str]:

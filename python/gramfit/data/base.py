@@ -13,21 +13,79 @@ from ..errors import DataError
 from ..plan import Input, Kind
 
 
-@dataclass(frozen=True)
-class Column:
-    """A column on offer. `kind` is None for a type that cannot be modelled, such as lists."""
+class Finding(NamedTuple):
+    """What a column holds. A kind is None for a type that cannot be modelled, such as lists."""
 
-    name: str
     kind: Kind | None
+    category_kind: Kind | None
+    """Under C(), by= and the like, where numerals with a word among them are text."""
+    is_doubtful: bool = False
+    """Whether there was so little to go on that another file may know better."""
     declared_levels: tuple[str, ...] = ()
-    is_index: bool = False
 
-    def is_doubtful(self) -> bool:
-        """Whether there was so little to go on that another file may know its kind better."""
-        return False
+
+class Column:
+    """A column on offer. Subclasses read values to `_find` what it holds, and only if asked."""
+
+    _finding: Finding | None = None
+
+    def __init__(
+        self,
+        name: str,
+        kind: Kind | None,
+        declared_levels: tuple[str, ...] = (),
+        is_index: bool = False,
+        category_kind: Kind | None = None,
+    ) -> None:
+        self.name, self.is_index = name, is_index
+        self._finding = Finding(kind, category_kind or kind, False, declared_levels)
+
+    def _find(self) -> Finding:
+        raise NotImplementedError
+
+    @property
+    def finding(self) -> Finding:
+        # Python 3.11's cached_property takes a lock, which a small fit would feel.
+        if self._finding is None:
+            self._finding = self._find()
+        return self._finding
+
+    @property
+    def kind(self) -> Kind | None:
+        return self.finding.kind
+
+    @property
+    def declared_levels(self) -> tuple[str, ...]:
+        """In the order that the column's first rows declare."""
+        return self.finding.declared_levels
+
+    def level_orders(self) -> Iterable[tuple[str, ...]]:
+        """The order that each part of the column declares. This may read all of it."""
+        return [self.declared_levels]
+
+    def declare_category(self) -> Kind | None:
+        """Says that the column is a category, whatever it holds further down. Its kind as one."""
+        return self.finding.category_kind
 
     def accept_mixture(self) -> None:
-        """Says that the column is a category, whatever it holds further down."""
+        self.declare_category()
+
+
+class CodesAreText(DataError):
+    """Raised with a place, a column and a quoted value that shows its levels not to be numbers."""
+
+    @property
+    def column(self) -> str:
+        return str(self.args[1])
+
+    def __str__(self) -> str:
+        place, column, value = self.args
+        return (
+            f"{place}{': ' if place else ''}column {column!r} holds {value}, so its levels are "
+            "text. Earlier rows held only numbers or booleans, and were matched by value, so that "
+            "007 and 7 were one level. Put these rows first, or give all the rows as files in one "
+            "call. If the value marks a missing one, list it in na_values."
+        )
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, reduce
+from itertools import chain, islice
 from typing import Any
 
 from .. import _core
 from ..errors import DataError
 from ..names import find_name
 from ..plan import Input, Kind
-from .base import Column, Data, Shard, TextOptions
+from ..plan.labels import merged_order
+from .base import Column, Data, Finding, Shard, TextOptions
 from .table import Frame
 
 _PIECES_ASKED = 200
@@ -32,8 +33,7 @@ class Chain(Data):
 
     @cached_property
     def _columns(self) -> Sequence[Column]:
-        later = self.pieces[1 : 1 + _PIECES_ASKED]
-        return [_SharedColumn(column, later) for column in self.pieces[0].columns()]
+        return [_SharedColumn(column, self.pieces) for column in self.pieces[0].columns()]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         for piece in self.pieces:
@@ -60,41 +60,55 @@ class Chain(Data):
 class _SharedColumn(Column):
     """A column of several pieces, as the first piece that is sure of its kind has it."""
 
-    _first: Column
-    _later: Sequence[Data]
-
-    def __init__(self, first: Column, later: Sequence[Data]) -> None:
-        vars(self).update(name=first.name, is_index=first.is_index, _first=first, _later=later)
+    def __init__(self, first: Column, pieces: Sequence[Data]) -> None:
+        self.name, self.is_index = first.name, first.is_index
+        self._first, self._pieces = first, pieces
+        self._asked: list[Column] = []
 
     def _in_each_piece(self) -> Iterator[Column]:
         yield self._first
-        for piece in self._later:
-            columns = piece.columns()
-            position = find_name(self._first.name, [column.name for column in columns])
-            if position is not None:
-                yield columns[position]
+        for piece in self._pieces[1:]:
+            yield from _named(piece, self._first.name)
 
-    @cached_property
-    def _deciding(self) -> Column:
-        best = self._first
+    def _find(self) -> Finding:
+        for column in islice(self._in_each_piece(), _PIECES_ASKED):
+            self._asked.append(column)
+            if not column.finding.is_doubtful:
+                return column.finding
+        return self._first_with_values().finding
+
+    def _first_with_values(self) -> Column:
+        # A column without values is a doubtful one of numbers.
+        filled = (x for x in self._asked if x.kind != "number" or not x.finding.is_doubtful)
+        return next(filled, self._first)
+
+    def level_orders(self) -> Iterator[tuple[str, ...]]:
         for column in self._in_each_piece():
-            if not column.is_doubtful():
-                return column
-            if best.kind == "number":  # Which is what a column with no values at all is called.
-                best = column
-        return best
+            yield from column.level_orders()
 
-    @property
-    def kind(self) -> Kind | None:
-        return self._deciding.kind
+    def declare_category(self) -> Kind | None:
+        super().declare_category()
+        for column in self._asked:
+            column.declare_category()
+        return self._first_with_values().declare_category()
 
-    @property
-    def declared_levels(self) -> tuple[str, ...]:
-        return self._deciding.declared_levels
 
-    def accept_mixture(self) -> None:
-        self._first.accept_mixture()
-        self._deciding.accept_mixture()
+class _StreamColumn(_SharedColumn):
+    """A column as a stream's first piece has it, and the orders of levels that have gone by."""
+
+    def __init__(self, first: Column) -> None:
+        super().__init__(first, ())
+        self.order: tuple[str, ...] = ()
+
+    def level_orders(self) -> Iterator[tuple[str, ...]]:
+        yield self.order
+
+
+def _named(piece: Data, name: str) -> list[Column]:
+    """The piece's column of this name, if it has one."""
+    columns = piece.columns()
+    position = find_name(name, [column.name for column in columns])
+    return [] if position is None else [columns[position]]
 
 
 def _total(counts: Sequence[int | None]) -> int | None:
@@ -126,15 +140,24 @@ class Stream(Data):
         return first
 
     def columns(self) -> Sequence[Column]:
-        return self._first.columns()
+        return self._columns
+
+    @cached_property
+    def _columns(self) -> Sequence[_StreamColumn]:
+        return list(map(_StreamColumn, self._first.columns()))
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        samples = None
+        examples = None
         if isinstance(first := self._first, Frame):
-            samples = first.find_samples(first.select(inputs), inputs)
+            examples = first.find_examples(first.select(inputs), inputs)
+        levels = {wanted.name for wanted in inputs if wanted.role == "level"}
+        ordered = [x for x in self._columns if x.name in levels and x.declared_levels]
         for piece in chain([first], self._pieces):
+            for column in ordered if isinstance(piece, Frame) else ():
+                for own in _named(piece, column.name):
+                    column.order = reduce(merged_order, own.level_orders(), column.order)
             if isinstance(piece, Frame):
-                piece.samples = samples
+                piece.examples = examples
             self._fingerprints += piece.fingerprints()
             if not self._from_user_code:
                 yield from piece.open(inputs)

@@ -25,6 +25,15 @@ def is_instance(value: object, library: str, *class_names: str) -> bool:
     return False
 
 
+def require_version(value: object, method: str, what: str, library: str, oldest: str) -> None:
+    """Raises if `value` lacks a method that came with the `oldest` version of its library."""
+    if not hasattr(type(value), method):
+        raise ImportError(
+            f"{what} can be read from {library} {oldest} on, but this is "
+            f'{sys.modules[library].__version__}. Upgrade with: pip install "{library}>={oldest}"'
+        )
+
+
 def as_table(data: Any) -> Frame | None:
     """The table, if `data` lies whole in memory."""
     if isinstance(data, dict | Mapping):
@@ -102,6 +111,7 @@ def as_array(values: Any) -> Any:
 
 
 def _series_of_polars(column: Any) -> Series:
+    require_version(column, "__arrow_c_stream__", "A polars frame", "polars", "1.3")
     return _PolarsSeries(column) if column.dtype.is_object() else ArrowSeries.of(column)
 
 
@@ -129,7 +139,7 @@ def _table_of_pandas(frame: Any) -> Frame:
 def _series_of_pandas(array: Any) -> Series:
     pandas = sys.modules["pandas"]
     if isinstance(array, pandas.Categorical) and array.categories.dtype != bool:
-        return CodedSeries(array.codes, as_series(array.categories), is_categorical=True)
+        return CodedSeries(array.codes, as_series(array.categories))
     if isinstance(array, pandas.arrays.ArrowExtensionArray):
         return ArrowSeries.of(array.__arrow_array__())
     if isinstance(array, pandas.arrays.NumpyExtensionArray):

@@ -18,9 +18,9 @@ from .beside import Beside
 from .file import File
 from .series import ConstantSeries
 from .table import Frame
-from .text import strings
+from .text.kinds import kind_in_folders
 
-_MISSING = ("__HIVE_DEFAULT_PARTITION__", "")
+_MISSING = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # DuckDB writes NULL
 
 
 def with_partitions(pieces: Sequence[Data], root: str) -> list[Data]:
@@ -30,10 +30,8 @@ def with_partitions(pieces: Sequence[Data], root: str) -> list[Data]:
     columns = []
     for name in dict.fromkeys(name for each in keys for name in each):
         values = list(dict.fromkeys(value for each in keys if (value := each.get(name))))
-        kind = strings.written_kind(values, NO_OPTIONS) or "number"
-        if kind != "text" and strings.parse(values, kind, NO_OPTIONS, values)[1]:
-            kind = "text"
-        columns.append(Column(name, kind, is_index=name in above))
+        kind, category_kind, *_ = kind_in_folders(values)
+        columns.append(Column(name, kind, (), name in above, category_kind))
     return [
         _Partition(piece, own, columns) if own else piece
         for piece, own in zip(pieces, keys, strict=True)

@@ -24,7 +24,7 @@ from .base import TextOptions
 from .binary import WHOLE, Share
 from .query import Query
 from .series import SAMPLE_ROWS, ArraySeries
-from .table import Frame, Samples
+from .table import Examples, Frame
 
 _MOST_BYTES = 1 << 24
 _MOST_COLUMNS = 1 << 20
@@ -130,8 +130,8 @@ class NpyFile(Query):
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         positions = self.schema.positions([wanted.name for wanted in inputs])
         held = len(positions) if self._by_column else self._row_bytes // 8
-        samples = self.find_samples(inputs) if self._dtype.kind in "USV" else {}
-        load = partial(self._load, positions, inputs, samples)
+        examples = self.find_examples(inputs) if self._dtype.kind in "USV" else {}
+        load = partial(self._load, positions, inputs, examples)
         # Parts half the usual size are more often still in the cache when they are summed.
         yield _core.deferred_source(
             load, self.rows, 2 * max(held, len(positions), 1), self.size, self._most_rows
@@ -141,7 +141,7 @@ class NpyFile(Query):
         self,
         positions: Sequence[int],
         inputs: Sequence[Input],
-        samples: Samples,
+        examples: Examples,
         start: int,
         stop: int,
     ) -> _core.Source:
@@ -153,7 +153,7 @@ class NpyFile(Query):
             values, range(len(inputs)) if self._by_column else positions, inputs
         ):
             return _core.array_source(arrays, (), self.name, first)
-        table = self._table(values, positions).placed(self.options, self.name, first, samples)
+        table = self._table(values, positions).placed(self.options, self.name, first, examples)
         return table.load(list(map(table.series, range(len(inputs)))), inputs, 0, table.rows)
 
 

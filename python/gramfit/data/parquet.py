@@ -18,13 +18,15 @@ from .base import TextOptions
 from .binary import WHOLE, ArrowFile, Share, blaming
 from .query import Query
 from .series import SAMPLE_ROWS, Series
-from .table import Frame, Samples
+from .table import Examples, Frame
 
 _LEAST_ROWS = 1 << 12
 _VALUES_PER_PART = 1 << 21
 _MOST_LANES = 4
 # Pages are then read one by one. Without a buffer, pyarrow reads a column's whole row group.
 _BUFFER_BYTES = 1 << 16
+# In nanoseconds, the default, an INT96 time outside the years 1677 to 2262 wraps round.
+_READING = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
 
 
 class ParquetFile(Query):
@@ -41,7 +43,7 @@ class ParquetFile(Query):
         self._file = ArrowFile(source)
         with blaming(name, "Parquet"):
             handle = self._file.open()
-            file = self._parquet.ParquetFile(handle, pre_buffer=False)
+            file = self._parquet.ParquetFile(handle, **_READING)
             self._metadata, self._arrow_schema = file.metadata, file.schema_arrow
             self._names: list[str] = self._arrow_schema.names
             self._lengths = [
@@ -65,8 +67,8 @@ class ParquetFile(Query):
                 metadata=self._metadata,
                 read_dictionary=coded,
                 buffer_size=_BUFFER_BYTES,
-                pre_buffer=False,
                 page_checksum_verification=True,
+                **_READING,
             ).iter_batches(rows, groups, names, use_threads=False)
             while wanted := min(rows, left):
                 # pyarrow cuts a batch where a dictionary changes.
@@ -92,7 +94,7 @@ class ParquetFile(Query):
     def scan(self, positions: Sequence[int]) -> Iterator[Frame]:
         return self._batches([self._names[at] for at in positions], self._groups, SAMPLE_ROWS)
 
-    def _blocks_of_groups(self, rows: int) -> Iterator[tuple[list[int], int]]:
+    def _runs_of_groups(self, rows: int) -> Iterator[tuple[list[int], int]]:
         """Consecutive row groups and their rows. Short ones are joined, up to `rows`."""
         groups: list[int] = []
         count = 0
@@ -116,16 +118,16 @@ class ParquetFile(Query):
         ]
         coded = [name for wanted, name in texts if wanted.role == "level"]
         written = [wanted for wanted, _ in texts if wanted.kind != "text"]
-        samples = self.find_samples(written) if written else {}
+        examples = self.find_examples(written) if written else {}
         part_rows = max(_LEAST_ROWS, _VALUES_PER_PART // (len(names) + 2))
         first_row = self._first_row
-        for groups, rows in self._blocks_of_groups(part_rows):
+        for groups, rows in self._runs_of_groups(part_rows):
             parts = max(1, round(rows / part_rows))
             step = -(-rows // parts)
             lanes = min(len(names), _MOST_LANES if parts > 1 else 1)
             read = partial(self._batches, groups=groups, rows=step, coded=coded)
-            block = _Block([read(names[lane::lanes]) for lane in range(lanes)], rows, step)
-            load = partial(self._load, block.columns_from, stored, inputs, samples, first_row)
+            run = _RowGroups([read(names[lane::lanes]) for lane in range(lanes)], rows, step)
+            load = partial(self._load, run.columns_from, stored, inputs, examples, first_row)
             yield _core.deferred_source(load, rows, 0, self.size * rows // self.rows, step)
             first_row += rows
 
@@ -134,7 +136,7 @@ class ParquetFile(Query):
         columns_from: Callable[[int], dict[str, Series]],
         stored: Sequence[str],
         inputs: Sequence[Input],
-        samples: Samples,
+        examples: Examples,
         first_row: int,
         start: int,
         stop: int,
@@ -142,7 +144,7 @@ class ParquetFile(Query):
         columns = columns_from(start)
         series = [columns[name] for name in stored]
         table = Frame(stored, series.__getitem__, stop - start)
-        table.placed(self.options, self.name, first_row + start, samples)
+        table.placed(self.options, self.name, first_row + start, examples)
         return table.load(series, inputs, 0, table.rows)
 
 
@@ -153,7 +155,7 @@ def _text_types() -> tuple[Any, ...]:
     return pa.string(), pa.large_string(), pa.string_view()
 
 
-class _Block:
+class _RowGroups:
     """Row groups whose parts are asked for by several threads at once.
 
     A column can only be decoded from start to end. So the columns are dealt into lanes, and the

@@ -12,10 +12,11 @@ from ..errors import DataError
 from ..plan import Input
 from .arrow import ArrowTables
 from .base import Column, Data, TextOptions
-from .convert import SeriesColumn, find_sample
-from .frames import as_table
+from .convert import find_examples
+from .frames import as_table, require_version
 from .series import Series
-from .table import Frame, Samples
+from .series_column import SeriesColumn
+from .table import Examples, Frame
 
 
 class Query(Data):
@@ -53,17 +54,17 @@ class Query(Data):
         for table in self.scan([position]):
             yield table.series(0)
 
-    def find_samples(self, inputs: Sequence[Input]) -> Samples:
+    def find_examples(self, inputs: Sequence[Input]) -> Examples:
         positions = self.schema.positions([wanted.name for wanted in inputs])
         return {
-            wanted.name: find_sample(self._blocks(position), wanted, self.options)
+            wanted.name: find_examples(self._blocks(position), wanted, self.options)
             for wanted, position in zip(inputs, positions, strict=True)
         }
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        rows, samples = 0, self.find_samples(inputs)
+        rows, examples = 0, self.find_examples(inputs)
         for table in self.scan(self.needed(inputs)):
-            yield from table.placed(self.options, self.name, rows, samples).open(inputs)
+            yield from table.placed(self.options, self.name, rows, examples).open(inputs)
             rows += table.rows
         if self._rows_seen not in (None, rows):
             raise DataError(
@@ -79,6 +80,7 @@ class Query(Data):
 class PolarsQuery(Query):
     def __init__(self, frame: Any, options: TextOptions) -> None:
         super().__init__(options, "")
+        require_version(frame, "collect_batches", "A lazy frame", "polars", "1.34")
         self._frame = frame
 
     @cached_property
@@ -94,6 +96,7 @@ class PolarsQuery(Query):
 class DuckDBQuery(Query):
     def __init__(self, relation: Any, options: TextOptions) -> None:
         super().__init__(options, "")
+        require_version(relation, "__arrow_c_stream__", "A relation", "duckdb", "1.1")
         self._relation = relation
 
     @cached_property
@@ -104,6 +107,12 @@ class DuckDBQuery(Query):
         names = [self.schema.names[position].replace('"', '""') for position in positions]
         selected = self._relation.project(", ".join(f'"{name}"' for name in names))
         return ArrowTables(selected, keep_order=True)
+
+
+def duckdb_result(cursor: Any) -> ArrowTables:
+    """The rows that a cursor has yet to give. Only an ENUM arrives as a dictionary."""
+    require_version(cursor, "to_arrow_reader", "A cursor", "duckdb", "1.5")
+    return ArrowTables(cursor.to_arrow_reader(), keep_order=True)
 
 
 class ArrowDataset(Query):

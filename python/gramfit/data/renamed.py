@@ -25,8 +25,7 @@ class Renamed(Wrapper):
         new_name = dict(zip(self._old, self._new, strict=True))
         columns = [copy.copy(column) for column in self.data.columns()]
         for column in columns:
-            # `replace` would make a lazy column read its values to find its kind.
-            vars(column)["name"] = new_name.get(column.name, column.name)
+            column.name = new_name.get(column.name, column.name)
         return columns
 
     def _as_stored(self, inputs: Sequence[Input]) -> list[Input]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from .values import (
     array_of,
     from_objects,
     has_lost_digits,
+    kind_of,
     relabel,
     spell,
 )
@@ -34,6 +36,9 @@ class Series(ABC):
     is_categorical = False
     """Whether its owner made it a factor, whatever its labels look like."""
 
+    holds_dates = False
+    """Whether its categories are dates or times, which it reads as ISO text."""
+
     is_utc = False
     """Whether it holds times with a zone, which are read as UTC."""
 
@@ -45,8 +50,9 @@ class Series(ABC):
         """Some rows as the text of a key column."""
         return spell(self.read(start, stop), utc=self.is_utc)
 
-    def declared_levels(self) -> tuple[str, ...]:
-        return ()
+    def level_orders(self) -> Iterator[list[str]]:
+        """Its declared order of levels, or one for each batch."""
+        return iter(())
 
     def stored_type(self) -> Any:
         """The type for pyarrow. None means text."""
@@ -63,6 +69,12 @@ class Series(ABC):
             if self.is_utc:
                 return pa.timestamp(unit, "UTC")
         return None if dtype == np.longdouble and dtype.itemsize > 8 else pa.from_numpy_dtype(dtype)
+
+
+def stretches(series: Series) -> Iterator[Values]:
+    """All the rows, a few thousand at a time. A series without rows gives one stretch too."""
+    for start in range(0, max(series.rows, 1), SAMPLE_ROWS):
+        yield series.read(start, min(start + SAMPLE_ROWS, series.rows))
 
 
 class ArraySeries(Series):
@@ -112,9 +124,11 @@ class ArraySeries(Series):
 class CodedSeries(Series):
     """Codes into a series of distinct categories. A code of -1 is missing."""
 
-    def __init__(self, codes: NDArray[Any], categories: Series, *, is_categorical: bool) -> None:
+    is_categorical = True
+
+    def __init__(self, codes: NDArray[Any], categories: Series) -> None:
         self.rows = len(codes)
-        self.is_categorical = is_categorical
+        self.holds_dates = kind_of(categories.read(0, min(categories.rows, 1))) == "date"
         self._codes = codes
         self._categories = categories
         spelt = categories.spell(0, categories.rows)
@@ -123,8 +137,8 @@ class CodedSeries(Series):
     def read(self, start: int, stop: int) -> Levels:
         return relabel(self._codes[start:stop], self._labels)
 
-    def declared_levels(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(label for label in self._labels if label is not None))
+    def level_orders(self) -> Iterator[list[str]]:
+        yield [label for label in self._labels if label is not None]
 
     def stored_type(self) -> Any:
         return self._categories.stored_type()

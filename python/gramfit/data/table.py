@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -10,12 +11,14 @@ from .. import _core
 from ..errors import DataError, error_in
 from ..names import is_unnamed_index, positions_of
 from ..plan import Input
-from .base import NO_OPTIONS, Column, Data, TextOptions
-from .convert import BadValue, SeriesColumn, can_borrow, convert, find_sample
+from .base import NO_OPTIONS, CodesAreText, Column, Data, TextOptions
+from .convert import BadValue, can_borrow, convert, find_examples
 from .series import Series
+from .series_column import SeriesColumn
 from .values import Levels, UnusableType, Values, for_core, has_lost_digits
 
-Samples: TypeAlias = dict[str, list[str]]
+Examples: TypeAlias = dict[str, list[str]]
+"""By column, texts that settle how its numbers or dates are read."""
 
 VALUES_PER_PART = 1 << 20
 _FEW_ROWS = 4096
@@ -29,8 +32,8 @@ class Frame(Data):
     name = ""
     first_row = 0
     index_names: Collection[str] = ()
-    samples: Samples | None = None
-    """For a table that is part of larger data, that data's `find_samples`."""
+    examples: Examples | None = None
+    """For a table that is part of larger data, that data's `find_examples`."""
 
     def __init__(
         self, names: Sequence[str], make_series: Callable[[int], Series], rows: int
@@ -52,9 +55,9 @@ class Frame(Data):
         options: TextOptions,
         name: str = "",
         first_row: int = 0,
-        samples: Samples | None = None,
+        examples: Examples | None = None,
     ) -> Frame:
-        self.options, self.name, self.first_row, self.samples = options, name, first_row, samples
+        self.options, self.name, self.first_row, self.examples = options, name, first_row, examples
         return self
 
     def columns(self) -> Sequence[Column]:
@@ -85,18 +88,17 @@ class Frame(Data):
     def select(self, inputs: Sequence[Input]) -> list[Series]:
         return list(map(self.series, self.positions([wanted.name for wanted in inputs])))
 
-    def find_samples(self, series: Sequence[Series], inputs: Sequence[Input]) -> Samples:
-        """By name, texts that settle how the inputs that are held as text are read."""
+    def find_examples(self, series: Sequence[Series], inputs: Sequence[Input]) -> Examples:
         return {
-            wanted.name: find_sample([each], wanted, self.options)
+            wanted.name: find_examples([each], wanted, self.options)
             for each, wanted in zip(series, inputs, strict=True)
             if each.array is None
         }
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         series = self.select(inputs)
-        if self.samples is None and self.rows > _FEW_ROWS:
-            self.samples = self.find_samples(series, inputs)
+        if self.examples is None and self.rows > _FEW_ROWS:
+            self.examples = self.find_examples(series, inputs)
         is_cheap = self.rows <= _FEW_ROWS or all(map(can_borrow, series, inputs))
         if inputs and is_cheap and self.size is None:
             yield self.load(series, inputs, 0, self.rows)
@@ -142,13 +144,15 @@ class Frame(Data):
             if can_borrow(series, wanted):
                 return values
             if wanted.role == "level" and has_lost_digits(values):
-                values = series.spell(start, stop)
-            return convert(values, wanted, self.options, (self.samples or {}).get(wanted.name, []))
+                values, wanted = series.spell(start, stop), replace(wanted, is_strict=False)
+            return convert(values, wanted, self.options, (self.examples or {}).get(wanted.name, []))
         except BadValue as error:
             row, fault = error.args
             place = f"row {self.first_row + start + row}"
             place = f"{self.name}, {place}" if self.name else place
             raise DataError(f"{place}: column {wanted.name!r} {fault}") from None
+        except CodesAreText as error:
+            raise CodesAreText(self.name, *error.args[1:]) from None
         except UnusableType as error:
             raise error_in(
                 self.name,

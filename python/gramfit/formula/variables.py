@@ -108,9 +108,9 @@ def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
         options = inner | options
         node = node.children[0].bare
     if column := expressions.column(node):
-        slot, kind = expressions.read(column, "level"), column.kind or "text"
         if is_declared:
             expressions.scope.declare_category(column)
+        slot, kind = expressions.read(column, "level"), column.kind or "text"
     else:
         slot, kind = expressions.value(node)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -13,6 +14,23 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .plan import Kind
+
+
+def composed(text: str) -> str:
+    """The one spelling of text that Unicode can write in several ways, as it can é."""
+    return unicodedata.normalize("NFC", text)
+
+
+def merged_order(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
+    """The first order, with each new level before the known one that follows it in the second."""
+    before: dict[str, list[str]] = {label: [] for label in first}
+    waiting: list[str] = []
+    for label in second:
+        if label in before:
+            before[label], waiting = waiting, []
+        else:
+            waiting.append(label)
+    return (*(each for label, new in before.items() for each in (*new, label)), *waiting)
 
 
 def number_of(label: str) -> int | float | None:
@@ -34,8 +52,10 @@ def key_of(label: str, kind: Kind) -> Any:
     try:
         if isinstance(number, int):
             return date(1970, 1, 1) + timedelta(days=number)
-        # A count of days does not hold microseconds.
-        return datetime(1970, 1, 1) + timedelta(milliseconds=round(number * 86_400e3))
+        # Far from 1970, a count of days holds milliseconds but not microseconds.
+        if (milliseconds := round(number * 86_400e3)) / 86_400e3 == number:
+            return datetime(1970, 1, 1) + timedelta(milliseconds=milliseconds)
+        return datetime(1970, 1, 1) + timedelta(days=number)
     except OverflowError:
         return label
 
@@ -57,6 +77,10 @@ def canonical_key(key: Any, kind: Kind) -> Any:
     """A date may be given as text or as any library's date, and a category of numbers as one."""
     if kind == "text" and isinstance(key, int | np.integer):
         return str(key)
+    if kind == "text" and isinstance(key, str):
+        return composed(key)
+    if kind == "boolean" and isinstance(key, str):
+        return {"true": True, "t": True, "false": False, "f": False}.get(key.lower(), key)
     if kind == "date" and isinstance(key, str | date | np.datetime64):
         with suppress(ValueError):
             days = np.array(key, "datetime64[us]").astype(np.int64) / 86_400e6

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 
 from ... import _core
@@ -21,14 +20,11 @@ _RIVALS = (
     *(("%d/%m/%y", "%m/%d/%y"), ("%d.%m.%y", "%m.%d.%y"), ("%d-%m-%y", "%m-%d-%y", "%y-%m-%d")),
 )
 _ALL_RIVALS = tuple(pattern for rivals in _RIVALS for pattern in rivals)
-_VERSION = re.compile(r"\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d")
 
 
-def count(words: Sequence[str], options: TextOptions) -> int:
-    """How many of the words are dates in some spelling."""
-    given = [options.date_format] if options.date_format else []
-    dated = [word for word in words if not (word.isalpha() or _VERSION.fullmatch(word))]
-    return _core.csv.count_dates(dated, [*given, *_CERTAIN, *_ALL_RIVALS])
+def patterns(options: TextOptions) -> tuple[str, ...]:
+    """Every spelling that makes a word a date."""
+    return (*filter(None, [options.date_format]), *_CERTAIN, *_ALL_RIVALS)
 
 
 def are_in_given_format(values: Iterable[str], options: TextOptions) -> bool:

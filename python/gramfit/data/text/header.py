@@ -177,7 +177,8 @@ class Split:
         if any(names[at] != str(int(first) + i) for i, at in enumerate(positions)):
             return False
         return shape.startswith(("-", "w")) or all(
-            any(self.sample.tally(position, row + 1, self.most_rows)[3:]) for position in positions
+            self.sample.tally(position, row + 1, self.most_rows).has_decimal_marks
+            for position in positions
         )
 
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 
 from ... import _core
+from ...names import is_unnamed_index
 from ...plan import Input, Kind
-from ..base import TextOptions
+from ..base import Column, Finding, TextOptions
 from .content import Content
 from .dates import date_format
+from .kinds import count_words, kind_in_file
 from .layout import Layout, line_at
 from .options import missing_format
-from .tally import NumberFormat, Tally, kind_of, number_format
+from .parsing import NumberFormat, number_format
 
 _STRETCH_BYTES = 1 << 20
 _STRETCH_ROWS = 20_000
@@ -25,46 +27,69 @@ _MANY_WORDS = 20
 _COLUMNS_CONSULTED = 64
 
 
-class Survey:
+class TextColumn(Column):
+    def __init__(self, name: str, formats: ColumnFormats, position: int) -> None:
+        self.name, self.is_index = name, is_unnamed_index(name, position)
+        self._formats, self._position = formats, position
+
+    def _find(self) -> Finding:
+        return self._formats.find_kind(self._position)
+
+    def declare_category(self) -> Kind | None:
+        kind = super().declare_category()
+        self._formats.doubtful_words.pop(self._position, None)
+        return "text" if kind == "number" and self._formats.has_late_word(self._position) else kind
+
+
+class ColumnFormats:
     """Most columns are settled by the rows that gave the layout. For the others it looks ahead."""
 
     def __init__(self, content: Content, layout: Layout, options: TextOptions) -> None:
         self.layout = layout
         self._content = content
         self._options = options
-        self._first_tallies: dict[int, Tally] = {}
+        self._first_tallies: dict[int, _core.csv.Tally] = {}
         self.doubtful_words: dict[int, str] = {}
         """By position, a word of each text column that has few so far, and no number."""
-        self.categories: set[int] = set()
-        """The positions of columns that may hold any mixture of words and numbers."""
 
     def starts_empty(self, position: int) -> bool:
         tally = self._first_tally(position)
-        return not tally.words and not tally.numbers
+        return not tally.distinct_words and not tally.numbers
 
-    def kind(self, position: int) -> Kind | None:
-        """None if every value is missing."""
-        total = self._first_tally(position)
+    def find_kind(self, position: int) -> Finding:
+        total = _core.csv.Tally()
         for stretches, tally in enumerate(self._tallies(position)):
-            total = total.merged(tally) if stretches > 1 else tally
-            present = total.without_markers(self._options)
-            if stretches >= _stretches_needed(present):
+            if stretches == 1:  # It holds the first rows too.
+                total = _core.csv.Tally()
+            total.merge(tally)
+            words = count_words(total, self._options)
+            if stretches >= _stretches_needed(total.numbers, words.distinct):
                 break
-        kind = kind_of(total, self._options, self._first_values(position))
-        if kind == "text" and not total.numbers and len(present.words) <= _FEW_WORDS:
-            self.doubtful_words[position] = next(iter(present.words))
-        return kind
+        found = kind_in_file(total, words, self._options, self._first_values(position))
+        if found.kind == "text" and not total.numbers and words.distinct <= _FEW_WORDS:
+            self.doubtful_words[position] = words.first
+            return found._replace(is_doubtful=True)
+        return found
+
+    def has_late_word(self, position: int) -> bool:
+        """Whether a stream has one as far as can be seen. A file is read again if it has one."""
+        tallies = () if self._content.rereadable else islice(self._tallies(position), 1, None)
+        return any(count_words(tally, self._options).distinct for tally in tallies)
 
     def column_format(self, wanted: Input, position: int) -> _core.csv.ColumnFormat:
         column = _core.csv.ColumnFormat(wanted.name, position, wanted.kind, wanted.role)
         if wanted.role == "verbatim":
             return column
+        if wanted.role == "level" and wanted.spelling != "version1":
+            column.set_unicode_form(wanted.spelling)
+        if wanted.is_strict:
+            column.strict_in = self._content.name
         if wanted.kind == "number":
             column.set_numbers(*self._number_format(position))
         elif wanted.kind == "date":
-            stretches = (list(tally.words) for tally in self._tallies(position))
+            stretches = (tally.words() for tally in self._tallies(position))
             column.set_dates(*date_format(stretches, self._options))
-        elif position not in self.categories and (word := self.doubtful_words.get(position)):
+        elif word := self.doubtful_words.get(position):
             column.doubtful_word, column.doubtful_line = word, self._line_of(word, position)
         return column
 
@@ -96,34 +121,34 @@ class Survey:
         """The marks that the first rows show in any column of numbers."""
         positions = range(min(len(self.layout.names), _COLUMNS_CONSULTED))
         tallies = [self._first_tally(position) for position in positions]
-        numeric = [tally for tally in tallies if tally.distinct_numbers > len(tally.words)]
+        numeric = [tally for tally in tallies if tally.distinct_numbers > tally.distinct_words]
         return "." * any(one.points for one in numeric) + "," * any(one.commas for one in numeric)
 
-    def _first_tally(self, position: int) -> Tally:
+    def _first_tally(self, position: int) -> _core.csv.Tally:
         if position not in self._first_tallies:
             self._first_tallies[position] = self._top_rows(position, len(self.layout.sample))
         return self._first_tallies[position]
 
-    def _top_rows(self, position: int, rows: int) -> Tally:
-        return Tally._make(self.layout.sample.tally(position, self.layout.first_sample_row, rows))
+    def _top_rows(self, position: int, rows: int) -> _core.csv.Tally:
+        return self.layout.sample.tally(position, self.layout.first_sample_row, rows)
 
     def _first_values(self, position: int) -> Iterator[str]:
         yield from self.layout.sample.column(position)[self.layout.first_sample_row :]
 
-    def _tallies(self, position: int) -> Iterator[Tally]:
+    def _tallies(self, position: int) -> Iterator[_core.csv.Tally]:
         """Of the first rows, of the first stretch, and then of each stretch from the start."""
         yield self._first_tally(position)
         if self.layout.is_sampled_whole:
             return
-        yield Tally(*self._first_stretch[1].tally(position, 0, _STRETCH_ROWS))
+        yield self._first_stretch[1].tally(position, 0, _STRETCH_ROWS)
         column = _core.csv.ColumnFormat(self.layout.names[position], position, "text", "verbatim")
         chunks = self._content.look(self.layout.offset)
         source = _core.csv.stream_source(chunks, self.file_format([column]), _STRETCH_BYTES)
         # What is looked at in a stream stays in memory.
         for _ in count() if self._content.rereadable else range(_LOOK_AHEAD_STRETCHES):
-            if (counts := _core.csv.tally_next_part(source)) is None:
+            if (tally := _core.csv.tally_next_part(source)) is None:
                 return
-            yield Tally(*counts)
+            yield tally
 
     @cached_property
     def _first_stretch(self) -> tuple[bytes, _core.csv.Sample]:
@@ -141,12 +166,12 @@ class Survey:
         return self.layout.first_line - 1 + line_at(text, sample.span(values.index(word))[0])
 
 
-def _stretches_needed(present: Tally) -> float:
+def _stretches_needed(numbers: int, words: int) -> float:
     """How far to look. A few words may be strays above numbers, or levels in sorted rows."""
-    if present.numbers:
-        return 1 if present.words else 0
-    if not present.words:
+    if numbers:
+        return 1 if words else 0
+    if not words:
         return math.inf
-    if len(present.words) == 1:
+    if words == 1:
         return _LOOK_AHEAD_STRETCHES
-    return 1 if len(present.words) < _MANY_WORDS else 0
+    return 1 if words < _MANY_WORDS else 0

@@ -1,0 +1,22 @@
+// Numbers that are written with a unit, a currency or some other mark.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace gramfit::csv {
+
+struct Amount {
+  enum class Likeness : std::uint8_t {
+    none,
+    possible,  // a whole number and a word, such as "36 months": a label if it has few values
+    certain,   // such as $5, 12%, (300), <0.5, 21.5°C and 80 sq ft
+  };
+  Likeness likeness = Likeness::none;
+  std::string_view unit = {};
+};
+
+// Takes text that is not a plain number. Labels such as 4G, 2BR and 1st are like no amount.
+Amount amount_in(std::string_view text);
+
+}  // namespace gramfit::csv

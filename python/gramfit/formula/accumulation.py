@@ -1,0 +1,95 @@
+"""The pass that sums a model's rows, and what later rows may show about its categories."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from .. import _core, execution
+from ..data.base import CodesAreText, Data
+from ..names import find_name
+from ..plan import Factor, Plan
+from ..plan.labels import merged_order
+from .specification import Specification
+
+_QUOTED_NUMERAL = re.compile(r"""["'][-+.,\d]+(?:[eE][-+]?\d+)?["']""")
+
+
+def accumulate_checked(
+    spec: Specification, rows: Data, run: execution.Run, first_row: int = 0, is_new: bool = True
+) -> tuple[Specification, _core.Sums]:
+    """The sums, and the specification that they follow. `is_new` if `rows` gave rise to `spec`.
+
+    Codes pass for numbers until a word turns up among them. To look for one first would slow every
+    clean file, so the pass starts again when it meets one.
+    """
+    plan = spec.plan
+    if all(each.role != "level" for each in plan.inputs):
+        return spec, execution.execute(execution.SumRows(plan, spec.qr, first_row), rows, run)
+    try:
+        sums = execution.execute(execution.SumRows(_strict(plan), spec.qr, first_row), rows, run)
+    except CodesAreText as error:
+        as_text = _with_text(spec, error.column) if is_new and rows.rereadable else None
+        if as_text is None:
+            raise
+        return accumulate_checked(as_text, rows, run, first_row)
+    factors = tuple(
+        _with_later_levels(plan, factor, sums.levels(index), rows, is_new)
+        if factor.declared_levels
+        else factor
+        for index, factor in enumerate(plan.factors)
+    )
+    if any(new is not old for new, old in zip(factors, plan.factors, strict=True)):
+        spec = replace(spec, plan=replace(plan, factors=factors))
+    return spec, sums
+
+
+def _strict(plan: Plan) -> Plan:
+    """Declared levels have one spelling each, and words among dates cannot be mistaken for any."""
+    declared = {factor.slot for factor in plan.factors if factor.declared_levels}
+    inputs = [
+        replace(each, is_strict=True)
+        if each.role == "level"
+        and each.kind != "date"
+        and each.spelling != "version1"
+        and not (each.kind == "text" and slot in declared)
+        else each
+        for slot, each in enumerate(plan.inputs)
+    ]
+    return replace(plan, inputs=tuple(inputs))
+
+
+def _with_text(spec: Specification, name: str) -> Specification | None:
+    """With the column's levels as text. None if the formula names some in a spelling now lost."""
+    plan = spec.plan
+    slots = {at for at, each in enumerate(plan.inputs) if (each.name, each.role) == (name, "level")}
+    named = [label for step in plan.steps if slots & {*step.arguments} for label in step.labels]
+    for factor in plan.factors:
+        if factor.slot in slots:
+            named += [*factor.declared_levels, *filter(None, [factor.baseline])]
+    kinds = {plan.inputs[slot].kind for slot in slots} - {"text"}
+    quoted = _QUOTED_NUMERAL.findall(f"{plan.formula} {spec.where}")
+    is_respelt = any(text[1:-1] not in named for text in quoted)
+    if not kinds or (named and (is_respelt or "boolean" in kinds)):
+        return None
+    inputs = [replace(x, kind="text") if at in slots else x for at, x in enumerate(plan.inputs)]
+    factors = [replace(x, kind="text") if x.slot in slots else x for x in plan.factors]
+    return replace(spec, plan=replace(plan, inputs=tuple(inputs), factors=tuple(factors)))
+
+
+def _with_later_levels(
+    plan: Plan, factor: Factor, labels: list[str], rows: Data, is_new: bool
+) -> Factor:
+    """A column's dictionary may grow from batch to batch, and from table to table."""
+    if factor.slot >= len(plan.inputs) or set(labels) <= set(factor.declared_levels):
+        return factor
+    name, columns = plan.inputs[factor.slot].name, rows.columns()
+    if (position := find_name(name, [column.name for column in columns])) is None:
+        return factor
+    column, levels = columns[position], factor.declared_levels
+    # Levels that the formula lists stay first.
+    if column.declared_levels != levels and (is_new or "," in factor.name.replace(name, "")):
+        return factor
+    for order in column.level_orders():
+        levels = merged_order(levels, order)
+    return replace(factor, declared_levels=levels)
