@@ -61,11 +61,15 @@ double spacing_of(const CandidateColumn& column) {
 }
 
 // In a doubling series every value is the sum of those before it, and Fibonacci's is much alike.
-bool continues_growth(const CandidateColumn& column) {
+// So a match counts for nothing if the value continues steady growth, and for little if it nearly
+// does.
+double discount_for_growth(const CandidateColumn& column) {
   const std::vector<double>& before = column.neighbours;
-  if (before.size() < 3) return false;
   const double ratio = column.value / before[0];
-  return ratio < 2.2 && std::abs((before[0] / before[1] / ratio) - 1) < 0.05;
+  if (before.size() < 3 || !(ratio < 2.5)) return 1;
+  const auto change = [&](Index i) { return std::abs((before[i] / before[i + 1] / ratio) - 1); };
+  if (change(0) < 0.05) return 0;
+  return change(0) < 0.3 && change(1) < 0.3 ? 0.02 : 1;
 }
 
 struct Match {
@@ -78,10 +82,12 @@ Match match_sum(const CandidateColumn& column, double sum, Index rows, bool is_l
   const double size = std::abs(column.value);
   const double error = std::abs(column.value - sum);
   const double largest = largest_of(column.neighbours);
-  if (!std::isnormal(size) || !(error <= 0.05 * size) || continues_growth(column) ||
+  if (!std::isnormal(size) || !(error <= 0.05 * size) ||
       std::ranges::count_if(column.neighbours, [](double x) { return std::abs(x) > 0; }) < 2) {
     return {};
   }
+  const double discount = discount_for_growth(column);
+  if (discount == 0) return {};
   const double noise = (column.is_float32 ? 1e-5 : 1e-9) * std::max(size, largest);
   const double spacing = spacing_of(column);
   // The zeros at the end of a whole number are taken for rounding after three digits.
@@ -94,7 +100,8 @@ Match match_sum(const CandidateColumn& column, double sum, Index rows, bool is_l
   if (error > std::max(noise + rounding, is_labelled ? 0.01 * size : 0)) return {};
   const double window = (2 * error) + std::max({spacing, place, noise});
   const double prominence = std::min(size / largest * (size / largest), 10.0);
-  return {&column, window, std::max(1.0, size / window * prominence)};
+  const double prior = error <= noise ? 1 : 0.25;  // most totals are exact
+  return {&column, window, std::max(1.0, size / window * prominence * discount * prior)};
 }
 
 // What a match adds to another. Of two proportional columns, the second adds nothing.

@@ -113,16 +113,19 @@ void TotalRowCheck::append(Window& window, const Batch& batch, Index first, Inde
   window.rows = kept + count;
 }
 
-// Nothing unless the row stands out enough to be a sum of `rows`. Its neighbours are `step` apart.
+// Nothing unless the row stands out enough to be a sum of `rows`, in a column that `may_be_sum`.
+// Its neighbours are `step` apart.
+template <typename Test>
 std::optional<CandidateRow> TotalRowCheck::candidate(const Window& window, Index row, Index step,
-                                                     Index neighbours, Index rows) const {
+                                                     Index neighbours, Index rows,
+                                                     Test may_be_sum) const {
   const double prominence = least_prominence(rows);
   const auto stands_out = [&](Index j) {
     const double limit = std::abs(window.at(row, j)) / prominence;
     for (Index i = 1; i <= neighbours; ++i) {
       if (std::abs(window.at(row + (i * step), j)) >= limit) return false;
     }
-    return limit > 0;
+    return limit > 0 && may_be_sum(j);
   };
   const Index width = std::ssize(positions_);
   bool is_candidate = false;
@@ -141,7 +144,8 @@ std::optional<CandidateRow> TotalRowCheck::candidate(const Window& window, Index
 void TotalRowCheck::examine_first_row(const Part& part, const Batch& batch, Job& job) {
   Window first_rows;
   append(first_rows, batch, 0, std::min(batch.rows, Window::capacity));
-  auto row = candidate(first_rows, 0, 1, first_rows.rows - 1, batch.rows - 1);
+  auto row =
+      candidate(first_rows, 0, 1, first_rows.rows - 1, batch.rows - 1, [](Index) { return true; });
   if (!row || !is_fitted(part, batch, job, 0)) return;
   (current_.start == 0 ? all_ : current_).first = {std::move(*row), part.locate(0)};
 }
@@ -166,16 +170,20 @@ void TotalRowCheck::examine_last_rows(const Part& part, const Batch& batch, Job&
     const Index at = last_rows_.rows - 1 - after;
     const auto is_total_of = [&](const Table& table) {
       const Index above = rows_ - batch.rows + row - table.start;
-      auto found = candidate(last_rows_, at, -1, std::min(at, above), above);
-      if (!found) return false;
-      found->is_labelled_total = row == batch.labelled_total;
-      return is_total_row(*found, above, [&](Index j) {
+      const auto sum_above = [&](Index j) {
         double rest = sum(table, j);
         for (Index i = at; i < last_rows_.rows; ++i) {
           rest -= std::isnan(last_rows_.at(i, j)) ? 0 : last_rows_.at(i, j);
         }
         return rest;
+      };
+      // Subtotals, or two smaller rows of summaries, at most triple the sum.
+      auto found = candidate(last_rows_, at, -1, std::min(at, above), above, [&](Index j) {
+        return std::abs(sum_above(j)) < 3.1 * std::abs(last_rows_.at(at, j));
       });
+      if (!found) return false;
+      found->is_labelled_total = row == batch.labelled_total;
+      return is_total_row(*found, above, sum_above);
     };
     if (refused_place_.empty() &&
         (is_total_of(all_) || (current_.start > 0 && is_total_of(current_))) &&

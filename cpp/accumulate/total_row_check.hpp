@@ -51,8 +51,9 @@ class TotalRowCheck {
   };
 
   void append(Window& window, const Batch& batch, Index first, Index count) const;
+  template <typename Test>
   std::optional<CandidateRow> candidate(const Window& window, Index row, Index step,
-                                        Index neighbours, Index rows) const;
+                                        Index neighbours, Index rows, Test may_be_sum) const;
   void examine_first_row(const Part& part, const Batch& batch, Job& job);
   void examine_last_rows(const Part& part, const Batch& batch, Job& job);
   bool is_fitted(const Part& part, const Batch& batch, Job& job, Index row) const;

@@ -103,6 +103,13 @@ def test_random_tables_are_data():
             assert gf.fit(table[:, 1:], table[:, 0]).n == len(table)
 
 
+def test_noisy_doubling_is_data():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        x, y = np.round(10 * 2.0 ** np.arange(10) * rng.lognormal(0, 0.05, (2, 10)))
+        assert gf.fit(x, y).n == 10
+
+
 def test_the_ways_through_work():
     text = f"{HEADER}{ROWS}All,15,15\n"
     assert_allclose(fit(text, where="g != 'All'").coef, [0.6, 0.8])
