@@ -12,14 +12,11 @@ from ...names import numbered
 from ..base import TextOptions
 from .content import Content
 from .header import Split
-from .options import BLANKS
+from .separator import HEAD_ROWS, LINE, best_split, split_at
 
-_SEPARATORS = (",", "\t", ";", "|", BLANKS)
 _HEAD_BYTES = 33 << 10  # growing by eights, it then just passes the longest line
-_HEAD_ROWS = 128
 _WIDE_HEAD_BYTES = 2 << 20
 _LIMIT = f"limit of {_core.csv.longest_record >> 20} MB"
-_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)")
 # Blank lines too. A row may itself start with #N/A, a rank such as #1, or a colour.
 _COMMENTS = re.compile(
     rb"(?:[ \t]*+(?:(?:#(?!N/A|\d|[0-9a-fA-F]{6}\b)|// )[^\r\n]*+)?(?:\r\n?|\n))*+"
@@ -50,16 +47,16 @@ def find_layout(content: Content, options: TextOptions) -> Layout:
         _refuse_binary(text, content.name)
         if is_whole and not text.endswith(b"\n"):
             text += b"\n"
-        start, comment = _top(text, options)
+        start, comment = _skip_comments(text, options)
         if start > _core.csv.longest_record:
             raise DataError(f"{content.name}: the lines above the header pass the {_LIMIT}.")
-        split = _best_split(text[start:], options)
-        if is_whole or _is_enough(split, size):
+        split = best_split(text[start:], options)
+        if is_whole or _has_read_enough(split, size):
             break
         size = min(8 * size, size + _core.csv.longest_record)
 
     if not split.rows:
-        raise DataError(_why_empty(content.name, text, start, is_whole, options))
+        raise DataError(_explain_empty(content.name, text, start, is_whole, options))
     names = _names(split, comment)
     if len(names) > _core.csv.most_fields:
         raise DataError(
@@ -96,11 +93,11 @@ def _refuse_binary(text: bytes, name: str) -> None:
         )
 
 
-def _top(text: bytes, options: TextOptions) -> tuple[int, bytes | None]:
+def _skip_comments(text: bytes, options: TextOptions) -> tuple[int, bytes | None]:
     """Where the text starts after skipped lines and comments, and the last of the comments."""
     start = len(codecs.BOM_UTF8) if text.startswith(codecs.BOM_UTF8) else 0
     if skipped := options.skip_rows:
-        lines = re.compile(rb"(?:%b){%d}+" % (_LINE.pattern, min(skipped, len(text) + 1)))
+        lines = re.compile(rb"(?:%b){%d}+" % (LINE.pattern, min(skipped, len(text) + 1)))
         if (match := lines.match(text, start)) is None:
             return len(text), None
         start = match.end()
@@ -111,47 +108,10 @@ def _top(text: bytes, options: TextOptions) -> tuple[int, bytes | None]:
     return match.end(), last.lstrip(b" ") + b"\n" if last else None
 
 
-def _split(text: bytes, separator: str, options: TextOptions) -> Split:
-    split = Split(text, separator, _HEAD_ROWS, options)
-    may_be_all_preamble = split.is_full and "n" not in split.typical
-    return Split(text, separator, 16 * _HEAD_ROWS, options) if may_be_all_preamble else split
-
-
-def _best_split(text: bytes, options: TextOptions) -> Split:
-    if options.sep is not None:
-        return _split(text, options.sep, options)
-    first_line = line[0] if (line := _LINE.match(text)) else b""
-    in_first_line = [one for one in _SEPARATORS[:-1] if one.encode() in first_line]
-    if len(in_first_line) == 1:
-        split = _split(text, in_first_line[0], options)
-        if split.header == 0 and "n" in split.typical and split.fits(split.shapes[0]):
-            return split
-    splits = [
-        _split(text, one, options) for one in _SEPARATORS if one == "," or one.encode() in text
-    ]
-    best = max(splits, key=Split.merit)
-    merit = best.merit()
-    # A file of one column may have decimal commas, and spaces in its name or its values.
-    if (
-        b";" not in text
-        and b"," not in first_line
-        and not (best.header is not None and merit.is_anchored)
-    ):
-        single = _split(text, ";" if b"," in text else ",", options)
-        if single.typical == "n" and single.header is not None:
-            return single
-    is_prose = (
-        best.separator == BLANKS
-        and not merit.has_numerals
-        and not (merit.is_anchored and best.header == 0)
-    )
-    return splits[0] if is_prose or not merit.is_wide else best
-
-
-def _is_enough(split: Split, size: int) -> bool:
+def _has_read_enough(split: Split, size: int) -> bool:
     """Whether to stop reading: there are rows to judge by, or a line is already too long."""
     rows = len(split.sample)
-    if rows >= (_HEAD_ROWS // 2 if size < _WIDE_HEAD_BYTES else 2):
+    if rows >= (HEAD_ROWS // 2 if size < _WIDE_HEAD_BYTES else 2):
         return True
     unfinished = len(split.text) - (split.sample.span(rows - 1)[1] if rows else 0)
     return unfinished > _core.csv.longest_record
@@ -161,20 +121,20 @@ def _names(split: Split, comment: bytes | None) -> list[str]:
     if split.header is not None:
         names = split.sample.row(split.header)
         return ["", *names] if split.has_row_names else _without_trailing(names, split)
-    if comment is not None and (names := _heads(comment, split)):
+    if comment is not None and (names := _names_in_comment(comment, split)):
         return names
     names = list(numbered("x", len(split.shapes[split.first_row])))
     return _without_trailing(names, split)
 
 
-def _heads(comment: bytes, split: Split) -> list[str]:
+def _names_in_comment(comment: bytes, split: Split) -> list[str]:
     """The names in a comment that is really the header, as NumPy writes it, or else none."""
     if split.options.header is False:
         return []
     line = comment if _NAME_WITH_HASH.match(comment) else comment.lstrip(b"#/ ")
-    above = _split(line, split.separator, split.options)
+    above = split_at(line, split.separator, split.options)
     if above.rows and not split.fits(above.shapes[0]):
-        above = _split(comment.lstrip(b"#/ \t"), split.separator, split.options)
+        above = split_at(comment.lstrip(b"#/ \t"), split.separator, split.options)
     return above.sample.row(0) if above.rows and split.fits(above.shapes[0]) else []
 
 
@@ -184,10 +144,10 @@ def _without_trailing(names: list[str], split: Split) -> list[str]:
     return names[: max(len(shape.rstrip("-")) for shape in shapes)]
 
 
-def _why_empty(name: str, text: bytes, start: int, is_whole: bool, options: TextOptions) -> str:
+def _explain_empty(name: str, text: bytes, start: int, is_whole: bool, options: TextOptions) -> str:
     rest = text[start:]
     place = f"{name}, line {line_at(text, start)}"
-    if not is_whole and not _LINE.match(rest):
+    if not is_whole and not LINE.match(rest):
         return f"{place}: the line is longer than the {_LIMIT}."
     if b'"' in rest.replace(b'""', b""):
         return f"{place}: a quote is not closed."
