@@ -9,7 +9,7 @@ import gramfit as gf
 from gramfit import execution
 from gramfit.data import open_data
 from gramfit.data.base import TextOptions
-from gramfit.formula import PlanOptions, compile_formula
+from gramfit.formula import PlanBuilder, PlanOptions, formula_plan
 
 nan = np.nan
 # For each count of digits, some numbers and what R 4.5's round() makes of them.
@@ -25,7 +25,7 @@ ROUNDED_BY_R = {
 def values(expression, **columns):
     """The expression in each row, with NaN where the row would be dropped."""
     data = open_data(columns, TextOptions())
-    plan = compile_formula(f"{expression} ~ 1", data, execution.Run(), PlanOptions())
+    plan = formula_plan(PlanBuilder(data.columns(), PlanOptions()), f"{expression} ~ 1")
     parts = []
     execution.evaluate(
         plan, data, execution.Run(), ["dense"], lambda x, _: parts.append(x["dense"] + 0)
@@ -54,6 +54,8 @@ def values(expression, **columns):
         ("round(x + 0.5)", 2),
         ("round(625 * x, -2)", 1200),
         ("log(4 * x, base=2)", 3),
+        ("floor(log(x + 7, 3))", 2),
+        ("log(1000, 5 * x)", 3),
         ("-x %/% Inf", -1),
         ("x %/% Inf", 0),
         ("x %/% -Inf", -1),

@@ -214,7 +214,7 @@ class Expressions:
             return Value(step("round_to", slot, parameters=[digits]))
         if self.is_constant(option) and (base := constants.number(option)) in (2, 10):
             return Value(step(f"log{int(base)}", slot))
-        return Value(step("divide", step("log", slot), step("log", self.value(option).slot)))
+        return Value(step("log_to_base", slot, self.value(option).slot))
 
     def _unknown(self, name: str) -> str:
         if name in self._whole_terms:
