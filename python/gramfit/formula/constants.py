@@ -178,4 +178,6 @@ def _sequence(node: Node, first: float, last: float, by: float) -> Constant:
     steps = (last - first) / by if by else math.nan
     if not (0 <= steps < _MAX_SEQUENCE and math.isfinite(by)):
         raise node.error(f"a range must reach its end within {_MAX_SEQUENCE:,} values")
-    return [first + index * by for index in range(int(steps + 1e-10) + 1)]
+    # As in R, rounding neither drops the last value nor takes it past the end.
+    within = min if by > 0 else max
+    return [within(first + index * by, last) for index in range(int(steps + 1e-10) + 1)]
