@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 import numpy as np
 
 from ..covariance.robust import require_classical
+from ..data.arrays import plain_arrays
 from ..data.base import Data
 from ..estimators.estimate import solve
 from ..formatting import plural, printable, strict_json
@@ -143,7 +144,8 @@ class Model(Statistics):
             check_value("unseen", unseen)
         rows: Data | None = None
         if weights is None and out is None:
-            rows = estimate.borrower.borrow(data, {})
+            wanted = estimate.predicting_plan.number_names
+            rows = plain_arrays(wanted, estimate.sample.spec.columns, data, {})
         if rows is None:
             rows = opening.open_rows(estimate.sample.spec, data, given, weights)
         run = run_of(given)

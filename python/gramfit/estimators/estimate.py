@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from .. import _core
-from ..data.borrowed import Borrower
 from ..errors import DataError
 from ..formula.coding import Coding
 from ..options import Covariance, Ridge
@@ -66,11 +65,6 @@ class Estimate:
         """Reads only what the terms need, from every row."""
         spec = self.sample.spec
         return spec.predicting_plan if self.plan is spec.plan else for_new_rows(self.plan)
-
-    @cached_property
-    def borrower(self) -> Borrower:
-        """For `predicting_plan`."""
-        return Borrower(self.predicting_plan.inputs_used, self.sample.spec.columns)
 
     @cached_property
     def scoring_plan(self) -> Plan:
