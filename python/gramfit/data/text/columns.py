@@ -14,7 +14,7 @@ from ..base import Column, Finding, TextOptions
 from .content import Content
 from .dates import date_format
 from .kinds import count_words, kind_in_file
-from .layout import Layout, line_at
+from .layout import TextLayout, line_at
 from .options import missing_format
 from .parsing import NumberFormat, number_format
 
@@ -44,7 +44,7 @@ class TextColumn(Column):
 class ColumnFormats:
     """Most columns are settled by the rows that gave the layout. For the others it looks ahead."""
 
-    def __init__(self, content: Content, layout: Layout, options: TextOptions) -> None:
+    def __init__(self, content: Content, layout: TextLayout, options: TextOptions) -> None:
         self.layout = layout
         self._content = content
         self._options = options

@@ -41,7 +41,7 @@ class Content:
             self.size = source.tell() - self._start
             source.seek(self._start)
         else:
-            self._stream = self._decoded(_Reader(source, None), _CHUNK_BYTES)
+            self._stream = self._decoded(_FileView(source, None), _CHUNK_BYTES)
 
     @property
     def rereadable(self) -> bool:
@@ -93,11 +93,11 @@ class Content:
     def _from_start(self, chunk_bytes: int) -> Chunks:
         if isinstance(self._source, Path):
             with open(self._source, "rb", buffering=0) as file:
-                yield from self._decoded(_Reader(file, 0, self.size), chunk_bytes)
+                yield from self._decoded(_FileView(file, 0, self.size), chunk_bytes)
         else:
-            yield from self._decoded(_Reader(self._source, self._start, self.size), chunk_bytes)
+            yield from self._decoded(_FileView(self._source, self._start, self.size), chunk_bytes)
 
-    def _decoded(self, reader: _Reader, chunk_bytes: int) -> Chunks:
+    def _decoded(self, reader: _FileView, chunk_bytes: int) -> Chunks:
         chunks: Iterator[bytes] = iter(lambda: reader.read(chunk_bytes), b"")
         if compression := compression_of(reader.peek(SIGNATURE_BYTES)):
             chunks = decompress(reader, compression, self.name, chunk_bytes)
@@ -125,7 +125,7 @@ def _skip(chunks: Chunks, offset: int) -> Chunks:
         offset = max(0, offset - len(chunk))
 
 
-class _Reader:
+class _FileView:
     """A view of a binary file with a position of its own. `start` is None if it cannot seek."""
 
     def __init__(self, file: Any, start: int | None, size: int | None = None) -> None:

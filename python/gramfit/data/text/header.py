@@ -21,12 +21,12 @@ _YEARS = range(1800, 2200)
 _WEIGHT_OF_NUMERALS = 16
 
 
-class Merit(NamedTuple):
-    """How well a separator explains a text, the weightiest sign first."""
+class SeparatorScore(NamedTuple):
+    """How well a separator explains a text, the most important sign first."""
 
     is_wide: bool
     has_numerals: bool
-    is_anchored: bool
+    fits_top: bool
     """The header fits the rows, or there is none and no line is passed over."""
     share_of_rows_that_fit: float
     has_no_words: bool
@@ -36,7 +36,7 @@ class Merit(NamedTuple):
 
 
 @dataclass
-class Split:
+class SplitLines:
     """The top of a file, split at one separator. Rows are numbered as in `sample`."""
 
     text: bytes
@@ -104,18 +104,18 @@ class Split:
             return False
         return is_quoted or counts_rows or self.typical.startswith("w")
 
-    def merit(self) -> Merit:
+    def score(self) -> SeparatorScore:
         body = Counter(self.shapes[row] for row in self.rows if row >= self.first_row)
         width = len(self.typical if self.header is None else self.shapes[self.header])
         fitting = sum(count for shape, count in body.items() if self.fits(shape))
         if self.header is None:
-            is_anchored = self.rows[:1] == [self.first_row]
+            fits_top = self.rows[:1] == [self.first_row]
         else:
-            is_anchored = self.fits(self.shapes[self.header]) or self.has_row_names
-        return Merit(
+            fits_top = self.fits(self.shapes[self.header]) or self.has_row_names
+        return SeparatorScore(
             width > 1,
             "n" in self.typical,
-            is_anchored,
+            fits_top,
             fitting / max(body.total(), 1),
             "w" not in self.typical,
             self.separator != BLANKS,

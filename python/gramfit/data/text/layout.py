@@ -11,7 +11,7 @@ from ...errors import DataError
 from ...names import numbered
 from ..base import TextOptions
 from .content import Content
-from .header import Split
+from .header import SplitLines
 from .separator import HEAD_ROWS, LINE, best_split, split_at
 
 _HEAD_BYTES = 33 << 10  # growing by eights, it then just passes the longest line
@@ -25,7 +25,7 @@ _NAME_WITH_HASH = re.compile(rb"#([,;|\t]| of )")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     """`names` has one for each field of a row. It is empty where the header gives none."""
 
     separator: str
@@ -40,7 +40,7 @@ class Layout:
     is_sampled_whole: bool
 
 
-def find_layout(content: Content, options: TextOptions) -> Layout:
+def find_layout(content: Content, options: TextOptions) -> TextLayout:
     size = _HEAD_BYTES
     while True:
         text, is_whole = content.head(0, size)
@@ -68,7 +68,7 @@ def find_layout(content: Content, options: TextOptions) -> Layout:
             "encoding='cp1252'."
         )
     offset = start + (split.sample.span(split.first_row - 1)[1] if split.first_row else 0)
-    return Layout(
+    return TextLayout(
         split.separator,
         names,
         offset,
@@ -108,7 +108,7 @@ def _skip_comments(text: bytes, options: TextOptions) -> tuple[int, bytes | None
     return match.end(), last.lstrip(b" ") + b"\n" if last else None
 
 
-def _has_read_enough(split: Split, size: int) -> bool:
+def _has_read_enough(split: SplitLines, size: int) -> bool:
     """Whether to stop reading: there are rows to judge by, or a line is already too long."""
     rows = len(split.sample)
     if rows >= (HEAD_ROWS // 2 if size < _WIDE_HEAD_BYTES else 2):
@@ -117,7 +117,7 @@ def _has_read_enough(split: Split, size: int) -> bool:
     return unfinished > _core.csv.longest_record
 
 
-def _names(split: Split, comment: bytes | None) -> list[str]:
+def _names(split: SplitLines, comment: bytes | None) -> list[str]:
     if split.header is not None:
         names = split.sample.row(split.header)
         return ["", *names] if split.has_row_names else _without_trailing(names, split)
@@ -127,7 +127,7 @@ def _names(split: Split, comment: bytes | None) -> list[str]:
     return _without_trailing(names, split)
 
 
-def _names_in_comment(comment: bytes, split: Split) -> list[str]:
+def _names_in_comment(comment: bytes, split: SplitLines) -> list[str]:
     """The names in a comment that is really the header, as NumPy writes it, or else none."""
     if split.options.header is False:
         return []
@@ -138,7 +138,7 @@ def _names_in_comment(comment: bytes, split: Split) -> list[str]:
     return above.sample.row(0) if above.rows and split.fits(above.shapes[0]) else []
 
 
-def _without_trailing(names: list[str], split: Split) -> list[str]:
+def _without_trailing(names: list[str], split: SplitLines) -> list[str]:
     """Separators at the ends of the lines make no columns."""
     shapes = set(split.shapes[split.header or 0 :])
     return names[: max(len(shape.rstrip("-")) for shape in shapes)]
