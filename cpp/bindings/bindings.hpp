@@ -36,6 +36,7 @@ void bind_csv(py::module_& module);
 void bind_output(py::module_& module);
 void bind_parts(py::module_& module);
 void bind_plan(py::module_& module);
+void bind_sketch(py::module_& module);
 void bind_sums(py::module_& module);
 void bind_solve(py::module_& module);
 void bind_passes(py::module_& module);

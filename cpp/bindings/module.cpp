@@ -18,6 +18,7 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_output(module);
   bind_parts(module);
   bind_plan(module);
+  bind_sketch(module);
   bind_sums(module);
   bind_solve(module);
   bind_passes(module);

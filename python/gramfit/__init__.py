@@ -10,6 +10,7 @@ from .api.fitting import fit, lm
 from .api.groups import Groups
 from .api.loading import load
 from .api.model import Model
+from .data.writing import locked
 from .errors import DataError, FormulaError
 from .inference.comparison import compare
 from .table import Table
@@ -43,6 +44,7 @@ __all__ = [
     "fit",
     "lm",
     "load",
+    "locked",
     "ridge_path",
 ]
 

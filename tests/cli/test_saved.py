@@ -178,3 +178,19 @@ def test_passing_over_old_files_keeps_partitions_and_leaves_a_pipe_whole(gramfit
         gramfit("update", "sums.json", f"/dev/fd/{reader}", "--skip-repeats")
         os.close(reader)
         assert gf.load("sums.json").fit().coef == pytest.approx([2, 5])
+
+
+def test_a_study_does_not_overwrite_its_model(gramfit, line):
+    assert "is an input" in gramfit.error("ridge-path", line, "--save", line)
+    assert "not a saved" in gramfit.error("ridge-path", "y ~ x", "b.csv", "--save", "one.csv")
+
+
+def test_a_nightly_job_whose_old_files_are_compressed_or_corrected(gramfit, frame):
+    flags = ("--formula", FORMULA, "--skip-repeats")
+    gramfit("update", "sums.json", "one.csv", *flags)
+    frame[:250].to_csv("archive.csv.gz", index=False)
+    gramfit("update", "sums.json", "archive.csv.gz", "two.parquet", *flags)
+    assert_fits(gf.load("sums.json").fit(), frame)
+    frame.loc[100, "y"] = 0
+    frame[:250].to_csv("one.csv", index=False)
+    assert "before it changed" in gramfit.error("update", "sums.json", "one.csv", *flags)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from .. import plan as _plan
 from . import arrow as arrow
 from . import csv as csv
+from . import sketch as sketch
 from .types import Floats, Levels, Output, ResidualUse, Scores, SumsArrays, Unseen
 
 _Progress: TypeAlias = Callable[[int], object]

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self, Unpack, cast
 
 import numpy as np
 
-from .. import execution
 from ..arguments import preparation
 from ..arguments.columns import ROLES, role_arrays
 from ..arguments.new_rows import open_more
 from ..covariance.robust import require_classical
-from ..data import open_data
-from ..data.fingerprints import refuse_grown, refuse_repeats
+from ..data.recording import recorded
+from ..data.repeats import History, restamped
+from ..data.writing import Snapshot, locked
 from ..errors import DataError, FormulaError
 from ..estimators.sample import Sample
+from ..formula.accumulation import accumulate_checked
 from ..formula.parser import parse_formula
 from ..formula.specification import common_specification, require_same
 from ..options import (
@@ -69,6 +72,7 @@ class Accumulator:
         self._sample: Sample | None = None
         self._is_settled = False  # Until a row is kept, the next update makes its own plan.
         self._is_sole_owner = False
+        self._loaded_from: Snapshot | None = None
         self._lock = threading.Lock()
 
     @classmethod
@@ -84,6 +88,7 @@ class Accumulator:
 
     @property
     def formula(self) -> str | None:
+        """The formula, or None for an accumulator of arrays."""
         return self._formula
 
     @property
@@ -100,7 +105,7 @@ class Accumulator:
     @property
     def files(self) -> list[str]:
         """The files that have been added."""
-        return [name for name, *_ in self._sample.files] if self._sample else []
+        return [file.name for file in self._sample.files] if self._sample else []
 
     def update(
         self,
@@ -108,11 +113,14 @@ class Accumulator:
         y: Any = None,
         *,
         allow_repeats: bool = False,
+        skip_repeats: bool = False,
         **options: Unpack[AccumulatorOptions],
     ) -> Self:
         """Adds rows: `update(X, y, weights=w)`, or with a formula `update(data)`.
 
-        If it fails or is interrupted, none of them are added.
+        If it fails or is interrupted, none of them are added. A file with rows that were added
+        before is an error. `skip_repeats` passes over a file that holds just what an earlier one
+        did, and `allow_repeats` adds any file.
         """
         given = checked(options, UPDATING, "update") if options else options
         if (y is None) == (self._formula is None):
@@ -131,20 +139,25 @@ class Accumulator:
             spec, rows = preparation.prepare_formula_fit(
                 self._formula, data, {**self._options, **given}, False
             )
-        files = tuple(rows.fingerprints())
-        allow_repeats = allow_repeats or self._allow_repeats
-        if files and not allow_repeats:
-            refuse_repeats(before.files if before else (), files, among_them=True)
-            refuse_grown(before.files if before else (), rows.paths())
-        work = execution.SumRows(spec.plan, spec.qr, before.sums.rows_read if before else 0)
-        sums = execution.execute(work, rows, run_of(given, self._run))
-        if not rows.rereadable:  # An iterator of paths knows its files only now.
-            files = tuple(rows.fingerprints())
-            if not allow_repeats:
-                refuse_repeats((), files, among_them=True)
+        first_row = before.sums.rows_read if before else 0
+        is_new = before is None or spec is not before.spec
+        read = partial(accumulate_checked, spec, rows, run_of(given, self._run), first_row, is_new)
+        known = before.files if before else ()
+        may_repeat = (allow_repeats or self._allow_repeats) and not skip_repeats
+        repeats: dict[str, str] = {}
+        if may_repeat or rows.rows is not None:
+            (spec, sums), files = recorded(spec.plan, rows, read)
+        else:
+            (spec, sums), files, repeats = History(known).read_new(
+                spec.plan, read, skip=skip_repeats, rereadable=rows.rereadable
+            )
         # A header alone says nothing of its columns' kinds, so it must not settle the plan.
         if sums.rows_read:
-            self._add(Sample(spec, sums, files), allow_repeats)
+            self._add(Sample(spec, sums, files), may_repeat, checked_files=len(known))
+        if repeats:
+            with self._lock:
+                if (now := self._sample) is not None:
+                    self._sample = replace(now, files=restamped(now.files, repeats))
         return self
 
     def merge(self, other: Accumulator, *, allow_repeats: bool = False) -> Self:
@@ -155,7 +168,7 @@ class Accumulator:
                 "A model gives its own with accumulator()."
             )
         if self._sample is None or other._sample is None:
-            self._require_options(other._settings())
+            self.check_options(**other._settings())
         if (sample := other._share()) is not None:
             self._add(sample, allow_repeats or self._allow_repeats or other._allow_repeats)
         return self
@@ -173,7 +186,11 @@ class Accumulator:
         return cast("Model", results_of(sample.classical(), ridge_of(given), self._run))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the sums as JSON, atomically. `gramfit.load` reads them back."""
+        """Writes the sums as JSON, atomically. `gramfit.load` reads them back.
+
+        Saving over the file that it was loaded from is an error if that has changed since, because
+        another job's rows would be lost. `gramfit.locked` makes jobs take turns.
+        """
         from ..saved import Unsolved, save
 
         sample = self._share()
@@ -185,9 +202,24 @@ class Accumulator:
                 )
             options = {k: v for k, v in self._options.items() if k not in vars(self._run)}
             settings |= {"formula": self._formula, **options}
-        save(Unsolved(sample, settings), path)
+        origin = self._loaded_from
+        if origin is None or origin.path != Snapshot.of(path).path:
+            save(Unsolved(sample, settings), path)
+            return
+        with locked(path):
+            origin.require_unchanged("Load, update and save inside `with gramfit.locked(path):`.")
+            save(Unsolved(sample, settings), path)
+            self._loaded_from = Snapshot.of(path)
+
+    def check_options(self, **options: Any) -> None:
+        """Raises `DataError` unless these options, or `formula=`, are the ones in force.
+
+        They may be spelt in any way. A job that loads its sums can check them against its own.
+        """
+        require_same(*map(_one_spelling, (self._settings(), options)))
 
     def copy(self) -> Self:
+        """An accumulator of the same rows. Adding to either leaves the other as it is."""
         twin = object.__new__(type(self))
         twin.__setstate__({**vars(self), "_sample": self._share()})
         return twin
@@ -200,14 +232,14 @@ class Accumulator:
             self._is_sole_owner = False
             return self._sample
 
-    def _add(self, more: Sample, allow_repeats: bool) -> None:
+    def _add(self, more: Sample, allow_repeats: bool, checked_files: int = 0) -> None:
         with self._lock:
             before = self._sample
             if before is None:
                 self._sample = more
                 return
             if more.files and not allow_repeats:
-                refuse_repeats(before.files, more.files)
+                History(before.files[checked_files:]).refuse(more.files)
             spec = before.spec
             if more.spec is not spec:
                 if not more.sums.rows:
@@ -224,17 +256,6 @@ class Accumulator:
                 # A merge is all or nothing, and Ctrl-C may be raised just after it.
                 if sums.rows_read != rows_read:
                     self._sample, self._is_sole_owner = after, True
-
-    def _require_options(self, options: Given) -> None:
-        """Raises unless these options, however they are spelt, are the ones in force."""
-        require_same(*map(_one_spelling, (self._settings(), options)))
-
-    def _not_added(self, paths: Sequence[str]) -> list[str]:
-        known = {digest for _, digest, *_ in (self._sample.files if self._sample else ())}
-        # A pipe is not opened, since that would use up its first rows.
-        files = map(open_data, filter(os.path.isfile, paths))
-        added = {path for file in files for path, digest in file.fingerprints() if digest in known}
-        return [path for path in paths if path not in added]
 
     def _settings(self) -> dict[str, Any]:
         if self._sample is not None:

@@ -12,12 +12,21 @@ from contextlib import ExitStack
 
 from ..extras import require
 from ..options import FITTING
-from .commands import COMMANDS
+from .commands import compare, fit, predict, score, summary
 from .parser import build_parser
 from .printing import note
+from .studies import bias_variance, diagnose, plot, ridge_path
+from .updating import merge, update
 
+_COMMANDS = {
+    command.__name__.replace("_", "-"): command
+    for command in (
+        *(fit, predict, score, summary, compare, update, merge),
+        *(diagnose, plot, ridge_path, bias_variance),
+    )
+}
 _OTHER_OPTIONS = ("allow_repeats", "unseen", "keep", "sizes", "truth", "sigma", "test")
-_OPTION_NAMES = "|".join([*FITTING, "allow_repeats", *_OTHER_OPTIONS])
+_OPTION_NAMES = "|".join([*FITTING, *_OTHER_OPTIONS])
 # Quoted text is matched only so that it is passed over: it is the user's own.
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _KEYWORD = re.compile(rf"(?<!\w)(?:{_QUOTED})|(?<= )({_OPTION_NAMES})=({_QUOTED}|\w*)")
@@ -36,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if getattr(flags, "client", None):
                 connect = require("distributed", "--client").Client
                 flags.client = stack.enter_context(connect(flags.client))
-            COMMANDS[flags.command](flags)
+            _COMMANDS[flags.command](flags)
             sys.stdout.flush()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

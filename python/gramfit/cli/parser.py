@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Action, ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from .flags import (
@@ -10,15 +11,18 @@ from .flags import (
     add_json,
     add_level,
     add_new_rows,
+    add_penalties,
     add_repeats,
     add_report,
     add_solving,
     add_sums,
     add_unseen,
+    number,
     words,
 )
 from .printing import note
-from .studies import add_studies
+
+_MOST_SIZES = 1000
 
 
 class _Parser(ArgumentParser):
@@ -111,5 +115,63 @@ def build_parser() -> ArgumentParser:
     compare = command("compare", "Compare saved models of the same rows.", "MODEL... [--json]")
     compare.add_argument("models", nargs="+", metavar="MODEL", help="saved models")
     add_json(compare)
-    add_studies(command)
+    _add_studies(command)
     return parser
+
+
+def _add_studies(command: Callable[[str, str, str], ArgumentParser]) -> None:
+    """`command` makes a command's parser from its name, its description and its usage."""
+    parser = command("diagnose", "Check a model's assumptions.", "MODEL FILE... [options]")
+    parser.add_argument("model", metavar="MODEL", help="a saved model or accumulator")
+    add_json(parser)
+    add_files(parser)
+
+    parser = command("plot", "Draw a model.", "MODEL [FILE...] -o IMAGE [options]")
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a saved model or accumulator")
+    add("-o", "--out", required=True, metavar="IMAGE", help="a .png, .svg or .pdf file")
+    kinds = ("fit", "residuals", "qq", "coefficients", "ridge")
+    add("--kind", choices=kinds, help="by default the first four, or without files coefficients")
+    add("--x", metavar="COLUMN", help="the input to draw the fit along")
+    add_level(parser)
+    add_files(parser, "*")
+
+    usage = "FORMULA FILE... | MODEL [options]"
+    parser = command("ridge-path", "Score many ridge penalties in one pass.", usage)
+    _add_subject(parser)
+    parser.add_argument("--save", metavar="MODEL", help="write the best model to this JSON file")
+
+    parser = command("bias-variance", "Split the loss over penalties or models.", usage)
+    _add_subject(parser)
+    add = parser.add_argument_group("models, in place of penalties").add_argument
+    add("--sizes", type=_sizes, metavar="1-5,8", help="fill {size} in the formula with each")
+    add("--versus", action="append", metavar="FORMULA", help="also try this formula")
+    add("--alpha", type=number, metavar="NUMBER", help="the penalty of them all")
+    add = parser.add_argument_group("what is known").add_argument
+    add("--sigma", type=number, metavar="NUMBER", help="the noise's standard deviation")
+    add("--truth", action="store_true", default=None, help="the response is free of noise")
+    add(
+        "--test", action="append", metavar="FILE", help="with --truth, judge the fits on these rows"
+    )
+
+
+def _add_subject(parser: ArgumentParser) -> None:
+    parser.add_argument("subject", metavar="FORMULA|MODEL", help="a saved model needs no files")
+    parser.add_argument("--plot", metavar="IMAGE", help="draw it in a .png, .svg or .pdf file")
+    add_json(parser)
+    add_penalties(parser.add_argument_group("ridge").add_argument)
+    add_sums(parser, has_groups=False)
+    add_files(parser, "*")
+
+
+def _sizes(text: str) -> list[int]:
+    sizes: list[int] = []
+    for each in text.split(","):
+        first, dash, last = each.partition("-")
+        last = last if dash else first
+        if not (
+            first.isdecimal() and last.isdecimal() and 0 <= int(last) - int(first) < _MOST_SIZES
+        ):
+            raise ArgumentTypeError(f"{each!r} is not a whole number or a short range such as 1-9")
+        sizes += range(int(first), int(last) + 1)
+    return sizes

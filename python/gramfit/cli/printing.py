@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -16,10 +17,30 @@ def note(message: str) -> None:
     print("gramfit:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
+def note_all(notes: Sequence[str], model: str) -> None:
+    """The remarks of a model's summary, for a command that does not print it."""
+    for sentence in notes:
+        note(f"{model}: {sentence}")
+
+
 def show(text: str) -> None:
-    """Prints `text`, spelling out whatever the output's encoding lacks."""
+    """Prints `text`, if there is any, spelling out whatever the output's encoding lacks."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    if text:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def show_result(result: Any, flags: Namespace, notes: Sequence[str], model: str) -> None:
+    """Prints what a command found, with the notes of the model that it used."""
+    if flags.json:
+        show(as_json(_with_notes(result.to_dict(), notes)))
+    else:
+        show(str(result))
+        note_all(notes, model)
+
+
+def _with_notes(members: dict[str, Any], notes: Sequence[str]) -> dict[str, Any]:
+    return members | {"notes": list(dict.fromkeys([*members.get("notes", ()), *notes]))}
 
 
 def as_json(value: Any) -> str:
@@ -38,11 +59,12 @@ def report(result: Any, flags: Namespace) -> str:
 
 
 def _members(result: Any, flags: Namespace) -> dict[str, Any]:
+    members = result.to_dict(flags.level)
     extras = {
         name: list(map(asdict, value)) if name == "tests" else value.to_dict()
         for name, value in _extras(result, flags).items()
     }
-    return {**result.to_dict(flags.level), **extras}
+    return {**members, **extras}
 
 
 def _text(result: Any, flags: Namespace) -> str:

@@ -14,11 +14,12 @@ from typing import Any, BinaryIO
 
 from .. import _core
 from ..errors import DataError
+from ..names import find_name
 from ..plan import Input
 from .base import Column, Data, Shard, TextOptions
 from .binary import WHOLE, Share
 from .chain import Stream, in_sequence
-from .fingerprints import fingerprint_of
+from .recording import current_recorder
 from .writing import version_of
 
 _PARQUET, _NPY, _IPC_FILE, _IPC_STREAM = b"PAR1", b"\x93NUMPY", b"ARROW1\0\0", b"\xff" * 4
@@ -29,13 +30,13 @@ _BYTES_PER_SHARD = 1 << 28
 class File(Data):
     """A file on disk. It is opened anew for each use, so thousands of them cost little.
 
-    `name` is what messages call it, and `share` the stretch of it to read.
+    `name` is what messages call it, and `share` the stretch that a Dask task reads.
     """
 
     size: int
 
     def __init__(
-        self, path: str, options: TextOptions, name: str | None = None, share: Share = WHOLE
+        self, path: str, options: TextOptions, name: str | None = None, share: Share | None = None
     ) -> None:
         self.path = path
         self._options = options
@@ -53,7 +54,7 @@ class File(Data):
 
     def _reader(self) -> Data:
         return self._peeked or _choose_reader(
-            self._head(), Path(self.path), self._options, self._name, self._share
+            self._head(), Path(self.path), self._options, self._name, self._share or WHOLE
         )
 
     def columns(self) -> Sequence[Column]:
@@ -61,10 +62,24 @@ class File(Data):
         return self._peeked.columns()
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        recorder = current_recorder.get() if self._share is None else None
+        if recorder is None:
+            return self._open(inputs)
+        if evidence := recorder.admit(self, self.path):
+            return recorder.watch(evidence, inputs, self._open(inputs))
+        return iter(())
+
+    def _open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         reader, self._peeked = self._reader(), None
         return reader.open(inputs)
 
     def shards(self, inputs: Sequence[Input]) -> Sequence[Shard]:
+        if (recorder := current_recorder.get()) is not None:
+            if not (evidence := recorder.admit(self, self.path)):
+                return []
+            names = [column.name for column in self.columns()]
+            own = [each for each in inputs if find_name(each.name, names) is not None]
+            recorder.read_head(evidence, own, self._open(own))
         head = self._head() if self.size > _BYTES_PER_SHARD else b""
         can_split = _is_parquet(head) or head.startswith(_NPY)
         total = -(-self.size // _BYTES_PER_SHARD) if can_split else 1
@@ -82,9 +97,6 @@ class File(Data):
             raise DataError(
                 f"{self.path} changed while it was being read. Try again once it is complete."
             )
-
-    def fingerprints(self) -> Sequence[tuple[str, str]]:
-        return [(self.path, fingerprint_of(self.path, self.size))]
 
 
 def open_path(path: str, options: TextOptions) -> Data:

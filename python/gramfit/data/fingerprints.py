@@ -1,71 +1,150 @@
-"""Knowing a file again, so that its rows never count twice."""
+"""What is kept of a file, so that its rows are known again. All of it is hashed one way.
+
+A *mark* is a kind and a hash. Two files that share one of these kinds hold the same rows:
+
+    stamp     it is one file, untouched
+    copy      the same rows, and either enough of them to rule out chance or the same bytes
+    moved     the same rows under the same name in another format
+
+and two that share one of these have rows in common:
+
+    shuffled  the same rows in any order
+    run       some run of rows near the start
+    headN     most of the first N rows
+    startN    the same, for rows so few that the name must match too
+
+Few rows, or rows whose response hardly varies, may be equal by chance, and get only the marks that
+bytes or a name confirm. No mark covers less than four rows, unless the file has no more.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from ..errors import DataError
+from .._core import sketch
+
+HEAD_ROWS = 256
+SAMPLED_BYTES = 1 << 14
+"""A fingerprint covers every byte of a file of this size or less."""
+
+_SAMPLES = 8
+_SOME_RESPONSES, _MANY_RESPONSES, _MANY_CHANGES = 4, 12, 64
+_FORMAT_SUFFIX = re.compile(
+    r"\.(arrow|bz2|csv|dat|feather|gz|log|npy|parquet|pq|tsv|txt|xz|zip|zst)(\..*)?$", re.IGNORECASE
+)
 
 
 class FileRecord(NamedTuple):
-    """What the sums keep of a file that went into them."""
+    """What the sums keep of a file that went into them. Format version 1 has no marks."""
 
     name: str
     fingerprint: str
     marks: tuple[str, ...] = ()
 
+    @property
+    def size(self) -> int:
+        size = self.fingerprint.partition(":")[0]
+        return int(size) if size.isdecimal() else 0
 
-Files: TypeAlias = tuple[tuple[str, str], ...]
-"""Each file's path and fingerprint."""
-
-_SAMPLES = 8
-_SAMPLE_BYTES = 2048
+    def marks_of(self, *kinds: str) -> list[str]:
+        return [mark for mark in self.marks if mark.partition(":")[0] in kinds]
 
 
-def fingerprint_of(path: str, size: int) -> str:
-    """Of a file's first `size` bytes. It covers the name and samples of those bytes, but no folder
-    or time: a job that is retried may have moved the file or fetched it again."""
+Files: TypeAlias = tuple[FileRecord, ...]
+
+
+class Evidence:
+    """A file as a pass sees it: its bytes at the start, and then its rows."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.sketch = sketch.RowSketch()
+        self.is_whole = False
+        """Whether the sketch has every row."""
+        status = os.stat(path)
+        self.size = status.st_size
+        resolve = os.path.realpath if os.path.islink(path) else os.path.abspath
+        *folders, self._name = resolve(path).split(os.sep)
+        # A partition's keys are part of its rows, so they go into every hash.
+        self._partitions = [folder for folder in folders if "=" in folder]
+        sample = _sample(path, self.size)
+        self.fingerprint = self._fingerprint(self._name, self.size, sample)
+        self._bytes = _hash(self.size, sample)
+        self._inode = status.st_ino, status.st_mtime_ns
+        self.stamp = self._mark("stamp", self._inode, status.st_ctime_ns, self._bytes)
+        self.place = self._mark("place", folders, _FORMAT_SUFFIX.sub("", self._name))
+
+    def starts_with(self, earlier: FileRecord) -> bool:
+        """Whether the first bytes are those of `earlier`, by the samples in its fingerprint."""
+        name, size = os.path.basename(earlier.name), earlier.size
+        return self._fingerprint(name, size, _sample(self.path, size)) == earlier.fingerprint
+
+    def record(self) -> FileRecord:
+        rows = self.sketch.rows
+        # Rounded down to three binary digits, so that a later file has few lengths to try.
+        dropped = max(rows.bit_length() - 3, 0)
+        marks = [
+            self.stamp,
+            self.place,
+            *(self._whole_marks() if self.is_whole else ()),
+            *self.head_marks(min(rows >> dropped << dropped, HEAD_ROWS)),
+            *(self._mark("run", run) for run in self.sketch.runs),
+        ]
+        return FileRecord(self.path, self.fingerprint, tuple(dict.fromkeys(marks)))
+
+    def head_marks(self, rows: int) -> Iterator[str]:
+        """Each leaves out other rows, so a corrected row leaves one of them as it was."""
+        step = 8 if rows < 32 else 4
+        for left_out in range(step if rows <= self.sketch.rows else 0):
+            hashes, responses, changes = self.sketch.head(rows, left_out, step)
+            if responses >= _MANY_RESPONSES or changes >= _MANY_CHANGES:
+                yield self._mark(f"head{rows}", left_out, data=hashes)
+            elif responses >= _SOME_RESPONSES:
+                yield self._mark(f"start{rows}", left_out, self.place, data=hashes)
+
+    def _whole_marks(self) -> Iterator[str]:
+        seen = self.sketch
+        head, responses, changes = seen.head(HEAD_ROWS, -1, 1)
+        rows = _hash((seen.rows, seen.checksum), head)
+        if not seen.rows:
+            yield "empty"
+        yield self._mark("copy", rows, self.fingerprint)
+        yield self._mark("copy", rows, self._bytes, self._inode)
+        if responses >= _MANY_RESPONSES or changes >= _MANY_CHANGES:
+            yield self._mark("copy", rows)
+        elif responses >= _SOME_RESPONSES or seen.runs:
+            yield self._mark("copy", rows, self._bytes)
+        if responses >= _SOME_RESPONSES or seen.rows >= HEAD_ROWS:
+            yield self._mark("moved", rows, self.place)
+        if responses >= _MANY_RESPONSES:
+            # Short rankings of the same items have equal columns, and differ only in their rows.
+            paired = sum(memoryview(head).cast("Q")) if seen.rows <= HEAD_ROWS else 0
+            yield self._mark("shuffled", seen.rows, seen.checksum, paired)
+
+    def _mark(self, kind: str, *parts: object, data: bytes = b"") -> str:
+        return f"{kind}:{_hash((self._partitions, parts), data)[:16]}"
+
+    def _fingerprint(self, name: str, size: int, sample: bytes) -> str:
+        return f"{size}:{_hash((self._partitions, name), sample)[:32]}"
+
+
+def _hash(value: object, data: bytes) -> str:
     import hashlib
 
-    resolve = os.path.realpath if os.path.islink(path) else os.path.abspath
-    *folders, name = resolve(path).split(os.sep)
-    partitions = [folder for folder in folders if "=" in folder]
-    digest = hashlib.sha256(ascii((partitions, name)).encode())
+    return hashlib.sha256(ascii(value).encode() + data).hexdigest()
+
+
+def _sample(path: str, size: int) -> bytes:
+    """Evenly spaced stretches of a file's first `size` bytes."""
+    length = SAMPLED_BYTES // _SAMPLES
     with open(path, "rb", buffering=0) as file:
-        if size <= _SAMPLES * _SAMPLE_BYTES:
-            digest.update(file.read(size))
-        else:
-            for sample in range(_SAMPLES):
-                file.seek((size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
-                digest.update(file.read(_SAMPLE_BYTES))
-    return f"{size}:{digest.hexdigest()[:32]}"
-
-
-def refuse_repeats(known: Files, files: Files, among_them: bool = False) -> None:
-    """Raises if one of `files` is among `known`, or with `among_them` is listed twice."""
-    earlier = {digest: name for name, digest, *_ in known}
-    for name, digest, *_ in files:
-        if digest in earlier:
-            alias = "" if earlier[digest] == name else f" (as {earlier[digest]!r})"
-            raise DataError(
-                f"{name!r} has been added already{alias} and has not changed since, so its rows "
-                "would count twice. Pass allow_repeats=True if they should."
-            )
-        if among_them:
-            earlier[digest] = name
-
-
-def refuse_grown(known: Files, paths: Sequence[str]) -> None:
-    """Raises if a file is one of the `known` fingerprints with more written at its end."""
-    latest = {os.path.basename(path): fingerprint for path, fingerprint, *_ in known}
-    for path in paths:
-        earlier = latest.get(os.path.basename(path), "")
-        size = earlier.partition(":")[0]
-        is_longer = size.isdecimal() and int(size) < os.path.getsize(path)
-        if is_longer and fingerprint_of(path, int(size)) == earlier:
-            raise DataError(
-                f"{path!r} has been added already and has grown since, so its first rows would "
-                "count twice. Put the new rows in a file of their own, or pass allow_repeats=True."
-            )
+        if size <= SAMPLED_BYTES:
+            return file.read(size)
+        sample = b""
+        for number in range(_SAMPLES):
+            file.seek((size - length) * number // (_SAMPLES - 1))
+            sample += file.read(length)
+        return sample

@@ -16,6 +16,7 @@ from .base import NO_OPTIONS, Data, TextOptions
 from .beside import Beside, widened
 from .chain import Chain, Stream, in_sequence
 from .frames import as_table, is_instance, table_of_mapping
+from .recording import unrecorded
 from .table import Frame
 
 
@@ -106,7 +107,7 @@ def with_columns(data: Data, extra: Mapping[str, Any]) -> Data:
 
 
 def _open_query(data: Any, options: TextOptions) -> Data | None:
-    from .query import ArrowDataset, DuckDBQuery, PolarsQuery
+    from .query import ArrowDataset, DuckDBQuery, PolarsQuery, duckdb_result
 
     if is_instance(data, "polars", "LazyFrame"):
         return PolarsQuery(data, options)
@@ -117,7 +118,7 @@ def _open_query(data: Any, options: TextOptions) -> Data | None:
     if is_instance(data, "pyarrow.parquet", "ParquetFile"):
         return open_data(data.iter_batches(), options)
     if is_instance(data, "duckdb", "DuckDBPyConnection"):
-        return Stream(in_sequence(ArrowTables(data.to_arrow_reader()), options))
+        return Stream(in_sequence(duckdb_result(data), options))
     if is_instance(data, "pyarrow.dataset", "Scanner"):
         return Stream(in_sequence(ArrowTables(data.to_reader()), options))
     if hasattr(data, "__arrow_c_stream__") and not _is_column(data):
@@ -129,7 +130,7 @@ def _open_query(data: Any, options: TextOptions) -> Data | None:
 def _open_each(items: Iterable[Any], options: TextOptions) -> Iterator[Data]:
     from .paths import refuse_versioned
 
-    for number, item in enumerate(items):
+    for number, item in enumerate(unrecorded(items)):
         piece = _open_piece(item, number, options)
         if number:
             refuse_versioned(piece.paths())

@@ -1,14 +1,16 @@
-"""Writing a file without ever leaving half of one."""
+"""Writing a file without leaving half of one, or undoing the work of another writer."""
 
 from __future__ import annotations
 
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from contextlib import contextmanager, nullcontext, suppress
+from typing import BinaryIO, NamedTuple, Self
 
 from ..errors import DataError
+
+_MOST_LINKS = 40
 
 
 @contextmanager
@@ -16,9 +18,15 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` once the block ends without an error.
 
     A symbolic link is followed and an old file's permissions are kept. A device or a pipe, which
-    cannot be replaced, is written directly.
+    cannot be replaced, is written directly, and so is an open descriptor such as /dev/stdout.
+    Whoever has the file `locked` finishes first.
     """
     path = os.path.expanduser(path)
+    if (descriptor := descriptor_of(path)) is not None:
+        # Opening it by name would start at the top of a file that the shell opened for appending.
+        with open(descriptor, "wb", closefd=False) as file:
+            yield file
+        return
     try:
         old = os.stat(path)
     except FileNotFoundError:
@@ -41,7 +49,8 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         if old is not None:
             _copy_access(old, temporary)
-        os.replace(temporary, target)
+        with locked(target) if os.path.exists(_lock_file(target)) else nullcontext():
+            os.replace(temporary, target)
     except BaseException as error:
         with suppress(OSError):
             os.unlink(temporary)
@@ -50,15 +59,73 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise
 
 
+@contextmanager
+def locked(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Waits until no other process or thread has a saved file locked, and keeps them waiting.
+
+    Load, update and save inside `with gramfit.locked(path):`, and jobs that run at once take turns.
+    The lock is the hidden file `.NAME.lock`, which stays. It is released even if the process dies.
+    """
+    if descriptor_of(path) is not None or (os.path.exists(path) and not os.path.isfile(path)):
+        yield
+        return
+    from filelock import FileLock
+
+    name = _lock_file(path)
+    os.stat(os.path.dirname(name))  # A missing folder is an error, which filelock would create.
+    with FileLock(name, is_singleton=True):
+        yield
+
+
+def _lock_file(path: str | os.PathLike[str]) -> str:
+    """The file itself cannot hold the lock, because each save puts a new one in its place."""
+    folder, name = os.path.split(os.path.realpath(os.path.expanduser(path)))
+    return os.path.join(folder, f".{name}.lock")
+
+
+def descriptor_of(path: str | os.PathLike[str]) -> int | None:
+    """The number that a path such as /dev/stdout or /dev/fd/3 stands for, through any links."""
+    path = os.path.abspath(path)
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
 def refuse_to_overwrite(
-    output: str | os.PathLike[str], inputs: Sequence[str | os.PathLike[str]]
+    output: str | os.PathLike[str] | int, inputs: Sequence[str | os.PathLike[str]]
 ) -> None:
-    """Raises DataError if `output` is one of `inputs`, under whatever name."""
-    output = os.path.expanduser(output)
+    """Raises DataError if `output`, a path or a descriptor, is one of `inputs` under any name."""
+    if not isinstance(output, int):
+        output = os.path.expanduser(output)
     if os.path.isfile(output):
-        for path in inputs:
+        for path in map(os.path.expanduser, inputs):
             if os.path.exists(path) and os.path.samefile(path, output):
-                raise DataError(f"{output} is an input, and would be lost. Write to another file.")
+                raise DataError(f"{path} is an input, and would be lost. Write to another file.")
+
+
+class Snapshot(NamedTuple):
+    """A saved file as it was when it was about to be read."""
+
+    path: str
+    version: object
+
+    @classmethod
+    def of(cls, path: str | os.PathLike[str]) -> Self:
+        path = os.path.realpath(os.path.expanduser(path))
+        return cls(path, version_of(path) if os.path.isfile(path) else None)
+
+    def require_unchanged(self, advice: str) -> None:
+        """Raises DataError if saving over the file would undo what has been saved there since."""
+        if Snapshot.of(self.path).version not in (self.version, None):
+            raise DataError(
+                f"{self.path} was changed by another program meanwhile, and has been left as it "
+                f"is now. {advice}"
+            )
 
 
 def version_of(path: str) -> tuple[int, int, int] | None:

@@ -9,6 +9,7 @@ from .. import _core, execution
 from .._core.types import SumsArrays
 from ..data.base import Data
 from ..data.fingerprints import Files
+from ..data.recording import recorded
 from ..errors import DataError
 from ..formula.specification import Specification, require_same
 
@@ -77,5 +78,5 @@ class Sample:
 
 
 def sum_rows(spec: Specification, rows: Data, run: execution.Run) -> Sample:
-    sums = execution.execute(execution.SumRows(spec.plan, spec.qr), rows, run)
-    return Sample(spec, sums, tuple(rows.fingerprints()))
+    work = execution.SumRows(spec.plan, spec.qr)
+    return Sample(spec, *recorded(spec.plan, rows, lambda: execution.execute(work, rows, run)))

@@ -14,6 +14,7 @@ import numpy as np
 
 from .. import _core
 from ..data.base import Data
+from ..data.overwriting import protect_inputs
 from ..data.writing import atomic_write, refuse_to_overwrite
 from ..errors import DataError
 from ..execution import Levels
@@ -44,18 +45,18 @@ class RowWriter:
     ) -> None:
         self._target = sys.stdout.buffer if target == "-" else target
         self._names = [*keep, *names]
+        self._data = data
         for name in keep:
             if self._names.count(name) > 1:
                 raise DataError(f"The output would have two columns named {name!r}. Keep only one.")
-        if isinstance(target, str | os.PathLike):
-            self._path = Path(target)
-            if data is not None:
-                refuse_to_overwrite(target, data.paths())
-        else:
-            self._path = Path(str(getattr(target, "name", "")))
+        self._path = Path(
+            target if isinstance(target, str | os.PathLike) else str(getattr(target, "name", ""))
+        )
         suffix = self._path.suffix.lower()
         if suffix in _OTHER_FORMATS:
             raise DataError(f"Rows cannot be written as {suffix}. Name a .csv or .parquet file.")
+        if data is not None:
+            protect_inputs(self._target, data, names[0])
         self._schema = None
         if suffix in (".parquet", ".pq"):
             arrow = require("pyarrow", "Writing Parquet")
@@ -90,6 +91,9 @@ class RowWriter:
             return
         with self._stack:
             self._format.flush()
+            if self._data is not None and isinstance(self._target, str | os.PathLike):
+                # A generator of paths has named them only now.
+                refuse_to_overwrite(self._target, self._data.paths())
 
 
 class _Csv:

@@ -73,5 +73,5 @@ def _build_sample(document: Document) -> Sample | None:
         require(not (document.specification or document.sums), "it has only a part of its sums")
         return None
     spec = build_specification(document.specification)
-    files: Any = tuple(fingerprints.FileRecord(**vars(each)) for each in document.files)
+    files = tuple(fingerprints.FileRecord(**vars(each)) for each in document.files)
     return Sample.from_arrays(spec, build_arrays(document.sums, spec.plan), files)

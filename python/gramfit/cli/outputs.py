@@ -1,4 +1,4 @@
-"""The files that commands name beside their data: saved models, outputs and images."""
+"""Checks on the files that commands write, made before the work."""
 
 from __future__ import annotations
 
@@ -7,12 +7,9 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from ..api.accumulator import Accumulator
-from ..api.groups import Groups
-from ..api.loading import load
-from ..api.model import Model
+from ..data.overwriting import is_saved_model
 from ..data.paths import expand
-from ..data.writing import atomic_write, refuse_to_overwrite
+from ..data.writing import atomic_write, descriptor_of, refuse_to_overwrite
 from ..errors import DataError
 from ..extras import require
 
@@ -24,7 +21,6 @@ def named_files(files: Sequence[str]) -> list[str]:
 
 
 def check_output(path: str, inputs: Sequence[str]) -> None:
-    """Finds before the work, rather than after it, that its result cannot be written."""
     refuse_to_overwrite(path, inputs)
     if os.path.isdir(path):
         raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
@@ -35,12 +31,12 @@ def check_output(path: str, inputs: Sequence[str]) -> None:
 def check_saving(path: str, inputs: Sequence[str]) -> None:
     """`--save *.csv`, with the model's name forgotten, would put the model over the first file."""
     check_output(path, inputs)
-    if os.path.isfile(path):
-        with open(path, "rb") as file:
-            if file.read(1) not in (b"", b"{"):
-                raise DataError(
-                    f"{path} exists and is not a saved model. Choose another name, or remove it."
-                )
+    path = os.path.expanduser(path)
+    has_content = os.path.isfile(path) and os.path.getsize(path) and descriptor_of(path) is None
+    if has_content and not is_saved_model(path):
+        raise DataError(
+            f"{path} exists and is not a saved model. Choose another name, or remove it."
+        )
 
 
 def check_image(path: str, inputs: Sequence[str]) -> None:
@@ -57,16 +53,3 @@ def save_image(figure: Any, path: str) -> None:
 
 def _image_format(path: str) -> str:
     return os.path.splitext(path)[1][1:].lower()
-
-
-def load_model(path: str) -> Model | Groups:
-    saved = load(path)
-    result = saved.fit() if isinstance(saved, Accumulator) else saved
-    return result if isinstance(result, Groups) else one_model(result, path)
-
-
-def one_model(result: Any, path: str) -> Model:
-    if not isinstance(result, Model):
-        each = "group" if isinstance(result, Groups) else "response"
-        raise DataError(f"{path} holds a model for each {each}, but this takes one model.")
-    return result

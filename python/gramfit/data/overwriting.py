@@ -1,0 +1,77 @@
+"""Keeps rows that are written from replacing a file that they were made from."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+from typing import BinaryIO
+
+from ..errors import DataError
+from .base import NO_OPTIONS, Data, Wrapper
+from .chain import Chain
+from .file import File
+from .writing import descriptor_of, refuse_to_overwrite
+
+_LONGEST_LINE = 1 << 12
+
+
+def protect_inputs(target: str | os.PathLike[str] | BinaryIO, data: Data, result: str) -> None:
+    """Raises DataError if writing to `target` could lose the rows of `data`, or a saved model.
+
+    A generator, a query or a pipe does not say which files it reads. From such data, only a file
+    without rows or an earlier output is replaced: one with the column `result`, which `data` lacks.
+    """
+    if not isinstance(target, str | os.PathLike):
+        with suppress(AttributeError, OSError):  # Not every file object has a descriptor.
+            refuse_to_overwrite(target.fileno(), data.paths())
+        return
+    path = os.path.expanduser(target)
+    refuse_to_overwrite(path, data.paths())
+    if not os.path.isfile(path) or descriptor_of(path) is not None:
+        return
+    if is_saved_model(path):
+        raise DataError(f"{path} is a saved model, and would be lost. Write to another file.")
+    if _names_its_files(data) or _is_one_line(path):
+        return
+    if result in _column_names(data) or not _has_column(path, result):
+        raise DataError(
+            f"{path} exists, and would be lost if it is an input. A generator, a query, an open "
+            "file or a pipe does not tell which files it reads. Write to another file, or remove "
+            "this one first."
+        )
+
+
+def is_saved_model(path: str) -> bool:
+    """Whether a file starts as a JSON object does."""
+    with open(path, "rb") as file:
+        return file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+
+
+def _names_its_files(data: Data) -> bool:
+    """Rows in memory have none."""
+    if isinstance(data, Wrapper):
+        return _names_its_files(data.data)
+    if isinstance(data, Chain):
+        return all(map(_names_its_files, data.pieces))
+    return isinstance(data, File) or (
+        data.rows is not None and data.size is None and not data.is_lazy
+    )
+
+
+def _is_one_line(path: str) -> bool:
+    with open(path, "rb") as file:
+        return re.fullmatch(
+            rb"[\t -~]*\r?\n?", file.read(_LONGEST_LINE)
+        ) is not None and not file.read(1)
+
+
+def _column_names(data: Data) -> set[str]:
+    return {column.name for column in data.columns()}
+
+
+def _has_column(path: str, name: str) -> bool:
+    try:
+        return name in _column_names(File(path, NO_OPTIONS))
+    except DataError:
+        return False
