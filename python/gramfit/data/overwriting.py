@@ -1,9 +1,10 @@
-"""Keeps rows that are written from replacing a file that they were made from."""
+"""Keeps predictions and models from replacing a file that they were made from."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -11,6 +12,7 @@ from ..errors import DataError
 from .base import NO_OPTIONS, Data, Wrapper
 from .chain import Chain
 from .file import File
+from .paths import FORMAT_SUFFIXES
 from .writing import descriptor_of, refuse_to_overwrite
 
 _LONGEST_LINE = 1 << 12
@@ -40,6 +42,18 @@ def protect_inputs(target: str | os.PathLike[str] | BinaryIO, data: Data, result
             "file or a pipe does not tell which files it reads. Write to another file, or remove "
             "this one first."
         )
+
+
+def protect_data(target: str | os.PathLike[str], inputs: Sequence[str]) -> None:
+    """Raises DataError if saving a model at `target` could lose rows.
+
+    `inputs` lack the files behind a query or an open file, so no data file is replaced.
+    """
+    path = os.path.expanduser(target)
+    refuse_to_overwrite(path, inputs)
+    is_data = FORMAT_SUFFIXES.search(path) and os.path.isfile(path) and not is_saved_model(path)
+    if is_data and not _is_one_line(path):
+        raise DataError(f"{path} holds data, and would be lost. Save the model under another name.")
 
 
 def is_saved_model(path: str) -> bool:

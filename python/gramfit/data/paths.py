@@ -19,7 +19,7 @@ _NOT_DATA = re.compile(
     r"|\.(bak|crc|crdownload|html|ipynb|jpg|json|md|md5|pdf|png|py|sha256|svg|tmp|toml|ya?ml)$",
     re.IGNORECASE,
 )
-_FORMAT_SUFFIXES = re.compile(
+FORMAT_SUFFIXES = re.compile(
     r"(\.(arrow|bz2|csv|feather|gz|npy|parquet|pq|tsv|xz|zip|zst))+$", re.IGNORECASE
 )
 # Tables that keep superseded files: the mark in their folder, and a reader that knows which count.
@@ -127,7 +127,7 @@ def _walk(folder: str, above: set[str]) -> Iterator[str]:
 def _refuse_two_formats(paths: list[str]) -> None:
     first_with_stem: dict[str, str] = {}
     for path in paths:
-        if (other := first_with_stem.setdefault(_FORMAT_SUFFIXES.sub("", path), path)) != path:
+        if (other := first_with_stem.setdefault(FORMAT_SUFFIXES.sub("", path), path)) != path:
             raise DataError(
                 f"{other} and {path} look like one table in two formats, whose rows would count "
                 "twice. Name the files that you want, as in folder/*.csv."
