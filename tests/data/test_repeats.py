@@ -212,6 +212,12 @@ def test_repeats_within_one_update():
     np.testing.assert_allclose(accumulator.fit().coef, gf.lm(FORMULA, pd.concat(frames)).coef)
 
 
+def test_skipping_repeats_while_allowing_overlap():
+    accumulator = started(write(table(40), "a.csv"))
+    names = [write(table(40), "b.parquet"), write(table(50), "a.csv")]
+    assert accumulator.update(names, skip_repeats=True, allow_repeats=True).n == 90
+
+
 def test_a_repeat_is_read_only_once():
     accumulator = started(write(table(40), "a.csv"))
     accumulator.update(write(table(40), "b.parquet"), skip_repeats=True)

@@ -120,7 +120,7 @@ class Accumulator:
 
         If it fails or is interrupted, none of them are added. A file with rows that were added
         before is an error. `skip_repeats` passes over a file that holds just what an earlier one
-        did, and `allow_repeats` adds any file.
+        did, and `allow_repeats` adds any file that is not passed over.
         """
         given = checked(options, UPDATING, "update") if options else options
         if (y is None) == (self._formula is None):
@@ -143,17 +143,17 @@ class Accumulator:
         is_new = before is None or spec is not before.spec
         read = partial(accumulate_checked, spec, rows, run_of(given, self._run), first_row, is_new)
         known = before.files if before else ()
-        may_repeat = (allow_repeats or self._allow_repeats) and not skip_repeats
+        allow_repeats = allow_repeats or self._allow_repeats
         repeats: dict[str, str] = {}
-        if may_repeat or rows.rows is not None:
+        if (allow_repeats and not skip_repeats) or rows.rows is not None:
             (spec, sums), files = recorded(spec.plan, rows, read)
         else:
-            (spec, sums), files, repeats = History(known).read_new(
+            (spec, sums), files, repeats = History(known, allow_repeats).read_new(
                 spec.plan, read, skip=skip_repeats, rereadable=rows.rereadable
             )
         # A header alone says nothing of its columns' kinds, so it must not settle the plan.
         if sums.rows_read:
-            self._add(Sample(spec, sums, files), may_repeat, checked_files=len(known))
+            self._add(Sample(spec, sums, files), allow_repeats, checked_files=len(known))
         if repeats:
             with self._lock:
                 if (now := self._sample) is not None:

@@ -25,6 +25,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from .._core import sketch
+from .paths import FORMATS
 
 HEAD_ROWS = 256
 SAMPLED_BYTES = 1 << 14
@@ -32,9 +33,8 @@ SAMPLED_BYTES = 1 << 14
 
 _SAMPLES = 8
 _SOME_RESPONSES, _MANY_RESPONSES, _MANY_CHANGES = 4, 12, 64
-_FORMAT_SUFFIX = re.compile(
-    r"\.(arrow|bz2|csv|dat|feather|gz|log|npy|parquet|pq|tsv|txt|xz|zip|zst)(\..*)?$", re.IGNORECASE
-)
+# Log rotation puts more after the format, as in sales.csv.1.gz.
+_ENDING = re.compile(rf"\.({FORMATS}|dat|log|txt)(\..*)?$", re.IGNORECASE)
 
 
 class FileRecord(NamedTuple):
@@ -75,7 +75,7 @@ class Evidence:
         self._bytes = _hash(self.size, sample)
         self._inode = status.st_ino, status.st_mtime_ns
         self.stamp = self._mark("stamp", self._inode, status.st_ctime_ns, self._bytes)
-        self.place = self._mark("place", folders, _FORMAT_SUFFIX.sub("", self._name))
+        self.place = self._mark("place", folders, _ENDING.sub("", self._name))
 
     def starts_with(self, earlier: FileRecord) -> bool:
         """Whether the first bytes are those of `earlier`, by the samples in its fingerprint."""

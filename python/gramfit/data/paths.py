@@ -19,9 +19,8 @@ _NOT_DATA = re.compile(
     r"|\.(bak|crc|crdownload|html|ipynb|jpg|json|md|md5|pdf|png|py|sha256|svg|tmp|toml|ya?ml)$",
     re.IGNORECASE,
 )
-FORMAT_SUFFIXES = re.compile(
-    r"(\.(arrow|bz2|csv|feather|gz|npy|parquet|pq|tsv|xz|zip|zst))+$", re.IGNORECASE
-)
+FORMATS = "arrow|bz2|csv|feather|gz|npy|parquet|pq|tsv|xz|zip|zst"
+FORMAT_SUFFIXES = re.compile(rf"(\.({FORMATS}))+$", re.IGNORECASE)
 # Tables that keep superseded files: the mark in their folder, and a reader that knows which count.
 _VERSIONED_TABLES = {
     "a Delta": ("_delta_log", "polars.scan_delta"),

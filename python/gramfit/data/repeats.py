@@ -18,9 +18,13 @@ _Result = TypeVar("_Result")
 
 
 class History:
-    """The files that have been added, to which others are compared."""
+    """The files that have been added, to which others are compared.
 
-    def __init__(self, files: Files) -> None:
+    With `allow_overlap`, a file that repeats only some rows counts as new.
+    """
+
+    def __init__(self, files: Files, allow_overlap: bool = False) -> None:
+        self._allow_overlap = allow_overlap
         self._files: list[FileRecord] = []
         self._holder: dict[str, int] = {}
         self._latest_named: dict[str, FileRecord] = {}
@@ -93,6 +97,8 @@ class History:
         earlier = self._holding([new.fingerprint])
         if earlier and not _rows_decide(earlier):
             return earlier
+        if self._allow_overlap:
+            return None
         earlier = self._latest_named.get(os.path.basename(new.path))
         had_rows = earlier and earlier.size and "empty" not in earlier.marks
         if earlier and had_rows and earlier.size < new.size and new.starts_with(earlier):
@@ -109,13 +115,16 @@ class History:
         """The file whose rows `new` repeats. Raises if it repeats only some rows of a file."""
         if earlier := self._holding(new.marks_of("stamp", "copy")):
             return earlier
-        if earlier := self._holding([new.fingerprint]):
-            if not (_rows_decide(new) and _rows_decide(earlier)):
-                return earlier
-            raise _overlapping(new.name, earlier)
+        alike = self._holding([new.fingerprint])
+        if alike and not (_rows_decide(new) and _rows_decide(alike)):
+            return alike
         earlier = self._holding(new.marks_of("moved"))
         if earlier and os.path.basename(earlier.name) != os.path.basename(new.name):
             return earlier
+        if self._allow_overlap:
+            return None
+        if alike:
+            raise _overlapping(new.name, alike)
         # Among all the files that one name has stood for, some few rows would match by chance.
         latest = self._holding(new.marks_of("place"))
         for mark in (*new.marks, *probes):
