@@ -39,3 +39,9 @@ def test_a_column_named_in_another_case_is_not_also_a_predictor(table, y, weight
 
 def test_a_predictor_may_differ_from_the_response_in_case_alone(table):
     close(gf.fit({"Y": table.a}, table.y).coef, least_squares(table.a, table.y))
+
+
+def test_codes_that_are_numbers_in_one_file_and_text_in_the_next(tmp_path):
+    for last, keys in ((8, [7, 8]), ("V8", ["7", "V8"])) * 2:
+        (path := tmp_path / f"{last}.csv").write_text("y,k\n" + "1,7\n" * 9 + f"2,{last}\n")
+        assert list(gf.lm("y ~ 1", path, by="k")) == keys

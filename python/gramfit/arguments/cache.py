@@ -11,12 +11,13 @@ from ..data.base import Column
 from ..formula.scope import Scope
 from ..formula.specification import Specification
 from ..options import Given, text_of
+from ..plan import Kind
 
 _CAPACITY = 100
 _NOT_IN_A_SPECIFICATION = frozenset(
     ("threads", "progress", "client", "alpha", "alphas", "penalize_intercept", "standardize")
 )
-_recent: dict[Hashable, tuple[Specification, dict[int, Column], set[int]]] = {}
+_recent: dict[Hashable, tuple[Specification, dict[int, Column], dict[int, Kind | None]]] = {}
 
 
 def options_key(options: Given) -> Hashable:
@@ -40,8 +41,9 @@ def find(key: Hashable, columns: Sequence[Column] = ()) -> Specification | None:
             column = columns[position]
             if (column.kind, column.declared_levels) != (earlier.kind, earlier.declared_levels):
                 return None
-        for position in categories:
-            columns[position].accept_mixture()
+        for position, kind in categories.items():
+            if columns[position].declare_category() != kind:
+                return None
     return spec
 
 

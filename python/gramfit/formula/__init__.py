@@ -1,7 +1,7 @@
 """Formulas, conditions and hypotheses. They are data: nothing here reaches `eval`."""
 
 from .builder import PlanBuilder, PlanOptions
-from .compiler import array_plan, compile_formula, formula_plan
+from .compiler import array_plan, formula_plan
 from .hypothesis import parse_hypothesis
 from .restriction import restrict
 
@@ -9,7 +9,6 @@ __all__ = [
     "PlanBuilder",
     "PlanOptions",
     "array_plan",
-    "compile_formula",
     "formula_plan",
     "parse_hypothesis",
     "restrict",

@@ -63,8 +63,7 @@ class PlanBuilder:
         self._labels: dict[str, int] = {}
         for field, option in (("group", "by"), ("cluster", "cluster"), ("fold", "folds")):
             if isinstance(name := getattr(options, option), str):
-                column = scope.option(option, name)
-                scope.declare_category(column)
+                column = scope.declare_category(scope.option(option, name))
                 self._labels[field] = self.expressions.read(column, "level")
                 self.option_columns.add(column.name)
         if options.where is not None:

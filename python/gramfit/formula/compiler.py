@@ -6,16 +6,13 @@ from collections.abc import Sequence
 
 from .. import _core
 from ..basis.base import Basis, Block
-from ..data.base import Data
 from ..errors import DataError, FormulaError
-from ..execution import Run
 from ..plan import Factor, Plan
 from .algebra import Expansion
-from .builder import PlanBuilder, PlanOptions
+from .builder import PlanBuilder
 from .constants import NAMED
 from .parser import parse_formula
 from .syntax import Node
-from .tokens import check_length
 from .variables import (
     Expandable,
     Variable,
@@ -27,12 +24,7 @@ from .variables import (
 )
 
 
-def compile_formula(formula: str, data: Data, run: Run, options: PlanOptions) -> Plan:
-    return formula_plan(PlanBuilder(data.columns(), options, data, run, True), formula)
-
-
 def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
-    check_length(formula)
     left, right = parse_formula(formula)
     if left is None:
         raise right.error("a formula needs a response, then ~, then terms, as in 'y ~ x'")

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 
@@ -111,7 +112,7 @@ def level_label(value: Scalar, kind: Kind, place: Node) -> str:
     """The label under which a column of this kind delivers the value."""
     if isinstance(value, str):
         if kind == "text":
-            return value
+            return normalize("NFC", value)
         if kind == "date":
             value = days(value, place)
         elif kind == "boolean":

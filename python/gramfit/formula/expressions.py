@@ -170,6 +170,8 @@ class Expressions:
         # Labels tell apart what float64 cannot: words among numbers, and 64-bit identifiers.
         needs_labels = any(isinstance(x, str) or 2**53 <= abs(x) <= 2**64 for x in wanted)
         if column and (column.kind == "text" or (needs_labels and column.kind != "date")):
+            if column.kind == "number":
+                column = self.scope.declare_category(column)
             labels = [constants.level_label(x, column.kind or "text", choices) for x in wanted]
             return self.slots.is_level(self.read(column, "level"), labels)
         value = self.value(node)

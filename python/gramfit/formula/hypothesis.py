@@ -6,6 +6,7 @@ import bisect
 import itertools
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -25,6 +26,9 @@ _NOT_LINEAR = "a hypothesis must be linear: add coefficients, and multiply them 
 def parse_hypothesis(text: str, names: Sequence[str]) -> tuple[Floats, Floats]:
     """L and r of Lβ = r, with a row for each equation. An expression alone is compared with 0."""
     check_length(text)
+    composed = [normalize("NFC", name) for name in names]
+    if len(set(composed)) == len(set(names)):  # An accent can be typed in two ways.
+        text, names = normalize("NFC", text), composed
     coefficients = _Coefficients(text, names)
     rows: list[Floats] = []
     for sides in parse_equations(text, coefficients.recognize):

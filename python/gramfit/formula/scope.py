@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from ..data.base import Column
 from ..errors import DataError
 from ..names import find_name, suggestion
+from ..plan import Kind
 from .constants import NAMED
 from .syntax import Node
 
@@ -18,7 +19,7 @@ class Scope:
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
         self.used: dict[int, Column] = {}
-        self.categories: set[int] = set()
+        self.categories: dict[int, Kind | None] = {}
         self._names = [column.name for column in columns]
         self._counts = Counter(self._names)
         self._positions: dict[str, int | None] = {x: i for i, x in enumerate(self._names)}
@@ -45,12 +46,12 @@ class Scope:
         """The usable column that an option such as `weights` names."""
         return self._use(name, lambda fault: DataError(f"{option}: {fault}"))
 
-    def declare_category(self, column: Column) -> None:
-        """The user has said that the column holds levels, so words and numbers may mix in it."""
+    def declare_category(self, column: Column) -> Column:
+        """The column as one of levels, in which numerals with a word among them are text."""
         position = self._position(column.name)
         assert position is not None
-        self.categories.add(position)
-        self.columns[position].accept_mixture()
+        kind = self.categories[position] = self.columns[position].declare_category()
+        return Column(column.name, kind, column.declared_levels)
 
     def _use(self, name: str, error: Callable[[str], Exception]) -> Column:
         position = self._position(name)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
+from unicodedata import normalize
 
 from .. import _core
 from ..data.base import TextOptions
@@ -93,13 +94,23 @@ def require_same(left: dict[str, Any], right: dict[str, Any]) -> None:
 
 
 def _arithmetic(plan: Plan) -> Plan:
-    """The plan without what is only spelling."""
-    return replace(plan, formula=None, steps=tuple(replace(step, text="") for step in plan.steps))
+    """The plan without what is only spelling, such as the Unicode form of its names."""
+    composed = partial(normalize, "NFC")
+    return replace(
+        plan,
+        formula=None,
+        inputs=tuple(replace(each, name=composed(each.name)) for each in plan.inputs),
+        steps=tuple(replace(step, text="") for step in plan.steps),
+        column_names=tuple(map(composed, plan.column_names)),
+        factors=tuple(replace(each, name=composed(each.name)) for each in plan.factors),
+        terms=tuple(replace(each, name=composed(each.name), variables=()) for each in plan.terms),
+    )
 
 
 def common_specification(left: Specification, right: Specification) -> Specification:
     """The specification of the merged sums."""
-    if left.qr != right.qr or _arithmetic(left.plan) != _arithmetic(right.plan):
+    is_alike = left.plan == right.plan or _arithmetic(left.plan) == _arithmetic(right.plan)
+    if left.qr != right.qr or not is_alike:
         require_same(left.settings(), right.settings())
         require_same(*({"columns": each.plan.column_names} for each in (left, right)))
         require_same(
@@ -113,6 +124,12 @@ def common_specification(left: Specification, right: Specification) -> Specifica
             "from the data differ from one fit to the next: give them, or continue one model's "
             "accumulator() with update."
         )
+    for ours, theirs in zip(left.plan.inputs, right.plan.inputs, strict=True):
+        if ours.kind in ("text", "date") and ours.spelling != theirs.spelling:
+            raise DataError(
+                f"cannot merge sums that spell the levels of {ours.name!r} differently, because "
+                "one was saved in format version 1. Add the other's rows to that one with update."
+            )
     factors = tuple(
         replace(one, declared_levels=(*dict.fromkeys(one.declared_levels + two.declared_levels),))
         for one, two in zip(left.plan.factors, right.plan.factors, strict=True)
