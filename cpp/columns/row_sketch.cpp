@@ -66,7 +66,8 @@ class Values {
 
   // Contiguous float64 values, in place or in `scratch`.
   const std::byte* read(Index first, Index count, double* scratch) const {
-    if (const NumberColumn* numbers = plain(); numbers && numbers->stride == sizeof(double)) {
+    const NumberColumn* numbers = plain();
+    if (numbers != nullptr && numbers->stride == sizeof(double)) {
       return numbers->data + (first * numbers->stride);
     }
     if (const auto* levels = std::get_if<LevelColumn>(&column_)) {

@@ -85,6 +85,16 @@ def test_a_killed_update_holds_no_one_up(gramfit, sums):
     assert gf.load("sums.json").n == 6
 
 
+def test_an_accumulator_is_not_saved_over_rows_that_it_lacks(gramfit, sums):
+    mine = gf.load("sums.json")
+    for x in (8, 9):
+        mine.update({"x": [x], "y": [1]}).save("sums.json")
+    gramfit("update", "sums.json", "b.csv")
+    with pytest.raises(gf.DataError, match=r"another program.*gramfit\.locked"):
+        mine.save("link.json")
+    assert gf.load("sums.json").n == 8
+
+
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "out.csv"])
 def test_a_log_is_appended_to(sums, name):
     os.symlink("/dev/stdout", "out.csv")

@@ -66,3 +66,14 @@ def test_a_saved_model_is_kept(line, tmp_path):
     with pytest.raises(gf.DataError, match="saved model"):
         line.predict(ROWS, out=path)
     assert gf.load(Path(path)).n == 5
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_a_model_is_not_saved_over_its_rows(tmp_path, way):
+    path = tmp_path / "in.csv"
+    pd.DataFrame(ROWS).to_csv(path, index=False)
+    with open(path, "rb") as file:
+        model = gf.lm("x ~ 1", WAYS_IN[way](path, file))
+    with pytest.raises(gf.DataError, match="would be lost"):
+        model.save(path)
+    assert pd.read_csv(path).to_dict("list") == ROWS

@@ -245,7 +245,7 @@ def test_files_read_by_dask():
     from distributed import Client
 
     names = [write(table(rows, rows), f"lake/k={rows}/a.csv") for rows in (40, 60_000)]
-    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
+    with Client(processes=False, n_workers=1, dashboard_address="127.0.0.1:0") as client:
         accumulator = gf.Accumulator("y ~ x + k").update("lake", client=client)
         assert accumulator.update("lake", client=client, skip_repeats=True).n == 60_040
     assert accumulator.files == names

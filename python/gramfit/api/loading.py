@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, TypeVar, overload
 
+from ..data.writing import Snapshot
 from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..inference.grouped import Grouped
@@ -31,7 +32,10 @@ def load(path: str | os.PathLike[str], kind: type | None = None) -> Model | Grou
 
     if kind not in (None, Model, Groups, Accumulator):
         raise TypeError(f"kind must be gramfit.Model, Groups or Accumulator, not {kind!r:.80}")
+    snapshot = Snapshot.of(path)
     loaded = saved.load(path, _public)
+    if isinstance(loaded, Accumulator):
+        loaded._loaded_from = snapshot
     if kind is not None and type(loaded) is not kind:
         raise DataError(
             f"{os.fspath(path)!r} holds a saved {type(loaded).__name__}, "

@@ -8,7 +8,8 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ..data.writing import atomic_write, refuse_to_overwrite
+from ..data.overwriting import protect_data
+from ..data.writing import atomic_write
 from ..errors import DataError
 from .document import Document, Saveable, build, describe
 from .values import UnknownFeatureError, decode, encode, require
@@ -27,7 +28,7 @@ def checksum(content: Any) -> str:
 
 def save(item: Saveable, path: str | os.PathLike[str]) -> None:
     described = describe(item)
-    refuse_to_overwrite(path, [each.name for each in described.files])
+    protect_data(path, [each.name for each in described.files])
     content = encode(described)
     document = {"format": "gramfit", "version": VERSION, "sha256": checksum(content), **content}
     with atomic_write(path) as file:
