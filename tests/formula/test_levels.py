@@ -49,7 +49,7 @@ def test_a_declared_factor_may_turn_from_words_to_numbers(tmp_path):
     path.write_text("grade,y\n" + "K,1\n" * 400_000 + "1,3\n2,7\n" * 400_000)
     for _ in range(2):  # the second time, the plan is remembered
         assert_allclose(gf.lm("y ~ 0 + C(grade)", path).coef, [3, 7, 1])
-    assert set(gf.lm("y ~ 1", path, by="grade")) == {1, 2, "K"}
+    assert set(gf.lm("y ~ 1", path, by="grade")) == {"1", "2", "K"}
 
 
 def test_an_absent_baseline_lists_the_levels():

@@ -67,9 +67,6 @@ class Column:
         """Says that the column is a category, whatever it holds further down. Its kind as one."""
         return self.finding.category_kind
 
-    def accept_mixture(self) -> None:
-        self.declare_category()
-
 
 class CodesAreText(DataError):
     """Raised with a place, a column and a quoted value that shows its levels not to be numbers."""
@@ -159,10 +156,6 @@ class Data(ABC):
         """All the rows in order, or None if only this process has them."""
         return None
 
-    def fingerprints(self) -> Sequence[tuple[str, str]]:
-        """For each file, its name and a digest by which to know the same file again."""
-        return ()
-
     def paths(self) -> Sequence[str]:
         """The files that are read."""
         return ()
@@ -183,9 +176,6 @@ class Wrapper(Data):
         self.data = data
         self.rereadable, self.is_lazy = data.rereadable, data.is_lazy
         self.size, self.rows = data.size, data.rows
-
-    def fingerprints(self) -> Sequence[tuple[str, str]]:
-        return self.data.fingerprints()
 
     def paths(self) -> Sequence[str]:
         return self.data.paths()

@@ -43,9 +43,6 @@ class Chain(Data):
         each = [piece.shards(inputs) for piece in self.pieces]
         return None if None in each else [shard for shards in each for shard in shards or ()]
 
-    def fingerprints(self) -> Sequence[tuple[str, str]]:
-        return [pair for piece in self.pieces for pair in piece.fingerprints()]
-
     def paths(self) -> Sequence[str]:
         return [path for piece in self.pieces for path in piece.paths()]
 
@@ -127,7 +124,7 @@ class Stream(Data):
     def __init__(self, pieces: Iterable[Data], *, from_user_code: bool = False) -> None:
         self._pieces = iter(pieces)
         self._from_user_code = from_user_code
-        self._fingerprints: list[tuple[str, str]] = []
+        self._paths: list[str] = []
 
     @cached_property
     def _first(self) -> Data:
@@ -158,7 +155,7 @@ class Stream(Data):
                     column.order = reduce(merged_order, own.level_orders(), column.order)
             if isinstance(piece, Frame):
                 piece.examples = examples
-            self._fingerprints += piece.fingerprints()
+            self._paths += piece.paths()
             if not self._from_user_code:
                 yield from piece.open(inputs)
             elif isinstance(piece, Frame):
@@ -167,8 +164,8 @@ class Stream(Data):
                 yield _core.drained_source(piece.open(inputs))
                 piece.check_unchanged()
 
-    def fingerprints(self) -> Sequence[tuple[str, str]]:
-        return self._fingerprints
+    def paths(self) -> Sequence[str]:
+        return self._paths
 
     def stored_type(self, name: str) -> Any:
         return self._first.stored_type(name)

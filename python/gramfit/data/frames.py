@@ -111,8 +111,16 @@ def as_array(values: Any) -> Any:
 
 
 def _series_of_polars(column: Any) -> Series:
-    require_version(column, "__arrow_c_stream__", "A polars frame", "polars", "1.3")
-    return _PolarsSeries(column) if column.dtype.is_object() else ArrowSeries.of(column)
+    try:
+        return _PolarsSeries(column) if column.dtype.is_object() else ArrowSeries.of(column)
+    except (AttributeError, DataError):
+        require_polars(f"Column {column.name!r}")
+        raise
+
+
+def require_polars(what: str) -> None:
+    """Earlier versions cannot stream a query, and most cannot export categories."""
+    require_version(sys.modules["polars"].LazyFrame(), "collect_batches", what, "polars", "1.34")
 
 
 def _table_of_pandas(frame: Any) -> Frame:

@@ -13,7 +13,7 @@ from ..plan import Input
 from .arrow import ArrowTables
 from .base import Column, Data, TextOptions
 from .convert import find_examples
-from .frames import as_table, require_version
+from .frames import as_table, require_polars, require_version
 from .series import Series
 from .series_column import SeriesColumn
 from .table import Examples, Frame
@@ -80,7 +80,7 @@ class Query(Data):
 class PolarsQuery(Query):
     def __init__(self, frame: Any, options: TextOptions) -> None:
         super().__init__(options, "")
-        require_version(frame, "collect_batches", "A lazy frame", "polars", "1.34")
+        require_polars("A lazy frame")
         self._frame = frame
 
     @cached_property

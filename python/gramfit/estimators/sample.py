@@ -11,6 +11,7 @@ from ..data.base import Data
 from ..data.fingerprints import Files
 from ..data.recording import recorded
 from ..errors import DataError
+from ..formula.accumulation import accumulate_checked
 from ..formula.specification import Specification, require_same
 
 
@@ -78,5 +79,5 @@ class Sample:
 
 
 def sum_rows(spec: Specification, rows: Data, run: execution.Run) -> Sample:
-    work = execution.SumRows(spec.plan, spec.qr)
-    return Sample(spec, *recorded(spec.plan, rows, lambda: execution.execute(work, rows, run)))
+    (spec, sums), files = recorded(spec.plan, rows, lambda: accumulate_checked(spec, rows, run))
+    return Sample(spec, sums, files)

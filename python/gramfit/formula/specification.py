@@ -13,6 +13,7 @@ from ..errors import DataError
 from ..options import Covariance
 from ..plan import Plan
 from ..plan.editing import for_new_rows
+from ..plan.labels import merged_order
 from .coding import Coding
 
 
@@ -131,7 +132,7 @@ def common_specification(left: Specification, right: Specification) -> Specifica
                 "one was saved in format version 1. Add the other's rows to that one with update."
             )
     factors = tuple(
-        replace(one, declared_levels=(*dict.fromkeys(one.declared_levels + two.declared_levels),))
+        replace(one, declared_levels=merged_order(one.declared_levels, two.declared_levels))
         for one, two in zip(left.plan.factors, right.plan.factors, strict=True)
     )
     return replace(

@@ -109,7 +109,7 @@ def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
         node = node.children[0].bare
     if column := expressions.column(node):
         if is_declared:
-            expressions.scope.declare_category(column)
+            column = expressions.scope.declare_category(column)
         slot, kind = expressions.read(column, "level"), column.kind or "text"
     else:
         slot, kind = expressions.value(node)

@@ -1,0 +1,98 @@
+"""Types that a format stores as something else are read as what they stand for."""
+
+import datetime
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from numpy.testing import assert_allclose
+
+import gramfit as gf
+
+Y = [1.0, 3.0, 2.0, 5.0, 4.0]
+GROWN = ["Intercept", "g[T.mid]", "g[T.high]", "g[T.extreme]"]
+
+
+def mean_day(data):
+    return gf.lm("t ~ 1", data).coef[0]
+
+
+@pytest.mark.parametrize(("day", "number"), [((9999, 12, 31), 2_932_896), ((1, 1, 1), -719_162)])
+def test_int96_times_far_from_today(day, number, tmp_path):
+    table = pa.table({"t": [datetime.datetime(*day)] * 2})
+    pq.write_table(table, tmp_path / "a", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert mean_day(tmp_path / "a") == number
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_feather])
+@pytest.mark.parametrize(
+    ("freq", "start"),
+    [("M", "2024-02-01"), ("Q", "2024-01-01"), ("Y-JUN", "2023-07-01"), ("W", "2024-02-12")],
+)
+def test_a_period_is_its_first_day(freq, start, write, tmp_path):
+    frame = pd.DataFrame({"t": pd.PeriodIndex(["2024-02-14", None, "2024-02-14"], freq=freq)})
+    write(frame, tmp_path / "a")
+    for data in (frame, tmp_path / "a", pa.table(frame)):
+        assert mean_day(data) == np.datetime64(start).astype(int)
+
+
+def test_booleans_stored_as_bytes():
+    flags = pa.ExtensionArray.from_storage(pa.bool8(), pa.array([0, 2, 0, 1, 1], pa.int8()))
+    model = gf.lm("y ~ g", pa.table({"g": flags, "y": Y}))
+    assert dict(zip(model.names, model.coef, strict=True)) == {"Intercept": 1.5, "g[T.True]": 2.5}
+
+
+def test_a_null_folder_is_missing(tmp_path):
+    for key, y in (("a", 1), ("b", 3), ("NULL", 50)):
+        (tmp_path / f"g={key}").mkdir()
+        pq.write_table(pa.table({"y": [y, y + 2]}), tmp_path / f"g={key}" / "data_0.parquet")
+    model = gf.lm("y ~ g", tmp_path)
+    assert_allclose(model.coef, [2, 2])
+    assert model.n_dropped == 2
+
+
+@pytest.mark.filterwarnings("ignore:Arrow output on a DB-API result")
+def test_the_enum_of_a_cursor_keeps_its_order():
+    query = "select unnest(['high', 'low', 'low'])::enum('low', 'high') g, unnest([5, 1, 3]) y"
+    model = gf.lm("y ~ g", duckdb.connect().execute(query))
+    assert list(model.names) == ["Intercept", "g[T.high]"]
+
+
+def batches():
+    for levels in (["low", "high"], ["low", "mid", "high"], ["low", "mid", "high", "extreme"]):
+        codes = pa.array(range(len(levels)), pa.int8())
+        g = pa.DictionaryArray.from_arrays(codes, levels, ordered=True)
+        yield pa.record_batch({"g": g, "y": [float(len(level)) for level in levels]})
+
+
+def test_an_ordered_dictionary_may_grow(tmp_path):
+    table = pa.Table.from_batches(batches())
+    with (
+        pq.ParquetWriter(tmp_path / "a", table.schema) as parquet,
+        pa.ipc.new_stream(tmp_path / "b", table.schema) as stream,
+    ):
+        for batch in batches():
+            parquet.write_batch(batch)
+            stream.write_batch(batch)
+    for data in (table, table.to_reader(), list(batches()), batches(), *tmp_path.iterdir()):
+        model = gf.lm("y ~ g", data)
+        assert list(model.names) == GROWN
+        assert_allclose(model.coef, [3, 0, 1, 4], atol=1e-14)
+    assert gf.lm("y ~ C(g, levels='high')", table).names[1].endswith("[T.extreme]")
+
+
+def test_an_accumulator_follows_a_growing_dictionary():
+    total = gf.Accumulator("y ~ g")
+    for batch in batches():
+        total.update(batch)
+    assert list(total.fit().names) == GROWN
+
+
+def test_an_old_library_is_told_the_version_needed(monkeypatch):
+    monkeypatch.delattr(pl.LazyFrame, "collect_batches")
+    with pytest.raises(ImportError, match=r'pip install "polars>=1\.34"'):
+        gf.lm("y ~ 1", pl.LazyFrame({"y": Y}))
