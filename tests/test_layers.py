@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("errors", "extras", "names", "_core", "formatting", "table", "quantiles"),
+    *("errors", "extras", "names", "_core", "formatting", "table"),
     *("plan", "data", "execution", "options", "basis", "formula", "arguments"),
     *("estimators", "covariance", "inference", "prediction", "report", "saved"),
     *("api", "cli", "sklearn"),

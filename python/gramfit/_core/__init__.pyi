@@ -8,8 +8,6 @@ from .. import plan as _plan
 from . import arrow as arrow
 from . import csv as csv
 from . import sketch as sketch
-from .describe import Histogram as Histogram
-from .describe import RunningStatistics as RunningStatistics
 from .types import Floats, Levels, Output, ResidualUse, Scores, SumsArrays, Unseen
 
 _Progress: TypeAlias = Callable[[int], object]
