@@ -250,6 +250,6 @@ def test_sums_from_format_version_1_take_new_rows_into_their_levels(name, hold):
         "codes_csv": ["007", "012", "0389", "02501", "010", "007"],
     }[name]
     rows = hold(code=codes * 3, x=np.arange(18) % 5, y=np.arange(18) ** 2 % 7)
-    twice = model.accumulator().update(rows).fit()
+    twice = model.accumulator().update(rows, allow_repeats=True).fit()
     assert (twice.names, twice.n) == (model.names, 36)
     assert_allclose(twice.predict(rows), model.predict(rows), rtol=1e-12)
