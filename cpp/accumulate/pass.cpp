@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "accumulate/few_strata.hpp"
 #include "accumulate/range.hpp"
 #include "accumulate/small_strata.hpp"
 #include "accumulate/summer.hpp"
@@ -11,6 +12,16 @@
 namespace gramfit {
 namespace {
 
+// Slopes in cells need the cross-products of each cell, which a kernel gives if the rows are
+// sorted.
+bool is_worth_sorting_by_cell(const Plan& plan, TileBuilder& builder, Index rows) {
+  if (!has_slopes_in_cells(plan) || rows < tile_rows) return false;
+  builder.read(0, tile_rows);  // for the labels that a step computes
+  const Index least_cell_rows = std::max<Index>(64, 2 * plan.width());
+  return Strata::bound(plan, builder.labels(), true) * static_cast<double>(least_cell_rows) <=
+         static_cast<double>(rows);
+}
+
 class PartSums {
  public:
   PartSums(const Plan& plan, const Part& part, const Batch& batch, Job& job,
@@ -19,32 +30,19 @@ class PartSums {
         job_(job),
         builder_(plan, part, batch, job, plan.drop_missing),
         rows_(batch.rows) {
-    Summer summer(plan, rows_, options.method, job);
-    const auto sum = [&](std::int32_t group, std::int32_t fold, const Segment& segment) {
-      const Labels& labels = builder_.labels();
-      const auto reader = options.rewrite
-                              ? options.rewrite(segment, labels, group_label(plan, labels, group))
-                              : nullptr;
-      Moments moments =
-          summer.sum({reader ? *reader : segment.reader, segment.first, segment.rows});
-      if (moments.totals.rows > 0) summed_.push_back({group, fold, std::move(moments)});
-    };
-    const Segment whole{builder_, 0, rows_};
-    if (!plan.stratified()) {
-      sum(0, 0, whole);
+    const bool by_cell = is_worth_sorting_by_cell(plan, builder_, rows_);
+    Summer summer(plan, rows_, options.method, job, by_cell);
+    if (!plan.stratified() && !by_cell) {
+      keep({0, 0, sum({builder_, 0, rows_}, 0, summer, options.rewrite)});
       return;
     }
     const Index first_row = plan.hashed_folds > 1 ? options.first_row + job.rows_before() : 0;
-    strata_ = std::make_unique<Strata>(plan, whole, first_row, memory);
-    StrataReader reader(plan, *strata_, rows_);
-    for (const Stratum& stratum : strata_->list()) {
-      if (is_small(plan, stratum) && !options.rewrite) {
-        small_.push_back(stratum);
-      } else {
-        sum(stratum.group, stratum.fold, {reader, stratum.first, stratum.rows});
-      }
+    const Sorting sorting{plan, builder_, rows_, first_row, by_cell, memory};
+    if (auto few = options.rewrite ? std::nullopt : sum_few_strata(sorting, summer, job)) {
+      for (StratumSums& each : *few) keep(std::move(each));
+    } else {
+      sum_sorted(sorting, summer, options.rewrite);
     }
-    if (small_.empty()) strata_.reset();
   }
 
   // Null unless one set of moments covers every row, unweighted.
@@ -55,7 +53,7 @@ class PartSums {
 
   void add_to(Sums& sums, Workspace& workspace) {
     Sums::Recoders recoders = sums.recoders_for(builder_.labels());
-    for (Summed& each : summed_) {
+    for (StratumSums& each : summed_) {
       sums.add(each.group, each.fold, std::move(each.moments), recoders, workspace);
     }
     if (strata_) add_small_strata(sums, *strata_, small_, recoders, job_);
@@ -67,28 +65,58 @@ class PartSums {
   }
 
  private:
-  struct Summed {
-    std::int32_t group;
-    std::int32_t fold;
-    Moments moments;
-  };
+  Moments sum(const Segment& segment, std::int32_t group, Summer& summer, const Rewrite& rewrite) {
+    if (!rewrite) return summer.sum(segment);
+    const Labels& labels = builder_.labels();
+    const auto reader = rewrite(segment, labels, group_label(plan_, labels, group));
+    return summer.sum({*reader, segment.first, segment.rows});
+  }
+
+  void sum_sorted(const Sorting& sorting, Summer& summer, const Rewrite& rewrite) {
+    strata_ = std::make_unique<Strata>(plan_, Segment{builder_, 0, rows_}, sorting.first_row_number,
+                                       sorting.memory, sorting.by_cell);
+    StrataReader reader(plan_, *strata_, rows_);
+    for (const Stratum& stratum : strata_->list()) {
+      if (is_small(plan_, stratum) && !rewrite) {
+        small_.push_back(stratum);
+        continue;
+      }
+      Moments moments = sum({reader, stratum.first, stratum.rows}, stratum.group, summer, rewrite);
+      if (sorting.by_cell) put_in_cell(moments, strata_->row(stratum.first).codes);
+      keep({stratum.group, stratum.fold, std::move(moments)});
+    }
+    if (small_.empty()) strata_.reset();
+  }
+
+  // The cells of one stratum are merged here, where threads work side by side.
+  void keep(StratumSums sums) {
+    if (sums.moments.totals.rows == 0) return;
+    if (summed_.empty() || summed_.back().group != sums.group || summed_.back().fold != sums.fold) {
+      summed_.push_back(std::move(sums));
+      return;
+    }
+    Workspace workspace(plan_);
+    summed_.back().moments.merge(sums.moments, {}, workspace);
+  }
 
   const Plan& plan_;
   Job& job_;
   TileBuilder builder_;
   Index rows_;
   std::unique_ptr<Strata> strata_;
-  std::vector<Summed> summed_;
+  std::vector<StratumSums> summed_;
   std::vector<Stratum> small_;
 };
 
 }  // namespace
 
 Index least_rows_for(const Plan& plan) {
-  constexpr Index values_with_many_labels = Index{1} << 22;
-  const bool has_many_labels = plan.group != none || plan.cluster != none;
-  return std::max({Index{2048}, 32 * plan.width(),
-                   has_many_labels ? values_with_many_labels / (plan.width() + 2) : 0});
+  constexpr Index values_in_large_part = Index{1} << 22;
+  constexpr Index usual_folds = 5;
+  const Index for_one = std::max<Index>(2048, 32 * plan.width());
+  const Index large = std::max(for_one, values_in_large_part / (plan.width() + 2));
+  if (plan.group != none || plan.cluster != none) return large;
+  return std::min(large, for_one * (plan.fold == none ? plan.hashed_folds : usual_folds));
 }
 
 const std::string& group_label(const Plan& plan, const Labels& labels, std::int32_t group) {

@@ -4,8 +4,8 @@
 
 namespace gramfit {
 
-ScaledTiles::ScaledTiles(TileReader& reader, Index width, Index most_rows, const double* shift)
-    : reader_(reader), width_(width), shift_(shift + 1), panel_(most_rows, width + 1) {}
+ScaledTiles::ScaledTiles(TileReader& reader, Index width, Index most_rows)
+    : reader_(reader), width_(width), length_(most_rows), panel_(most_rows, width + 1) {}
 
 // Of the next tile's rows, how many to fetch while a tile is packed. The kernel fetches the rest.
 // Sharing them by the time that each takes keeps the memory busy throughout, until the kernel takes
@@ -34,11 +34,16 @@ WeightTotals ScaledTiles::set_scale(const double* weights, Index count) {
 }
 
 bool ScaledTiles::read_directly(const DirectColumns& columns, Index first, Index count,
-                                WeightTotals& totals) {
+                                const double* shift, WeightTotals& totals) {
+  codes_ = columns.codes;
+  for (const std::int32_t*& codes : codes_) {
+    codes += first;
+    if (any_missing(codes, count)) return false;
+  }
   const Index fetched = rows_fetched_in_packing(count);
   const double no_shift = 0;
   double* weights = columns.weights.empty() ? nullptr : panel_[width_];
-  const Destination to{panel_[1], panel_.stride(), shift_,
+  const Destination to{panel_[1], panel_.stride(), shift + 1,
                        weights == nullptr ? nullptr : panel_[0]};
   if (!columns.weights.gather(first, count, {weights, 0, &no_shift, nullptr}, fetched))
     return false;
@@ -48,17 +53,19 @@ bool ScaledTiles::read_directly(const DirectColumns& columns, Index first, Index
   return true;
 }
 
-const Panel& ScaledTiles::read(Index first, Index count, WeightTotals& totals) {
+const Panel& ScaledTiles::read(Index first, Index count, const double* shift,
+                               WeightTotals& totals) {
   const DirectColumns* direct = last_was_whole_ ? reader_.direct() : nullptr;
-  if (direct != nullptr && read_directly(*direct, first, count, totals)) return panel_;
+  if (direct != nullptr && read_directly(*direct, first, count, shift, totals)) return panel_;
   const Tile& tile = reader_.read(first, count);
+  codes_ = tile.codes;
   const WeightTotals added = set_scale(tile.weight, count);
   last_was_whole_ = added.rows == count;
   totals.add(added);
   const double* scale = tile.weight == nullptr ? nullptr : panel_[0];
   for (Index j = 0; j < std::ssize(tile.dense); ++j) {
     double* column = panel_[j + 1];
-    copy_column(tile.dense[j].high, count, {column, 0, shift_ + j, scale});
+    copy_column(tile.dense[j].high, count, {column, 0, shift + j + 1, scale});
     // Next to a large shift, what rounding took from a value can matter.
     const double* low = tile.dense[j].low;
     for (Index row = 0; low != nullptr && row < count; ++row) {

@@ -1,20 +1,17 @@
 #include "accumulate/summer.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
+#include <utility>
+#include <vector>
 
-#include "accumulate/scaled_tiles.hpp"
+#include "accumulate/conditioning.hpp"
+#include "accumulate/shift.hpp"
 #include "algebra/dense.hpp"
-#include "kernels/fast_gram.hpp"
 
 namespace gramfit {
 namespace {
 
 constexpr Index least_fast_products = 30'000;
-constexpr double least_eigenvalue = 1e-5;
-constexpr Index sampled_rows = 8;
-constexpr double most_cancellation = 16;
 constexpr Index most_rounds = 20;
 
 // The exact kernel's error shrinks with its tile. Powers can be ill-conditioned enough to show
@@ -23,47 +20,28 @@ Index choose_tile_length(const Plan& plan, Index rows) {
   return plan.keeps_low && rows <= 512 ? 16 : best_tile_length(plan.width());
 }
 
-bool is_well_conditioned(const Moments& moments, Job& job) {
-  const Trapezoid& shape = moments.plan().dense_shape;
-  std::vector<Index> varying;
-  std::vector<double> scales;
-  for (Index j = 0; j < shape.width(); ++j) {
-    if (moments.at(j, j).high == 0) continue;
-    varying.push_back(j);
-    scales.push_back(1 / std::sqrt(moments.at(j, j).high));
-  }
-  const Index size = std::ssize(varying);
-  Matrix scaled(size, size);
-  for (Index a = 0; a < size; ++a) {
-    const double* row = shape.row(moments.dense(), varying[a]).high;
-    for (Index b = a; b < size; ++b) scaled[a][b] = row[varying[b]] * scales[a] * scales[b];
-    scaled[a][a] -= least_eigenvalue;
-  }
-  return factor_cholesky(scaled, {1, {}, {}, &job});
+const CellTotals* cells_of(const RoundedSums& rounded) {
+  return rounded.cells ? &*rounded.cells : nullptr;
 }
 
-double centred_squares(const Moments& moments, Index column) {
-  const double sum = moments.at(0, column).high;
-  return moments.at(column, column).high - (sum * (sum / moments.weight()));
-}
-
-bool is_near_centre(const Moments& moments) {
-  for (Index j = 1; j < moments.plan().width(); ++j) {
-    if (most_cancellation * centred_squares(moments, j) < moments.at(j, j).high) return false;
+// The dense columns in the order of a repair: the constant, the dependent columns with the whole
+// numbers first, and the rest. Products of two whole numbers were not rounded, and need no repair.
+struct RepairOrder {
+  RepairOrder(const Moments& moments, std::span<const Index> dependent)
+      : columns{0}, exact(std::ssize(dependent) + 1) {
+    columns.insert(columns.end(), dependent.begin(), dependent.end());
+    const auto is_whole = [&](Index j) { return seems_whole(moments, j); };
+    if (is_whole(0))
+      whole = std::ranges::stable_partition(columns, is_whole).begin() - columns.begin();
+    for (Index j = 1; j < moments.plan().width(); ++j) {
+      if (!std::ranges::binary_search(dependent, j)) columns.push_back(j);
+    }
   }
-  return true;
-}
 
-// A mean that is small beside the spread is not worth taking off, which would round.
-Moments empty_near_mean(const Moments& moments) {
-  Moments fresh(moments.plan());
-  for (Index j = 1; j < moments.plan().width(); ++j) {
-    const double mean = moments.mean(j);
-    const bool is_small = mean * mean * moments.weight() < 4 * centred_squares(moments, j);
-    fresh.shift()[j] = is_small ? 0 : mean;
-  }
-  return fresh;
-}
+  std::vector<Index> columns;
+  Index exact;
+  Index whole = 0;
+};
 
 }  // namespace
 
@@ -72,80 +50,106 @@ bool is_worth_trying_fast(Index rows, Index width) {
   return rows * width * width > least_fast_products && 8 * rows > 9 * width;
 }
 
-Summer::Summer(const Plan& plan, Index most_rows, Method method, Job& job)
+Summer::Summer(const Plan& plan, Index most_rows, Method method, Job& job, bool by_cell)
     : plan_(plan),
       tile_length_(std::min(most_rows, choose_tile_length(plan, most_rows))),
-      method_(method),
+      method_(method == Method::qr && !plan.tables.empty() ? Method::exact : method),
+      has_cells_(!plan.tables.empty() && !by_cell),
       job_(job) {}
 
+bool Summer::tries_fast(Index rows) const {
+  return method_ == Method::automatic && is_worth_trying_fast(rows, plan_.width()) &&
+         !(has_cells_ && has_slopes_in_cells(plan_));
+}
+
 Moments Summer::sum(const Segment& segment) {
-  Moments moments(plan_);
-  if (!choose_shift(segment, moments)) return moments;
-  const bool may_round = plan_.tables.empty();
-  const auto sum_accurately =
-      may_round && method_ == Method::qr ? &Summer::sum_by_qr : &Summer::sum_exactly;
-  bool settled = false;
-  if (may_round && method_ == Method::automatic &&
-      is_worth_trying_fast(segment.rows, plan_.width())) {
-    sum_fast(segment, moments);
-    settled = is_well_conditioned(moments, job_);
-  } else {
-    (this->*sum_accurately)(segment, moments);
-    settled = is_near_centre(moments);
+  if (!tries_fast(segment.rows)) {
+    Moments empty(plan_);
+    if (!choose_shift(segment, tile_length_, empty)) return empty;
+    return sum_accurately(segment, std::move(empty));
   }
-  // A wild value of almost no weight can spoil the first mean too. Each round gains 16 digits.
-  for (Index round = 0; !settled && round < most_rounds; ++round) {
+  std::optional<RoundedSums> rounded = start(segment, segment.rows);
+  if (!rounded) return Moments(plan_);
+  add_fast(segment, *rounded);
+  return settle(*rounded, [&] { return segment; });
+}
+
+std::optional<RoundedSums> Summer::start(const Segment& first_rows, Index rows) const {
+  Moments empty(plan_);
+  if (!choose_shift(first_rows, tile_length_, empty)) return std::nullopt;
+  return RoundedSums(std::move(empty), has_cells_, rows);
+}
+
+void Summer::add_fast(const Segment& segment, RoundedSums& rounded) {
+  ScaledTiles tiles(segment.reader, plan_.width(),
+                    std::min(segment.rows, fast_tile_length(plan_.width())));
+  rounded.add(tiles, segment.first, segment.rows, job_);
+}
+
+Moments Summer::settle(RoundedSums& rounded, const std::function<Segment()>& segment) {
+  Moments& moments = rounded.moments;
+  for (bool may_move = true; rounded.finish(); may_move = false) {
+    if (!is_well_conditioned(moments, cells_of(rounded), {}, job_)) {
+      const std::vector<Index> dependent = dependent_columns(moments, cells_of(rounded), job_);
+      const bool is_centred =
+          std::ranges::all_of(dependent, [&](Index j) { return is_near_centre(moments, j); });
+      if (!is_centred && may_move) {
+        rounded = RoundedSums(empty_near_mean(moments), has_cells_, segment().rows);
+        add_fast(segment(), rounded);
+        continue;
+      }
+      if (!is_centred || !repair(segment(), rounded, dependent)) {
+        return sum_accurately(segment(), empty_near_mean(moments));
+      }
+    }
+    if (rounded.cells) rounded.cells->write(moments);
+    moments.centred_weight = moments.weight();
+    return std::move(moments);
+  }
+  Moments empty(plan_);
+  std::copy_n(moments.shift(), plan_.width(), empty.shift());
+  return sum_accurately(segment(), std::move(empty));
+}
+
+// Sums the cells, and every product with a dependent column, exactly. True if the result stands.
+bool Summer::repair(const Segment& segment, RoundedSums& rounded,
+                    std::span<const Index> dependent) {
+  if (dependent.empty()) return false;
+  Moments& moments = rounded.moments;
+  const RepairOrder order(moments, dependent);
+  const Trapezoid shape(order.exact, plan_.width());
+  Buffer sums(shape.size());
+  if (rounded.cells) rounded.cells.emplace(plan_, segment.rows);
+  const Index end = segment.first + segment.rows;
+  for (Index start = segment.first; start < end; start += tile_length_) {
+    job_.check();
+    const Tile& tile = segment.reader.read(start, std::min(tile_length_, end - start));
+    const ExactGram& kernel = load(tile, moments.shift(), order.columns);
+    if (!kernel.are_whole(order.whole, tile.rows)) return false;
+    kernel.add_to(shape, sums.data(), tile.rows, order.whole);
+    if (rounded.cells) rounded.cells->add_exactly(tile, kernel, order.columns);
+  }
+  for (Index a = 0; a < order.exact; ++a) {
+    for (Index b = std::max(a, order.whole); b < plan_.width(); ++b) {
+      const auto [row, column] = std::minmax(order.columns[a], order.columns[b]);
+      plan_.dense_shape.row(moments.dense(), row).set(column, shape.at(sums.data(), a, b));
+    }
+  }
+  return is_well_conditioned(moments, cells_of(rounded), dependent, job_);
+}
+
+// A wild value of almost no weight can spoil the first mean too. Each round gains 16 digits.
+Moments Summer::sum_accurately(const Segment& segment, Moments empty) {
+  Moments moments = std::move(empty);
+  for (Index round = 0;; ++round) {
+    method_ == Method::qr ? sum_by_qr(segment, moments) : sum_exactly(segment, moments);
+    if (round == most_rounds || is_near_centre(moments)) break;
     Moments fresh = empty_near_mean(moments);
-    if (round > 0 && std::equal(moments.shift(), moments.shift() + plan_.width(), fresh.shift()))
-      break;
+    if (std::equal(moments.shift(), moments.shift() + plan_.width(), fresh.shift())) break;
     moments = std::move(fresh);
-    (this->*sum_accurately)(segment, moments);
-    settled = is_near_centre(moments);
   }
   moments.centred_weight = moments.weight();
   return moments;
-}
-
-// The mean of the first few kept rows, which is exact for a constant. False if no row is kept.
-bool Summer::choose_shift(const Segment& segment, Moments& moments) const {
-  const Index end = segment.first + segment.rows;
-  for (Index start = segment.first; start < end; start += tile_length_) {
-    const Tile& tile = segment.reader.read(start, std::min(tile_length_, end - start));
-    std::array<Index, sampled_rows> kept{};
-    Index count = 0;
-    for (Index row = 0; row < tile.rows && count < sampled_rows; ++row) {
-      if (tile.keeps(row)) kept[count++] = row;
-    }
-    if (count == 0) continue;
-    for (Index j = 1; j < plan_.width(); ++j) {
-      const double* values = tile.dense[j - 1].high;
-      double sum = 0;
-      for (Index i = 1; i < count; ++i) sum += values[kept[i]] - values[kept[0]];
-      double& shift = moments.shift()[j] = values[kept[0]] + (sum / static_cast<double>(count));
-      // A tiny shift is the only trace of values whose squares underflow.
-      for (Index i = 0; shift == 0 && i < count; ++i) {
-        if (std::abs(values[kept[i]]) < least_magnitude) shift = values[kept[i]];
-      }
-    }
-    return true;
-  }
-  return false;
-}
-
-void Summer::sum_fast(const Segment& segment, Moments& moments) {
-  const Index length = std::min(tile_length_, fast_tile_length(plan_.width()));
-  ScaledTiles tiles(segment.reader, plan_.width(), length, moments.shift());
-  FastGram kernel(plan_.width());
-  const Index end = segment.first + segment.rows;
-  for (Index start = segment.first; start < end; start += length) {
-    job_.check();
-    const Index count = std::min(length, end - start);
-    const Panel& tile = tiles.read(start, count, moments.totals);
-    const Lines& ahead = tiles.left_to_fetch(start + count, count);
-    const auto add = [&](Index piece) { kernel.add(piece, tile, count, ahead); };
-    job_.share(kernel.pieces(), std::ref(add));
-  }
-  kernel.write(plan_.dense_shape, moments.dense());
 }
 
 ExactGram& Summer::exact_kernel(bool weighted) {
@@ -155,27 +159,32 @@ ExactGram& Summer::exact_kernel(bool weighted) {
   return *kernel;
 }
 
+// Gives the kernel that holds the tile, with its columns in `order` if that is not empty.
+ExactGram& Summer::load(const Tile& tile, const double* shift, std::span<const Index> order) {
+  const auto is_neutral = [](double weight) { return weight == 0 || weight == 1; };
+  ExactGram& kernel = exact_kernel(tile.weight != nullptr &&
+                                   !std::all_of(tile.weight, tile.weight + tile.rows, is_neutral));
+  kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
+  for (Index i = 1; i < plan_.width(); ++i) {
+    const Index j = order.empty() ? i : order[i];
+    const auto [high, low] = tile.dense[j - 1];
+    kernel.set_column(i, high, low, shift[j], tile.weight, tile.rows);
+  }
+  return kernel;
+}
+
 void Summer::sum_exactly(const Segment& segment, Moments& moments) {
   RowMemory memory;
   std::optional<RowStore> rows;
   std::optional<Workspace> workspace;
-  if (!plan_.tables.empty()) {
+  if (has_cells_) {
     rows.emplace(plan_, tile_length_, memory);
     workspace.emplace(plan_);
   }
   segment.for_each_tile(
       [&](const Tile& tile, Index start) {
         if (start != segment.first) job_.check();
-        const auto is_neutral = [](double weight) { return weight == 0 || weight == 1; };
-        ExactGram& kernel =
-            exact_kernel(tile.weight != nullptr &&
-                         !std::all_of(tile.weight, tile.weight + tile.rows, is_neutral));
-        kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
-        for (Index j = 1; j < plan_.width(); ++j) {
-          const auto [high, low] = tile.dense[j - 1];
-          kernel.set_column(j, high, low, moments.shift()[j], tile.weight, tile.rows);
-        }
-        kernel.add_to(plan_.dense_shape, moments.dense(), tile.rows);
+        load(tile, moments.shift()).add_to(plan_.dense_shape, moments.dense(), tile.rows);
         moments.totals.add(tile.weight, tile.rows);
         if (!rows || !workspace) return;
         rows->clear();
@@ -190,14 +199,14 @@ void Summer::sum_by_qr(const Segment& segment, Moments& moments) {
   const Index width = plan_.width();
   const Index block_rows = round_up(4 * width, tile_rows);
   const Index end = segment.first + segment.rows;
-  ScaledTiles tiles(segment.reader, width, tile_rows, moments.shift());
+  ScaledTiles tiles(segment.reader, width, tile_rows);
   ExactGram& kernel = exact_kernel(false);
   for (Index first = segment.first; first < end; first += block_rows) {
     const Segment block{segment.reader, first, std::min(block_rows, end - first)};
     Matrix columns(width, round_up(block.rows, row_padding));
     block.for_each_tile([&](const Tile& tile, Index start) {
       job_.check();
-      const Panel& scaled = tiles.read(start, tile.rows, moments.totals);
+      const Panel& scaled = tiles.read(start, tile.rows, moments.shift(), moments.totals);
       for (Index j = 0; j < width; ++j)
         std::copy_n(scaled[j], tile.rows, columns[j] + (start - first));
     });

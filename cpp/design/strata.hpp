@@ -1,13 +1,14 @@
-// Sorts a segment's kept rows by group and fold.
+// Sorts a segment's kept rows by group and fold, and on request by the cell of all factors.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "design/cell_numbers.hpp"
 #include "design/plan.hpp"
 #include "design/row_memory.hpp"
-#include "design/tile.hpp"
+#include "design/tile_builder.hpp"
 
 namespace gramfit {
 
@@ -26,7 +27,10 @@ class RowStore {
   RowStore(const Plan& plan, Index capacity, RowMemory& memory);
 
   void append(const Tile& tile);
-  void clear() { size_ = 0; }
+  void clear() {
+    size_ = 0;
+    weighted_ = false;
+  }
   Index size() const { return size_; }
 
   Row operator[](Index row) const {
@@ -58,13 +62,21 @@ struct Stratum {
   std::int32_t fold;
   Index first;
   Index rows;
+  Index number;  // the same in any sort of the same rows, whole or in consecutive pieces
 };
 
 // The kept rows of a segment in the order of their strata.
 class Strata {
  public:
-  // `first_row_number` numbers the segment's first row in the whole data, for hashed folds.
-  Strata(const Plan& plan, const Segment& segment, Index first_row_number, RowMemory& memory);
+  Strata(const Plan& plan, Index capacity, RowMemory& memory, bool by_cell);
+  Strata(const Plan& plan, const Segment& segment, Index first_row_number, RowMemory& memory,
+         bool by_cell = false);
+
+  // Replaces the rows. `first_row_number` numbers the first in the whole data, for hashed folds.
+  void sort(const Segment& segment, Index first_row_number);
+
+  // The most strata that these labels can make.
+  static double bound(const Plan& plan, const Labels& labels, bool by_cell);
 
   const RowStore& store() const { return store_; }
   const std::vector<Stratum>& list() const { return strata_; }
@@ -81,19 +93,27 @@ class Strata {
   }
 
  private:
-  void sort(const Plan& plan, const Segment& segment, Index first_row_number);
+  void number(const Tile& tile, Index first_row_number, std::int32_t* numbers);
 
+  const Plan& plan_;
+  std::vector<Index> slots_;
+  std::vector<const std::int32_t*> codes_;  // of those slots, in the tile at hand
+  CellNumbers keys_;
   RowStore store_;
+  std::vector<std::int32_t> numbers_;
   std::vector<std::int32_t> order_;
   std::vector<Stratum> strata_;
 };
 
 // Reads sorted rows as tiles. Each thread needs its own.
-class StrataReader final : public TileReader {
+class StrataReader : public TileReader {
  public:
   StrataReader(const Plan& plan, const Strata& strata, Index most_rows);
 
   const Tile& read(Index first, Index count) override;
+
+  // Must follow a new sort.
+  void forget() { first_ = none; }
 
  private:
   const Strata& strata_;

@@ -9,12 +9,20 @@
 
 namespace gramfit {
 
+inline bool any_missing(const std::int32_t* codes, Index rows) {
+  std::int32_t signs = 0;
+  for (Index row = 0; row < rows; ++row) signs |= codes[row];
+  return signs < 0;
+}
+
 // The constant column.
 inline constexpr auto ones = [] {
   std::array<double, tile_rows> values{};
   values.fill(1);
   return values;
 }();
+
+inline constexpr std::array<double, tile_rows> zeros{};
 
 // Up to `tile_rows` rows of the design, a column at a time. Numbers are readable to the padding.
 struct Tile {
@@ -28,13 +36,14 @@ struct Tile {
   std::vector<const std::int32_t*> codes;  // for each of the plan's level slots
 };
 
-// Dense columns that are inputs as they stand. Where they are finite and the weights positive,
-// reading them gives just what a tile would, with one copy less.
+// Dense columns that are inputs as they stand. Where they are finite, the weights positive and no
+// code is negative, reading them gives just what a tile would, with one copy less.
 struct DirectColumns {
   explicit DirectColumns(Index rows) : dense(rows), weights(rows) {}
 
   Gatherer dense;
-  Gatherer weights;  // one column or none
+  Gatherer weights;                        // one column or none
+  std::vector<const std::int32_t*> codes;  // for each of the plan's level slots
 };
 
 // Rows that can be read as tiles, as often as needed. A tile lasts until the next is read.

@@ -60,8 +60,14 @@ TileBuilder::TileBuilder(const Plan& plan, const Part& part, const Batch& batch,
 }
 
 void TileBuilder::find_direct_columns() {
-  if (!plan_.steps.empty() || !plan_.level_slots.empty() || plan_.where != none) return;
+  const auto is_input = [&](const LevelSlot& level) { return plan_.is_level_input(level.slot); };
+  if (!plan_.steps.empty() || plan_.where != none ||
+      !std::ranges::all_of(plan_.level_slots, is_input))
+    return;
   DirectColumns& direct = direct_.emplace(batch_.rows);
+  for (const LevelSlot& level : plan_.level_slots) {
+    direct.codes.push_back(std::get<LevelColumn>(*inputs_[level.slot]).codes);
+  }
   for (const Index slot : plan_.columns) direct.dense.add(std::get<NumberColumn>(*inputs_[slot]));
   if (plan_.weight != none) direct.weights.add(std::get<NumberColumn>(*inputs_[plan_.weight]));
 }
@@ -146,8 +152,10 @@ void TileBuilder::run_steps() {
 }
 
 bool TileBuilder::find_faults(bool inputs_finite) {
-  if (inputs_finite && plan_.steps.empty() && tile_.codes.empty()) return false;
   const Index rows = tile_.rows;
+  const bool has_levels = std::ranges::none_of(
+      tile_.codes, [rows](const std::int32_t* codes) { return any_missing(codes, rows); });
+  if (inputs_finite && plan_.steps.empty() && has_levels) return false;
   std::fill_n(faults_, round_up(rows, row_padding), 0);
   const auto mark = [&](Index slot) {
     const bool known_finite = inputs_finite && slot < std::ssize(inputs_);
@@ -156,7 +164,8 @@ bool TileBuilder::find_faults(bool inputs_finite) {
   std::ranges::for_each(plan_.columns, mark);
   for (const Index slot : {plan_.offset, plan_.weight, plan_.where}) mark(slot);
   for (const std::int32_t* codes : tile_.codes) {
-    for (Index row = 0; row < rows; ++row) faults_[row] += codes[row] < 0 ? not_a_number : 0;
+    for (Index row = 0; !has_levels && row < rows; ++row)
+      faults_[row] += codes[row] < 0 ? not_a_number : 0;
   }
   Index faulty = 0;
   for (Index row = 0; row < rows; ++row) faulty += faults_[row] != 0 ? 1 : 0;

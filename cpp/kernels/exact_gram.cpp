@@ -129,7 +129,21 @@ void ExactGram::set_column(Index column, const double* high, const double* low, 
   notes_[columns_ + column] = weighted ? 1 : sum_lanes(lows);
 }
 
-void ExactGram::add_to(const Trapezoid& shape, double* values, Index rows) const {
+bool ExactGram::are_whole(Index count, Index rows) const {
+  constexpr double rounder = 0x1.8p52;
+  Vector others{};
+  for (Index column = 0; column < count; ++column) {
+    if (notes_[columns_ + column] != 0) return false;
+    for (Index row = 0; row < rows; row += lanes) {
+      const Vector z = load(tile_[parts_ * column] + row);
+      others = (z + rounder) - rounder == z ? others : broadcast(1);
+    }
+  }
+  return sum_lanes(others) == 0;
+}
+
+void ExactGram::add_to(const Trapezoid& shape, double* values, Index rows,
+                       Index first_column) const {
   const double* norms = notes_.data();
   const auto has_low = [&](Index first) {
     const double* counts = notes_.data() + columns_;
@@ -138,12 +152,13 @@ void ExactGram::add_to(const Trapezoid& shape, double* values, Index rows) const
   };
   for_each_block<block_size, block_size>(columns_, [&](Index row, Index column) {
     const Index width = std::min(block_size, columns_ - column);
-    const Operands in{tile_[(parts_ * row) + parts_ - 2], tile_[parts_ * column], tile_.stride(),
+    if (row >= shape.height() || column + width <= first_column) return;
+    const Operands in{weighted_column(row).high, tile_[parts_ * column], tile_.stride(),
                       parts_ * tile_.stride(), rows};
     BlockSums sums;
     block_kernels[row == column ? 1 : 0][has_low(row) || has_low(column) ? 1 : 0][width - 1](
         in, norms + row, norms + column, sums);
-    for (Index a = row; a < std::min(row + block_size, columns_); ++a) {
+    for (Index a = row; a < std::min(row + block_size, shape.height()); ++a) {
       const DoubleDoubleRow out = shape.row(values, a);
       for (Index b = std::max(a, column); b < column + width; ++b) {
         const Index entry = ((a - row) * block_size) + (b - column);

@@ -16,8 +16,17 @@ class ExactGram {
   void set_column(Index column, const double* high, const double* low, double shift,
                   const double* weight, Index rows);
 
-  // Adds the tile's cross-products to the packed upper triangle.
-  void add_to(const Trapezoid& shape, double* values, Index rows) const;
+  // Adds the tile's cross-products to a packed upper trapezoid. Its entries left of `first_column`
+  // have no meaning afterwards.
+  void add_to(const Trapezoid& shape, double* values, Index rows, Index first_column = 0) const;
+
+  // Whether the first `count` columns of z, if they are under 2⁵¹, are whole and unweighted.
+  bool are_whole(Index count, Index rows) const;
+
+  // A column of w·z, with zeros up to a whole vector.
+  ConstDoubleDoubleRow weighted_column(Index column) const {
+    return {tile_[(parts_ * (column + 1)) - 2], tile_[(parts_ * (column + 1)) - 1]};
+  }
 
  private:
   Index parts_;  // of each column: the high and low of z, then those of w·z if they differ

@@ -33,6 +33,16 @@ template <Index End = 0, Index Group = 1, typename Value, std::size_t Size>
   }
 }
 
+// The rows of a square that starts at `row` of as many columns as `Value` has lanes.
+template <typename Value>
+[[gnu::always_inline]] inline auto rows_of(const double* const* columns, Index row) {
+  std::array<Value, sizeof(Value) / sizeof(double)> square;
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < square.size(); ++i) square[i] = load<Value>(columns[i] + row);
+  transpose(square);
+  return square;
+}
+
 // Half a vector from each of two places, which costs less than shuffling whole ones.
 [[gnu::always_inline]] inline Vector load_halves(const void* lower, const void* upper) {
   using Half = VectorOf<lanes / 2>::Type;
