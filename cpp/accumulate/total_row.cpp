@@ -14,6 +14,7 @@ namespace {
 // Evidence multiplies. Two columns of 1 to 5 above 15 just pass, and one of them alone does not.
 constexpr double enough_evidence = 600;
 constexpr double evidence_of_label = 200;
+constexpr double most_error = 0.05;  // of a rounded total, relative to its size
 
 // What else the rows above a total may hold, and how much less that is to be expected.
 struct Arrangement {
@@ -26,9 +27,10 @@ constexpr auto arrangements =
 
 double or_zero(double value) { return std::isnan(value) ? 0 : value; }
 
+// With the running value first, std::max and std::min pass over NaN.
 double largest_of(std::span<const double> values) {
   double largest = 0;
-  for (const double value : values) largest = std::fmax(largest, std::abs(value));
+  for (const double value : values) largest = std::max(largest, std::abs(value));
   return largest;
 }
 
@@ -82,7 +84,7 @@ Match match_sum(const CandidateColumn& column, double sum, Index rows, bool is_l
   const double size = std::abs(column.value);
   const double error = std::abs(column.value - sum);
   const double largest = largest_of(column.neighbours);
-  if (!std::isnormal(size) || !(error <= 0.05 * size) ||
+  if (!std::isnormal(size) || !(error <= most_error * size) ||
       std::ranges::count_if(column.neighbours, [](double x) { return std::abs(x) > 0; }) < 2) {
     return {};
   }
@@ -129,8 +131,8 @@ double other_evidence(const CandidateColumn& column, double sum, Index rows) {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
   for (const double each : column.neighbours) {
-    low = std::fmin(low, each);
-    high = std::fmax(high, each);
+    low = std::min(low, each);
+    high = std::max(high, each);
   }
   const double place =
       std::isnormal(value) ? std::min(1.0, last_place(value, column.is_float32)) : 0;
@@ -178,6 +180,14 @@ double evidence(const CandidateRow& row, Index rows, const std::function<double(
 
 double least_prominence(Index rows) {
   return std::clamp(std::sqrt(static_cast<double>(rows)) / 20, 1.02, 4.0);
+}
+
+bool is_near_sum(double value, double sum, double nearest, double next_nearest) {
+  const std::array skipped{0.0, or_zero(nearest), or_zero(nearest) + or_zero(next_nearest)};
+  return std::ranges::any_of(arrangements, [&](const Arrangement& arrangement) {
+    const double expected = (sum - skipped[arrangement.summary_rows]) / arrangement.copies;
+    return std::abs(value - expected) <= most_error * std::abs(value);
+  });
 }
 
 bool is_total_row(const CandidateRow& row, Index rows, const std::function<double(Index)>& sum) {

@@ -25,6 +25,9 @@ struct CandidateRow {
 // How many times as large as its neighbours a sum of so many rows must be, in some column.
 double least_prominence(Index rows);
 
+// A quick test that a total passes, given the other rows' sum and the two values next to it.
+bool is_near_sum(double value, double sum, double nearest, double next_nearest);
+
 // `sum(j)` gives column j's sum over the other `rows`. It is asked for as few columns as will do.
 bool is_total_row(const CandidateRow& row, Index rows, const std::function<double(Index)>& sum);
 

@@ -9,6 +9,11 @@
 namespace gramfit {
 namespace {
 
+// A row of totals shows in most columns, so a wide table is judged by some of them.
+constexpr Index most_columns = 32;
+// Fewer rows in memory are summed at once.
+constexpr Index least_rows_to_defer = 4096;
+
 const NumberColumn& numbers_at(const Batch& batch, Index position) {
   return std::get<NumberColumn>(batch.columns[position]);
 }
@@ -44,6 +49,11 @@ TotalRowCheck::TotalRowCheck(const Plan& plan) : plan_(plan) {
   for (Index i = 0; i < std::ssize(plan.inputs_used); ++i) {
     if (!plan.is_level_input(plan.inputs_used[i])) positions_.push_back(i);
   }
+  if (const Index last = std::ssize(positions_) - 1; last >= most_columns) {
+    for (Index j = 0; j < most_columns; ++j)
+      positions_[j] = positions_[j * last / (most_columns - 1)];
+    positions_.resize(most_columns);
+  }
   sums_.resize(positions_.size());
   is_float32_.resize(positions_.size());
 }
@@ -51,8 +61,8 @@ TotalRowCheck::TotalRowCheck(const Plan& plan) : plan_(plan) {
 std::vector<double> TotalRowCheck::sum_columns(const Batch& batch, Job& job,
                                                const Moments* moments) const {
   if (batch.rows == 0) return std::vector<double>(positions_.size());
-  if (batch.whole && batch.whole->columns.size() == batch.columns.size() &&
-      job.rows_before() == batch.first_row) {
+  if (batch.whole && batch.whole->rows >= least_rows_to_defer &&
+      batch.whole->columns.size() == batch.columns.size() && job.rows_before() == batch.first_row) {
     return {};
   }
   std::vector<Index> dense_column(plan_.slot_count);
@@ -113,8 +123,8 @@ void TotalRowCheck::append(Window& window, const Batch& batch, Index first, Inde
   window.rows = kept + count;
 }
 
-// Nothing unless the row stands out enough to be a sum of `rows`, in a column that `may_be_sum`.
-// Its neighbours are `step` apart.
+// Nothing unless the row stands out enough to be a sum of `rows`, in an eighth of the columns,
+// each of which `may_be_sum`. Its neighbours are `step` apart.
 template <typename Test>
 std::optional<CandidateRow> TotalRowCheck::candidate(const Window& window, Index row, Index step,
                                                      Index neighbours, Index rows,
@@ -128,9 +138,10 @@ std::optional<CandidateRow> TotalRowCheck::candidate(const Window& window, Index
     return limit > 0 && may_be_sum(j);
   };
   const Index width = std::ssize(positions_);
-  bool is_candidate = false;
-  for (Index j = 0; j < width && !is_candidate; ++j) is_candidate = stands_out(j);
-  if (!is_candidate || neighbours < 2) return std::nullopt;
+  if (neighbours < 2) return std::nullopt;
+  Index lacking = (width + 7) / 8;
+  for (Index j = 0; j < width && lacking > 0; ++j) lacking -= stands_out(j) ? 1 : 0;
+  if (lacking > 0) return std::nullopt;
   CandidateRow result;
   result.columns.reserve(width);
   for (Index j = 0; j < width; ++j) {
@@ -177,9 +188,9 @@ void TotalRowCheck::examine_last_rows(const Part& part, const Batch& batch, Job&
         }
         return rest;
       };
-      // Subtotals, or two smaller rows of summaries, at most triple the sum.
       auto found = candidate(last_rows_, at, -1, std::min(at, above), above, [&](Index j) {
-        return std::abs(sum_above(j)) < 3.1 * std::abs(last_rows_.at(at, j));
+        return is_near_sum(last_rows_.at(at, j), sum_above(j), last_rows_.at(at - 1, j),
+                           last_rows_.at(at - 2, j));
       });
       if (!found) return false;
       found->is_labelled_total = row == batch.labelled_total;

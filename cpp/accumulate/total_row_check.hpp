@@ -15,8 +15,8 @@ namespace gramfit {
 // holding the sums of that table or of all the tables so far. Rows that the plan leaves out count
 // towards those sums, and are never refused.
 //
-// The sums mostly come from the moments. If the pass starts with rows that lie in memory, those are
-// summed only once some row stands out.
+// The sums mostly come from the moments. If the pass starts with many rows that lie in memory,
+// those are summed only once some row stands out.
 class TotalRowCheck {
  public:
   explicit TotalRowCheck(const Plan& plan);

@@ -178,3 +178,12 @@ def test_totals_of_many_parts(tmp_path, row):
         gf.lm("x0 ~ x1 + x2", tmp_path / "t.npy")
     table[row] *= 1.001
     assert gf.fit(table[:, 1:], table[:, 0]).n == len(table)
+
+
+@pytest.mark.parametrize("rows", [20, 5000])
+def test_totals_of_a_wide_table(rows):
+    table = np.random.default_rng(0).normal(size=(rows, 100))
+    assert gf.fit(table[:, 1:], table[:, 0]).n == rows
+    table[-1] = table[:-1].sum(axis=0)
+    with pytest.raises(DataError, match=f"row {rows - 1}: {REFUSAL}"):
+        gf.fit(table[:, 1:], table[:, 0])
