@@ -59,17 +59,26 @@ auto converter(NumberType type) {
 // A count of nanoseconds has more digits than a double. Rounded first, it would give an instant
 // another value than it has in any other unit, or as text.
 void read_nanoseconds(const NumberColumn& column, Index first, Index count, double* out) {
-  constexpr std::int64_t second = 1'000'000'000;
-  for (Index row = 0; row < count; ++row) {
-    const auto ticks = static_cast<std::int64_t>(read_word(column, first + row));
-    const std::int64_t seconds = (ticks / second) - (ticks % second < 0 ? 1 : 0);
-    const std::int64_t rest = (ticks % second) + (ticks % second < 0 ? second : 0);
-    // Within the first second, as short durations are, the sum below would cancel.
-    const double microseconds =
-        seconds == -1 ? static_cast<double>(ticks) / 1e3
-                      : (static_cast<double>(seconds) * 1e6) + (static_cast<double>(rest) / 1e3);
-    out[row] =
-        ticks == std::numeric_limits<std::int64_t>::min() ? missing : microseconds / 86'400e6;
+  const auto read_with = [=](auto ticks_at) {
+    for (Index row = 0; row < count; ++row) {
+      const std::uint64_t ticks = ticks_at(first + row);
+      const auto rounded = static_cast<double>(static_cast<std::int64_t>(ticks));
+      // Nearly the whole microseconds, which leave an exact and small rest.
+      const double whole = std::trunc(rounded * 1e-3);
+      const auto rest = static_cast<std::int64_t>(
+          ticks - (1000 * static_cast<std::uint64_t>(static_cast<std::int64_t>(whole))));
+      const double days = (whole + (static_cast<double>(rest) * 1e-3)) / 86'400e6;
+      out[row] = rounded == -0x1p63 ? missing : days;
+    }
+  };
+  if (column.swapped || column.stride != sizeof(std::uint64_t)) {
+    read_with([&](Index row) { return read_word(column, row); });
+  } else {
+    read_with([data = column.data](Index row) {  // a constant stride vectorises
+      std::uint64_t ticks = 0;
+      std::memcpy(&ticks, data + (row * Index{sizeof ticks}), sizeof ticks);
+      return ticks;
+    });
   }
 }
 

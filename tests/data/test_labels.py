@@ -175,6 +175,14 @@ def test_an_instant_is_one_level_in_every_unit():
         assert gf.lm("y ~ 1", tables, where=f"t == '{instant}'").n == 4
 
 
+@pytest.mark.parametrize("step", [1, 1000])
+def test_nanoseconds_and_their_text_are_one_level(step):
+    ticks = np.random.default_rng(0).integers(-(2**62), 2**62, 500) // step * step
+    frame = pd.DataFrame({"t": ticks.astype("M8[ns]"), "y": np.arange(500)})
+    strided = {"t": np.repeat(frame["t"].to_numpy(), 2)[::2], "y": frame["y"]}
+    assert len(gf.lm("y ~ 1", [frame, strided, io.BytesIO(frame.to_csv().encode())], by="t")) == 500
+
+
 def test_instants_a_microsecond_apart_are_two_groups():
     instants = np.datetime64("2024-01-02T09:30:01.000001") + np.arange(50)
     groups = gf.lm("y ~ 1", {"t": np.tile(instants, 2), "y": np.arange(100)}, by="t")
@@ -187,6 +195,22 @@ def test_booleans_have_one_name(words, hold):
     model = gf.lm("y ~ g", [data, io.BytesIO(b"g,y\nTrue,6\nfalse,2\n"), {"g": [True], "y": [6]}])
     assert list(model.names) == ["Intercept", "g[T.True]"]
     assert_allclose(model.coef, [2, 4])
+
+
+@pytest.mark.parametrize("encode", [pd.Categorical, lambda x: pa.array(x).dictionary_encode()])
+def test_categories_that_are_booleans_have_that_name_too(encode):
+    tables = [{"g": encode(["true", "false"]), "y": [5, 1]}, io.BytesIO(b"g,y\nTRUE,7\nFALSE,3\n")]
+    assert means(gf.lm("y ~ 0 + g", tables)) == pytest.approx({"False": 2, "True": 6})
+
+
+def test_marks_for_missing_among_whole_numbers_are_not_levels(hold):
+    model = gf.lm("y ~ 0 + C(g)", hold(g=["1", "NA", "10", "2", "?", ""], y=range(6)))
+    assert means(model) == pytest.approx({"1": 0, "2": 3, "10": 2})
+
+
+def test_a_mark_for_missing_does_not_merge_the_codes_of_a_frame():
+    model = gf.lm("y ~ 0 + C(g)", {"g": ["250.1", "250.10", "?"], "y": [1, 2, 3]}, na_values="?")
+    assert means(model) == pytest.approx({"250.1": 1, "250.10": 2})
 
 
 def test_a_late_word_makes_text_of_booleans(hold):

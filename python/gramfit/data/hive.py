@@ -18,7 +18,7 @@ from .beside import Beside
 from .file import File
 from .series import ConstantSeries
 from .table import Frame
-from .text.kinds import kind_in_folders
+from .text.kinds import kind_of_distinct
 
 _MISSING = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # DuckDB writes NULL
 
@@ -30,7 +30,7 @@ def with_partitions(pieces: Sequence[Data], root: str) -> list[Data]:
     columns = []
     for name in dict.fromkeys(name for each in keys for name in each):
         values = list(dict.fromkeys(value for each in keys if (value := each.get(name))))
-        kind, category_kind, *_ = kind_in_folders(values)
+        kind, category_kind, *_ = kind_of_distinct(values)
         columns.append(Column(name, kind, (), name in above, category_kind))
     return [
         _Partition(piece, own, columns) if own else piece

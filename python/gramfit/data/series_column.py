@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from itertools import chain, takewhile
-from typing import cast
 
 from .. import _core
 from ..plan import Kind
 from ..plan.labels import composed
 from .base import NO_OPTIONS, Column, Finding, TextOptions
-from .series import Series, stretches
+from .series import SAMPLE_ROWS, Series, stretches
 from .values import Levels, UnusableType, kind_of
+
+_TRUTHS = ("true", "false", "t", "f")
 
 
 class SeriesColumn(Column):
@@ -33,8 +33,7 @@ class SeriesColumn(Column):
         try:
             for series in blocks:
                 if series.is_categorical:
-                    kind: Kind = "date" if series.holds_dates and self._first_order else "text"
-                    return Finding(kind, kind, declared_levels=self._first_order)
+                    return self._find_categorical(series.holds_dates)
                 parts = stretches(series)
                 if not isinstance(first := next(parts), Levels):
                     return Finding(kind_of(first), kind_of(first))
@@ -48,25 +47,30 @@ class SeriesColumn(Column):
             return Finding(None, None)
         return Finding("number", "number", is_doubtful=True)
 
-    @cached_property
-    def _first_order(self) -> tuple[str, ...]:
+    def _find_categorical(self, holds_dates: bool) -> Finding:
+        """Categories are text, unless they are booleans, or dates in a declared order."""
+        order: list[str] = []
         for series in self._blocks():
-            if (levels := next(_level_orders(series), ())) or series.rows:
-                return levels
-        return ()
+            if (order := next(series.level_orders(), [])) or series.rows:
+                break
+        kind: Kind = "date" if holds_dates and order else "text"
+        texts = order or series.spell(0, min(series.rows, SAMPLE_ROWS)).labels
+        if texts and all(text.lower() in _TRUTHS for text in texts):
+            from .text.kinds import kind_of_distinct
+
+            kind = kind_of_distinct(texts).kind or kind
+        return Finding(kind, kind, declared_levels=_labels(order, kind))
 
     def level_orders(self) -> Iterator[tuple[str, ...]]:
         for series in takewhile(lambda each: each.is_categorical, self._blocks()):
-            yield from _level_orders(series)
+            for order in series.level_orders():
+                yield _labels(order, self.kind or "text")
 
 
-def _level_orders(series: Series) -> Iterator[tuple[str, ...]]:
-    """The orders that a series declares, in the labels that its values get."""
-    for texts in series.level_orders():
-        if series.holds_dates:
-            from .text.parsing import formats
+def _labels(categories: list[str], kind: Kind) -> tuple[str, ...]:
+    if kind == "text":
+        return tuple(dict.fromkeys(map(composed, categories)))
+    from .text.parsing import formats
 
-            labels = _core.csv.label(texts, *formats(texts, "date", NO_OPTIONS, ()))[0]
-            yield tuple(dict.fromkeys(cast("list[str]", labels)))
-        else:
-            yield tuple(dict.fromkeys(map(composed, texts)))
+    labels = _core.csv.label(categories, *formats(categories, kind, NO_OPTIONS, ()))[0]
+    return tuple(dict.fromkeys(filter(None, labels)))

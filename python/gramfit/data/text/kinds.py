@@ -13,7 +13,7 @@ from ..series import SAMPLE_ROWS
 from ..values import Levels
 from . import dates
 from .options import checked, markers
-from .parsing import parse
+from .parsing import formats, parse
 
 
 def count_words(tally: _core.csv.Tally, options: TextOptions) -> _core.csv.WordCounts:
@@ -61,15 +61,21 @@ def kind_in_frame(stretches: Iterable[Levels], options: TextOptions) -> Finding:
             total.merge(tally)
         if not is_plain:
             found = kind_in_file(total, count_words(total, options), options, labels)
-            if found.kind == "number" and not options.decimal:
+            if found.kind == "number" and not options.decimal and _are_codes(labels, options):
                 found = found._replace(category_kind="text")
             if not found.is_doubtful:
                 return found
     return Finding("text", "text") if total.numbers else Finding("number", "number", True)
 
 
-def kind_in_folders(values: Sequence[str]) -> Finding:
-    """Of the distinct values of a key, which are all known: any misfit makes them text."""
+def _are_codes(texts: Sequence[str], options: TextOptions) -> bool:
+    """Whether some, such as 007, would change if they were labelled as numbers."""
+    labels = _core.csv.label(texts, *formats(texts, "number", options, ()))[0]
+    return any(label not in (None, text) for label, text in zip(labels, texts, strict=True))
+
+
+def kind_of_distinct(values: Sequence[str]) -> Finding:
+    """Of values that are all known, such as the keys of folders: any misfit makes them text."""
     options, tally = TextOptions(), _core.csv.Tally(values)
     kind = kind_in_file(tally, count_words(tally, options), options, values).kind
     if kind is None or kind == "text":
