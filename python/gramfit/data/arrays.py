@@ -16,9 +16,9 @@ from ..names import numbered
 from ..plan import Input
 from ..plan.plan import number_names
 from .base import Column, Data
-from .frames import as_array, table_of_mapping
+from .frame import Frame
+from .in_memory import as_array, table_of_mapping
 from .series import ArraySeries, Series
-from .table import Frame
 
 
 def width_of(X: Any) -> int:

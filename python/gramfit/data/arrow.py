@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .frame import VALUES_PER_PART, Frame
 from .series import Series
-from .table import VALUES_PER_PART, Frame
 from .values import Levels, Masked, UnusableType, Values, array_of, relabel, spell
 
 _TEXT_FORMATS = ("u", "U", "vu")

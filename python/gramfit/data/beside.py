@@ -9,8 +9,8 @@ from .. import _core
 from ..errors import DataError
 from ..plan import Input
 from .base import Column, Data, Wrapper
-from .frames import table_of_mapping
-from .table import Frame
+from .frame import Frame
+from .in_memory import table_of_mapping
 
 
 def widened(data: Frame, extra: Mapping[str, Any]) -> Frame:

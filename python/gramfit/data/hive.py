@@ -16,8 +16,8 @@ from ..plan import Input
 from .base import NO_OPTIONS, Column, Data, Shard, Wrapper
 from .beside import Beside
 from .file import File
+from .frame import Frame
 from .series import ConstantSeries
-from .table import Frame
 from .text.kinds import kind_of_distinct
 
 _MISSING = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # DuckDB writes NULL

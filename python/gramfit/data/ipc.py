@@ -11,8 +11,8 @@ from ..extras import require
 from .arrow import ArrowTables
 from .base import TextOptions
 from .binary import ArrowFile, blaming
+from .frame import Frame
 from .query import Query
-from .table import Frame
 
 _FORMAT = "Arrow IPC"
 

@@ -22,9 +22,9 @@ from ..plan import Input
 from .arrays import column_slices
 from .base import TextOptions
 from .binary import WHOLE, Share
+from .frame import Examples, Frame
 from .query import Query
 from .series import SAMPLE_ROWS, ArraySeries
-from .table import Examples, Frame
 
 _MOST_BYTES = 1 << 24
 _MOST_COLUMNS = 1 << 20

@@ -15,9 +15,9 @@ from .arrow import ArrowTables
 from .base import NO_OPTIONS, Data, TextOptions
 from .beside import Beside, widened
 from .chain import Chain, Stream, in_sequence
-from .frames import as_table, is_instance, table_of_mapping
+from .frame import Frame
+from .in_memory import as_table, is_instance, table_of_mapping
 from .recording import unrecorded
-from .table import Frame
 
 
 def is_table(data: object) -> bool:

@@ -16,9 +16,9 @@ from ..plan import Input
 from .arrow import ArrowTables
 from .base import TextOptions
 from .binary import WHOLE, ArrowFile, Share, blaming
+from .frame import Examples, Frame
 from .query import Query
 from .series import SAMPLE_ROWS, Series
-from .table import Examples, Frame
 
 _LEAST_ROWS = 1 << 12
 _VALUES_PER_PART = 1 << 21

@@ -16,10 +16,10 @@ from ..plan import Input
 from .arrays import Arrays, width_of
 from .base import NO_OPTIONS, Shard, TextOptions
 from .beside import widened
-from .frames import as_array, as_series, as_table, unequal_lengths
+from .frame import Frame
+from .in_memory import as_array, as_series, as_table, unequal_lengths
 from .query import Query
 from .series import SAMPLE_ROWS, Series
-from .table import Frame
 
 _PARTITIONS_FETCHED_TOGETHER = 4
 

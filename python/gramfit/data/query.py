@@ -13,10 +13,10 @@ from ..plan import Input
 from .arrow import ArrowTables
 from .base import Column, Data, TextOptions
 from .convert import find_examples
-from .frames import as_table, require_polars, require_version
+from .frame import Examples, Frame
+from .in_memory import as_table, require_polars, require_version
 from .series import Series
 from .series_column import SeriesColumn
-from .table import Examples, Frame
 
 
 class Query(Data):

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..errors import DataError
 from .arrow import ArrowSeries, ArrowTables
+from .frame import Frame
 from .series import ArraySeries, CodedSeries, Series
-from .table import Frame
 from .values import Masked, Values, from_objects
 
 
