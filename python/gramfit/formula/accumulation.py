@@ -27,7 +27,7 @@ def accumulate_checked(
     if all(each.role != "level" for each in plan.inputs):
         return spec, execution.execute(execution.SumRows(plan, spec.qr, first_row), rows, run)
     try:
-        sums = execution.execute(execution.SumRows(_strict(plan), spec.qr, first_row), rows, run)
+        sums = execution.execute(execution.SumRows(spec.strict_plan, spec.qr, first_row), rows, run)
     except CodesAreText as error:
         as_text = _with_text(spec, error.column) if is_new and rows.rereadable else None
         if as_text is None:
@@ -42,21 +42,6 @@ def accumulate_checked(
     if any(new is not old for new, old in zip(factors, plan.factors, strict=True)):
         spec = replace(spec, plan=replace(plan, factors=factors))
     return spec, sums
-
-
-def _strict(plan: Plan) -> Plan:
-    """Declared levels have one spelling each, and words among dates cannot be mistaken for any."""
-    declared = {factor.slot for factor in plan.factors if factor.declared_levels}
-    inputs = [
-        replace(each, is_strict=True)
-        if each.role == "level"
-        and each.kind != "date"
-        and each.spelling != "version1"
-        and not (each.kind == "text" and slot in declared)
-        else each
-        for slot, each in enumerate(plan.inputs)
-    ]
-    return replace(plan, inputs=tuple(inputs))
 
 
 def _with_text(spec: Specification, name: str) -> Specification | None:

@@ -12,7 +12,7 @@ from ..data.base import TextOptions
 from ..errors import DataError
 from ..options import Covariance
 from ..plan import Plan
-from ..plan.editing import for_new_rows
+from ..plan.editing import for_new_rows, with_strict_levels
 from ..plan.labels import merged_order
 from .coding import Coding
 
@@ -42,6 +42,10 @@ class Specification:
     def fixed_coding(self) -> Coding | None:
         """The coding, if no levels are involved and so the rows have no say in it."""
         return None if self.plan.factors else Coding(self.plan, _core.Sums(self.plan.native))
+
+    @cached_property
+    def strict_plan(self) -> Plan:
+        return with_strict_levels(self.plan)
 
     @cached_property
     def predicting_plan(self) -> Plan:

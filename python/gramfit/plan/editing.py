@@ -86,3 +86,21 @@ def for_fitted_rows(plan: Plan, response: int, groups: Sequence[str], names: Seq
         steps.append(Step("and", (slot, plan.where), "by"))
     of_groups = replace(result, steps=(*result.steps, *steps), where=slot + len(steps) - 1)
     return of_groups if can_read(of_groups) else result
+
+
+def with_strict_levels(plan: Plan) -> Plan:
+    """The plan that refuses a level of another kind, where that might split or merge levels.
+
+    Declared levels have one spelling each, and words among dates cannot be mistaken for any.
+    """
+    declared = {factor.slot for factor in plan.factors if factor.declared_levels}
+    inputs = [
+        replace(each, is_strict=True)
+        if each.role == "level"
+        and each.kind != "date"
+        and each.spelling != "version1"
+        and not (each.kind == "text" and slot in declared)
+        else each
+        for slot, each in enumerate(plan.inputs)
+    ]
+    return replace(plan, inputs=tuple(inputs))
