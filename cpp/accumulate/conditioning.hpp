@@ -22,7 +22,7 @@ bool is_well_conditioned(const Moments& moments, const CellTotals* cells,
                          std::span<const Index> exact, Job& job);
 
 // The columns, in ascending order, that take part in a near dependence. Once they are exact, the
-// rest are likely to pass the test.
+// rest are likely to pass the test. Empty if none are found.
 std::vector<Index> dependent_columns(const Moments& moments, const CellTotals* cells, Job& job);
 
 }  // namespace gramfit

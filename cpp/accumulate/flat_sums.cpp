@@ -30,6 +30,15 @@ void for_each_number(Stratum& moments, Visit&& visit) {
   visit(moments.centred_weight);
   for (Index j = 1; j < plan.width(); ++j) visit(moments.shift()[j]);
   visit_sums(plan.dense_shape, moments.dense());
+  // The products of two responses keep their places, also where they are not summed.
+  for (Index a = plan.dense_shape.height(); a < plan.width(); ++a) {
+    visit(plan.dense_shape.diagonal(moments.dense()).high[a]);
+    visit(plan.dense_shape.diagonal(moments.dense()).low[a]);
+    for (Index i = 2 * (a + 1); i < 2 * plan.width(); ++i) {
+      double absent = 0;
+      visit(absent);
+    }
+  }
   for (std::size_t t = 0; t < plan.tables.size(); ++t) {
     const Trapezoid& shape = plan.tables[t].shape;
     for (Index cell = 0; cell < moments.tables[t].keys.size(); ++cell) {

@@ -23,6 +23,9 @@ ConstDoubleDoubleRow pick(const CellSums& table, ConstDoubleDoubleRow dense,
     const DoubleDouble factor = weight == 1 ? z[a] : z[a] * DoubleDouble{weight};
     add_scaled(shape.row(values, a), factor, z, a, shape.width());
   }
+  for (Index a = shape.height(); shape.has_diagonal() && a < shape.width(); ++a) {
+    shape.diagonal(values).add(a, z[a] * DoubleDouble{weight} * z[a]);
+  }
 }
 
 // Adds to `to` what turns the sums `from`, which may be the same, from sums of z into sums of
@@ -30,6 +33,14 @@ ConstDoubleDoubleRow pick(const CellSums& table, ConstDoubleDoubleRow dense,
 void add_reshift(const Trapezoid& shape, double* to, const double* from, ConstDoubleDoubleRow delta,
                  bool whole) {
   const ConstDoubleDoubleRow first = shape.row(from, 0);
+  if (shape.width() == 1) {
+    if (whole) shape.row(to, 0).add(0, first[0]);
+    return;
+  }
+  for (Index a = shape.height(); shape.has_diagonal() && a < shape.width(); ++a) {
+    const DoubleDouble change = delta[a] * (first[a] + first[a] + (delta[a] * first[0]));
+    shape.diagonal(to).add(a, whole ? change + shape.diagonal(from)[a] : change);
+  }
   for (Index a = shape.height() - 1; a >= 0; --a) {
     const DoubleDoubleRow row = shape.row(to, a);
     const DoubleDouble total = first[a] + loose_product(delta[a], first[0]);
@@ -46,7 +57,7 @@ void add_to_table(const CellSums& table, Cells& cells, std::span<const ShiftedRo
   const Trapezoid shape = table.shape;
   const Index* factors = table.factors.data();
   const Index count = Factors == 0 ? std::ssize(table.factors) : Factors;
-  std::int32_t* key = workspace.key.data() + (workspace.key.size() / 2);
+  std::int32_t* key = workspace.key.data();
   for (const auto& [z, weight, codes] : rows) {
     for (Index i = 0; i < count; ++i) key[i] = codes[factors[i]];
     double* values = cells.find_or_add(key, shape);
@@ -121,16 +132,16 @@ ConstDoubleDoubleRow Moments::shifted(const Row& row, DoubleDoubleRow z) const {
   return z;
 }
 
-void Moments::add_shifted_to_cells(std::span<const ShiftedRow> rows, Workspace& workspace) {
+void Moments::add_shifted_to_cells(Index table, std::span<const ShiftedRow> rows,
+                                   Workspace& workspace) {
   constexpr std::array by_factors{add_to_table<1>, add_to_table<2>, add_to_table<0>};
-  for (std::size_t t = 0; t < tables.size(); ++t) {
-    const CellSums& table = plan_->tables[t];
-    by_factors[std::min(table.factors.size(), by_factors.size()) - 1](table, tables[t], rows,
-                                                                      workspace);
-  }
+  const CellSums& layout = plan_->tables[table];
+  by_factors[std::min(layout.factors.size(), by_factors.size()) - 1](layout, tables[table], rows,
+                                                                     workspace);
 }
 
-void Moments::add_to_cells(const RowStore& rows, Workspace& workspace) {
+void Moments::add_to_cells(const RowStore& rows, Workspace& workspace,
+                           const std::vector<Index>* only) {
   if (workspace.shifted.rows() < rows.size()) {
     workspace.shifted = DoubleDoubleMatrix(rows.size(), plan_->width());
   }
@@ -138,17 +149,18 @@ void Moments::add_to_cells(const RowStore& rows, Workspace& workspace) {
   for (Index i = 0; i < rows.size(); ++i) {
     list[i] = {shifted(rows[i], workspace.shifted[i]), rows[i].weight(), rows[i].codes};
   }
-  add_shifted_to_cells(std::span(list).first(rows.size()), workspace);
+  for (Index i = 0; i < (only == nullptr ? std::ssize(tables) : std::ssize(*only)); ++i) {
+    add_shifted_to_cells(only == nullptr ? i : (*only)[i], std::span(list).first(rows.size()),
+                         workspace);
+  }
 }
 
-void Moments::add_row(const Row& row, std::span<Recoder> factors, Workspace& workspace) {
+void Moments::add_row(const Row& row, Workspace& workspace) {
   make_room(row.weight(), [&](Index j) { return row.high[j]; }, workspace);
   const ConstDoubleDoubleRow z = shifted(row, workspace.rows[2]);
   add_outer_product(plan_->dense_shape, dense(), z, row.weight());
-  for (Index f = 0; f < plan_->factor_count; ++f) {
-    workspace.key[f] = factors.empty() ? row.codes[f] : factors[f](row.codes[f]);
-  }
-  add_shifted_to_cells(std::array{ShiftedRow{z, row.weight(), workspace.key.data()}}, workspace);
+  const std::array one{ShiftedRow{z, row.weight(), row.codes}};
+  for (Index t = 0; t < std::ssize(tables); ++t) add_shifted_to_cells(t, one, workspace);
   totals.add({1, row.weight(), row.weight() == 1 ? 0 : std::log(row.weight())});
 }
 

@@ -31,7 +31,7 @@ struct Cells {
 
 // Scratch space for one thread's work on sums.
 struct Workspace {
-  explicit Workspace(const Plan& plan) : rows(3, plan.width()), key(2 * plan.factor_count) {}
+  explicit Workspace(const Plan& plan) : rows(3, plan.width()), key(plan.factor_count) {}
 
   DoubleDoubleMatrix rows;
   std::vector<std::int32_t> key;
@@ -67,11 +67,13 @@ class Moments {
     for (Index i = 0; i < count; i += row_padding) __builtin_prefetch(values_.data() + i);
   }
 
-  // Adds up to a tile of rows to the cells alone, with codes as they stand.
-  void add_to_cells(const RowStore& rows, Workspace& workspace);
+  // Adds up to a tile of rows to the cells alone, with codes as they stand. `only` lists the
+  // positions of some tables, or is null for all.
+  void add_to_cells(const RowStore& rows, Workspace& workspace, const std::vector<Index>* only);
+
+  void add_row(const Row& row, Workspace& workspace);
 
   // `factors` turn the codes of what is added into this one's. If empty, they are the same.
-  void add_row(const Row& row, std::span<Recoder> factors, Workspace& workspace);
   void merge(const Moments& other, std::span<Recoder> factors, Workspace& workspace);
 
   WeightTotals totals;
@@ -82,7 +84,7 @@ class Moments {
   template <typename Mean>
   void make_room(double added_weight, Mean&& added_mean, Workspace& workspace);
   ConstDoubleDoubleRow shifted(const Row& row, DoubleDoubleRow z) const;
-  void add_shifted_to_cells(std::span<const ShiftedRow> rows, Workspace& workspace);
+  void add_shifted_to_cells(Index table, std::span<const ShiftedRow> rows, Workspace& workspace);
 
   const Plan* plan_;
   Buffer values_;  // the shift, then the dense sums

@@ -17,7 +17,7 @@ namespace {
 bool is_worth_sorting_by_cell(const Plan& plan, TileBuilder& builder, Index rows) {
   if (!has_slopes_in_cells(plan) || rows < tile_rows) return false;
   builder.read(0, tile_rows);  // for the labels that a step computes
-  const Index least_cell_rows = std::max<Index>(64, 2 * plan.width());
+  const Index least_cell_rows = std::max<Index>(64, 2 * plan.dense_shape.height());
   return Strata::bound(plan, builder.labels(), true) * static_cast<double>(least_cell_rows) <=
          static_cast<double>(rows);
 }
@@ -77,7 +77,7 @@ class PartSums {
                                        sorting.memory, sorting.by_cell);
     StrataReader reader(plan_, *strata_, rows_);
     for (const Stratum& stratum : strata_->list()) {
-      if (is_small(plan_, stratum) && !rewrite) {
+      if (is_small(plan_, stratum) && !rewrite && !sorting.by_cell) {
         small_.push_back(stratum);
         continue;
       }
@@ -113,7 +113,7 @@ class PartSums {
 Index least_rows_for(const Plan& plan) {
   constexpr Index values_in_large_part = Index{1} << 22;
   constexpr Index usual_folds = 5;
-  const Index for_one = std::max<Index>(2048, 32 * plan.width());
+  const Index for_one = std::max<Index>(2048, 32 * plan.dense_shape.height());
   const Index large = std::max(for_one, values_in_large_part / (plan.width() + 2));
   if (plan.group != none || plan.cluster != none) return large;
   return std::min(large, for_one * (plan.fold == none ? plan.hashed_folds : usual_folds));

@@ -7,7 +7,7 @@
 namespace gramfit {
 
 RoundedSums::RoundedSums(Moments empty, bool has_cells, Index rows)
-    : moments(std::move(empty)), kernel_(moments.plan().width()) {
+    : moments(std::move(empty)), kernel_(moments.plan().dense_shape) {
   if (has_cells) cells.emplace(moments.plan(), rows);
 }
 

@@ -2,10 +2,15 @@
 
 #include <cmath>
 
+#include "kernels/double_double_row.hpp"
+
 namespace gramfit {
 
 ScaledTiles::ScaledTiles(TileReader& reader, Index width, Index most_rows)
-    : reader_(reader), width_(width), length_(most_rows), panel_(most_rows, width + 1) {}
+    : reader_(reader),
+      width_(width),
+      length_(most_rows),
+      panel_(most_rows, round_up(width + 1, row_quantum)) {}
 
 // Of the next tile's rows, how many to fetch while a tile is packed. The kernel fetches the rest.
 // Sharing them by the time that each takes keeps the memory busy throughout, until the kernel takes
@@ -57,6 +62,13 @@ const Panel& ScaledTiles::read(Index first, Index count, const double* shift,
                                WeightTotals& totals) {
   const DirectColumns* direct = last_was_whole_ ? reader_.direct() : nullptr;
   if (direct != nullptr && read_directly(*direct, first, count, shift, totals)) return panel_;
+  if (const Tile* shifted = reader_.read_shifted(first, count, shift, panel_)) {
+    codes_ = shifted->codes;
+    totals.add(set_scale(nullptr, count));
+    for (Index j = 1; j < width_; ++j)
+      std::fill(panel_[j] + count, panel_[j] + round_up(count, row_padding), 0);
+    return panel_;
+  }
   const Tile& tile = reader_.read(first, count);
   codes_ = tile.codes;
   const WeightTotals added = set_scale(tile.weight, count);

@@ -32,7 +32,7 @@ class ScaledTiles {
   TileReader& reader_;
   Index width_;
   Index length_;
-  Panel panel_;     // with a last column for the weights
+  Panel panel_;     // with one more column for the weights
   Index ones_ = 0;  // the first column's length, if it is all ones
   bool last_was_whole_ = true;
   std::vector<const std::int32_t*> codes_;

@@ -9,13 +9,13 @@ namespace gramfit {
 namespace {
 
 // Fewer rows cost less one by one than in a tile.
-Index least_tile_rows(const Plan& plan) { return std::max<Index>(12, plan.width()); }
+Index least_tile_rows(const Plan& plan) { return std::max<Index>(12, plan.dense_shape.height()); }
 
 void add_one_by_one(Moments& total, const Strata& rows, const Stratum& stratum,
-                    std::span<Recoder> factors, Workspace& workspace) {
+                    Workspace& workspace) {
   for (Index row = stratum.first; row < stratum.first + stratum.rows; ++row) {
     rows.fetch_ahead(row);
-    total.add_row(rows.row(row), factors, workspace);
+    total.add_row(rows.row(row), workspace);
   }
 }
 
@@ -27,9 +27,9 @@ void add_one_by_one(Moments& total, const Strata& rows, const Stratum& stratum,
   if (current + 2 < positions.size()) totals[positions[current + 2]].fetch();
 }
 
-// Without factors this changes nothing but the strata's own totals, so threads can share it.
-void add_without_factors(Sums& sums, const Strata& rows, std::span<const Stratum> strata,
-                         std::span<const Index> positions, Job& job) {
+// This changes nothing but the strata's own totals, so threads can share it.
+void add_share(Sums& sums, const Strata& rows, std::span<const Stratum> strata,
+               std::span<const Index> positions, Job& job) {
   const Plan& plan = sums.plan();
   const Index most_rows = std::ranges::max(strata, {}, &Stratum::rows).rows;
   StrataReader reader(plan, rows, most_rows);
@@ -40,7 +40,7 @@ void add_without_factors(Sums& sums, const Strata& rows, std::span<const Stratum
     Moments& total = sums.stratum(positions[i]);
     const Segment segment{reader, strata[i].first, strata[i].rows};
     if (segment.rows < least_tile_rows(plan)) {
-      add_one_by_one(total, rows, strata[i], {}, workspace);
+      add_one_by_one(total, rows, strata[i], workspace);
     } else if (total.has_room(rows.weight(strata[i]))) {
       summer.sum_exactly(segment, total);
     } else {
@@ -52,41 +52,35 @@ void add_without_factors(Sums& sums, const Strata& rows, std::span<const Stratum
 }  // namespace
 
 bool is_small(const Plan& plan, const Stratum& stratum) {
-  return stratum.rows < least_tile_rows(plan) ||
-         (plan.tables.empty() && !is_worth_trying_fast(stratum.rows, plan.width()));
+  return stratum.rows < least_tile_rows(plan) || !is_worth_trying_fast(plan, stratum.rows);
 }
 
-void add_small_strata(Sums& sums, const Strata& rows, std::span<const Stratum> strata,
+void add_small_strata(Sums& sums, Strata& rows, std::span<const Stratum> strata,
                       Sums::Recoders& recoders, Job& job) {
+  constexpr Index most_shares = 64;
+  constexpr Index least_work = 200'000;
+  const Plan& plan = sums.plan();
+  const Index work_in_row =
+      (plan.dense_shape.height() * plan.width()) + (64 * std::ssize(plan.tables));
   std::vector<Index> positions;
   positions.reserve(strata.size());
-  for (const Stratum& each : strata)
+  Index work = 0;
+  for (const Stratum& each : strata) {
     positions.push_back(sums.find(each.group, each.fold, recoders));
-  if (sums.plan().tables.empty()) {
-    constexpr Index most_shares = 64;
-    constexpr Index least_products = 200'000;
-    const Index count = std::ssize(strata);
-    const Index width = sums.plan().width();
-    Index products = 0;
-    for (const Stratum& each : strata) products += (each.rows + 16) * width * width;
-    const Index shares =
-        std::clamp<Index>(products / least_products, 1, std::min(count, most_shares));
+    work += (each.rows + 16) * work_in_row;
+  }
+  for (Index f = 0; f < plan.factor_count; ++f) rows.recode(f, recoders.factors[f]);
+  const Index count = std::ssize(strata);
+  const Index shares = std::clamp<Index>(work / least_work, 1, std::min(count, most_shares));
+  sums.change_strata(positions, [&] {
     job.share(shares, [&](Index share) {
       job.check();
       const Index first = count * share / shares;
       const Index length = (count * (share + 1) / shares) - first;
-      add_without_factors(sums, rows, strata.subspan(first, length),
-                          std::span(positions).subspan(first, length), job);
+      add_share(sums, rows, strata.subspan(first, length),
+                std::span(positions).subspan(first, length), job);
     });
-    return;
-  }
-  Workspace workspace(sums.plan());
-  for (std::size_t i = 0; i < strata.size(); ++i) {
-    fetch_totals(sums, positions, i);
-    sums.change_stratum(positions[i], [&](Moments& total) {
-      add_one_by_one(total, rows, strata[i], recoders.factors, workspace);
-    });
-  }
+  });
 }
 
 }  // namespace gramfit

@@ -11,8 +11,8 @@ namespace gramfit {
 
 bool is_small(const Plan& plan, const Stratum& stratum);
 
-// For a part's Finish.
-void add_small_strata(Sums& sums, const Strata& rows, std::span<const Stratum> strata,
+// For a part's Finish. Each stratum is another group or fold. `rows` gets the codes of `sums`.
+void add_small_strata(Sums& sums, Strata& rows, std::span<const Stratum> strata,
                       Sums::Recoders& recoders, Job& job);
 
 }  // namespace gramfit

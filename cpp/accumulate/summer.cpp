@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "accumulate/conditioning.hpp"
+#include "accumulate/pair_counts.hpp"
 #include "accumulate/shift.hpp"
 #include "algebra/dense.hpp"
 
@@ -46,8 +47,9 @@ struct RepairOrder {
 }  // namespace
 
 // Few rows for their width are never well conditioned.
-bool is_worth_trying_fast(Index rows, Index width) {
-  return rows * width * width > least_fast_products && 8 * rows > 9 * width;
+bool is_worth_trying_fast(const Plan& plan, Index rows) {
+  const Index height = plan.dense_shape.height();
+  return rows * height * plan.width() > least_fast_products && 8 * rows > 9 * height;
 }
 
 Summer::Summer(const Plan& plan, Index most_rows, Method method, Job& job, bool by_cell)
@@ -58,7 +60,7 @@ Summer::Summer(const Plan& plan, Index most_rows, Method method, Job& job, bool 
       job_(job) {}
 
 bool Summer::tries_fast(Index rows) const {
-  return method_ == Method::automatic && is_worth_trying_fast(rows, plan_.width()) &&
+  return method_ == Method::automatic && is_worth_trying_fast(plan_, rows) &&
          !(has_cells_ && has_slopes_in_cells(plan_));
 }
 
@@ -161,9 +163,7 @@ ExactGram& Summer::exact_kernel(bool weighted) {
 
 // Gives the kernel that holds the tile, with its columns in `order` if that is not empty.
 ExactGram& Summer::load(const Tile& tile, const double* shift, std::span<const Index> order) {
-  const auto is_neutral = [](double weight) { return weight == 0 || weight == 1; };
-  ExactGram& kernel = exact_kernel(tile.weight != nullptr &&
-                                   !std::all_of(tile.weight, tile.weight + tile.rows, is_neutral));
+  ExactGram& kernel = exact_kernel(!tile.is_unweighted());
   kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
   for (Index i = 1; i < plan_.width(); ++i) {
     const Index j = order.empty() ? i : order[i];
@@ -174,24 +174,23 @@ ExactGram& Summer::load(const Tile& tile, const double* shift, std::span<const I
 }
 
 void Summer::sum_exactly(const Segment& segment, Moments& moments) {
-  RowMemory memory;
-  std::optional<RowStore> rows;
-  std::optional<Workspace> workspace;
-  if (has_cells_) {
-    rows.emplace(plan_, tile_length_, memory);
-    workspace.emplace(plan_);
-  }
+  if (has_cells_ && !cell_work_) cell_work_.emplace(plan_, tile_length_);
+  std::optional<PairCounts> pairs;
+  if (has_cells_ && PairCounts::are_worth_it(plan_, segment.rows))
+    pairs.emplace(plan_, segment.rows);
   segment.for_each_tile(
       [&](const Tile& tile, Index start) {
         if (start != segment.first) job_.check();
         load(tile, moments.shift()).add_to(plan_.dense_shape, moments.dense(), tile.rows);
         moments.totals.add(tile.weight, tile.rows);
-        if (!rows || !workspace) return;
-        rows->clear();
-        rows->append(tile);
-        moments.add_to_cells(*rows, *workspace);
+        if (!cell_work_) return;
+        cell_work_->rows.clear();
+        cell_work_->rows.append(tile);
+        moments.add_to_cells(cell_work_->rows, cell_work_->workspace,
+                             pairs ? &pairs->add(tile) : nullptr);
       },
       tile_length_);
+  if (pairs) pairs->add_to(moments);
 }
 
 // Adding RᵀR without rounding is the same as stacking the factors.

@@ -13,7 +13,7 @@
 
 namespace gramfit {
 
-bool is_worth_trying_fast(Index rows, Index width);
+bool is_worth_trying_fast(const Plan& plan, Index rows);
 
 // Sums segments, each with the cheapest kernel that keeps the promised accuracy.
 //
@@ -38,6 +38,14 @@ class Summer {
   void sum_exactly(const Segment& segment, Moments& moments);
 
  private:
+  struct CellWork {
+    CellWork(const Plan& plan, Index length) : rows(plan, length, memory), workspace(plan) {}
+
+    RowMemory memory;
+    RowStore rows;
+    Workspace workspace;
+  };
+
   void add_fast(const Segment& segment, RoundedSums& rounded);
   bool repair(const Segment& segment, RoundedSums& rounded, std::span<const Index> dependent);
   Moments sum_accurately(const Segment& segment, Moments empty);
@@ -52,6 +60,7 @@ class Summer {
   Job& job_;
   std::optional<ExactGram> unweighted_;
   std::optional<ExactGram> weighted_;
+  std::optional<CellWork> cell_work_;
 };
 
 }  // namespace gramfit

@@ -12,9 +12,10 @@ bool have_same_shape(const Plan& a, const Plan& b) {
     return left.factors == right.factors && left.columns == right.columns &&
            left.shape.height() == right.shape.height();
   };
-  return a.width() == b.width() && a.inputs.size() == b.inputs.size() &&
-         a.factor_count == b.factor_count && a.group == b.group && a.fold == b.fold &&
-         a.hashed_folds == b.hashed_folds && std::ranges::equal(a.tables, b.tables, same_table);
+  return a.width() == b.width() && a.dense_shape.height() == b.dense_shape.height() &&
+         a.inputs.size() == b.inputs.size() && a.factor_count == b.factor_count &&
+         a.group == b.group && a.fold == b.fold && a.hashed_folds == b.hashed_folds &&
+         std::ranges::equal(a.tables, b.tables, same_table);
 }
 
 void add_counts(std::vector<Index>& to, const std::vector<Index>& from) {
@@ -86,8 +87,8 @@ void Sums::refuse_excess() const {
 }
 
 void Sums::add(Index stratum, const Moments& moments, Recoders& recoders, Workspace& workspace) {
-  change_stratum(stratum,
-                 [&](Moments& total) { total.merge(moments, recoders.factors, workspace); });
+  change_strata({&stratum, 1},
+                [&] { strata_[stratum].merge(moments, recoders.factors, workspace); });
 }
 
 void Sums::add(std::int32_t group, std::int32_t fold, Moments&& moments, Recoders& recoders,

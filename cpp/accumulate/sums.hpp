@@ -37,13 +37,18 @@ class Sums {
            Workspace& workspace);  // of this plan
   void add(const Omissions& omitted, Recoders& recoders);
 
-  // Lets `change` add to a stratum's cells, within the limit on memory.
+  // Lets `change` add to the cells of these distinct strata, within the limit on memory.
   template <typename Change>
-  void change_stratum(Index stratum, Change&& change) {
-    Moments& moments = strata_[stratum];
-    bytes_ -= moments.bytes();
-    change(moments);
-    bytes_ += moments.bytes();
+  void change_strata(std::span<const Index> positions, Change&& change) {
+    const auto bytes = [&] {
+      Index total = 0;
+      if (plan_->tables.empty()) return total;
+      for (const Index position : positions) total += strata_[position].bytes();
+      return total;
+    };
+    bytes_ -= bytes();
+    change();
+    bytes_ += bytes();
     refuse_excess();
   }
 

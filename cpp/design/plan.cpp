@@ -9,6 +9,9 @@
 namespace gramfit {
 namespace {
 
+// No fit needs the product of two responses. With fewer, leaving those out would save little.
+constexpr Index least_responses_apart = 16;
+
 void require(bool condition) {
   if (!condition) throw DataError("the term plan is not consistent");
 }
@@ -117,7 +120,9 @@ void Plan::complete(const std::vector<Term>& terms) {
   number_slots(*this);
   keep_what_is_needed(*this);
   keeps_low = std::ranges::any_of(steps, [](const Step& step) { return step.operation.keeps_low; });
-  dense_shape = Trapezoid(width(), width());
+  require_within(response_count, width());
+  const Index apart = response_count >= least_responses_apart ? response_count : 0;
+  dense_shape = Trapezoid(width() - apart, width(), true);
   if (factor_count > 0) tables = design_tables(*this, terms);
 }
 

@@ -70,6 +70,7 @@ struct Plan {
   std::vector<Step> steps;  // once complete, only those that are needed
   std::vector<Index> columns;
   std::vector<std::string> column_names;
+  Index response_count = 0;  // the last of the columns
   Index factor_count = 0;
   std::vector<LevelSlot> level_slots;                // the factors, then any of the next three
   Index group = none, fold = none, cluster = none;   // positions in `level_slots`
@@ -82,7 +83,7 @@ struct Plan {
   Index slot_count = 0;
   bool keeps_low = false;  // whether any step does
   std::vector<Index> inputs_used;
-  Trapezoid dense_shape;
+  Trapezoid dense_shape;  // many responses have no products with each other
   std::vector<CellSums> tables;
 };
 

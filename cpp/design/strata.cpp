@@ -158,6 +158,7 @@ double Strata::weight(const Stratum& stratum) const {
 
 StrataReader::StrataReader(const Plan& plan, const Strata& strata, Index most_rows)
     : strata_(strata),
+      no_shift_(strata.store().row_length()),
       storage_(std::min(most_rows, tile_rows), 2 * round_up(plan.width(), row_quantum)),
       codes_(tile_rows * strata.store().code_count()) {
   const Index padded = round_up(plan.width(), row_quantum);
@@ -174,12 +175,25 @@ StrataReader::StrataReader(const Plan& plan, const Strata& strata, Index most_ro
 const Tile& StrataReader::read(Index first, Index count) {
   if (first == first_ && count == tile_.rows) return tile_;
   first_ = first;
+  copy(first, count, no_shift_.data(), storage_);
+  return tile_;
+}
+
+const Tile* StrataReader::read_shifted(Index first, Index count, const double* shift,
+                                       const Panel& to) {
+  if (strata_.store().weighted() || strata_.store().has_low()) return nullptr;
+  forget();
+  copy(first, count, shift, to);
+  return &tile_;
+}
+
+void StrataReader::copy(Index first, Index count, const double* shift, const Panel& to) {
   tile_.rows = count;
   const Index length = strata_.store().row_length();
   const Index last = strata_.store().size() - 1;
   tile_.weight = strata_.store().weighted() ? storage_[0] : nullptr;
-  double* columns = storage_[0];
-  const Index stride = storage_.stride();
+  double* columns = to[0];
+  const Index stride = to.stride();
   for (Index i = 0; i < count; i += lanes) {
     std::array<const double*, lanes> rows;
     for (Index k = 0; k < lanes; ++k) {
@@ -190,14 +204,13 @@ const Tile& StrataReader::read(Index first, Index count) {
       const std::array square = rows_of<Value>(rows.data() + top, j);
 #pragma GCC unroll 8
       for (Index k = 0; k < Index{sizeof(Value) / sizeof(double)}; ++k) {
-        store(columns + ((j + k) * stride) + i + top, square[k]);
+        store(columns + ((j + k) * stride) + i + top, square[k] - shift[j + k]);
       }
     });
   }
   for (Index j = 0; j < strata_.store().code_count(); ++j) {
     for (Index i = 0; i < count; ++i) codes_[(j * tile_rows) + i] = strata_.row(first + i).codes[j];
   }
-  return tile_;
 }
 
 }  // namespace gramfit

@@ -38,6 +38,14 @@ class RowStore {
     return {high, has_low_ ? high + padded_ : nullptr, codes_.data() + (row * code_count_)};
   }
 
+  template <typename Recode>
+  void recode(Index level_slot, Recode& new_code) {
+    for (Index i = level_slot; i < size_ * code_count_; i += code_count_)
+      codes_[i] = new_code(codes_[i]);
+  }
+
+  bool has_low() const { return has_low_; }
+
   // Whether any tile had weights.
   bool weighted() const { return weighted_; }
   Index row_length() const { return stride_; }  // the high parts, then any low parts
@@ -83,6 +91,11 @@ class Strata {
   Row row(Index position) const { return store_[order_[position]]; }
   double weight(const Stratum& stratum) const;
 
+  template <typename Recode>
+  void recode(Index level_slot, Recode& new_code) {
+    store_.recode(level_slot, new_code);
+  }
+
   // The rows lie anywhere, so whoever walks them fetches one that is further on.
   // Unless it is inlined, GCC drops a function that only prefetches.
   [[gnu::always_inline]] void fetch_ahead(Index position) const {
@@ -111,12 +124,16 @@ class StrataReader : public TileReader {
   StrataReader(const Plan& plan, const Strata& strata, Index most_rows);
 
   const Tile& read(Index first, Index count) override;
+  const Tile* read_shifted(Index first, Index count, const double* shift, const Panel& to) override;
 
   // Must follow a new sort.
   void forget() { first_ = none; }
 
  private:
+  void copy(Index first, Index count, const double* shift, const Panel& to);
+
   const Strata& strata_;
+  std::vector<double> no_shift_;
   Panel storage_;
   std::vector<std::int32_t> codes_;
   Tile tile_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -28,6 +29,12 @@ inline constexpr std::array<double, tile_rows> zeros{};
 struct Tile {
   bool keeps(Index row) const { return weight == nullptr || weight[row] != 0; }
 
+  // Whether each row counts once or not at all.
+  bool is_unweighted() const {
+    const auto is_neutral = [](double value) { return value == 0 || value == 1; };
+    return weight == nullptr || std::all_of(weight, weight + rows, is_neutral);
+  }
+
   Index rows = 0;
   std::vector<Values> dense;  // dense column j is at j − 1
   // Null if every row counts once. A row that is left out has weight 0, and any values.
@@ -52,6 +59,14 @@ class TileReader {
   virtual ~TileReader() = default;
   virtual const Tile& read(Index first, Index count) = 0;
   virtual const DirectColumns* direct() const { return nullptr; }
+
+  // If it can, and all the rows count once, writes [1, x − shift] to `to` and gives the tile
+  // without its numbers. `to` and `shift` have columns up to a whole quantum, and the padding is
+  // not zeroed.
+  virtual const Tile* read_shifted(Index /*first*/, Index /*count*/, const double* /*shift*/,
+                                   const Panel& /*to*/) {
+    return nullptr;
+  }
 
   // Leaves it to the caller to fetch some rows of the next tile, by listing their cache lines. From
   // then on the reader fetches only the `own` rows before them, and not the whole tile.

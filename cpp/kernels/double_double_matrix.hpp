@@ -33,15 +33,17 @@ class DoubleDoubleMatrix {
 };
 
 // The upper trapezoid of a height × width matrix, packed: row a starts at a's quantum.
-// Entries left of the diagonal are padding, with no meaning.
+// Entries left of the diagonal are padding, with no meaning. `with_diagonal` adds the rest of
+// the diagonal of the width × width matrix, whose other entries under the trapezoid count as 0.
 class Trapezoid {
  public:
   Trapezoid() = default;
-  Trapezoid(Index height, Index width)
+  Trapezoid(Index height, Index width, bool with_diagonal = false)
       : height_(height),
         width_(width),
         padded_(round_up(width, row_quantum)),
-        size_(start(height)) {}
+        has_diagonal_(with_diagonal && height < width),
+        size_(start(height) + (has_diagonal_ ? 2 * padded_ : 0)) {}
 
   Index height() const { return height_; }
   Index width() const { return width_; }
@@ -53,7 +55,19 @@ class Trapezoid {
     return {high, high + (padded_ - round_down(a))};
   }
 
+  // By column, from `height` on.
+  bool has_diagonal() const { return has_diagonal_; }
+  template <typename Number>
+  BasicRow<Number> diagonal(Number* values) const {
+    return {values + size_ - (2 * padded_), values + size_ - padded_};
+  }
+
+  // Whether a kernel must work on the block that has its corner here.
+  bool needs_block(Index a, Index b) const { return a < height_ || (has_diagonal_ && a == b); }
+
   DoubleDouble at(const double* values, Index a, Index b) const {
+    if (has_diagonal_ && std::min(a, b) >= height_)
+      return a == b ? diagonal(values)[a] : DoubleDouble{};
     // With a branch, a loop over b finds row a only once.
     return a <= b ? row(values, a)[b] : row(values, b)[a];
   }
@@ -67,6 +81,7 @@ class Trapezoid {
   Index height_ = 0;
   Index width_ = 0;
   Index padded_ = 0;
+  bool has_diagonal_ = false;
   Index size_ = 0;
 };
 
@@ -92,21 +107,35 @@ class DoubleDoubleTriangle {
   Buffer values_;
 };
 
-// A symmetric matrix, kept as its packed upper triangle, which starts as zeros.
+// A symmetric matrix, kept as its packed upper triangle, which starts as zeros. The rows from
+// `height` on hold only their entry on the diagonal.
 class DoubleDoubleSymmetric {
  public:
-  explicit DoubleDoubleSymmetric(Index size) : shape_(size, size), values_(shape_.size()) {}
+  explicit DoubleDoubleSymmetric(Index size) : DoubleDoubleSymmetric(size, size) {}
+  DoubleDoubleSymmetric(Index size, Index height)
+      : shape_(height, size, true), values_(shape_.size()) {}
 
-  DoubleDoubleRow operator[](Index a) { return shape_.row(values_.data(), a); }
-  ConstDoubleDoubleRow operator[](Index a) const { return shape_.row(values_.data(), a); }
+  DoubleDoubleRow operator[](Index a) {
+    return a < height() ? shape_.row(values_.data(), a) : shape_.diagonal(values_.data());
+  }
+  ConstDoubleDoubleRow operator[](Index a) const {
+    return a < height() ? shape_.row(values_.data(), a) : shape_.diagonal(values_.data());
+  }
   Index size() const { return shape_.width(); }
+  Index height() const { return shape_.height(); }
+
+  // Row a += factor · vector, from the diagonal on.
+  void add_to_row(Index a, DoubleDouble factor, ConstDoubleDoubleRow vector) {
+    a < height() ? add_scaled((*this)[a], factor, vector, a, size())
+                 : (*this)[a].add(a, factor * vector[a]);
+  }
   void set(Index a, Index b, DoubleDouble value) {
     a <= b ? (*this)[a].set(b, value) : (*this)[b].set(a, value);
   }
 
   // Gives the padding left of the diagonal its true values, which `add_product` needs.
   void complete() {
-    for (Index a = 0; a < size(); ++a) {
+    for (Index a = 0; a < height(); ++a) {
       for (Index b = round_down(a); b < a; ++b) (*this)[a].set(b, (*this)[b][a]);
     }
   }

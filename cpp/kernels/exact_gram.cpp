@@ -152,12 +152,17 @@ void ExactGram::add_to(const Trapezoid& shape, double* values, Index rows,
   };
   for_each_block<block_size, block_size>(columns_, [&](Index row, Index column) {
     const Index width = std::min(block_size, columns_ - column);
-    if (row >= shape.height() || column + width <= first_column) return;
+    if (!shape.needs_block(row, column) || column + width <= first_column) return;
     const Operands in{weighted_column(row).high, tile_[parts_ * column], tile_.stride(),
                       parts_ * tile_.stride(), rows};
     BlockSums sums;
     block_kernels[row == column ? 1 : 0][has_low(row) || has_low(column) ? 1 : 0][width - 1](
         in, norms + row, norms + column, sums);
+    for (Index a = std::max(row, shape.height());
+         shape.has_diagonal() && row == column && a < row + width; ++a) {
+      const Index entry = (a - row) * (block_size + 1);
+      shape.diagonal(values).add(a, {sums.high[entry], sums.low[entry]});
+    }
     for (Index a = row; a < std::min(row + block_size, shape.height()); ++a) {
       const DoubleDoubleRow out = shape.row(values, a);
       for (Index b = std::max(a, column); b < column + width; ++b) {

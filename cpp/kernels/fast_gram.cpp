@@ -62,11 +62,18 @@ constexpr std::array block_kernels = {blocks_by_width<false>(widths),
 
 }  // namespace
 
-FastGram::FastGram(Index columns) : columns_(columns) {
-  for_each_stripe<block_height>(columns, [this](Stripe stripe) {
-    stripes_.push_back({stripe, blocks_});
-    for_each_block<block_height, block_width>(columns_, stripe,
-                                              [this](Index, Index) { ++blocks_; });
+template <typename Visit>
+void FastGram::for_each_needed(Stripe stripe, Visit&& visit) const {
+  for_each_block<block_height, block_width>(columns_, stripe, [&](Index row, Index column) {
+    if (shape_.needs_block(row, column)) visit(row, column);
+  });
+}
+
+FastGram::FastGram(const Trapezoid& shape) : shape_(shape), columns_(shape.width()) {
+  for_each_stripe<block_height>(columns_, [this](Stripe stripe) {
+    const Index first_block = blocks_;
+    for_each_needed(stripe, [this](Index, Index) { ++blocks_; });
+    if (blocks_ > first_block) stripes_.push_back({stripe, first_block});
   });
   sums_.resize(2 * block_entries * blocks_);
 }
@@ -84,26 +91,25 @@ Index FastGram::pieces() const {
   Prefetcher prefetcher(ahead, blocks_ * block_steps, first_block * block_steps);
   double* sums = sums_.data() + (2 * block_entries * first_block);
   for (Index i = first; i < last; ++i) {
-    for_each_block<block_height, block_width>(
-        columns_, stripes_[i].stripe, [&](Index row, Index column) {
-          const Index width = std::min(block_width, columns_ - column);
-          // A wide tile has so few lines to fetch for each block that they can all go first.
-          if (columns_ > band_width && width == block_width && row != column) {
-            prefetcher.leap(block_steps);
-            add_block<block_width, false, false>(tile[row], tile[column], tile.stride(), rows, sums,
-                                                 prefetcher);
-          } else {
-            block_kernels[row == column ? 1 : 0][width - 1](tile[row], tile[column], tile.stride(),
-                                                            rows, sums, prefetcher);
-          }
-          sums += 2 * block_entries;
-        });
+    for_each_needed(stripes_[i].stripe, [&](Index row, Index column) {
+      const Index width = std::min(block_width, columns_ - column);
+      // A wide tile has so few lines to fetch for each block that they can all go first.
+      if (columns_ > band_width && width == block_width && row != column) {
+        prefetcher.leap(block_steps);
+        add_block<block_width, false, false>(tile[row], tile[column], tile.stride(), rows, sums,
+                                             prefetcher);
+      } else {
+        block_kernels[row == column ? 1 : 0][width - 1](tile[row], tile[column], tile.stride(),
+                                                        rows, sums, prefetcher);
+      }
+      sums += 2 * block_entries;
+    });
   }
 }
 
 void FastGram::write(const Trapezoid& shape, double* values) const {
   const double* sums = sums_.data();
-  for_each_block<block_height, block_width>(columns_, [&](Index row, Index column) {
+  const auto write_block = [&](Index row, Index column) {
     std::array<double, 2 * block_entries> block;
     for (Index entry = 0; entry < block_entries; entry += lanes) {
       const auto [high, low] = exact_sum(load(sums + entry), load(sums + block_entries + entry));
@@ -111,7 +117,10 @@ void FastGram::write(const Trapezoid& shape, double* values) const {
       store(&block[block_entries + entry], low);
     }
     const auto copy = [&](Index a, Index first, Index last) {
-      const DoubleDoubleRow out = shape.row(values, row + a).from(column);
+      const bool is_under = row + a >= shape.height();
+      if (is_under) last = row == column ? first + 1 : first;
+      const DoubleDoubleRow out =
+          (is_under ? shape.diagonal(values) : shape.row(values, row + a)).from(column);
       for (Index b = first; b < last; ++b) {
         out.set(b, {block[(b * block_height) + a], block[block_entries + (b * block_height) + a]});
       }
@@ -123,7 +132,8 @@ void FastGram::write(const Trapezoid& shape, double* values) const {
           : copy(a, std::max<Index>(0, row + a - column), std::min(block_width, columns_ - column));
     }
     sums += 2 * block_entries;
-  });
+  };
+  for (const Placed& each : stripes_) for_each_needed(each.stripe, write_block);
 }
 
 }  // namespace gramfit

@@ -13,7 +13,8 @@ namespace gramfit {
 // Each entry is off by a few units of 2⁻⁵³‖a‖‖b‖, however many tiles there are.
 class FastGram {
  public:
-  explicit FastGram(Index columns);
+  explicit FastGram(Index columns) : FastGram(Trapezoid(columns, columns)) {}
+  explicit FastGram(const Trapezoid& shape);  // that has the whole diagonal
 
   // A tile is added in this many pieces, which threads may work on side by side.
   Index pieces() const;
@@ -22,7 +23,7 @@ class FastGram {
   // the cache.
   void add(Index piece, const Panel& tile, Index rows, const Lines& ahead);
 
-  // Overwrites the packed upper triangle.
+  // Overwrites the packed sums, whose shape is the kernel's.
   void write(const Trapezoid& shape, double* values) const;
 
  private:
@@ -31,6 +32,10 @@ class FastGram {
     Index first_block;
   };
 
+  template <typename Visit>
+  void for_each_needed(Stripe stripe, Visit&& visit) const;
+
+  Trapezoid shape_;
   Index columns_;
   std::vector<Placed> stripes_;
   Index blocks_ = 0;

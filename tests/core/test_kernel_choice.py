@@ -221,3 +221,35 @@ def test_the_count_of_threads_changes_no_bit(formula, options):
     table = draw(10, 400_000)
     tables = [gf.lm(formula, table, threads=n, **options).coef_table() for n in (1, 2, 7)]
     assert len({each["coef"].tobytes() + each["se"].tobytes() for each in tables}) == 1
+
+
+@pytest.mark.parametrize("weighted_rows", [0, 700])
+def test_many_factors_whose_pairs_are_counted_in_bits(weighted_rows):
+    """One factor outgrows the bits half way, and so do the weights, if there are any."""
+    rng = np.random.default_rng(11)
+    rows = 2000
+    table = with_weights_and_gaps(draw(11, rows))
+    table["w"][: rows - weighted_rows] = rng.random(rows - weighted_rows) > 0.1
+    table |= {f"f{j}": rng.integers(2 + j % 2, size=rows) for j in range(7)}
+    table["late"] = np.where(np.arange(rows) < 900, table["g"], rng.integers(26, size=rows))
+    terms = " + ".join(f"C(f{j})" for j in range(7))
+    model = gf.lm(f"y ~ x + {terms} + C(late)", table, weights="w")
+    assert_ten_digits(model, exact_fit(model, table))
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z + C(h)", "y ~ x * C(h) + z"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_many_small_groups_with_a_factor_over_several_parts(formula, weighted):
+    rows = 1_300_000
+    rng = np.random.default_rng(12)
+    x, z, noise = rng.normal(size=(3, rows))
+    h = np.where(np.arange(rows) < rows // 2, 2 - rng.integers(2, size=rows), np.arange(rows) % 3)
+    by = np.minimum(rng.geometric(4e-4, rows), 9000)
+    table = {"y": x + h + noise, "x": x + 1e7 * h, "z": z + 1e6, "h": h, "by": by}
+    table |= {"w": rng.lognormal(size=rows)} if weighted else {}
+    options = {"by": "by", "weights": "w" if weighted else None}
+    fits = [gf.lm(formula, table, threads=count, **options) for count in (1, 5)]
+    for group in (1, 3000, 7000, 9000):
+        one, other = (each[group] for each in fits)
+        assert one.coef.tobytes() == other.coef.tobytes()
+        assert_ten_digits(one, exact_fit(one, rows_of(table, by == group)))
