@@ -8,17 +8,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+import gramfit as gf
+
 from . import contest, machine, tables
 from .case import Bench
-from .cases import arrays, doors, drawn, features, files
+from .cases import arrays, features, files, interfaces, models, random_shapes, scaling
 
-LINE = "{:<48} {:>8}  {:<23} {:>8} {:>8} {:>12} {:>8} {:>8}"
+SECTIONS = arrays, files, features, models, scaling, interfaces, random_shapes
+LINE = "{:<56} {:>8}  {:<30} {:>8} {:>8} {:>8} {:>8}"
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression on case names")
-    parser.add_argument("--quick", action="store_true", help="1/100 of the rows, and no targets")
+    parser.add_argument("--quick", action="store_true", help="1/100 of the rows")
     parser.add_argument("--list", action="store_true", help="print the names of the cases")
     parser.add_argument("--seed", type=int, default=random.randrange(10_000), help="of the shapes")
     parser.add_argument("--json", type=Path, help="save the results, for benchmarks.report")
@@ -29,25 +32,32 @@ def parse_arguments():
 def run(cases, bench):
     hardware = machine.describe() | machine.limits(bench)
     print(f"{tables.hardware(hardware)} Seed {bench.seed}.\n\n{LINE.format(*tables.HEADINGS)}")
-    results = []
+    results, refused = [], []
     for case in cases:
-        result = contest.run(case, hardware, budget=0.02 if bench.quick else 0.8)
-        if bench.quick:
-            result["target"] = None
+        try:
+            result = contest.run(case, hardware, budget=0.02 if bench.quick else 0.8)
+        except gf.DataError as error:
+            print(f"{case.name} was refused: {error}", flush=True)
+            refused.append(case.name)
+            continue
         print(LINE.format(*tables.cells(result)), flush=True)
         for peer, difference in result["disagreements"].items():
             print(f"    WRONG: the answer differs from that of {peer} by {difference}")
         results.append(result)
-    return {"machine": hardware, "seed": bench.seed, "quick": bench.quick, "results": results}
+    return {
+        "machine": hardware,
+        "seed": bench.seed,
+        "quick": bench.quick,
+        "results": results,
+        "refused": refused,
+    }
 
 
 def main():
     flags = parse_arguments()
     with tempfile.TemporaryDirectory(dir=flags.folder) as folder:
         bench = Bench(Path(folder).resolve(), flags.quick, flags.seed)
-        cases = [
-            case for kind in (arrays, files, features, doors, drawn) for case in kind.cases(bench)
-        ]
+        cases = [case for section in SECTIONS for case in section.cases(bench)]
         cases = [case for case in cases if re.search(flags.pattern, case.name, re.IGNORECASE)]
         if not cases:
             return f"No case matches {flags.pattern!r}. --list prints their names."
@@ -59,9 +69,9 @@ def main():
         flags.json.write_text(json.dumps(document, indent=1) + "\n")
     results = document["results"]
     wrong = sum(bool(result["disagreements"]) for result in results)
-    missed = sum(map(tables.missed, results))
-    print(f"\n{len(results)} cases, {missed} short of their target, {wrong} in disagreement")
-    return int(wrong > 0)
+    refused = len(document["refused"])
+    print(f"\n{len(results)} cases, {wrong} in disagreement, {refused} more refused")
+    return int(wrong + refused > 0)
 
 
 sys.exit(main())

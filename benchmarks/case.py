@@ -18,8 +18,8 @@ class Job:
     tolerance: float = 1e-7
     # Applied to each answer before they are compared, outside the timing.
     comparable: Callable = np.asarray
-    # gramfit on the same rows in C order, for a target that is set against that and not a peer.
-    plain: Call | None = None
+    # A name and a simpler job for gramfit itself, which then gives the ratio in place of a peer.
+    baseline: tuple[str, Call] | None = None
     # The least that any method must do, which gives the machine's limit.
     bytes_read: int = 0
     flops: int = 0
@@ -30,8 +30,6 @@ class Job:
 @dataclass(frozen=True)
 class Case:
     name: str
-    # The fastest peer's time over ours.
-    target: float | None
     prepare: Callable[[], Job]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from . import memory, timing
 
-OURS, PLAIN = "gramfit", "gramfit in C order"
+OURS = "gramfit"
 
 
 def run(case, limits, budget):
@@ -19,14 +19,15 @@ def run(case, limits, budget):
         if not difference <= job.tolerance:
             disagreements[name] = f"{difference:.1e}"
     # One run settles it for a peer that is far behind, unless the run may have been all warm-up.
-    contending = max(3 * min(peers.values()), budget / 2)
+    contending = max(3 * min(peers.values(), default=0), budget / 2)
     calls = {name: job.peers[name] for name, first in peers.items() if first <= contending}
-    calls |= {OURS: job.ours} | ({PLAIN: job.plain} if job.plain else {})
+    baseline = dict([job.baseline] if job.baseline else [])
+    calls |= {OURS: job.ours} | baseline
     times = timing.in_turns(calls, budget)
     ours = times[OURS]
     peers = {name: min(first, times.get(name, first)) for name, first in peers.items()}
 
-    rivals = {PLAIN: times[PLAIN]} if job.plain else peers
+    rivals = {name: times[name] for name in baseline} or peers
     rival = min(rivals, key=rivals.get)
     floor = max(job.bytes_read / limits["bandwidth"], job.flops / limits["flops"])
     return {
@@ -35,7 +36,6 @@ def run(case, limits, budget):
         "rival": rival,
         "rival_seconds": rivals[rival],
         "ratio": rivals[rival] / ours,
-        "target": case.target,
         "peak_bytes": peak,
         "peak_is_whole_process": bool(job.command),
         "share_of_limit": floor / ours or None,

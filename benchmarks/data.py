@@ -5,6 +5,7 @@ import shutil
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 import polars as pl
 
 
@@ -36,6 +37,11 @@ def weights(rows):
 
 def codes(rows, levels):
     return np.random.default_rng(levels).integers(0, levels, rows)
+
+
+def categorical(level_codes):
+    labels = [f"L{code}" for code in range(level_codes.max() + 1)]
+    return pd.Categorical.from_codes(level_codes, labels)
 
 
 def names(columns):

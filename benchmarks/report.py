@@ -10,17 +10,16 @@ from matplotlib.figure import Figure
 from . import tables
 
 START, END = "<!-- results -->", "<!-- end of results -->"
-CHARTED = ("arrays/", "files/", "features/")
+CHARTED = ("arrays/", "files/", "features/", "models/")
 
 
 def text(document):
     machine, results = document["machine"], document["results"]
     versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
-    targets = sum(result["target"] is not None for result in results)
     summary = (
         f"{tables.hardware(machine)} Python {machine['python']}, {versions}. "
-        f"Seed {document['seed']}. Of {targets} targets, {sum(map(tables.missed, results))} are "
-        f"missed. In {sum(map(_lost, results))} of {len(results)} cases a peer is faster."
+        f"Seed {document['seed']}. "
+        f"In {sum(map(_lost, results))} of {len(results)} cases a peer is faster."
     )
     sections = {}
     for result in results:
@@ -36,7 +35,7 @@ def text(document):
 
 
 def _lost(result):
-    return min(result["peers"].values()) < result["seconds"]
+    return any(seconds < result["seconds"] for seconds in result["peers"].values())
 
 
 def chart(results):
@@ -44,19 +43,15 @@ def chart(results):
     figure = Figure((9, 1 + 0.27 * len(results)), layout="constrained")
     axes = figure.subplots()
     for row, result in enumerate(results):
-        ratio, target = result["ratio"], result["target"]
-        colour = "#d55e00" if tables.missed(result) or ratio < 1 else "#0072b2"
+        ratio = result["ratio"]
+        colour = "#d55e00" if ratio < 1 else "#0072b2"
         axes.barh(row, ratio - 1, left=1, height=0.7, color=colour)
-        if target:
-            axes.plot([target, target], [row - 0.45, row + 0.45], color="black")
-        label, end = f"{ratio:.1f}×  {result['rival']}", max(ratio, target or 1, 1)
+        label, end = f"{ratio:.1f}×  {result['rival']}", max(ratio, 1)
         axes.annotate(label, (end, row), (5, 0), textcoords="offset points", va="center", size=8)
     axes.set_yticks(range(len(results)), [result["name"].split("/", 1)[1] for result in results])
     axes.set(xscale="log", ylim=(len(results) - 0.4, -0.6))
     axes.set_xlim(right=3 * axes.get_xlim()[1])
-    axes.set_xlabel(
-        "The fastest peer's time over gramfit's\nBlack: the target. Orange: a miss or a loss"
-    )
+    axes.set_xlabel("The fastest peer's time over gramfit's")
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.spines[["top", "right"]].set_visible(False)
@@ -71,8 +66,9 @@ def main():
     )
     flags = parser.parse_args()
     document = json.loads(flags.results.read_text())
-    if document["quick"] or any(result["disagreements"] for result in document["results"]):
-        parser.error("only a full-size run in which every answer agrees is published")
+    disagrees = any(result["disagreements"] for result in document["results"])
+    if document["quick"] or document["refused"] or disagrees:
+        parser.error("only a full-size run in which every case runs and agrees is published")
     before, rest = flags.page.read_text().split(START)
     flags.page.write_text(f"{before}{START}\n\n{text(document)}\n\n{rest[rest.index(END) :]}")
     chart(document["results"]).savefig(flags.page.with_suffix(".png"), dpi=110)

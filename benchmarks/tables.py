@@ -1,6 +1,6 @@
 """Results as text, the same on a terminal and in the manual."""
 
-HEADINGS = ["Case", "gramfit", "Fastest peer", "Its time", "Ratio", "Target", "Memory", "Of limit"]
+HEADINGS = ["Case", "gramfit", "Compared with", "Its time", "Ratio", "Memory", "Of limit"]
 
 
 def duration(seconds):
@@ -10,19 +10,14 @@ def duration(seconds):
     return f"{seconds / 1e-6:.3g} µs"
 
 
-def missed(result):
-    return result["ratio"] < (result["target"] or 0)
-
-
 def cells(result):
-    target, share = result["target"], result["share_of_limit"]
+    share = result["share_of_limit"]
     return [
         result["name"],
         duration(result["seconds"]),
         result["rival"],
         duration(result["rival_seconds"]),
         f"{result['ratio']:.2f}×",
-        f"{'missed ' if missed(result) else ''}{target:.2g}×" if target else "",
         f"{'' if result['peak_is_whole_process'] else '+'}{result['peak_bytes'] / 1e6:.0f} MB",
         f"{share:.0%}" if share else "",
     ]

@@ -11,17 +11,15 @@ import gramfit as gf
 from .. import data, peers
 from ..case import Case, Job, coefficients, shape_name
 
-TARGETS = {
-    (100, 3): 1.5,
-    (10_000, 10): 2,
-    (20_000_000, 1): 3,
-    (5_000_000, 8): 4,
-    (2_000_000, 32): 6,
-    (500_000, 128): 2.5,
-    (100_000, 512): 1.7,
-}
-LAYOUT_TARGET = 1 / 1.3
-HARD_TARGET = 5
+SHAPES = [
+    (100, 3),
+    (10_000, 10),
+    (20_000_000, 1),
+    (5_000_000, 8),
+    (2_000_000, 32),
+    (500_000, 128),
+    (100_000, 512),
+]
 LAYOUTS = ["Fortran order", "float32", "weights", "pandas", "polars"]
 
 # Ordinary data that must not cost speed: how X is changed, and R².
@@ -39,21 +37,19 @@ HARD = {
 
 
 def cases(bench):
-    for (rows, columns), target in TARGETS.items():
+    for rows, columns in SHAPES:
         shape = shape_name(rows, columns)
         size = bench.rows(rows), columns
-        yield Case(f"arrays/{shape}", target, partial(plain, *size, peers.every))
+        yield Case(f"arrays/{shape}", partial(plain, *size, peers.every))
         if columns in (8, 32):
             for name in LAYOUTS:
-                yield Case(
-                    f"layouts/{shape}, {name}", LAYOUT_TARGET, partial(laid_out, *size, name)
-                )
+                yield Case(f"layouts/{shape}, {name}", partial(laid_out, *size, name))
             for name in USUAL:
-                yield Case(f"data/{shape}, {name}", target, partial(usual, *size, name))
+                yield Case(f"data/{shape}, {name}", partial(usual, *size, name))
     for rows, columns in ((2_000_000, 8), (500_000, 32), (100_000, 128)):
         for name in HARD:
             prepare = partial(hard, bench.rows(rows), columns, name)
-            yield Case(f"hard/{shape_name(rows, columns)}, {name}", HARD_TARGET, prepare)
+            yield Case(f"hard/{shape_name(rows, columns)}, {name}", prepare)
 
 
 def fit_job(X, y, rivals, **extras):
@@ -78,7 +74,8 @@ def plain(rows, columns, rivals=peers.quick):
 def laid_out(rows, columns, layout):
     X, y = data.regression(rows, columns)
     job = fit_job(X, y, {})
-    job.plain, given, weights = job.ours, X, None
+    job.baseline = "gramfit in C order", job.ours
+    given, weights = X, None
     match layout:
         case "Fortran order":
             given = np.asfortranarray(X)

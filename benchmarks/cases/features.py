@@ -20,25 +20,25 @@ FORMULA = data.formula(COLUMNS)
 
 
 def cases(bench):
-    def case(name, target, prepare, *arguments, rows=ROWS):
-        return Case(f"features/{name}", target, partial(prepare, bench.rows(rows), *arguments))
+    def case(name, prepare, *arguments, rows=ROWS):
+        return Case(f"features/{name}", partial(prepare, bench.rows(rows), *arguments))
 
-    yield case("337k rows, factors of 16, 3 and 105", 5, factors, [16, 3, 105], rows=337_000)
-    yield case("10M rows, a factor of 5,000", None, factors, [5000], rows=10_000_000)
-    yield case("2M x 8 in 10,000 groups", 3, groups)
-    yield case("2M x 8, HC1 errors", 3, robust)
-    yield case("2M x 8, 1,000 clusters", None, clustered)
-    yield case("2M x 8, 4 responses", None, responses)
-    yield case("2M x 8, QR", None, qr)
-    yield case("2M x 8, one ridge penalty", None, ridge)
-    yield case("2M x 8, 50 ridge penalties", 50, ridge_choice)
-    yield case("predicting 2M x 8", 1, predict)
-    yield case("predicting 2M x 8, intervals", None, intervals)
-    yield case("2M points, degree 5", 8, polynomial)
-    yield case("2M points, cubic spline", None, spline)
+    yield case("337k rows, factors of 16, 3 and 105", factors, [16, 3, 105], rows=337_000)
+    yield case("10M rows, a factor of 5,000", factors, [5000], rows=10_000_000)
+    yield case("2M x 8 in 10,000 groups", groups)
+    yield case("2M x 8, HC1 errors", robust)
+    yield case("2M x 8, 1,000 clusters", clustered)
+    yield case("2M x 8, 4 responses", responses, 4)
+    yield case("2M x 8, QR", qr)
+    yield case("2M x 8, one ridge penalty", ridge)
+    yield case("2M x 8, 50 ridge penalties", ridge_choice)
+    yield case("predicting 2M x 8", predict)
+    yield case("predicting 2M x 8, intervals", intervals)
+    yield case("2M points, degree 5", polynomial)
+    yield case("2M points, cubic spline", spline)
 
 
-def _feols(formula, frame, **options):
+def feols(formula, frame, **options):
     return pyfixest.feols(formula, frame, lean=True, copy_data=False, store_data=False, **options)
 
 
@@ -48,26 +48,30 @@ def factors(rows, level_counts):
     for count in level_counts:
         codes = data.codes(rows, count)
         y = y + np.sin(codes)
-        columns[f"f{count}"] = pd.Categorical.from_codes(codes, [f"L{i}" for i in range(count)])
+        columns[f"f{count}"] = data.categorical(codes)
     frame = pd.DataFrame({"y": y, "x0": X[:, 0], "x1": X[:, 1], **columns})
     terms = " + ".join(columns)
     # pyfixest absorbs the factors, so it has only the two slopes to compare.
     return Job(
         lambda: coefficients(gf.lm(f"y ~ x0 + x1 + {terms}", frame))[1:3],
-        {"pyfixest": lambda: _feols(f"y ~ x0 + x1 | {terms}", frame, vcov="iid").coef()},
+        {"pyfixest": lambda: feols(f"y ~ x0 + x1 | {terms}", frame, vcov="iid").coef()},
         bytes_read=int(frame.memory_usage().sum()),
     )
 
 
-def groups(rows):
-    frame = data.frame(*data.regression(rows, COLUMNS), group=data.codes(rows, rows // 200))
+def grouped_frame(rows):
+    return data.frame(*data.regression(rows, COLUMNS), group=data.codes(rows, rows // 200))
+
+
+def groups(rows, read=lambda fits: fits.coef_table()["coef"]):
+    frame = grouped_frame(rows)
 
     def theirs():
         fits = frame.group_by("group").agg(coef=peers.polars_ds_fit(COLUMNS)).sort("group")
         return np.roll(fits["coef"].list.to_array(COLUMNS + 1).to_numpy(), 1, axis=1).ravel()
 
     return Job(
-        lambda: gf.lm(FORMULA, frame, by="group").coef_table()["coef"],
+        lambda: read(gf.lm(FORMULA, frame, by="group")),
         {"polars-ds": theirs},
         bytes_read=frame.estimated_size(),
     )
@@ -93,14 +97,14 @@ def clustered(rows):
     frame = data.frame(X, y, firm=data.codes(rows, 1000)).to_pandas()
     return Job(
         lambda: gf.lm(FORMULA, frame, cluster="firm").se,
-        {"pyfixest": lambda: _feols(FORMULA, frame, vcov={"CRV1": "firm"}).se()},
+        {"pyfixest": lambda: feols(FORMULA, frame, vcov={"CRV1": "firm"}).se()},
         bytes_read=2 * int(frame.memory_usage().sum()),
     )
 
 
-def responses(rows):
-    X, y = data.regression(rows, COLUMNS)
-    Y = np.column_stack([y, np.abs(y), np.sin(y), y * y])
+def responses(rows, count, columns=COLUMNS):
+    X, y = data.regression(rows, columns)
+    Y = y[:, None] + np.random.default_rng(4).standard_normal((rows, count))
 
     def theirs():
         unit = peers.ones(rows, X.dtype)

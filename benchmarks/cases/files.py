@@ -14,26 +14,25 @@ from ..case import Case, Job, coefficients
 
 ROWS, COLUMNS = 3_000_000, 16
 FORMULA = data.formula(COLUMNS)
-CSV_TARGET, LONG_CSV_TARGET = 3, 2
 
 
 def cases(bench):
-    def case(name, target, prepare, file, rows=ROWS, **options):
+    def case(name, prepare, file, rows=ROWS, **options):
         def job():
             table = data.frame(*data.regression(bench.rows(rows), COLUMNS))
             return prepare(table, bench.folder / file, **options)
 
-        return Case(name, target, job)
+        return Case(name, job)
 
-    yield case("files/CSV, 4 decimals", CSV_TARGET, csv, "table.csv", float_precision=4)
-    yield case("files/CSV, 17 digits", LONG_CSV_TARGET, csv, "table.csv")
-    yield case("files/Parquet, snappy", 1.5, parquet, "table.parquet", compression="snappy")
-    yield case("files/Parquet, zstd", 1, parquet, "table.parquet", compression="zstd")
-    yield case("files/Arrow IPC", None, ipc, "table.arrow")
-    yield case("files/npy", 2, npy, "table.npy")
+    yield case("files/CSV, 4 decimals", csv, "table.csv", float_precision=4)
+    yield case("files/CSV, 17 digits", csv, "table.csv")
+    yield case("files/Parquet, snappy", parquet, "table.parquet", compression="snappy")
+    yield case("files/Parquet, zstd", parquet, "table.parquet", compression="zstd")
+    yield case("files/Arrow IPC", ipc, "table.arrow")
+    yield case("files/npy", npy, "table.npy")
     for name, prepare in (("pandas", pandas), ("polars", polars), ("DuckDB", query)):
-        yield case(f"frames/{name}", None, partial(_in_memory, prepare), "")
-    yield case("files/CSV, gzip, 500k rows", None, gzip, "table.csv", rows=500_000)
+        yield case(f"frames/{name}", partial(_in_memory, prepare), "")
+    yield case("files/CSV, gzip, 500k rows", gzip, "table.csv", rows=500_000)
 
 
 def file_job(path, rivals, formula=FORMULA):

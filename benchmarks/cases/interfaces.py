@@ -14,21 +14,23 @@ import gramfit as gf
 
 from .. import data, peers
 from ..case import Case, Job, coefficients, shape_name
-from .arrays import TARGETS, fit_job
+from .arrays import fit_job
 
 SMALL, LARGE, COLUMNS = 1000, 5_000_000, 8
 
 
 def cases(bench):
-    for rows, target in ((SMALL, None), (LARGE, TARGETS[LARGE, COLUMNS])):
+    for rows in (SMALL, LARGE):
         shape = shape_name(rows, COLUMNS)
-        for name, door in DOORS.items():
-            yield Case(f"doors/{shape}, {name}", target, partial(_through, door, bench.rows(rows)))
+        for name, interface in INTERFACES.items():
+            yield Case(
+                f"interfaces/{shape}, {name}", partial(_through, interface, bench.rows(rows))
+            )
         prepare = partial(command_line, bench.rows(rows), bench.folder / "table.csv")
-        yield Case(f"doors/{shape}, command line", None, prepare)
-    yield Case("doors/predicting one row, array", None, partial(one_row, named=False))
-    yield Case("doors/predicting one row, dict", None, partial(one_row, named=True))
-    yield Case("doors/start-up and a first fit", None, start_up)
+        yield Case(f"interfaces/{shape}, command line", prepare)
+    yield Case("interfaces/predicting one row, array", partial(one_row, named=False))
+    yield Case("interfaces/predicting one row, dict", partial(one_row, named=True))
+    yield Case("interfaces/start-up and a first fit", start_up)
 
 
 def function(X, y):
@@ -63,7 +65,7 @@ def estimator(X, y):
     }
 
 
-DOORS = {
+INTERFACES = {
     "function": function,
     "accumulator": accumulator,
     "formula": formula,
@@ -71,9 +73,9 @@ DOORS = {
 }
 
 
-def _through(door, rows):
+def _through(interface, rows):
     X, y = data.regression(rows, COLUMNS)
-    fit, rivals = door(X, y)
+    fit, rivals = interface(X, y)
     job = fit_job(X, y, rivals)
     job.ours = (lambda: fit().coef) if rows == SMALL else (lambda: coefficients(fit()))
     return job

@@ -20,36 +20,29 @@ ARRAY_CELLS, FILE_CELLS = 30_000_000, 12_000_000
 def cases(bench):
     draw = random.Random(bench.seed)
 
-    def case(name, target, prepare, *arguments, widths, cells=ARRAY_CELLS):
+    def case(name, prepare, *arguments, widths, cells=ARRAY_CELLS):
         columns = round(widths[0] * (widths[1] / widths[0]) ** draw.random()) | 1
         rows = max(int(cells * draw.uniform(0.7, 1.3)) // (columns + 1), 10 * columns)
         return Case(
-            f"drawn/{shape_name(rows, columns)}{name and ', '}{name}",
-            target(columns) if callable(target) else target,
+            f"random shapes/{shape_name(rows, columns)}{name and ', '}{name}",
             partial(prepare, bench.rows(rows, at_least=3 * columns), columns, *arguments),
         )
 
     for widths in pairwise([1, 4, 12, 40, 120, 400, 1000, 1999]):
-        yield case("", array_target, arrays.plain, widths=widths)
+        yield case("", arrays.plain, widths=widths)
     for cells in (30_000, 300_000, 3_000_000):
         for widths in ((1, 6), (7, 300 if cells > 30_000 else 40)):
-            yield case("mid-sized", None, arrays.plain, widths=widths, cells=cells)
+            yield case("mid-sized", arrays.plain, widths=widths, cells=cells)
     for layout in ("Fortran order", "float32", "int32", "weights"):
-        yield case(layout, arrays.LAYOUT_TARGET, arrays.laid_out, layout, widths=(1, 300))
-    yield case("correlated", array_target, arrays.usual, "correlations 0.9", widths=(2, 300))
-    yield case("5% of rows missing", array_target, missing, widths=(1, 100))
+        yield case(layout, arrays.laid_out, layout, widths=(1, 300))
+    yield case("correlated", arrays.usual, "correlations 0.9", widths=(2, 300))
+    yield case("5% of rows missing", missing, widths=(1, 100))
     step = draw.choice([10, 30, 100, 300, 1000])
-    yield case(f"updates of {step} rows", None, updates, step, widths=(2, 30), cells=200_000)
+    yield case(f"updates of {step} rows", updates, step, widths=(2, 30), cells=200_000)
 
     path = bench.folder / "table.csv"
-    for name, (target, write) in TEXT_FILES.items():
-        yield case(name, target, _written, write, path, widths=(3, 40), cells=FILE_CELLS)
-
-
-def array_target(columns):
-    """Between the targets of the neighbouring large shapes."""
-    known = {width: target for (rows, width), target in arrays.TARGETS.items() if rows >= 100_000}
-    return float(np.exp(np.interp(np.log(columns), np.log([*known]), np.log([*known.values()]))))
+    for name, write in TEXT_FILES.items():
+        yield case(name, _written, write, path, widths=(3, 40), cells=FILE_CELLS)
 
 
 def missing(rows, columns):
@@ -104,16 +97,10 @@ def many_files(table, path, columns):
 
 
 TEXT_FILES = {
-    "CSV with text": (files.CSV_TARGET, with_text),
-    "CSV, all quoted": (
-        files.CSV_TARGET,
-        partial(files.csv, float_precision=4, quote_style="always"),
-    ),
-    "CSV, exponents": (
-        files.LONG_CSV_TARGET,
-        partial(files.csv, float_precision=6, float_scientific=True),
-    ),
-    "CSV, mostly unused": (files.CSV_TARGET, mostly_unused),
-    "CSV, gzip": (None, files.gzip),
-    "500 CSV files": (None, many_files),
+    "CSV with text": with_text,
+    "CSV, all quoted": partial(files.csv, float_precision=4, quote_style="always"),
+    "CSV, exponents": partial(files.csv, float_precision=6, float_scientific=True),
+    "CSV, mostly unused": mostly_unused,
+    "CSV, gzip": files.gzip,
+    "500 CSV files": many_files,
 }
