@@ -125,9 +125,9 @@ def test_number_formats():
 
 
 def test_levels_that_are_nearly_alike_are_pointed_out():
-    levels = ["East", "EAST", "caf\u00e9", "cafe\u0301", "West"]
+    levels = ["East", "EAST", "\ufb01ne", "fine", "West"]
     report = " ".join(gf.lm("y ~ g", {"g": levels * 2, "y": np.arange(10)}).summary().split())
-    assert "kept apart: 'EAST' and 'East', 'cafe\u0301' and 'caf\u00e9'." in report
+    assert "kept apart: 'EAST' and 'East', 'fine' and '\ufb01ne'." in report
     assert "kept apart" not in gf.lm("y ~ g", {"g": levels[1::3] * 2, "y": np.arange(4)}).summary()
 
 
