@@ -134,4 +134,9 @@ def test_na_values_by_column_are_refused(write):
 def test_a_word_that_python_would_read_as_a_number_is_its_own_group(write):
     rows = "".join(f"{group},{y}\n" for y, group in enumerate([9, 10, "1_0", 11] * 2))
     groups = gf.lm("y ~ 1", write("g,y\n" + rows), by="g")
-    assert {key: model.coef[0] for key, model in groups.items()} == {9: 2, 10: 3, 11: 5, "1_0": 4}
+    assert {key: model.coef[0] for key, model in groups.items()} == {
+        "9": 2,
+        "10": 3,
+        "11": 5,
+        "1_0": 4,
+    }
