@@ -47,7 +47,7 @@ def test_an_input_is_kept_and_an_earlier_output_replaced(line, tmp_path, way):
 def test_an_earlier_output_that_is_now_the_input(line, tmp_path):
     path = tmp_path / "out.csv"
     path.write_text("x,fit\n0,0\n")
-    for data in (pl.scan_csv(path), iter([path])):
+    for data in (pl.scan_csv(path), iter([path]), iter([ROWS, path])):
         with pytest.raises(gf.DataError, match="an input"):
             line.predict(data, out=path)
     assert path.read_text() == "x,fit\n0,0\n"
