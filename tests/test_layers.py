@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("errors", "extras", "names", "_core", "formatting", "table"),
     *("plan", "data", "execution", "options", "basis", "formula", "arguments"),
-    *("estimators", "covariance", "inference", "prediction", "report", "saved"),
+    *("covariance", "estimators", "inference", "prediction", "report", "saved"),
     *("api", "cli", "sklearn"),
 ]
 BACK_TO_THE_ACCUMULATOR = {

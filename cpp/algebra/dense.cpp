@@ -26,6 +26,16 @@ Eigen::Map<const Eigen::MatrixXd> flipped(const Matrix& matrix) {
 
 // Eigen's order of summation follows a matrix's alignment, which is always the same here.
 
+void multiply_by_transpose(MatrixView a, MatrixView b, double* out, Index stride) {
+  using Stride = Eigen::OuterStride<>;
+  const auto flip = [](MatrixView view) {
+    return Eigen::Map<const Eigen::MatrixXd, 0, Stride>(view.values, view.columns, view.rows,
+                                                        Stride(view.stride));
+  };
+  Eigen::Map<Eigen::MatrixXd, 0, Stride>(out, b.rows, a.rows, Stride(stride)).noalias() =
+      flip(b).transpose() * flip(a);
+}
+
 // A panel of columns at a time, whose blocks each take in all the earlier panels at once.
 bool factor_cholesky(Matrix& upper, const Schedule& schedule) {
   auto lower = flipped(upper);

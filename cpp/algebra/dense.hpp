@@ -7,6 +7,14 @@
 
 namespace gramfit {
 
+// Some rows of a row-major matrix, which lie `stride` apart.
+struct MatrixView {
+  const double* values;
+  Index rows;
+  Index columns;
+  Index stride;
+};
+
 // A row-major matrix that starts as zeros.
 struct Matrix {
   Matrix() = default;
@@ -16,10 +24,18 @@ struct Matrix {
   double* operator[](Index row) { return values.data() + (row * columns); }
   const double* operator[](Index row) const { return values.data() + (row * columns); }
 
+  MatrixView view(Index first, Index last) const {
+    return {(*this)[first], last - first, columns, columns};
+  }
+  MatrixView view() const { return view(0, rows); }
+
   Index rows = 0;
   Index columns = 0;
   Buffer values;
 };
+
+// Writes A Bᵀ to rows that lie `stride` apart.
+void multiply_by_transpose(MatrixView a, MatrixView b, double* out, Index stride);
 
 // Replaces the upper triangle of a symmetric G by R, where RᵀR = G.
 // False, with the matrix spoilt, unless G is positive definite.

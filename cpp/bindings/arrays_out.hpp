@@ -8,6 +8,7 @@
 
 #include "algebra/dense.hpp"
 #include "bindings/bindings.hpp"
+#include "kernels/double_double.hpp"
 
 namespace gramfit {
 
@@ -19,6 +20,35 @@ py::array_t<Value> to_array(const std::vector<Value>& values) {
   py::array_t<Value> array(std::ssize(values));
   std::ranges::copy(values, array.mutable_data());
   return array;
+}
+
+// A row of high and low for each number.
+inline py::array_t<double> to_array(const std::vector<DoubleDouble>& values) {
+  py::array_t<double> array({std::ssize(values), Index{2}});
+  for (double* out = array.mutable_data(); const auto& [high, low] : values) {
+    *out++ = high;
+    *out++ = low;
+  }
+  return array;
+}
+
+template <typename Value>
+std::vector<Value> to_vector(const py::object& object) {
+  const InputArray<Value> array(object);
+  return {array.data(), array.data() + array.size()};
+}
+
+template <>
+inline std::vector<DoubleDouble> to_vector(const py::object& object) {
+  const InputArray<double> array(object);
+  if (array.ndim() != 2 || array.shape(1) != 2)
+    throw py::value_error("each number needs a high and a low part");
+  std::vector<DoubleDouble> values(array.shape(0));
+  for (const double* given = array.data(); DoubleDouble& value : values) {
+    value = {given[0], given[1]};
+    given += 2;
+  }
+  return values;
 }
 
 // Takes the values over, without a copy.

@@ -21,6 +21,8 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_sketch(module);
   bind_sums(module);
   bind_solve(module);
+  bind_estimate(module);
+  bind_covariance(module);
   bind_passes(module);
   bind_ridge(module);
 }

@@ -6,17 +6,19 @@
 #include <string_view>
 
 #include "bindings/arrays_out.hpp"
-#include "predict/cluster_scores.hpp"
+#include "bindings/reading.hpp"
 #include "predict/evaluate.hpp"
+#include "predict/residual_reader.hpp"
 
 namespace gramfit {
 namespace {
 
 using namespace std::literals;
-constexpr std::array output_names{"fit"sv,    "residual"sv, "variance"sv, "response"sv,
-                                  "weight"sv, "dense"sv,    "design"sv};
-constexpr std::array unseen_names{"raise"sv, "nan"sv, "ignore"sv};
-constexpr std::array use_names{"HC0"sv, "HC2"sv, "HC3"sv, "response"sv};
+constexpr std::array output_names{"fit"sv,   "residual"sv, "variance"sv, "error_variance"sv,
+                                  "mse"sv,   "df"sv,       "response"sv, "weight"sv,
+                                  "dense"sv, "design"sv};
+constexpr std::array unseen_names{"raise"sv, "nan"sv, "ignore"sv, "require"sv};
+
 
 template <typename Choice>
 Choice choose(std::span<const std::string_view> names, std::string_view name) {
@@ -25,64 +27,24 @@ Choice choose(std::span<const std::string_view> names, std::string_view name) {
   return static_cast<Choice>(found - names.begin());
 }
 
-// The sources of a Python iterable, one after another. Made and destroyed with the GIL.
-class Chain final : public Source {
- public:
-  explicit Chain(const py::object& sources) : sources_(py::iter(sources)) {}
-
-  std::unique_ptr<Part> next(Index least_rows) override {
-    while (true) {
-      if (auto part = current_ ? current_->next(least_rows) : nullptr) return part;
-      const py::gil_scoped_acquire gil;
-      current_.reset();
-      const auto item = py::reinterpret_steal<py::object>(PyIter_Next(sources_.ptr()));
-      if (PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0) throw py::error_already_set();
-      if (!item) return nullptr;
-      current_ = item.cast<std::shared_ptr<Source>>();
-    }
-  }
-
- private:
-  py::object sources_;
-  std::shared_ptr<Source> current_;
-};
-
-// `progress` must outlive the result.
-Schedule make_schedule(Index threads, const py::object& progress) {
-  Schedule schedule{std::max<Index>(threads, 1), check_signals, {}};
-  if (progress.is_none()) return schedule;
-  schedule.progress = [&progress](Index bytes) {
-    const py::gil_scoped_acquire gil;
-    progress(bytes);
-  };
-  return schedule;
-}
-
 Sums run_accumulate(const std::shared_ptr<Plan>& plan, const py::object& sources, Index threads,
-                    const py::object& progress, Index first_row, bool qr,
-                    const std::optional<Solutions>& solutions, std::string_view residual_use) {
-  Chain chain(sources);
-  PassOptions options{first_row, qr ? Method::qr : Method::automatic, {}};
-  if (solutions) {
-    options.rewrite =
-        with_residuals(*plan, *solutions, choose<ResidualUse>(use_names, residual_use));
-  }
-  const Schedule schedule = make_schedule(threads, progress);
-  return without_gil([&] { return accumulate(plan, chain, schedule, options); });
+                    const py::object& progress, Index first_row, bool qr, bool exact) {
+  PassOptions options;
+  options.first_row = first_row;
+  if (qr) options.method = Method::qr;
+ if (exact) options.method = Method::exact;
+  return read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
+    return accumulate(plan, source, schedule, options);
+  });
 }
 
-py::dict run_cluster_scores(const Plan& plan, const py::object& sources, Index threads,
-                            const py::object& progress, const Solutions& solutions) {
-  Chain chain(sources);
-  const Schedule schedule = make_schedule(threads, progress);
-  py::dict result;
-  for (auto& [group, scores] :
-       without_gil([&] { return cluster_scores(plan, chain, schedule, solutions); })) {
-    result[py::str(group)] =
-        py::make_tuple(scores.clusters.labels(),
-                       to_array(std::move(scores.values), {scores.clusters.size(), scores.rank}));
-  }
-  return result;
+Sums sum_squared_residuals(const std::shared_ptr<Plan>& plan, const py::object& sources,
+                           Index threads, const py::object& progress, const Solutions& solutions) {
+  PassOptions options;
+  options.rewrite = with_squared_residuals(*plan, solutions);
+  return read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
+    return accumulate(plan, source, schedule, options);
+  });
 }
 
 py::object kept_column(const Column& column, Index rows) {
@@ -148,24 +110,17 @@ Consumer into_array(const Evaluation& evaluation, py::array array, Index& unfill
 
 void run_evaluate(const Plan& plan, const py::object& sources, Index threads,
                   const py::object& progress, const py::sequence& outputs, const py::object& sink,
-                  const Solution* solution, const std::optional<InputArray<double>>& meat,
-                  std::string_view unseen) {
-  Evaluation evaluation{plan, {}, solution, nullptr, choose<Unseen>(unseen_names, unseen)};
+                  const Solutions* solutions, std::string_view unseen) {
+  Evaluation evaluation{plan, {}, solutions, choose<Unseen>(unseen_names, unseen)};
   for (const py::object name : outputs) {
     evaluation.outputs.push_back(choose<Output>(output_names, name.cast<std::string>()));
-  }
-  if (meat) {
-    if (solution == nullptr || meat->size() != solution->design->rank * solution->design->rank) {
-      throw DataError("the robust covariance does not suit the model");
-    }
-    evaluation.meat = meat->data();
   }
   Index unfilled = 0;
   const Consumer consume = py::isinstance<py::array>(sink) ? into_array(evaluation, sink, unfilled)
                                                            : into_callable(evaluation, sink);
-  Chain chain(sources);
-  const Schedule schedule = make_schedule(threads, progress);
-  without_gil([&] { run_pass(chain, tile_rows, schedule, consume); });
+  read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
+    run_pass(source, tile_rows, schedule, consume);
+  });
   if (unfilled != 0) refuse_length();
 }
 
@@ -174,12 +129,10 @@ void run_evaluate(const Plan& plan, const py::object& sources, Index threads,
 void bind_passes(py::module_& module) {
   using namespace py::literals;
   module.def("accumulate", run_accumulate, "plan"_a.none(false), "sources"_a, "threads"_a,
-             "progress"_a = py::none(), "first_row"_a = 0, "qr"_a = false,
-             "solutions"_a = py::none(), "residual_use"_a = "HC0");
-  module.def("cluster_scores", run_cluster_scores);
+             "progress"_a = py::none(), "first_row"_a = 0, "qr"_a = false, "exact"_a = false);
+  module.def("sum_squared_residuals", sum_squared_residuals);
   module.def("evaluate", run_evaluate, "plan"_a, "sources"_a, "threads"_a, "progress"_a,
-             "outputs"_a, "sink"_a, "solution"_a = py::none(), "meat"_a = py::none(),
-             "unseen"_a = "raise");
+             "outputs"_a, "sink"_a, "solutions"_a = py::none(), "unseen"_a = "raise");
 }
 
 }  // namespace gramfit

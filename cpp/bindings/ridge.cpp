@@ -39,17 +39,7 @@ void require_responses(const Layout& layout, const Responses& responses) {
   }
 }
 
-py::list solve_responses(const Sums& sums, const std::shared_ptr<Layout>& layout,
-                         const RidgeOptions& options, const Responses& responses) {
-  require_responses(*layout, responses);
-  py::list result;
-  for (RidgeSolution& each : without_gil([&] {
-         return solve_ridge(sums, none, layout, options, responses, schedule_of(sums));
-       })) {
-    result.append(py::make_tuple(std::move(each.solution), each.alpha, each.effective_df));
-  }
-  return result;
-}
+
 
 py::list paths(const Sums& sums, const Layout& layout, const RidgeOptions& options,
                const Responses& responses) {
@@ -185,7 +175,8 @@ void bind_ridge(py::module_& module) {
   py::class_<RidgeOptions>(ridge, "Options")
       .def(py::init(&make_options), "alpha"_a, "alphas"_a = py::none(),
            "penalize_intercept"_a = false, "standardize"_a = false);
-  ridge.def("solve", solve_responses, "sums"_a, "layout"_a.none(false), "options"_a, "responses"_a);
+  py::class_<Ridge, Estimator, std::shared_ptr<Ridge>>(ridge, "Estimator")
+      .def(py::init<RidgeOptions>());
   ridge.def("paths", paths);
   ridge.def("shared_errors", shared_errors);
   ridge.def("split_resampled", split_resampled);

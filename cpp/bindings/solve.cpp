@@ -1,9 +1,8 @@
 #include <pybind11/stl.h>
 
 #include "bindings/arrays_out.hpp"
-#include "run/ranges.hpp"
-#include "solve/meat.hpp"
-#include "solve/solution.hpp"
+#include "solve/coding.hpp"
+#include "solve/sandwich.hpp"
 
 namespace gramfit {
 namespace {
@@ -23,45 +22,71 @@ void require_columns(const InputArray<double>& array, Index columns) {
   }
 }
 
-py::array_t<double> whiten(const Solution& solution, const InputArray<double>& contrasts) {
-  require_columns(contrasts, solution.design->layout->width);
-  return to_array(
-      without_gil([&] { return solution.design->whiten(contrasts.data(), contrasts.shape(0)); }));
+Schedule schedule_for(const Solution& solution) {
+  return {solution.design->threads, check_signals, {}};
 }
 
-py::dict solve_groups(const Sums& sums, const std::shared_ptr<Layout>& layout, Index threads) {
-  using namespace py::literals;
-  if (layout->plain.blocks.back().columns.size() != 1) throw py::value_error("give one response");
-  const Index count = sums.groups.size();
-  Matrix coefficients(count, layout->width);
-  std::ranges::fill(coefficients.values, NAN);
-  Matrix errors = coefficients;
-  std::vector<double> rows;
-  std::vector<double> weight;
-  for (const WeightTotals& totals : sums.group_totals()) {
-    rows.push_back(static_cast<double>(totals.rows));
-    weight.push_back(totals.weight);
-  }
-  std::vector<double> rank(count);
-  std::vector<double> sse(count, NAN);
-  std::vector<double> sst(count, NAN);
-  without_gil([&] {
-    run_ranges(count, {threads, check_signals, {}}, [&](Index first, Index last) {
-      for (Index group = first; group < last; ++group) {
-        if (rows[group] == 0) continue;
-        const Solution solution = std::move(solve(sums, group, layout, {}, {}).front());
-        std::ranges::copy(solution.coefficients(), coefficients[group]);
-        std::ranges::copy(solution.design->unit_errors(), errors[group]);
-        rank[group] = static_cast<double>(solution.design->rank);
-        sse[group] = solution.sse;
-        sst[group] = solution.sst;
+// A method that gives a vector from a solution and a schedule.
+template <typename Method>
+auto as_vector(Method method) {
+  return [method](const Solution& solution) {
+    return to_array(without_gil([&] { return method(solution, schedule_for(solution)); }));
+  };
+}
+
+py::array_t<double> whiten(const Solution& solution, const InputArray<double>& contrasts) {
+  const Design& design = *solution.design;
+  require_columns(contrasts, design.layout->width);
+  return to_array(without_gil([&] {
+    SparseRows rows(contrasts.shape(0));
+    for (const double* given = contrasts.data(); SparseRow& row : rows) {
+      for (Index j = 0; j < design.layout->width; ++j, ++given) {
+        if (*given != 0) row.push_back({j, {*given}});
       }
-    });
-  });
-  return py::dict("coef"_a = to_array(std::move(coefficients)),
-                  "unit_se"_a = to_array(std::move(errors)), "rows"_a = to_array(rows),
-                  "weight"_a = to_array(weight), "rank"_a = to_array(rank), "sse"_a = to_array(sse),
-                  "sst"_a = to_array(sst));
+    }
+    return design.in_full(design.whiten(rows, schedule_for(solution)));
+  }));
+}
+
+const Sandwich& sandwich_of(const Solution& solution) {
+  if (!solution.sandwich) throw py::value_error("the solution has no robust covariance");
+  return *solution.sandwich;
+}
+
+py::array_t<double> robust_root(const Solution& solution, const InputArray<double>& whitened) {
+  require_columns(whitened, solution.design->rank);
+  Matrix rows(whitened.shape(0), whitened.shape(1));
+  std::copy_n(whitened.data(), whitened.size(), rows[0]);
+  return to_array(
+      without_gil([&] { return sandwich_of(solution).root(rows, schedule_for(solution)); }));
+}
+
+py::array_t<double> rounded_coefficients(const Solution& solution) {
+  const std::vector<DoubleDouble> values = solution.coefficients();
+  py::array_t<double> array(std::ssize(values));
+  std::ranges::transform(values, array.mutable_data(), &DoubleDouble::high);
+  return array;
+}
+
+using Names = std::vector<std::string>;
+using TermFields = std::tuple<std::string, Indices, std::vector<std::tuple<Index, bool, Names>>>;
+using FactorFields = std::tuple<std::string, Indices, Names, bool>;
+
+Coding make_coding(const Sums& sums, bool intercept, std::vector<TermFields> term_fields,
+                   std::vector<FactorFields> factor_fields, Indices responses) {
+  std::vector<ModelTerm> terms;
+  for (auto& [name, columns, variables] : term_fields) {
+    terms.push_back({std::move(name), std::move(columns), {}});
+    for (auto& [factor, is_contrasted, names] : variables) {
+      terms.back().variables.push_back({factor, is_contrasted, std::move(names)});
+    }
+  }
+  std::vector<FactorLevels> factors;
+  factors.reserve(factor_fields.size());
+  for (auto& [name, ranks, shown, is_required] : factor_fields) {
+    factors.push_back({std::move(name), std::move(ranks), std::move(shown), is_required});
+  }
+  return {sums, intercept, std::move(terms), std::move(factors), std::move(responses)};
 }
 
 }  // namespace
@@ -74,20 +99,51 @@ void bind_solve(py::module_& module) {
   py::class_<Layout, std::shared_ptr<Layout>>(module, "Layout")
       .def(py::init<bool, std::vector<CodedTerm>, Indices>(), "intercept"_a, "terms"_a,
            "responses"_a);
+  py::class_<Coding>(module, "Coding")
+      .def(py::init(&make_coding))
+      .def("layout", &Coding::layout, "terms"_a = py::none(), "absorbed"_a = py::none())
+      .def("widths", &Coding::widths)
+      .def("names", &Coding::names);
   py::class_<Solution>(module, "Solution")
-      .def_property_readonly("coef", [](const Solution& s) { return to_array(s.coefficients()); })
-      .def_property_readonly("unit_se",
-                             [](const Solution& s) { return to_array(s.design->unit_errors()); })
-      .def_property_readonly("vif",
-                             [](const Solution& s) { return to_array(s.design->inflation()); })
+      .def_property_readonly("coef", rounded_coefficients)
+      .def_property_readonly("exact_coef",
+                             [](const Solution& s) { return to_array(s.coefficients()); })
+      .def_property_readonly("se", as_vector([](const Solution& s, const Schedule& schedule) {
+                               return s.standard_errors(schedule);
+                             }))
+      .def_property_readonly("unit_se", as_vector([](const Solution& s, const Schedule& schedule) {
+                               return s.design->unit_errors(schedule);
+                             }))
+      .def_property_readonly("vif", as_vector([](const Solution& s, const Schedule& schedule) {
+                               return s.design->inflation(schedule);
+                             }))
       .def_property_readonly("rank", [](const Solution& s) { return s.design->rank; })
+      .def_property_readonly("mse", &Solution::mse)
+      .def_property_readonly(
+          "clusters",
+          [](const Solution& s) { return s.sandwich ? s.sandwich->scores().clusters : 0; })
+      .def_property_readonly(
+          "robust_noise",
+          [](const Solution& s) {
+            return without_gil([&] { return sandwich_of(s).noise(schedule_for(s)); });
+          })
       .def_readonly("sse", &Solution::sse)
       .def_readonly("ssr", &Solution::ssr)
       .def_readonly("sst", &Solution::sst)
+      .def_readonly("alpha", &Solution::alpha)
+      .def_readonly("parameters", &Solution::parameters)
+      .def_readonly("has_errors", &Solution::has_errors)
+      .def("adopt",
+           [](Solution& s, const py::object& coef) { s.adopt(to_vector<DoubleDouble>(coef)); })
       .def("whiten", whiten)
-      .def("meat", [](const Solution& solution, const Sums& reweighted) {
-        return to_array(without_gil([&] { return meat(solution, reweighted); }));
-      });
+      .def("robust_root", robust_root);
+  module.def(
+      "solution_at",
+      [](const Sums& sums, const std::shared_ptr<Layout>& layout, Index response,
+         const py::object& coef) {
+        return solution_at(sums, none, layout, response, to_vector<DoubleDouble>(coef));
+      },
+      "sums"_a, "layout"_a.none(false), "response"_a, "coef"_a);
   module.def(
       "solve",
       [](const Sums& sums, const std::shared_ptr<Layout>& layout,
@@ -96,7 +152,7 @@ void bind_solve(py::module_& module) {
             [&] { return solve(sums, none, layout, penalty, {sums.threads, check_signals, {}}); });
       },
       "sums"_a, "layout"_a.none(false), "penalty"_a = py::tuple());
-  module.def("solve_groups", solve_groups, "sums"_a, "layout"_a.none(false), "threads"_a);
+
   module.def("root", [](const Sums& sums, const Layout& layout) {
     Root result =
         without_gil([&] { return root(sums, layout, {sums.threads, check_signals, {}}); });

@@ -35,12 +35,6 @@ LevelTable to_table(const Strings& labels) {
   return table;
 }
 
-template <typename Value>
-std::vector<Value> to_vector(const py::object& object) {
-  const InputArray<Value> array(object);
-  return {array.data(), array.data() + array.size()};
-}
-
 Sums from_arrays(std::shared_ptr<Plan> plan, const py::dict& arrays) {
   Sums sums(std::move(plan));
   try {

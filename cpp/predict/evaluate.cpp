@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <memory>
 
+#include "predict/group_router.hpp"
 #include "predict/predictor.hpp"
 
 namespace gramfit {
@@ -25,9 +26,16 @@ class PartEvaluation {
  public:
   PartEvaluation(const Evaluation& request, const Part& part, const Batch& batch, Job& job)
       : request_(request), part_(part), builder_(request.plan, part, batch, job, true) {
-    if (request.solution != nullptr && std::ranges::any_of(request.outputs, needs_solution)) {
-      predictor_ = std::make_unique<Predictor>(*request.solution, request.plan, builder_.labels(),
-                                               batch.rows);
+    if (request.solutions == nullptr) return;
+    if (request.solutions->has_groups()) {
+      if (request.plan.group == none) throw DataError("the rows have no groups");
+      router_ = std::make_unique<GroupRouter>(request.plan);
+      return;
+    }
+    solution_ = request.solutions->find(0);
+    if (std::ranges::any_of(request.outputs, needs_solution)) {
+      predictor_ =
+          std::make_unique<Predictor>(*solution_, request.plan, builder_.labels(), batch.rows);
     }
   }
 
@@ -36,12 +44,12 @@ class PartEvaluation {
     const bool shares_fetching = predictor_ && rows > tile_rows && asks_only(Output::fit);
     Segment{builder_, 0, rows}.for_each_tile(
         [&](const Tile& tile, Index start) {
+          if (router_) return route(tile, start, arrays);
           if (shares_fetching) {
             builder_.share_fetching(start + tile.rows, tile.rows, tile.rows * 3 / 5,
                                     predictor_->ahead());
           }
-          if (predictor_) predictor_->load(tile);
-          find_blanks(tile, start);
+          load(tile, [start](Index row) { return start + row; });
           for (std::size_t i = 0; i < arrays.size(); ++i) {
             const Index width = request_.width(request_.outputs[i]);
             double* out = arrays[i] + (start * width);
@@ -50,7 +58,6 @@ class PartEvaluation {
             for (Index row = tile.rows; row < end; row += row_padding)
               __builtin_prefetch(out + row, 0, 2);
             write(request_.outputs[i], tile, width, out);
-            for (const Index row : blanks_) std::fill_n(out + (row * width), width, NAN);
           }
         },
         best_tile_length(request_.plan.width()));
@@ -61,7 +68,34 @@ class PartEvaluation {
     return request_.outputs.size() == 1 && request_.outputs[0] == output;
   }
 
-  void find_blanks(const Tile& tile, Index start) {
+  bool refuses() const {
+    return request_.unseen == Unseen::raise || request_.unseen == Unseen::require;
+  }
+
+  void route(const Tile& whole, Index start, std::span<double* const> arrays) {
+    const std::vector<std::string>& labels = builder_.labels()[request_.plan.group];
+    for (double* array : arrays) std::fill_n(array + start, whole.rows, NAN);
+    router_->split(whole, [&](Index code, const Tile& tile, std::span<const Index> rows) {
+      solution_ = request_.solutions->find(request_.solutions->position(labels[code]));
+      if (solution_ == nullptr) {
+        if (!refuses()) return;
+        refuse(start + rows[0], "there is no model for the group " + quote(labels[code]));
+      }
+      predictor_ =
+          std::make_unique<Predictor>(*solution_, request_.plan, builder_.labels(), tile.rows);
+      load(tile, [&](Index row) { return start + rows[row]; });
+      std::array<double, tile_rows> values;
+      for (std::size_t i = 0; i < arrays.size(); ++i) {
+        write(request_.outputs[i], tile, 1, values.data());
+        for (Index row = 0; row < tile.rows; ++row) arrays[i][start + rows[row]] = values[row];
+      }
+    });
+  }
+
+  // Also lists the rows that get NaN. `place_of(row)` is a row's number in the part.
+  template <typename Place>
+  void load(const Tile& tile, Place&& place_of) {
+    if (predictor_) predictor_->load(tile);
     blanks_.clear();
     const bool checks =
         predictor_ && request_.unseen != Unseen::ignore && !asks_only(Output::design);
@@ -72,21 +106,26 @@ class PartEvaluation {
       const Index factor = any_unseen ? predictor_->unseen_factor(row) : none;
       const bool unknown = factor != none || (undetermined != nullptr && undetermined[row] != 0);
       if (tile.keeps(row) && !unknown) continue;
-      if (tile.keeps(row) && request_.unseen == Unseen::raise) refuse(tile, start, row, factor);
+      if (tile.keeps(row) && refuses()) refuse(place_of(row), why_unknown(tile, row, factor));
       blanks_.push_back(row);
     }
   }
 
-  [[noreturn]] void refuse(const Tile& tile, Index start, Index row, Index factor) const {
-    const std::string cause =
-        factor == none
-            ? "the fitted data cannot determine this row, because they hold no such combination of "
-              "levels or values"
-            : "the fitted data did not have the level " +
-                  quote(builder_.labels()[factor][tile.codes[factor][row]]) + " of " +
-                  quote(request_.plan.level_slots[factor].name);
-    throw DataError(part_.locate(start + row) + ": " + cause +
-                    ". Pass unseen='nan' to get NaN for such rows.");
+  std::string why_unknown(const Tile& tile, Index row, Index factor) const {
+    if (factor == none) {
+      return "the fitted data cannot determine this row, because they hold no such combination of "
+             "levels or values";
+    }
+    return "the fitted data did not have the level " +
+           quote(builder_.labels()[factor][tile.codes[factor][row]]) + " of " +
+           quote(request_.plan.level_slots[factor].name);
+  }
+
+  [[noreturn]] void refuse(Index row, const std::string& cause) const {
+    throw DataError(part_.locate(row) + ": " + cause +
+                    (request_.unseen == Unseen::raise
+                         ? ". Pass unseen='nan' to get NaN for such rows."
+                         : ". Give the rows that the model was fitted to."));
   }
 
   void write(Output output, const Tile& tile, Index width, double* out) {
@@ -98,34 +137,44 @@ class PartEvaluation {
         std::copy_n(predictor_->residuals(), tile.rows, out);
         break;
       case Output::variance:
-        std::copy_n(predictor_->variance(request_.meat), tile.rows, out);
+        std::copy_n(predictor_->variance(), tile.rows, out);
+        break;
+      case Output::error_variance:
+        std::ranges::copy(predictor_->error_variances(), out);
+        break;
+      case Output::mse:
+        std::fill_n(out, tile.rows, solution_->mse());
+        break;
+      case Output::df:
+        std::fill_n(out, tile.rows, solution_->df_test());
         break;
       case Output::response:
         copy_with_offset(tile.dense[response_column() - 1].high, tile, out);
         break;
       case Output::weight:
-        for (Index row = 0; row < tile.rows; ++row) {
-          out[row] = tile.weight == nullptr ? 1 : tile.weight[row];
-        }
+        std::copy_n(tile.weight == nullptr ? ones.data() : tile.weight, tile.rows, out);
         break;
       case Output::dense:
         for (Index row = 0; row < tile.rows; ++row) {
-          for (const Values& column : tile.dense) *out++ = column.high[row];
+          for (Index j = 0; j < width; ++j) out[(row * width) + j] = tile.dense[j].high[row];
         }
         break;
       case Output::design:
         std::fill_n(out, tile.rows * width, 0);
-        for (Index row = 0; row < tile.rows; ++row)
-          predictor_->write_design(row, out + (row * width));
+        for (Index row = 0; row < tile.rows; ++row) {
+          predictor_->for_each_entry(row, [&](Index column, DoubleDouble value) {
+            out[(row * width) + column] = value.high;
+          });
+        }
         break;
     }
+    for (const Index row : blanks_) std::fill_n(out + (row * width), width, NAN);
   }
 
   Index response_column() const {
-    const Solution* solution = request_.solution;
-    const Index column = solution == nullptr
+    const Index column = solution_ == nullptr
                              ? request_.plan.width() - 1
-                             : solution->design->arrangement->dense_columns[solution->position()];
+                             : solution_->design->arrangement->dense_columns[solution_->position()];
     if (column <= 0 || column >= request_.plan.width()) throw DataError("there is no response");
     return column;
   }
@@ -133,6 +182,8 @@ class PartEvaluation {
   const Evaluation& request_;
   const Part& part_;
   TileBuilder builder_;
+  std::unique_ptr<GroupRouter> router_;
+  const Solution* solution_ = nullptr;  // of the rows at hand
   std::unique_ptr<Predictor> predictor_;
   std::vector<Index> blanks_;
 };
@@ -140,9 +191,12 @@ class PartEvaluation {
 }  // namespace
 
 Index Evaluation::width(Output output) const {
-  if (!needs_solution(output)) return output == Output::dense ? plan.width() - 1 : 1;
-  if (solution == nullptr) throw DataError("this output needs a solution");
-  return output == Output::design ? solution->design->layout->width : 1;
+  if (needs_solution(output) && solutions == nullptr)
+    throw DataError("this output needs a solution");
+  if (output < Output::dense) return 1;
+  if (solutions != nullptr && solutions->has_groups())
+    throw DataError("groups have no common design");
+  return output == Output::dense ? plan.width() - 1 : solutions->find(0)->design->layout->width;
 }
 
 void Evaluation::run(const Part& part, const Batch& batch, Job& job,

@@ -5,14 +5,26 @@
 #include <span>
 
 #include "design/tile_builder.hpp"
-#include "solve/solution.hpp"
+#include "estimate/solutions.hpp"
 
 namespace gramfit {
 
-enum class Output : std::uint8_t { fit, residual, variance, response, weight, dense, design };
+enum class Output : std::uint8_t {
+  fit,
+  residual,
+  variance,
+  error_variance,
+  mse,
+  df,
+  response,
+  weight,
+  dense,
+  design
+};
 
 // What becomes of a row that the fit cannot determine. `ignore` takes redundant columns as 0.
-enum class Unseen : std::uint8_t { raise, nan, ignore };
+// `require` is `raise` for rows that should be the fitted ones.
+enum class Unseen : std::uint8_t { raise, nan, ignore, require };
 
 struct Evaluation {
   // The numbers in a row of an output. Throws DataError if it needs a solution that is not there.
@@ -23,8 +35,7 @@ struct Evaluation {
 
   const Plan& plan;
   std::vector<Output> outputs;
-  const Solution* solution = nullptr;
-  const double* meat = nullptr;
+  const Solutions* solutions = nullptr;  // with groups, each row goes to its own
   Unseen unseen = Unseen::raise;
 };
 

@@ -4,14 +4,13 @@
 #include <cmath>
 
 #include "kernels/combine.hpp"
+#include "solve/sandwich.hpp"
 
 namespace gramfit {
 namespace {
 
-// Double precision serves while no more than this many times the result cancels.
-constexpr double most_cancellation = 1e4;
-
-// How far a row may stray from a dependence, relative to its terms.
+// How far a row may stray from a dependence, relative to its plain numbers, which may have
+// been rounded on their way.
 constexpr double dependence_slack = 1e-7;
 
 constexpr std::int32_t unseen_code = -1;
@@ -31,12 +30,6 @@ Panel zeroed_panel(Index rows, Index columns) {
   Panel panel(rows, columns);
   std::fill(panel[0], panel[columns], 0);
   return panel;
-}
-
-DoubleDouble dense_value(const Tile& tile, Index column, Index row) {
-  if (column == 0) return {1};
-  const auto [high, low] = tile.dense[column - 1];
-  return {high[row], low == nullptr ? 0 : low[row]};
 }
 
 template <typename Number>
@@ -62,11 +55,12 @@ Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& l
       known_codes_(plan.factor_count),
       codes_(plan.factor_count),
       results_(most_rows_, result_count) {
-  design_.layout->check(plan, design_.labels);
+  design_.layout->check(plan, *design_.layout->labels);
   if (std::ranges::count(arrangement_.numbers().columns, 0) > 0) {
     throw DataError("the model's columns do not suit its plan");
   }
   for (const TermColumns& term : design_.layout->terms) {
+    if (!term.factors.empty()) factor_terms_.push_back(&term);
     for (const Index factor : term.factors) {
       if (!codes_[factor].empty()) continue;
       factors_used_.push_back(factor);
@@ -79,7 +73,7 @@ Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& l
 
 void Predictor::load(const Tile& tile) {
   tile_ = &tile;
-  is_centred_ = any_unseen_ = false;
+  is_centred_ = is_whitened_ = any_unseen_ = false;
   std::ranges::fill(unseen_, none);
   for (const Index factor : factors_used_) {
     std::vector<std::int32_t>& known = known_codes_[factor];
@@ -89,7 +83,8 @@ void Predictor::load(const Tile& tile) {
       if (!tile.keeps(row)) continue;
       const std::int32_t given = tile.codes[factor][row];
       std::int32_t& code = known[given];
-      if (code == not_looked_up) code = design_.labels[factor].find(labels_[factor][given]);
+      if (code == not_looked_up)
+        code = (*design_.layout->labels)[factor].find(labels_[factor][given]);
       codes_[factor][row] = std::max(code, 0);
       if (code != unseen_code || unseen_[row] != none) continue;
       unseen_[row] = factor;
@@ -167,7 +162,7 @@ void Predictor::evaluate(bool as_residuals, double* out) {
 
 const double* Predictor::fit() {
   const double size = design_.columns[solution_.position()].norm;
-  const bool cancels = solution_.term_size > most_cancellation * size;
+  const bool cancels = solution_.term_size > most_cancellation_in_double * size;
   cancels ? evaluate<DoubleDoubleVector>(false, results_[fits])
           : evaluate<Vector>(false, results_[fits]);
   return results_[fits];
@@ -175,7 +170,7 @@ const double* Predictor::fit() {
 
 const double* Predictor::residuals() {
   double* out = results_[residual_values];
-  const bool cancels = solution_.term_size > most_cancellation * std::sqrt(solution_.sse);
+  const bool cancels = solution_.term_size > most_cancellation_in_double * std::sqrt(solution_.sse);
   cancels ? evaluate<DoubleDoubleVector>(true, out) : evaluate<Vector>(true, out);
   return out;
 }
@@ -185,10 +180,8 @@ void Predictor::centre() {
   const Index count = design_.slope_count();
   if (centred_.empty()) {
     centred_ = zeroed_panel(most_rows_, 2 * count);
-    const std::vector<double> inverse = design_.factorization.inverse_diagonal();
-    for (Index j = 0; j < count; ++j) {
-      ill_conditioned_ |= std::sqrt(inverse[j]) * design_.columns[j].norm > most_cancellation;
-    }
+    design_.require_factored();
+    ill_conditioned_ = design_.condition() > most_cancellation_in_double;
   }
   const auto column_of = [&](Index j) {
     return DoubleDoubleRow{centred_[2 * j], centred_[(2 * j) + 1]};
@@ -241,6 +234,7 @@ void Predictor::eliminate(Index slope, double* out) const {
 }
 
 const Panel& Predictor::whitened() {
+  if (std::exchange(is_whitened_, true)) return whitened_;
   centre();
   if (whitened_.empty()) whitened_ = zeroed_panel(most_rows_, design_.rank - design_.level_count());
   for (Index j = 0, kept = 0; j < design_.slope_count(); ++j) {
@@ -249,35 +243,41 @@ const Panel& Predictor::whitened() {
   return whitened_;
 }
 
-const double* Predictor::variance(const double* meat) {
+const double* Predictor::variance() {
   const Panel& z = whitened();
   const Index rows = tile_->rows;
-  const Index rank = design_.rank;
-  const Index levels = design_.level_count();
   double* out = results_[variances];
-  double* product = results_[first_scratch];
-  std::fill_n(out, rows, levels == 0 ? 0 : 1 / design_.level_weights[0].high);
+  std::fill_n(out, rows, design_.level_count() == 0 ? 0 : 1 / design_.level_weights[0].high);
   for (Index row = 0; !levels_.empty() && row < rows; ++row) {
     out[row] = 1 / design_.level_weights[levels_[row]].high;
   }
-  for (Index row = 0; meat != nullptr && levels > 0 && row < rows; ++row) {
-    const double* entries = meat + (level(row) * rank);
-    double cross = 0;
-    for (Index j = levels; j < rank; ++j) cross += entries[j] * z[j - levels][row];
-    out[row] = (out[row] * entries[level(row)]) + (2 * cross * std::sqrt(out[row]));
-  }
-  for (Index j = 0; j < rank - levels; ++j) {
-    if (meat != nullptr) {
-      const double* entries = meat + ((levels + j) * rank) + levels;
-      combine<Vector>(
-          rank - levels, [&](Index k) { return DoubleDouble{entries[k]}; }, z[0], z.stride(), 0,
-          rows, product);
-    }
-    const double* own = z[j];
-    const double* other = meat == nullptr ? own : product;
-    for (Index row = 0; row < rows; ++row) out[row] += own[row] * other[row];
+  for (Index j = 0; j < design_.rank - design_.level_count(); ++j) {
+    const double* values = z[j];
+    for (Index row = 0; row < rows; ++row) out[row] += values[row] * values[row];
   }
   return out;
+}
+
+std::vector<double> Predictor::error_variances() {
+  const Index rows = tile_->rows;
+  const bool is_known = solution_.has_errors && solution_.df_resid() > 0;
+  if (!is_known || !solution_.sandwich) return std::vector(rows, is_known ? solution_.mse() : NAN);
+  const Panel& z = whitened();
+  const Index first_slope = std::min<Index>(design_.level_count(), 1);
+  const Index slopes = design_.rank - design_.level_count();
+  WhitenedRows whitened_rows{{rows, first_slope + slopes}, SparseRows(rows)};
+  for (Index row = 0; row < rows; ++row) {
+    if (!tile_->keeps(row)) continue;
+    for (Index j = 0; j < slopes; ++j) whitened_rows.dense[row][first_slope + j] = z[j][row];
+    if (first_slope == 0) continue;
+    const double share = 1 / std::sqrt(design_.level_weights[level(row)].high);
+    if (level(row) == 0) {
+      whitened_rows.dense[row][0] = share;
+    } else {
+      whitened_rows.levels[row] = {{level(row), {share}}};
+    }
+  }
+  return solution_.sandwich->variances(whitened_rows, {});
 }
 
 const double* Predictor::undetermined() {
@@ -288,31 +288,28 @@ const double* Predictor::undetermined() {
   double* out = results_[strays];
   double* residual = results_[first_scratch];
   double* allowed = results_[second_scratch];
+  const double* leverages = nullptr;
   std::fill_n(out, rows, 0);
   for (Index j = 0; j < design_.slope_count(); ++j) {
     if (factorization.keeps(j)) continue;
     eliminate(j, residual);
-    std::fill_n(allowed, rows, 4 * factorization.threshold(j) / std::sqrt(design_.mean_weight));
-    for (Index k = 0; k <= j; ++k) {
-      const double share = dependence_slack * std::abs(factorization.eliminator()[j].high[k]);
+    const double doubt = 4 * factorization.threshold(j);
+    std::fill_n(allowed, rows, doubt / std::sqrt(design_.mean_weight));
+    for (const Index k : arrangement_.numbers().positions) {
+      const double share =
+          k > j ? 0 : dependence_slack * std::abs(factorization.eliminator()[j].high[k]);
       const double* values = centred_[2 * k];
       if (share == 0) continue;
       for (Index row = 0; row < rows; ++row) allowed[row] += share * std::abs(values[row]);
     }
-    for (Index row = 0; row < rows; ++row)
-      out[row] += std::abs(residual[row]) > allowed[row] ? 1 : 0;
-  }
-  return out;
-}
-
-void Predictor::write_design(Index row, double* out) const {
-  if (design_.layout->intercept) *out = 1;
-  for (const TermColumns& term : design_.layout->terms) {
-    const Index start = offset(term, row);
-    for (std::size_t i = 0; start != none && i < term.columns.size(); ++i) {
-      out[start + term.positions[i]] = dense_value(*tile_, term.columns[i], row).high;
+    for (Index row = 0; row < rows; ++row) {
+      if (std::abs(residual[row]) <= allowed[row] || !tile_->keeps(row)) continue;
+      // The dependence itself is known less well far from the fitted rows.
+      if (leverages == nullptr) leverages = variance();
+      if (!(std::abs(residual[row]) <= doubt * std::sqrt(leverages[row]))) out[row] = 1;
     }
   }
+  return out;
 }
 
 }  // namespace gramfit

@@ -9,6 +9,12 @@
 
 namespace gramfit {
 
+inline DoubleDouble dense_value(const Tile& tile, Index column, Index row) {
+  if (column == 0) return {1};
+  const auto [high, low] = tile.dense[column - 1];
+  return {high[row], low == nullptr ? 0 : low[row]};
+}
+
 // Applies a solution to tiles. Each result is a column that lasts until the next `load`, and means
 // nothing in rows that are left out or have an unseen level.
 //
@@ -29,20 +35,38 @@ class Predictor {
   const double* fit();  // without the offset
   const double* residuals();
 
-  // xᵀ(XᵀWX)⁻¹x, or the sandwich if `meat`, which is rank × rank, is not null.
-  const double* variance(const double* meat = nullptr);
+  const double* variance();  // xᵀ(XᵀWX)⁻¹x
 
-  // A column for each kept slope; see `Design::whiten`.
-  const Panel& whitened();
-  Index level(Index row) const { return levels_.empty() ? 0 : levels_[row]; }
+  // What multiplies `variance` to give the fit's: the MSE, or see `Sandwich::variances`.
+  std::vector<double> error_variances();
 
   // Nonzero in rows that break a dependence among the fitted columns. Null if there is none.
   const double* undetermined();
 
-  // Writes a row of the design, which starts as zeros.
-  void write_design(Index row, double* out) const;
+  // Calls `visit(design column, value)` for a row's entries in the terms that have factors.
+  template <typename Visit>
+  void for_each_factor_entry(Index row, Visit&& visit) const {
+    for (const TermColumns* term : factor_terms_) visit_term(*term, row, visit);
+  }
+
+  // The same for the whole row of the design.
+  template <typename Visit>
+  void for_each_entry(Index row, Visit&& visit) const {
+    if (design_.layout->intercept) visit(0, DoubleDouble{1});
+    for (const TermColumns& term : design_.layout->terms) visit_term(term, row, visit);
+  }
 
  private:
+  template <typename Visit>
+  void visit_term(const TermColumns& term, Index row, Visit&& visit) const {
+    const Index start = offset(term, row);
+    for (std::size_t i = 0; start != none && i < term.columns.size(); ++i) {
+      visit(start + term.positions[i], dense_value(*tile_, term.columns[i], row));
+    }
+  }
+
+  Index level(Index row) const { return levels_.empty() ? 0 : levels_[row]; }
+  const Panel& whitened();  // a column for each kept slope; see `Design::whiten`
   Index offset(const TermColumns& block, Index row) const;
   template <typename Number>
   void evaluate(bool as_residuals, double* out);
@@ -58,6 +82,7 @@ class Predictor {
   bool ill_conditioned_ = false;
   Lines ahead_;
   const Tile* tile_ = nullptr;
+  std::vector<const TermColumns*> factor_terms_;
   std::vector<Index> factors_used_;
   std::vector<std::vector<std::int32_t>> known_codes_;  // by factor, then by the tile's code
   std::vector<std::vector<std::int32_t>> codes_;        // by factor, then by row
@@ -68,6 +93,7 @@ class Predictor {
   Panel centred_;  // each slope's high and low parts
   bool is_centred_ = false;
   Panel whitened_;
+  bool is_whitened_ = false;
 };
 
 }  // namespace gramfit

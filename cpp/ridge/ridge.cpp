@@ -53,19 +53,26 @@ double effective_df(const Design& design, const std::vector<double>& diagonal) {
 
 }  // namespace
 
-std::vector<RidgeSolution> solve_ridge(const Sums& sums, Index group,
-                                       const std::shared_ptr<const Layout>& layout,
-                                       const RidgeOptions& options,
-                                       std::span<const Index> responses, const Schedule& schedule) {
+std::vector<Solution> Ridge::solve(const Problem& problem, const Schedule& schedule) const {
+  const auto& [sums, group, layout, responses, chosen] = problem;
+  RidgeOptions options = options_;
+  if (chosen) {
+    options.choice = RidgeOptions::Choice::given;
+    options.alpha = *chosen;
+  }
   const Penalty penalty = choose_penalty(sums, group, *layout, options, responses, schedule);
-  std::vector<RidgeSolution> result(responses.size());
+  std::vector<Solution> result(responses.size());
   for (const double alpha : std::set(penalty.alphas.begin(), penalty.alphas.end())) {
     std::vector<double> diagonal = penalty.factors;
     for (double& value : diagonal) value *= alpha;
-    const std::vector<Solution> solutions = solve(sums, group, layout, diagonal, schedule);
+    const std::vector<Solution> solutions = gramfit::solve(sums, group, layout, diagonal, schedule);
     const double df = effective_df(*solutions.front().design, diagonal);
     for (std::size_t i = 0; i < responses.size(); ++i) {
-      if (penalty.alphas[i] == alpha) result[i] = {solutions.at(responses[i]), alpha, df};
+      if (penalty.alphas[i] != alpha) continue;
+      result[i] = solutions.at(responses[i]);
+      result[i].alpha = alpha;
+      result[i].parameters = df;
+      result[i].has_errors = false;
     }
   }
   return result;

@@ -1,11 +1,10 @@
 // Ridge regression from the sums, at a given penalty or at one that the data choose.
 #pragma once
 
-#include <memory>
-#include <span>
+#include <utility>
 #include <vector>
 
-#include "solve/solution.hpp"
+#include "estimate/estimator.hpp"
 
 namespace gramfit {
 
@@ -20,18 +19,15 @@ struct RidgeOptions {
   bool standardize = false;
 };
 
-struct RidgeSolution {
-  Solution solution;
-  double alpha;
-  double effective_df;  // the trace of the hat matrix, which counts the intercept
-};
+// Each response chooses its own penalty. A solution's `parameters` are the trace of its hat matrix.
+class Ridge final : public Estimator {
+ public:
+  explicit Ridge(RidgeOptions options) : options_(std::move(options)) {}
 
-// A solution for each of `responses`, which are positions among the layout's, from one group's
-// sums or, for `none`, from all. Each response chooses its own penalty. The layout has the level
-// codes of `sums`. Threads may call this side by side.
-std::vector<RidgeSolution> solve_ridge(const Sums& sums, Index group,
-                                       const std::shared_ptr<const Layout>& layout,
-                                       const RidgeOptions& options,
-                                       std::span<const Index> responses, const Schedule& schedule);
+  std::vector<Solution> solve(const Problem& problem, const Schedule& schedule) const override;
+
+ private:
+  RidgeOptions options_;
+};
 
 }  // namespace gramfit

@@ -1,7 +1,10 @@
 #include "solve/cross_products.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
+
+#include "solve/design.hpp"
 
 namespace gramfit {
 namespace {
@@ -106,36 +109,47 @@ CrossProducts::CrossProducts(const Moments& moments, const Arrangement& arrangem
                        [&](Index i, Index j, DoubleDouble sum) { gram.set(i, j, sum); });
     }
   }
-  if (level_weights.empty()) return;
-  const TermColumns& levels = arrangement.levels;
-  for_each_product(moments, levels, nullptr, levels, nullptr,
-                   [&](Index level, Index, DoubleDouble sum) { level_weights[level] = sum; });
-  for (const TermColumns& block : blocks) {
-    for_each_product(
-        moments, levels, nullptr, block, gaps,
-        [&](Index level, Index j, DoubleDouble sum) { level_sums[level].set(j, sum); });
+  if (!level_weights.empty()) {
+    const TermColumns& levels = arrangement.levels;
+    for_each_product(moments, levels, nullptr, levels, nullptr,
+                     [&](Index level, Index, DoubleDouble sum) { level_weights[level] = sum; });
+    for (const TermColumns& block : blocks) {
+      for_each_product(
+          moments, levels, nullptr, block, gaps,
+          [&](Index level, Index j, DoubleDouble sum) { level_sums[level].set(j, sum); });
+    }
+  }
+  measure(moments, arrangement);
+}
+
+// A cell is summed about the shift of all the rows, so its errors follow their spread too.
+void CrossProducts::measure(const Moments& moments, const Arrangement& arrangement) {
+  norms.resize(size);
+  for (Index j = 0; j < size; ++j) {
+    const Index column = arrangement.dense_columns[j];
+    const double own = gram[j][j].high;
+    if (!std::isfinite(own)) throw DataError("the sums are damaged: no rows could have given them");
+    norms[j] = std::sqrt(std::max({0.0, own, column == 0 ? 0 : moments.at(column, column).high}));
+    if (own > 0 && std::sqrt(own) > rounding_noise * norms[j]) continue;
+    for (Index i = 0; i < size; ++i) gram.set(i, j, {});
+    for (Index level = 0; level < level_sums.rows(); ++level) level_sums[level].set(j, {});
   }
 }
 
 DoubleDoubleMatrix CrossProducts::means() const {
   DoubleDoubleMatrix result(level_sums.rows(), size);
   for (Index level = 0; level < result.rows(); ++level) {
+    if (!(level_weights[level].high > 0)) continue;
     add_scaled(result[level], DoubleDouble{1} / level_weights[level], level_sums[level], 0, size);
   }
   return result;
 }
 
-void CrossProducts::centre(const DoubleDoubleMatrix& centres, bool centres_are_means) {
-  for (Index level = 0; level < centres.rows(); ++level) {
-    const ConstDoubleDoubleRow centre = centres[level];
-    const DoubleDoubleRow moments = level_sums[level];
+void CrossProducts::centre(const DoubleDoubleMatrix& level_means) {
+  for (Index level = 0; level < level_means.rows(); ++level) {
+    const ConstDoubleDoubleRow mean = level_means[level];
     for (Index i = 0; i < size; ++i) {
-      if (centre.high[i] != 0) add_scaled(gram[i], -centre[i], moments, i, size);
-    }
-    if (centres_are_means) continue;
-    add_scaled(moments, -level_weights[level], centre, 0, size);
-    for (Index i = 0; i < size; ++i) {
-      if (moments.high[i] != 0) add_scaled(gram[i], -moments[i], centre, i, size);
+      if (mean.high[i] != 0) add_scaled(gram[i], -mean[i], level_sums[level], i, size);
     }
   }
   gram.complete();

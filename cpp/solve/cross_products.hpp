@@ -8,7 +8,8 @@
 namespace gramfit {
 
 // The cross-products of a design, in an arrangement's order. Each slope and response is measured
-// from its `origin`.
+// from its `origin`. A column that is only rounding, as when x is 0 throughout a level in x:g, is
+// made exactly zero.
 struct CrossProducts {
   CrossProducts(const Moments& moments, const Arrangement& arrangement,
                 const std::vector<double>& origin);
@@ -16,14 +17,17 @@ struct CrossProducts {
   // Each level's weighted means.
   DoubleDoubleMatrix means() const;
 
-  // Measures each row from its level's centre. `gram` is then complete, and `level_sums` become
-  // the sums about the centres.
-  void centre(const DoubleDoubleMatrix& centres, bool centres_are_means);
+  // Measures each row from its level's means, and completes `gram`.
+  void centre(const DoubleDoubleMatrix& level_means);
 
   Index size;
   DoubleDoubleSymmetric gram;
   DoubleDoubleMatrix level_sums;
   std::vector<DoubleDouble> level_weights;
+  std::vector<double> norms;  // what each column's rounding errors are relative to
+
+ private:
+  void measure(const Moments& moments, const Arrangement& arrangement);
 };
 
 // The shift where the levels make up for it, which they do for a column without factors, else 0.

@@ -1,25 +1,12 @@
+#include "solve/design.hpp"
+
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "solve/solution.hpp"
+#include "columns/errors.hpp"
 
 namespace gramfit {
-namespace {
-
-// Sets `centred` to the slopes' part of the contrast that picks one level's coefficient.
-void centre_level(const Design& design, Index level, DoubleDoubleMatrix& centred) {
-  const Index baseline = design.arrangement->baseline;
-  const Index count = design.slope_count();
-  centred.set_zero();
-  if (baseline != none && level != baseline) {
-    add_scaled(centred[0], {1}, design.means[baseline], 0, count);
-  } else {
-    for (Index j = 0; j < count; ++j) centred[0].high[j] = -design.origin[j];
-  }
-  add_scaled(centred[0], {-1}, design.means[level], 0, count);
-}
-
-}  // namespace
 
 void refuse_huge_matrix(Index rows, Index columns) {
   if (rows * columns * Index{sizeof(double)} <= limits::sum_bytes) return;
@@ -28,59 +15,134 @@ void refuse_huge_matrix(Index rows, Index columns) {
                   std::to_string(limits::sum_bytes >> 30) + " GiB. Use fewer levels or clusters.");
 }
 
-Matrix Design::whiten(const double* contrasts, Index count) const {
-  refuse_huge_matrix(count, rank);
-  Matrix result(count, rank);
-  DoubleDoubleMatrix scratch(1, arrangement->size());
-  const DoubleDoubleRow centred = scratch[0];
-  std::vector<DoubleDouble> shares(level_count());
-  for (Index row = 0; row < count; ++row, contrasts += layout->width) {
-    DoubleDouble contrasted;
-    for (Index level = 0; level < level_count(); ++level) {
-      shares[level] = {contrasts[arrangement->level_columns[level]]};
-      if (level != arrangement->baseline) contrasted = contrasted + shares[level];
-    }
-    DoubleDouble constant = contrasted;
-    if (arrangement->baseline != none) {
-      constant = shares[arrangement->baseline];
-      shares[arrangement->baseline] = constant - contrasted;
-    }
-    for (Index j = 0; j < slope_count(); ++j) {
-      centred.set(j, DoubleDouble{contrasts[arrangement->slope_columns[j]]} -
-                         (constant * DoubleDouble{origin[j]}));
-    }
-    for (Index level = 0; level < level_count(); ++level) {
-      if (shares[level].high == 0) continue;
-      result[row][level] = shares[level].high / std::sqrt(level_weights[level].high);
-      add_scaled(centred, -shares[level], means[level], 0, slope_count());
-    }
-    factorization.whiten(centred, result[row] + level_count());
-  }
-  return result;
+double squared_norm(const WhitenedRows& rows, Index row) {
+  const double* dense = rows.dense[row];
+  double sum = std::inner_product(dense, dense + rows.dense.columns, dense, 0.0);
+  for (const Entry& entry : rows.levels[row]) sum += entry.value.high * entry.value.high;
+  return sum;
 }
 
-std::vector<double> Design::unit_errors() const {
-  std::vector<double> result(layout->width, NAN);
-  std::vector<double> values = factorization.inverse_diagonal();
-  for (Index j = 0; j < slope_count(); ++j) {
-    if (factorization.keeps(j)) result[arrangement->slope_columns[j]] = std::sqrt(values[j]);
-  }
-  values.resize(rank - level_count());
-  DoubleDoubleMatrix centred(1, arrangement->size());
+void Design::require_factored() const {
+  if (!is_factored()) throw DataError("this kind of fit has no leverages or standard errors");
+}
+
+void Design::centre(const SparseRow& row, SparseRow& shares, DoubleDoubleRow slopes) const {
   const Index baseline = arrangement->baseline;
-  for (Index level = 0; level < level_count(); ++level) {
-    centre_level(*this, level, centred);
-    factorization.whiten(centred[0], values.data());
-    double variance = 1 / level_weights[level].high;
-    if (baseline != none && level != baseline) variance += 1 / level_weights[baseline].high;
-    result[arrangement->level_columns[level]] =
-        std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), variance));
+  shares.clear();
+  std::fill_n(slopes.high, round_up(slope_count(), row_quantum), 0);
+  std::fill_n(slopes.low, round_up(slope_count(), row_quantum), 0);
+  DoubleDouble constant;
+  DoubleDouble contrasted;
+  for (const auto& [column, value] : row) {
+    const Index place = arrangement->places[column];
+    if (place >= 0) {
+      slopes.set(place, value);
+    } else if (~place == baseline) {
+      constant = value;
+    } else {
+      shares.push_back({~place, value});
+      contrasted = contrasted + value;
+    }
+  }
+  if (baseline == none) constant = contrasted;
+  if (const DoubleDouble rest = constant - contrasted; baseline != none && rest.high != 0) {
+    shares.push_back({baseline, rest});
+  }
+  for (const Index j : arrangement->numbers().positions) {
+    if (constant.high != 0) slopes.add(j, -loose_product(constant, {origin[j]}));
+  }
+  for (const auto& [level, share] : shares) {
+    add_scaled(slopes, -share, means[level], 0, slope_count());
+  }
+}
+
+SparseRow Design::uncentre(const SparseRow& shares, DoubleDoubleRow slopes) const {
+  const Index baseline = arrangement->baseline;
+  SparseRow row;
+  DoubleDouble constant;
+  for (const auto& [level, share] : shares) {
+    add_scaled(slopes, share, means[level], 0, slope_count());
+    constant = constant + share;
+    if (level != baseline) row.push_back({arrangement->level_columns[level], share});
+  }
+  if (baseline != none && constant.high != 0) {
+    row.push_back({arrangement->level_columns[baseline], constant});
+  }
+  for (Index j = 0; j < slope_count(); ++j) {
+    const DoubleDouble value = slopes[j] + loose_product(constant, {origin[j]});
+    if (value.high != 0) row.push_back({arrangement->slope_columns[j], value});
+  }
+  return row;
+}
+
+WhitenedRows Design::whiten(std::span<const SparseRow> rows, const Schedule& schedule) const {
+  require_factored();
+  const Index first_slope = std::min<Index>(level_count(), 1);
+  const Index width = first_slope + rank - level_count();
+  refuse_huge_matrix(std::ssize(rows), width);
+  WhitenedRows result{{std::ssize(rows), width}, SparseRows(rows.size())};
+  factorization.whiten_rows(
+      [&](Index i, DoubleDoubleRow slopes) {
+        SparseRow& shares = result.levels[i];
+        centre(rows[i], shares, slopes);
+        for (auto& [level, share] : shares) {
+          share = {share.high / std::sqrt(level_weights[level].high)};
+          if (level == 0) result.dense[i][0] = share.high;
+        }
+        std::erase_if(shares, [](const Entry& entry) { return entry.column == 0; });
+      },
+      result.dense, first_slope, schedule);
+  return result;
+}
+
+Matrix Design::in_full(const WhitenedRows& rows) const {
+  refuse_huge_matrix(rows.dense.rows, rank);
+  const Index first_slope = std::min<Index>(level_count(), 1);
+  Matrix result(rows.dense.rows, rank);
+  for (Index i = 0; i < result.rows; ++i) {
+    std::copy_n(rows.dense[i], first_slope, result[i]);
+    std::copy(rows.dense[i] + first_slope, rows.dense[i + 1], result[i] + level_count());
+    for (const auto& [level, share] : rows.levels[i]) result[i][level] = share.high;
   }
   return result;
 }
 
-std::vector<double> Design::inflation() const {
-  std::vector<double> result = unit_errors();
+SparseRow Design::unwhiten(const double* whitened) const {
+  SparseRow shares;
+  for (Index level = 0; level < level_count(); ++level) {
+    if (whitened[level] == 0) continue;
+    shares.push_back({level, exact_product(whitened[level], std::sqrt(level_weights[level].high))});
+  }
+  DoubleDoubleMatrix slopes(1, slope_count());
+  factorization.unwhiten(whitened + level_count(), slopes[0]);
+  return uncentre(shares, slopes[0]);
+}
+
+SparseRows Design::unit_rows(Index first, Index last) {
+  SparseRows rows;
+  rows.reserve(last - first);
+  for (Index column = first; column < last; ++column) rows.push_back({{column, {1}}});
+  return rows;
+}
+
+std::vector<double> Design::unit_errors(const Schedule& schedule) const {
+  std::vector<double> result(layout->width, NAN);
+  if (!is_factored()) return result;
+  const std::vector<double> variances = factorization.inverse_diagonal();
+  for (Index j = 0; j < slope_count(); ++j) {
+    if (factorization.keeps(j)) result[arrangement->slope_columns[j]] = std::sqrt(variances[j]);
+  }
+  SparseRows rows;
+  for (const Index column : arrangement->level_columns) rows.push_back({{column, {1}}});
+  const WhitenedRows whitened = whiten(rows, schedule);
+  for (Index level = 0; level < level_count(); ++level) {
+    result[arrangement->level_columns[level]] = std::sqrt(squared_norm(whitened, level));
+  }
+  return result;
+}
+
+std::vector<double> Design::inflation(const Schedule& schedule) const {
+  std::vector<double> result = unit_errors(schedule);
   for (double& value : result) value *= value;
   for (Index j = 0; j < slope_count(); ++j) {
     result[arrangement->slope_columns[j]] *= columns[j].spread;
@@ -93,6 +155,15 @@ std::vector<double> Design::inflation() const {
     result[arrangement->level_columns[level]] *= level == arrangement->baseline ? NAN : spread;
   }
   return result;
+}
+
+double Design::condition() const {
+  const std::vector<double> variances = factorization.inverse_diagonal();
+  double most = 1;
+  for (Index j = 0; j < std::ssize(variances); ++j) {
+    most = std::max(most, std::sqrt(variances[j]) * columns[j].norm);
+  }
+  return most;
 }
 
 }  // namespace gramfit

@@ -19,14 +19,36 @@ constexpr double most_error_growth = 2e5;
 }  // namespace
 
 Factorization::Factorization(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,
-                             const Schedule& schedule, Matrix* root)
+                             const Schedule& schedule, Matrix* root, bool may_round)
     : eliminator_(std::ssize(tolerances)), pivots_(tolerances.size()) {
-  if (size() >= least_rounded_size) {
+  if (may_round && size() >= least_rounded_size) {
     rounded_ = factor_in_double(gram, tolerances, schedule, root);
     if (rounded_) return;
     eliminator_.set_zero();
   }
-  factor_in_double_double(gram, tolerances, schedule, root);
+  const DoubleDoubleSymmetric upper = factor_in_double_double(gram, tolerances, schedule);
+  for (Index i = 0; root != nullptr && i < size(); ++i) {
+    for (Index j = i; j < size(); ++j) (*root)[i][j] = upper[i].high[j] * scale(i);
+  }
+}
+
+void Factorization::for_each_row_of_root(const DoubleDoubleSymmetric& gram,
+                                         const Schedule& schedule,
+                                         const std::function<void(DoubleDoubleRow)>& visit) {
+  const Index size = gram.size();
+  std::vector<double> tolerances(size);
+  for (Index j = 0; j < size; ++j) tolerances[j] = 0x1p-50 * std::sqrt(std::abs(gram[j][j].high));
+  Factorization factors;
+  factors.eliminator_ = DoubleDoubleTriangle(size);
+  factors.pivots_.resize(size);
+  const DoubleDoubleSymmetric upper = factors.factor_in_double_double(gram, tolerances, schedule);
+  DoubleDoubleMatrix row(1, size);
+  for (Index i = 0; i < size; ++i) {
+    if (!factors.keeps(i)) continue;
+    row.set_zero();
+    for (Index j = i; j < size; ++j) row[0].set(j, upper[i][j] * DoubleDouble{factors.scale(i)});
+    visit(row[0]);
+  }
 }
 
 bool Factorization::settle(Index column, DoubleDouble pivot, std::span<const double> tolerances,
@@ -83,9 +105,9 @@ bool Factorization::factor_in_double(const DoubleDoubleSymmetric& gram,
   return true;
 }
 
-void Factorization::factor_in_double_double(const DoubleDoubleSymmetric& gram,
-                                            std::span<const double> tolerances,
-                                            const Schedule& schedule, Matrix* root) {
+DoubleDoubleSymmetric Factorization::factor_in_double_double(const DoubleDoubleSymmetric& gram,
+                                                             std::span<const double> tolerances,
+                                                             const Schedule& schedule) {
   constexpr Index band = 16;  // rows that stay in the cache while the earlier ones stream past
   DoubleDoubleSymmetric upper = gram;
   for (Index top = 0; top < size(); top += band) {
@@ -103,9 +125,7 @@ void Factorization::factor_in_double_double(const DoubleDoubleSymmetric& gram,
       }
     }
   }
-  for (Index i = 0; root != nullptr && i < size(); ++i) {
-    for (Index j = i; j < size(); ++j) (*root)[i][j] = upper[i].high[j] * scale(i);
-  }
+  return upper;
 }
 
 void Factorization::add_solution(ConstDoubleDoubleRow right, DoubleDoubleRow solution) const {
@@ -127,6 +147,52 @@ void Factorization::whiten(ConstDoubleDoubleRow vector, double* out) const {
     const Index count = std::min(i + 1, end) - start;
     *out++ =
         count > 0 ? scale(i) * dot(eliminator_[i].from(start), vector.from(start), count).high : 0;
+  }
+}
+
+// The kept rows of D^(−½) E.
+Matrix Factorization::whitener() const {
+  Matrix result(std::ranges::count_if(pivots_, [](const Pivot& each) { return each.scale != 0; }),
+                size());
+  for (Index i = 0, row = 0; i < size(); ++i) {
+    if (!keeps(i)) continue;
+    for (Index j = 0; j <= i; ++j) result[row][j] = eliminator_[i].high[j] * scale(i);
+    ++row;
+  }
+  return result;
+}
+
+void Factorization::whiten_rows(const std::function<void(Index, DoubleDoubleRow)>& fill,
+                                Matrix& out, Index first, const Schedule& schedule) const {
+  // A factorization in double is well conditioned, so many rows can be one product of matrices.
+  constexpr Index least_rows_in_product = 16;
+  const bool multiplies = rounded_ && out.rows >= least_rows_in_product;
+  const Matrix factors = multiplies ? whitener() : Matrix();
+  run_ranges(out.rows, schedule, [&](Index top, Index bottom) {
+    DoubleDoubleMatrix vector(1, size());
+    Matrix block(multiplies ? bottom - top : 0, size());
+    for (Index i = top; i < bottom; ++i) {
+      fill(i, vector[0]);
+      if (multiplies) {
+        std::copy_n(vector[0].high, size(), block[i - top]);
+      } else {
+        whiten(vector[0], out[i] + first);
+      }
+    }
+    for (Index start = 0; start < factors.rows; start += range_length) {
+      const Index end = std::min(start + range_length, factors.rows);
+      MatrixView left = block.view();
+      MatrixView right = factors.view(start, end);
+      left.columns = right.columns = end + (size() - factors.rows);  // the rest is zeros
+      multiply_by_transpose(left, right, out[top] + first + start, out.columns);
+    }
+  });
+}
+
+void Factorization::unwhiten(const double* whitened, DoubleDoubleRow vector) const {
+  for (Index i = 0; i < size(); ++i) {
+    const double residual = keeps(i) ? *whitened++ / scale(i) : 0;
+    vector.set(i, DoubleDouble{residual} - dot(eliminator_[i], vector, i + 1));
   }
 }
 

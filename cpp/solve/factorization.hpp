@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -20,8 +21,13 @@ class Factorization {
 
   // Factors the leading block of `gram`, as large as `tolerances`. If `root` is not null, it gets
   // the upper triangle R with RᵀR = G, whose rows for redundant columns are zeros.
+  // With `may_round`, a large matrix is factored in double if that keeps the promised digits.
   Factorization(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,
-                const Schedule& schedule, Matrix* root = nullptr);
+                const Schedule& schedule, Matrix* root = nullptr, bool may_round = true);
+
+  // Shows `visit` each row of that R which is not zeros, in double-double. It may spoil the row.
+  static void for_each_row_of_root(const DoubleDoubleSymmetric& gram, const Schedule& schedule,
+                                   const std::function<void(DoubleDoubleRow)>& visit);
 
   Index size() const { return std::ssize(pivots_); }
   bool keeps(Index column) const { return pivots_[column].scale != 0; }
@@ -38,6 +44,13 @@ class Factorization {
   // Writes D^(−½) E vector, an entry for each kept column.
   void whiten(ConstDoubleDoubleRow vector, double* out) const;
 
+  // The same for the vectors that `fill(i, vector)` gives, into the rows of `out` from `first` on.
+  void whiten_rows(const std::function<void(Index, DoubleDoubleRow)>& fill, Matrix& out,
+                   Index first, const Schedule& schedule) const;
+
+  // The reverse of `whiten`, into a vector of zeros.
+  void unwhiten(const double* whitened, DoubleDoubleRow vector) const;
+
   // The diagonal of G⁻¹.
   std::vector<double> inverse_diagonal() const;
 
@@ -50,9 +63,10 @@ class Factorization {
 
   bool factor_in_double(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,
                         const Schedule& schedule, Matrix* root);
-  void factor_in_double_double(const DoubleDoubleSymmetric& gram,
-                               std::span<const double> tolerances, const Schedule& schedule,
-                               Matrix* root);
+  DoubleDoubleSymmetric factor_in_double_double(const DoubleDoubleSymmetric& gram,
+                                                std::span<const double> tolerances,
+                                                const Schedule& schedule);
+  Matrix whitener() const;
   bool settle(Index column, DoubleDouble pivot, std::span<const double> tolerances,
               Index first_term = 0);
 

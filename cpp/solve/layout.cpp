@@ -44,8 +44,7 @@ void check_term(const CodedTerm& term) {
 // A factor's main effect, which with the intercept, if there is one, makes the constant.
 bool can_absorb(const CodedTerm& term, bool intercept) {
   const TermColumns& block = term.block;
-  return term.width >= least_absorbed_columns && block.factors.size() == 1 &&
-         block.columns == std::vector<Index>{0} &&
+  return block.factors.size() == 1 && block.columns == std::vector<Index>{0} &&
          std::ssize(block.level_offsets[0]) == term.width + (intercept ? 1 : 0);
 }
 
@@ -57,21 +56,24 @@ TermColumns moved(TermColumns block, Index distance) {
 }  // namespace
 
 Layout::Layout(bool has_intercept, const std::vector<CodedTerm>& coded_terms,
-               const std::vector<Index>& responses)
-    : intercept(has_intercept), width(has_intercept ? 1 : 0) {
-  Index absorbed = none;
+               const std::vector<Index>& responses, std::optional<Index> absorbed)
+    : intercept(has_intercept), width(has_intercept ? 1 : 0), must_absorb(absorbed.has_value()) {
+  Index largest = none;
   for (Index t = 0; t < std::ssize(coded_terms); ++t) {
     const CodedTerm& term = coded_terms[t];
     check_term(term);
     terms.push_back(moved(term.block, width));
     width += term.width;
-    if (can_absorb(term, intercept) &&
-        (absorbed == none || term.width > coded_terms[absorbed].width)) {
-      absorbed = t;
+    if (term.width >= least_absorbed_columns && can_absorb(term, intercept) &&
+        (largest == none || term.width > coded_terms[largest].width)) {
+      largest = t;
     }
   }
   plain = arrange(coded_terms, responses, none);
-  if (absorbed != none) absorbing = arrange(coded_terms, responses, absorbed);
+  const Index chosen = absorbed.value_or(largest);
+  if (chosen == none) return;
+  require(can_absorb(coded_terms.at(chosen), intercept));
+  absorbing = arrange(coded_terms, responses, chosen);
 }
 
 Arrangement Layout::arrange(const std::vector<CodedTerm>& coded,
@@ -111,6 +113,9 @@ Arrangement Layout::arrange(const std::vector<CodedTerm>& coded,
     last.positions.push_back(result.size());
     result.dense_columns.push_back(column);
   }
+  result.places.resize(width);
+  for (Index j = 0; j < result.slope_count(); ++j) result.places[result.slope_columns[j]] = j;
+  for (Index j = 0; j < result.level_count(); ++j) result.places[result.level_columns[j]] = ~j;
   return result;
 }
 

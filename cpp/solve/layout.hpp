@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -51,12 +52,15 @@ struct Arrangement {
   std::vector<TermColumns> blocks;   // first the slopes that have no factor, last the responses
   std::vector<Index> slope_columns;  // each slope's design column
   std::vector<Index> dense_columns;  // behind each slope and response
+  std::vector<Index> places;         // each design column's slope, or the complement of its level
 };
 
 class Layout {
  public:
+  // `absorbed` is the term whose factor must give the levels, or `none`. Without it the solver
+  // chooses.
   Layout(bool has_intercept, const std::vector<CodedTerm>& coded_terms,
-         const std::vector<Index>& responses);
+         const std::vector<Index>& responses, std::optional<Index> absorbed = {});
 
   // Throws DataError unless the dense columns and levels that the terms use are these.
   void check(const Plan& plan, const std::vector<LevelTable>& levels) const;
@@ -66,6 +70,8 @@ class Layout {
   std::vector<TermColumns> terms;  // with positions among the design columns
   Arrangement plain;
   std::optional<Arrangement> absorbing;  // if there is a large factor
+  bool must_absorb;
+  std::shared_ptr<const std::vector<LevelTable>> labels;  // behind each factor's codes, if known
 
  private:
   Arrangement arrange(const std::vector<CodedTerm>& coded, const std::vector<Index>& responses,

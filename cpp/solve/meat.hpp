@@ -1,15 +1,35 @@
-// The middle of a sandwich covariance, in the coordinates of `Design::whiten`.
 #pragma once
 
-#include "solve/solution.hpp"
+#include <vector>
+
+#include "solve/design.hpp"
 
 namespace gramfit {
 
-// Residuals are divided by this before they are squared, which keeps the sums in range.
-// It is 0 for an exact fit.
-double residual_unit(const Solution& solution);
+// M = Σ u uᵀ over some whitened rows u: the middle of a sandwich covariance.
+class Meat {
+ public:
+  Meat(WhitenedRows rows, Index level_count, const Schedule& schedule);
 
-// From the sums of the fit's rows, weighted by their squared residuals.
-Matrix meat(const Solution& solution, const Sums& reweighted);
+  // zᵀMz / zᵀz for each row z, of which none has more than one entry among its `levels`.
+  std::vector<double> ratios(const WhitenedRows& rows, const Schedule& schedule) const;
+
+  // A with A Aᵀ = Z M Zᵀ. `whitened` is Z, with a column for each level and kept slope.
+  Matrix root(const Matrix& whitened) const;
+
+  double largest_column_norm() const { return largest_; }
+
+ private:
+  // For a row of unit length, from its product with `gram_`.
+  double form(const double* dense, const double* product, const SparseRow& levels) const;
+
+  Matrix dense_;
+  SparseRows by_level_;    // each level's entries, by the number of their row
+  Matrix gram_;            // of the dense columns
+  Matrix level_products_;  // of each level with the dense columns
+  std::vector<double> norms_;
+  std::vector<double> level_norms_;
+  double largest_ = 0;
+};
 
 }  // namespace gramfit

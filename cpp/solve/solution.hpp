@@ -5,61 +5,58 @@
 #include <vector>
 
 #include "accumulate/sums.hpp"
-#include "solve/factorization.hpp"
-#include "solve/layout.hpp"
+#include "solve/design.hpp"
 
 namespace gramfit {
 
-// A factored design, which all responses share. Lists follow the arrangement.
-struct Design {
-  struct Column {
-    double norm;    // about the origin
-    double spread;  // the sum of squares about the mean, or about 0 without an intercept
-  };
+class Sandwich;
 
-  Index level_count() const { return arrangement->level_count(); }
-  Index slope_count() const { return arrangement->slope_count(); }
-
-  // For q contrasts L over the design columns, the q × rank matrix A with A Aᵀ = L (XᵀWX)⁻¹ Lᵀ.
-  // Its columns are the levels, then the kept slopes.
-  Matrix whiten(const double* contrasts, Index count) const;
+// One response's fit: y − origin = effects[level] + Σ slopes[j]·(xⱼ − origin[j]).
+struct Solution {
+  Index position() const { return design->slope_count() + response; }
 
   // By design column, with NaN where redundant.
-  std::vector<double> unit_errors() const;
-  std::vector<double> inflation() const;
+  std::vector<DoubleDouble> coefficients() const;
 
-  std::shared_ptr<const Layout> layout;
-  const Arrangement* arrangement = nullptr;
-  std::vector<LevelTable> labels;  // of each factor
-  double mean_weight = 1;
-  std::vector<double> origin;
-  std::vector<DoubleDouble> level_weights;
-  DoubleDoubleMatrix means;  // of each level, from the origin
-  std::vector<Column> columns;
-  Factorization factorization;
-  Index rank = 0;
-};
+  // Takes these coefficients, unless they are its own already. The sums of squares stay.
+  void adopt(std::span<const DoubleDouble> wanted);
 
-// One response's least squares: y − origin = effects[level] + Σ slopes[j]·(xⱼ − origin[j]).
-struct Solution {
-  std::vector<double> coefficients() const;  // by design column, with NaN where redundant
-  Index position() const { return design->slope_count() + response; }
+  double df_resid() const;
+  double df_test() const;  // of tests and intervals
+  double mse() const;      // NaN without residual degrees of freedom
+
+  // By design column, under the sandwich if there is one. NaN where there is none to be had.
+  std::vector<double> standard_errors(const Schedule& schedule) const;
 
   std::shared_ptr<const Design> design;
   Index response = 0;
   DoubleDoubleMatrix slopes;  // the first row; 0 where redundant
   std::vector<DoubleDouble> effects;
+  std::vector<DoubleDouble> adopted;  // empty unless the coefficients were given
   double sse = 0;
   double ssr = 0;
   double sst = 0;
   double term_size = 0;  // ‖y‖ + Σ |βⱼ|‖xⱼ‖: what cancels in the residuals
+
+  double alpha = 0;       // the penalty, as its estimator counts it
+  double parameters = 0;  // the rank, or the effective degrees of freedom
+  bool has_errors = true;
+  std::shared_ptr<const Sandwich> sandwich;
 };
 
-// A solution for each response, from one group's sums or, for `none`, from all.
-// `penalty` is empty, or adds to the diagonal of XᵀWX.
+// Double precision serves while no more than this many times the result cancels.
+inline constexpr double most_cancellation_in_double = 1e4;
+
+// Least squares for each response, from one group's sums or, for `none`, from all.
+// `penalty` is empty, or adds to the diagonal of XᵀWX. See `Factorization` for `may_round`.
 std::vector<Solution> solve(const Sums& sums, Index group,
                             const std::shared_ptr<const Layout>& layout,
-                            std::span<const double> penalty, const Schedule& schedule);
+                            std::span<const double> penalty, const Schedule& schedule,
+                            bool may_round = true);
+
+// For an estimator that finds its coefficients without factoring the design.
+Solution solution_at(const Sums& sums, Index group, const std::shared_ptr<const Layout>& layout,
+                     Index response, std::span<const DoubleDouble> coefficients);
 
 // R with RᵀR the cross-products of [X Y] without the intercept, about their `means`.
 struct Root {
@@ -68,7 +65,7 @@ struct Root {
 };
 Root root(const Sums& sums, const Layout& layout, const Schedule& schedule);
 
-// Throws DataError if a matrix of this shape is too large to hold.
-void refuse_huge_matrix(Index rows, Index columns);
+// The intercept's part in a level's coefficient.
+DoubleDouble origin_effect(const Solution& solution);
 
 }  // namespace gramfit

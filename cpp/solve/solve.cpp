@@ -8,9 +8,6 @@
 namespace gramfit {
 namespace {
 
-// The relative size under which a residual may be an artefact of our own rounding.
-constexpr double noise = 0x1p-47;
-
 // Up to this many columns, we can afford to drop just the redundant ones that R would.
 constexpr Index most_columns_in_order = 1500;
 
@@ -48,10 +45,10 @@ std::vector<double> measure(const CrossProducts& products, const Arrangement& ar
     const DoubleDouble squares = products.gram[j][j];
     const double raw = squares.high + (origin[j] * ((2 * sum.high) + (origin[j] * weight.high)));
     const double spread = intercept ? (squares - (sum * (sum / weight))).high : raw;
-    columns[j] = {std::sqrt(squares.high), std::max(spread, 0.0)};
+    columns[j] = {products.norms[j], std::max(spread, 0.0)};
     const bool is_slope = j < arrangement.slope_count();
     const double resolution = is_slope ? sums.resolution[arrangement.dense_columns[j]] : 0;
-    tolerances[j] = (resolution * std::sqrt(std::abs(raw))) + (noise * columns[j].norm);
+    tolerances[j] = (resolution * std::sqrt(std::abs(raw))) + (rounding_noise * columns[j].norm);
   }
   return tolerances;
 }
@@ -62,7 +59,7 @@ void penalize(CrossProducts& products, const Design& design, std::span<const dou
   for (Index j = 0; j < design.slope_count(); ++j) {
     const double amount = penalty[design.arrangement->slope_columns[j]];
     products.gram[j].add(j, {amount});
-    if (amount > 0) tolerances[j] = noise * design.columns[j].norm;
+    if (amount > 0) tolerances[j] = rounding_noise * design.columns[j].norm;
   }
   if (!design.layout->intercept || penalty[0] == 0) return;
   DoubleDoubleMatrix row(1, products.size);
@@ -74,27 +71,36 @@ void penalize(CrossProducts& products, const Design& design, std::span<const dou
   }
 }
 
-// Gives the centred cross-products.
-DoubleDoubleSymmetric factor(Design& design, const Sums& sums, const Moments& moments,
-                             std::span<const double> penalty, const Schedule& schedule) {
+// Gives the centred cross-products, and their tolerances.
+DoubleDoubleSymmetric centre(Design& design, const Sums& sums, const Moments& moments,
+                             std::span<const double> penalty, std::vector<double>& tolerances) {
   const Arrangement& arrangement = *design.arrangement;
   refuse_width(arrangement);
   refuse_huge_matrix(4 * arrangement.level_count(), arrangement.size());
   design.origin = choose_origin(moments, arrangement);
   CrossProducts products(moments, arrangement, design.origin);
-  std::vector<double> tolerances =
+  tolerances =
       measure(products, arrangement, sums, design.origin, design.layout->intercept, design.columns);
   if (!penalty.empty()) penalize(products, design, penalty, tolerances);
   design.means = products.means();
-  products.centre(design.means, true);
+  products.centre(design.means);
   design.level_weights = std::move(products.level_weights);
-  design.factorization =
-      Factorization(products.gram, std::span(tolerances).first(design.slope_count()), schedule);
+  return std::move(products.gram);
+}
+
+// Gives the centred cross-products.
+DoubleDoubleSymmetric factor(Design& design, const Sums& sums, const Moments& moments,
+                             std::span<const double> penalty, const Schedule& schedule,
+                             bool may_round) {
+  std::vector<double> tolerances;
+  DoubleDoubleSymmetric gram = centre(design, sums, moments, penalty, tolerances);
+  design.factorization = Factorization(gram, std::span(tolerances).first(design.slope_count()),
+                                       schedule, nullptr, may_round);
   design.rank = design.level_count();
   for (Index j = 0; j < design.slope_count(); ++j) {
     design.rank += design.factorization.keeps(j) ? 1 : 0;
   }
-  return std::move(products.gram);
+  return gram;
 }
 
 // Absorbing a factor puts it first. If an earlier column then proves redundant, R would have kept
@@ -102,6 +108,7 @@ DoubleDoubleSymmetric factor(Design& design, const Sums& sums, const Moments& mo
 bool absorption_stands(const Design& design) {
   const auto is_empty = [](DoubleDouble weight) { return !(weight.high > 0); };
   if (std::ranges::any_of(design.level_weights, is_empty)) return false;
+  if (design.layout->must_absorb) return true;
   const Arrangement& arrangement = *design.arrangement;
   for (Index j = 0; j < design.slope_count(); ++j) {
     if (design.factorization.keeps(j) || design.layout->width > most_columns_in_order) continue;
@@ -128,16 +135,6 @@ DoubleDouble find_slopes(Solution& solution, const DoubleDoubleSymmetric& gram) 
   return gram[position][position] - dot(slopes, moments, count) - dot(slopes, rest, count);
 }
 
-// The intercept's part in a level's coefficient.
-DoubleDouble origin_effect(const Solution& solution) {
-  const Design& design = *solution.design;
-  DoubleDouble effect{design.origin[solution.position()]};
-  for (Index j = 0; j < design.slope_count(); ++j) {
-    effect = effect - loose_product(solution.slopes[0][j], {design.origin[j]});
-  }
-  return effect;
-}
-
 DoubleDouble total_squares(const Moments& moments, Index column, bool centred) {
   const DoubleDouble sum = moments.at(0, column);
   if (centred) return moments.at(column, column) - (sum * (sum / moments.at(0, 0)));
@@ -145,59 +142,109 @@ DoubleDouble total_squares(const Moments& moments, Index column, bool centred) {
   return moments.at(column, column) + (shift * (sum + sum + (shift * moments.at(0, 0))));
 }
 
-void complete(Solution& solution, const DoubleDoubleSymmetric& gram, const Moments& moments,
-              std::span<const double> penalty) {
+// The effect that leaves a level's residuals a mean of 0.
+DoubleDouble best_effect(const Solution& solution, Index level) {
+  const ConstDoubleDoubleRow means = solution.design->means[level];
+  return means[solution.position()] -
+         dot(solution.slopes[0], means, solution.design->slope_count());
+}
+
+// Sets the sums of squares from the error's, which may be only rounding.
+void set_squares(Solution& solution, DoubleDouble sse, const Moments& moments,
+                 bool is_least_squares) {
   const Design& design = *solution.design;
   const Index position = solution.position();
-  DoubleDouble sse = find_slopes(solution, gram);
-  const ConstDoubleDoubleRow slopes = std::as_const(solution.slopes)[0];
-  solution.effects.resize(design.level_count());
-  for (Index level = 0; level < design.level_count(); ++level) {
-    const ConstDoubleDoubleRow means = design.means[level];
-    solution.effects[level] = means[position] - dot(slopes, means, design.slope_count());
-  }
   solution.term_size = design.columns[position].norm;
   for (Index j = 0; j < design.slope_count(); ++j) {
-    solution.term_size += std::abs(slopes.high[j]) * design.columns[j].norm;
-    if (penalty.empty()) continue;
-    sse =
-        sse - (slopes[j] * DoubleDouble{penalty[design.arrangement->slope_columns[j]]} * slopes[j]);
+    solution.term_size += std::abs(solution.slopes[0].high[j]) * design.columns[j].norm;
   }
+  if (!std::isfinite(sse.high + solution.term_size)) {
+    throw DataError(
+        "the coefficients lie outside the range of float64. Change the columns' units.");
+  }
+  if (sse.high < 0 || std::sqrt(sse.high) <= rounding_noise * solution.term_size) sse = {};
   const bool intercept = design.layout->intercept;
-  if (!penalty.empty() && intercept) {
-    const DoubleDouble constant = solution.effects[0] + origin_effect(solution);
-    sse = sse - (constant * DoubleDouble{penalty[0]} * constant);
-  }
-  if (!(std::sqrt(sse.high) > noise * solution.term_size)) sse = {};
   const DoubleDouble sst =
       total_squares(moments, design.arrangement->dense_columns[position], intercept);
-  const bool explains_nothing = penalty.empty() && design.rank == (intercept ? 1 : 0);
+  const bool explains_nothing = is_least_squares && design.rank == (intercept ? 1 : 0);
   solution.sst = std::max(sst.high, 0.0);
   solution.sse = explains_nothing ? solution.sst : sse.high;
   solution.ssr = explains_nothing ? 0 : (sst - sse).high;
-  if (penalty.empty()) solution.ssr = std::max(solution.ssr, 0.0);
+  if (is_least_squares) solution.ssr = std::max(solution.ssr, 0.0);
+  solution.parameters = static_cast<double>(design.rank);
+  solution.has_errors = is_least_squares;
+}
+
+std::shared_ptr<Design> new_design(const Sums& sums, const Moments& moments,
+                                   const std::shared_ptr<const Layout>& layout) {
+  auto design = std::make_shared<Design>();
+  const Plan& plan = moments.plan();
+  const auto rows = static_cast<double>(moments.totals.rows);
+  design->layout = layout;
+  design->threads = sums.threads;
+  design->arrangement = &layout->plain;
+  design->observations =
+      plan.frequency_weights && plan.weight != none ? moments.totals.weight : rows;
+  design->mean_weight = moments.weight() / rows;
+  return design;
+}
+
+void complete(Solution& solution, const DoubleDoubleSymmetric& gram, const Moments& moments,
+              std::span<const double> penalty) {
+  const Design& design = *solution.design;
+  DoubleDouble sse = find_slopes(solution, gram);
+  const ConstDoubleDoubleRow slopes = std::as_const(solution.slopes)[0];
+  for (Index level = 0; level < design.level_count(); ++level) {
+    solution.effects.push_back(best_effect(solution, level));
+  }
+  for (Index j = 0; !penalty.empty() && j < design.slope_count(); ++j) {
+    sse =
+        sse - (slopes[j] * DoubleDouble{penalty[design.arrangement->slope_columns[j]]} * slopes[j]);
+  }
+  if (!penalty.empty() && design.layout->intercept) {
+    const DoubleDouble constant = solution.effects[0] + origin_effect(solution);
+    sse = sse - (constant * DoubleDouble{penalty[0]} * constant);
+  }
+  set_squares(solution, sse, moments, penalty.empty());
 }
 
 }  // namespace
 
-std::vector<double> Solution::coefficients() const {
-  const Arrangement& arrangement = *design->arrangement;
-  std::vector<double> result(design->layout->width, NAN);
-  for (Index j = 0; j < design->slope_count(); ++j) {
-    if (design->factorization.keeps(j)) result[arrangement.slope_columns[j]] = slopes[0].high[j];
-  }
-  const DoubleDouble from_origin = origin_effect(*this);
+Solution solution_at(const Sums& sums, Index group, const std::shared_ptr<const Layout>& layout,
+                     Index response, std::span<const DoubleDouble> coefficients) {
+  std::optional<Moments> merged;
+  const Moments& moments = sums.total(group, merged);
+  check(sums, moments, *layout);
+  const auto design = new_design(sums, moments, layout);
+  std::vector<double> tolerances;
+  const DoubleDoubleSymmetric gram = centre(*design, sums, moments, {}, tolerances);
+  if (response < 0 || design->slope_count() + response >= gram.size())
+    throw DataError("the sums lack a response");
+  design->rank = layout->width;
+  Solution solution;
+  solution.design = design;
+  solution.response = response;
+  solution.slopes = DoubleDoubleMatrix(2, gram.size());
+  solution.effects.resize(design->level_count());
+  solution.adopt(coefficients);
+  // With the response's coefficient as −1, the SSE is a quadratic form.
+  const DoubleDoubleRow slopes = solution.slopes[0];
+  slopes.set(solution.position(), {-1});
+  gram.add_product(solution.slopes[1], 1, slopes, gram.size());
+  DoubleDouble sse = dot(slopes, solution.slopes[1], gram.size());
+  slopes.set(solution.position(), {});
   for (Index level = 0; level < design->level_count(); ++level) {
-    const bool is_contrast = arrangement.baseline != none && level != arrangement.baseline;
-    const DoubleDouble rest = is_contrast ? -effects[arrangement.baseline] : from_origin;
-    result[arrangement.level_columns[level]] = (effects[level] + rest).high;
+    const DoubleDouble gap = solution.effects[level] - best_effect(solution, level);
+    sse = sse + (design->level_weights[level] * gap * gap);
   }
-  return result;
+  set_squares(solution, sse, moments, false);
+  return solution;
 }
 
 std::vector<Solution> solve(const Sums& sums, Index group,
                             const std::shared_ptr<const Layout>& layout,
-                            std::span<const double> penalty, const Schedule& schedule) {
+                            std::span<const double> penalty, const Schedule& schedule,
+                            bool may_round) {
   std::optional<Moments> merged;
   const Moments& moments = sums.total(group, merged);
   check(sums, moments, *layout);
@@ -207,15 +254,12 @@ std::vector<Solution> solve(const Sums& sums, Index group,
     throw DataError("a penalty must lie between 0 and 1e250 for each coefficient");
   }
   if (std::ranges::count(penalty, 0.0) == std::ssize(penalty)) penalty = {};
-  const auto design = std::make_shared<Design>();
-  design->layout = layout;
-  design->labels = sums.levels;
-  design->mean_weight = moments.weight() / static_cast<double>(moments.totals.rows);
-  design->arrangement = layout->absorbing && penalty.empty() ? &*layout->absorbing : &layout->plain;
-  DoubleDoubleSymmetric gram = factor(*design, sums, moments, penalty, schedule);
+  const auto design = new_design(sums, moments, layout);
+  if (layout->absorbing && penalty.empty()) design->arrangement = &*layout->absorbing;
+  DoubleDoubleSymmetric gram = factor(*design, sums, moments, penalty, schedule, may_round);
   if (design->arrangement != &layout->plain && !absorption_stands(*design)) {
     design->arrangement = &layout->plain;
-    gram = factor(*design, sums, moments, penalty, schedule);
+    gram = factor(*design, sums, moments, penalty, schedule, may_round);
   }
   std::vector<Solution> solutions(design->arrangement->size() - design->slope_count());
   for (Index response = 0; response < std::ssize(solutions); ++response) {
@@ -237,9 +281,9 @@ Root root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
   std::vector<double> tolerances =
       measure(products, layout.plain, sums, result.means, layout.intercept, columns);
   std::ranges::transform(columns, tolerances.begin(),
-                         [](const Design::Column& column) { return noise * column.norm; });
+                         [](const Design::Column& column) { return rounding_noise * column.norm; });
   const DoubleDoubleMatrix means = products.means();
-  products.centre(means, true);
+  products.centre(means);
   for (Index j = 0; layout.intercept && j < products.size; ++j) {
     result.means[j] = (DoubleDouble{result.means[j]} + means[0][j]).high;
   }

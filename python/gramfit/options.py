@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Given: TypeAlias = Mapping[str, Any]
 Alpha: TypeAlias = float | Literal["gcv", "cv"]
-Covariance: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1"]
+CovarianceName: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1"]
 
 
 class ReadOptions(TypedDict, total=False):
@@ -50,7 +50,7 @@ class SolveOptions(TypedDict, total=False):
     alphas: ArrayLike | None
     penalize_intercept: bool
     standardize: bool
-    cov: Covariance | None
+    cov: CovarianceName | None
     cluster: str | ArrayLike | None
 
 
@@ -80,16 +80,6 @@ SOLVING = frozenset(SolveOptions.__annotations__) | {"alpha"}
 ARRAYS_ONLY = frozenset({"intercept", "basis"})
 FITTING = frozenset(AccumulatorOptions.__annotations__) - ARRAYS_ONLY
 SUMMING = FITTING - SOLVING | {"cov", "cluster"}
-
-
-@dataclass(frozen=True)
-class Ridge:
-    """The penalty as the user asked for it."""
-
-    alpha: Alpha
-    alphas: tuple[float, ...] | None = None
-    penalize_intercept: bool = False
-    standardize: bool = False
 
 
 _Rule: TypeAlias = tuple[Callable[[Any], bool], str]
@@ -127,7 +117,7 @@ _RULES: dict[str, _Rule] = {
     "weight_kind": _one_of("precision", "frequency"),
     "missing": _one_of("raise", "drop"),
     "solver": _one_of("cholesky", "qr"),
-    "cov": _one_of("classical", "HC0", "HC1", "HC2", "HC3", "CR1"),
+    "cov": _TEXT,
     "interval": _one_of("confidence", "prediction"),
     "unseen": _one_of("raise", "nan"),
     "alternative": _one_of("two-sided", "less", "greater"),
@@ -198,28 +188,8 @@ def text_of(options: Given, default: TextOptions = NO_OPTIONS) -> TextOptions:
     return replace(default, **{name: options[name] for name in _TEXT_OPTIONS.intersection(options)})
 
 
-def ridge_of(options: Given) -> Ridge | None:
-    """None for least squares."""
-    alpha, alphas = options.get("alpha", 0), options.get("alphas")
-    if alphas is not None and not isinstance(alpha, str):
-        raise ValueError("alphas is a grid to choose from: add alpha='gcv' or alpha='cv'")
-    if alpha == 0:
-        return None
-    return Ridge(
-        alpha if alpha in ("gcv", "cv") else float(alpha),
-        None if alphas is None else tuple(map(float, alphas)),
-        bool(options.get("penalize_intercept")),
-        bool(options.get("standardize")),
-    )
-
-
-def keywords_of(ridge: Ridge | None) -> dict[str, Any]:
-    """The reverse of `ridge_of`."""
-    return {} if ridge is None else {k: v for k, v in vars(ridge).items() if v is not None}
-
-
-def covariance_of(options: Given) -> Covariance:
-    cov: Covariance = options.get("cov", "classical")
+def covariance_of(options: Given) -> str:
+    cov: str = options.get("cov", "classical")
     if "cluster" not in options:
         if cov == "CR1":
             raise ValueError("cov='CR1' needs cluster=, a column name or an array")

@@ -1,14 +1,15 @@
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import plan as _plan
 from . import arrow as arrow
+from . import covariance as covariance
 from . import csv as csv
 from . import sketch as sketch
-from .types import Floats, Levels, Output, ResidualUse, Scores, SumsArrays, Unseen
+from .types import Floats, GroupTable, Levels, Output, SumsArrays, TermFields, Unseen
 
 _Progress: TypeAlias = Callable[[int], object]
 
@@ -64,8 +65,13 @@ def drained_source(sources: Iterable[Source]) -> Source:
 def format_csv(arrays: Source, separator: str, /) -> bytes:
     """The rows of an `array_source` as lines of CSV."""
 
+def has_operation(name: str) -> bool: ...
+
 class Plan:
     def __init__(self, plan: _plan.Plan) -> None: ...
+    @property
+    def tables(self) -> list[tuple[list[int], list[int], int]]:
+        """Each table of cells: its factors, its columns, and how many of those meet all."""
     @property
     def inputs_used(self) -> list[int]: ...
 
@@ -140,11 +146,37 @@ class Layout:
         self, intercept: bool, terms: Sequence[CodedTerm], responses: Sequence[int]
     ) -> None: ...
 
+class Coding:
+    """The design columns of some terms, for the levels in some sums.
+
+    A factor is its name, each level's rank and name by code, and whether its baseline is required.
+    """
+
+    def __init__(
+        self,
+        sums: Sums,
+        intercept: bool,
+        terms: Sequence[TermFields],
+        factors: Sequence[tuple[str, Sequence[int], Sequence[str], bool]],
+        responses: Sequence[int],
+        /,
+    ) -> None: ...
+    def layout(self, terms: Sequence[int] | None = None, absorbed: int | None = None) -> Layout:
+        """`absorbed` is a term to eliminate first, or -1 for none. By default the solver chooses."""
+    def widths(self) -> list[int]: ...
+    def names(self) -> list[str]: ...
+
 class Solution:
-    """One response's least squares. Vectors follow the layout, with NaN where aliased."""
+    """One response's fit. Vectors follow the layout, with NaN where aliased."""
 
     @property
     def coef(self) -> Floats: ...
+    @property
+    def exact_coef(self) -> Floats:
+        """A row of high and low parts for each coefficient."""
+    @property
+    def se(self) -> Floats:
+        """Under the robust covariance, if it has one."""
     @property
     def unit_se(self) -> Floats:
         """The root of the diagonal of (XᵀWX + penalty)⁻¹."""
@@ -154,29 +186,68 @@ class Solution:
     @property
     def rank(self) -> int: ...
     @property
+    def parameters(self) -> float:
+        """The rank, or the effective degrees of freedom."""
+    @property
+    def alpha(self) -> float: ...
+    @property
+    def has_errors(self) -> bool: ...
+    @property
+    def clusters(self) -> int: ...
+    @property
     def sse(self) -> float:
         """Without the penalty. Exactly 0 for an exact fit."""
+    @property
+    def mse(self) -> float: ...
     @property
     def ssr(self) -> float: ...
     @property
     def sst(self) -> float:
         """Centred if the layout has an intercept. Exactly 0 for a constant response."""
+    @property
+    def robust_noise(self) -> float:
+        """The length under which a row of `robust_root`, for a unit row, is only rounding."""
+    def adopt(self, exact_coef: Floats, /) -> None:
+        """Takes these coefficients in place of its own."""
     def whiten(self, contrasts: Floats) -> Floats:
-        """For (q, k) contrasts L, the (q, rank) matrix A with A Aᵀ = L (XᵀWX)⁻¹ Lᵀ.
+        """For (q, k) contrasts L, the (q, rank) matrix Z with Z Zᵀ = L (XᵀWX)⁻¹ Lᵀ.
 
-        With a meat M, A M Aᵀ is the sandwich. Aliased columns of L are ignored.
+        Aliased columns of L are ignored.
         """
-    def meat(self, reweighted: Sums) -> Floats:
-        """The (rank, rank) meat, from the sums of a pass with `residual_use` "HC0" to "HC3"."""
+    def robust_root(self, whitened: Floats, /) -> Floats:
+        """A with A Aᵀ the robust covariance of these contrasts. A row is NaN if undetermined."""
+
+class Estimator:
+    def solve(
+        self, sums: Sums, layout: Layout, responses: Sequence[int], alpha: float | None, /
+    ) -> list[Solution]: ...
+
+class LeastSquares(Estimator): ...
+
+class Solutions:
+    """One solution, or one for each group of some sums, solved when first needed."""
+
+    @overload
+    def __init__(self, only: Solution, /) -> None: ...
+    @overload
+    def __init__(
+        self,
+        sums: Sums,
+        coding: Coding,
+        estimator: Estimator,
+        response: int,
+        stored: tuple[NDArray[np.int64], Floats, Floats] | None,
+        scores: covariance.Scores | None,
+        /,
+    ) -> None: ...
+    def solve(self, position: int, /) -> Solution: ...
+    def table(self) -> GroupTable: ...
 
 def solve(sums: Sums, layout: Layout, penalty: Sequence[float] = ()) -> list[Solution]:
-    """A solution a response, over all folds. `penalty` adds to the diagonal of XᵀWX."""
+    """Least squares for each response. `penalty` adds to the diagonal of XᵀWX."""
 
-def solve_groups(sums: Sums, layout: Layout, threads: int) -> dict[str, Floats]:
-    """For a layout without factors and with one response, every group at once.
-
-    `coef` and `unit_se` have a row a group; `rows`, `weight`, `rank`, `sse`, `sst` an entry.
-    """
+def solution_at(sums: Sums, layout: Layout, response: int, coef: Floats) -> Solution:
+    """The fit with these coefficients, as `exact_coef` has them. The design is not factored."""
 
 def root(sums: Sums, layout: Layout) -> tuple[Floats, Floats]:
     """R and the weighted means of [X Y] without the intercept; RᵀR is its cross-products.
@@ -191,23 +262,19 @@ def accumulate(
     progress: _Progress | None = None,
     first_row: int = 0,
     qr: bool = False,
-    solutions: dict[str, Solution] | None = None,
-    residual_use: ResidualUse = "HC0",
+    exact: bool = False,
 ) -> Sums:
-    """Sums the rows. `progress` is given each part's bytes. `first_row` numbers rows for folds.
+    """Sums the rows. `progress` is given each part's bytes. `first_row` numbers rows for folds."""
 
-    With `solutions` (by group label, or "" without groups) the residuals enter the sums: as the
-    weights of a sandwich's meat, unscaled, or with w·e² in place of the response, unweighted.
-    """
-
-def cluster_scores(
+def sum_squared_residuals(
     plan: Plan,
     sources: Iterable[Source],
     threads: int,
     progress: _Progress | None,
-    solutions: dict[str, Solution],
-) -> Scores:
-    """For each group, its clusters' labels and a row of scores for each. Rows add across passes."""
+    solutions: Solutions,
+    /,
+) -> Sums:
+    """The unweighted sums of the rows, with w·e² in place of the response."""
 
 def evaluate(
     plan: Plan,
@@ -216,14 +283,14 @@ def evaluate(
     progress: _Progress | None,
     outputs: Sequence[Output],
     sink: Callable[[dict[str, Floats], list[Floats | Levels]], object] | Floats,
-    solution: Solution | None = None,
-    meat: Floats | None = None,
+    solutions: Solutions | None = None,
     unseen: Unseen = "raise",
 ) -> None:
     """Gives `sink` each part's outputs, in order, on the calling thread, a row for each row in.
 
     A row is NaN in every output if it would be dropped or filtered. "fit" and "response" include
-    the offset. "variance" is xᵀ(XᵀWX)⁻¹x, or the sandwich with `meat`. "dense" is (n, columns)
+    the offset. "variance" is xᵀ(XᵀWX)⁻¹x, and times "error_variance" it is the fit's
+    variance. With groups, each row goes to the solution of its own. "dense" is (n, columns)
     and "design" (n, k). Columns that the sources deliver beyond the plan's are the sink's second
     argument. An array as `sink` is filled with the one output. "ignore" takes aliased
     coefficients as 0 for a row that the data cannot determine.

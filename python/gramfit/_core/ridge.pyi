@@ -1,7 +1,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from . import Layout, Solution, Sums
+from . import Estimator as _Estimator
+from . import Layout, Sums
 from .types import Floats
 
 _Split: TypeAlias = tuple[Floats, Floats, Floats, Floats]
@@ -18,10 +19,8 @@ class Options:
         standardize: bool = False,
     ) -> None: ...
 
-def solve(
-    sums: Sums, layout: Layout, options: Options, responses: Sequence[int]
-) -> list[tuple[Solution, float, float]]:
-    """For each response, its solution, its penalty and the trace of its hat matrix."""
+class Estimator(_Estimator):
+    def __init__(self, options: Options, /) -> None: ...
 
 def paths(
     sums: Sums, layout: Layout, options: Options, responses: Sequence[int], /

@@ -1,5 +1,6 @@
 """The plain values that pass between Python and the core."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias, TypedDict
 
 import numpy as np
@@ -7,10 +8,43 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Levels: TypeAlias = tuple[NDArray[np.int32], list[str]]
-Output: TypeAlias = Literal["fit", "residual", "variance", "response", "weight", "dense", "design"]
-Unseen: TypeAlias = Literal["raise", "nan", "ignore"]
-ResidualUse: TypeAlias = Literal["HC0", "HC2", "HC3", "response"]
-Scores: TypeAlias = dict[str, tuple[list[str], Floats]]
+Output: TypeAlias = Literal[
+    "fit",
+    "residual",
+    "variance",
+    "error_variance",
+    "mse",
+    "df",
+    "response",
+    "weight",
+    "dense",
+    "design",
+]
+Unseen: TypeAlias = Literal["raise", "nan", "ignore", "require"]
+SparseArrays: TypeAlias = tuple[NDArray[np.int32], NDArray[np.int32], Floats]
+"""Each row's count of entries; then each entry's column, and its high and low parts."""
+ScoreArrays: TypeAlias = tuple[NDArray[np.int64], SparseArrays, bool]
+"""Each group's counts of scores, undetermined rows and clusters; the rows; whether reduced."""
+
+
+TermFields: TypeAlias = tuple[str, Sequence[int], Sequence[tuple[int, bool, Sequence[str]]]]
+"""A name, dense columns, and each variable's factor (-1 for numbers), contrast and names."""
+
+
+class GroupTable(TypedDict):
+    """Every group's fit. Group i has the entries `starts[i]:starts[i + 1]` of the last three."""
+
+    starts: NDArray[np.int64]
+    alpha: Floats
+    n: Floats
+    sse: Floats
+    df: Floats
+    faults: dict[int, str]
+    with_other_baseline: list[int]
+    names: list[str]
+    name_codes: NDArray[np.int32]
+    coef: Floats
+    se: Floats
 
 
 class SumsArrays(TypedDict):

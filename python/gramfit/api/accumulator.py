@@ -14,11 +14,12 @@ import numpy as np
 from ..arguments import preparation
 from ..arguments.columns import ROLES, role_arrays
 from ..arguments.new_rows import open_more
-from ..covariance.robust import require_classical
 from ..data.recording import recorded
 from ..data.repeats import History, restamped
 from ..data.writing import Snapshot, locked
+from ..covariance import require_classical
 from ..errors import DataError, FormulaError
+from ..estimators.registry import estimator_for
 from ..estimators.sample import Sample
 from ..formula.accumulation import accumulate_checked
 from ..formula.parser import parse_formula
@@ -34,7 +35,6 @@ from ..options import (
     Given,
     SolveOptions,
     checked,
-    ridge_of,
     run_of,
 )
 from .model import Model
@@ -183,7 +183,7 @@ class Accumulator:
         require_classical(given, sample.spec.cov if sample else "classical")
         if sample is None:
             raise DataError("no rows are left to fit: 0 read, 0 dropped. Add some with update.")
-        return cast("Model", results_of(sample.classical(), ridge_of(given), self._run))
+        return cast("Model", results_of(sample.classical(), estimator_for(given)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the sums as JSON, atomically. `gramfit.load` reads them back.

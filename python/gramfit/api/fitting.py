@@ -7,19 +7,18 @@ from typing import Any, Unpack, overload
 from numpy.typing import ArrayLike
 
 from ..arguments import preparation
-from ..covariance.robust import Rows
+from ..covariance import CLASSICAL, covariance_named
 from ..data.base import Data
 from ..errors import DataError, FormulaError
+from ..estimators.registry import estimator_for
 from ..estimators.sample import sum_rows
 from ..formula.specification import Specification
 from ..options import (
     ARRAYS_ONLY,
-    DEFAULT_RUN,
     FITTING,
     FitOptions,
     Given,
     checked,
-    ridge_of,
     run_of,
 )
 from .groups import Groups
@@ -85,15 +84,16 @@ def lm(formula: str, data: object, **options: Any) -> Results:
 
 
 def _fit(spec: Specification, data: Data, options: Given) -> Results:
-    run, ridge = (run_of(options), ridge_of(options)) if options else (DEFAULT_RUN, None)
-    second_pass = None
-    if spec.cov != "classical":
-        if ridge is not None:
-            raise ValueError("a ridge fit has no standard errors: leave out cov= and cluster=")
-        if not data.rereadable:
-            raise DataError(
-                f"{spec.cov} errors need a second pass, but this source can be read only once. "
-                "Save it to a file first, or use classical errors."
-            )
-        second_pass = Rows(data, run)
-    return results_of(sum_rows(spec, data, run), ridge, run, second_pass)
+    run, estimator = run_of(options), estimator_for(options)
+    if covariance_named(spec.cov) is CLASSICAL:
+        return results_of(sum_rows(spec, data, run), estimator)
+    if not estimator.has_errors:
+        raise ValueError(
+            f"a {estimator.name} fit has no standard errors: leave out cov= and cluster="
+        )
+    if not data.rereadable:
+        raise DataError(
+            f"{spec.cov} errors need a second pass, but this source can be read only once. "
+            "Save it to a file first, or use classical errors."
+        )
+    return results_of(sum_rows(spec, data, run), estimator, (data, run))

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
+from ..estimators.groups import GroupEstimates
 from ..formatting import plural, printable
-from ..inference.grouped import Grouped
+from ..inference import coefficients
 from ..options import (
     READING,
     PredictOptions,
     ReadOptions,
     check_value,
     checked,
-    keywords_of,
     run_of,
 )
 from ..plan import Floats
@@ -23,6 +23,7 @@ from ..prediction import opening, scoring
 from ..prediction.delivery import Target, deliver
 from ..prediction.prediction import Interval
 from ..prediction.routing import Router
+from ..report import notes
 from ..table import Table
 from .model import Model
 
@@ -40,34 +41,39 @@ class Groups(Mapping[Any, Model]):
     one that cannot be fitted at all is left out. Both are listed in `too_few_rows`.
     """
 
-    def __init__(self, grouped: Grouped) -> None:
+    def __init__(self, grouped: GroupEstimates) -> None:
         self._grouped = grouped
 
     def __getitem__(self, key: Any) -> Model:
         return Model(self._grouped.find(key))
 
     def __contains__(self, key: object) -> bool:
-        return self._grouped.has(key)
+        return self._grouped.position_of(key) is not None
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._grouped.positions)
 
     def __len__(self) -> int:
-        return self._grouped.count
+        return len(self._grouped.ordered[1])
 
     @property
     def too_few_rows(self) -> list[Any]:
         """The groups that have too few rows for standard errors, or for a model at all."""
-        return self._grouped.too_few_rows
+        return [*self._grouped.without_df, *self._grouped.faults]
+
+    @property
+    def notes(self) -> list[str]:
+        """Every remark of the summary. Each group's model has its own `notes` too."""
+        return notes.on_groups(self._grouped)
 
     @property
     def ridge_options(self) -> dict[str, Any]:
         """As `Model.ridge_options`."""
-        return keywords_of(self._grouped.ridge)
+        return self._grouped.estimator.options
 
     def coef_table(self, level: float = 0.95) -> Table:
         """A row for each coefficient of each group: `group`, the columns of a model's, and `n`."""
-        return self._grouped.coef_table(level)
+        return coefficients.of_groups(self._grouped, level, notes.on_group_table(self._grouped))
 
     @overload
     def predict(

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, TypeVar, overload
 from ..data.writing import Snapshot
 from ..errors import DataError
 from ..estimators.estimate import Estimate
-from ..inference.grouped import Grouped
+from ..estimators.groups import GroupEstimates
 from .accumulator import Accumulator
 from .groups import Groups
 from .model import Model
+from .results import public
 
 if TYPE_CHECKING:
     from ..saved import Saveable
@@ -45,10 +46,8 @@ def load(path: str | os.PathLike[str], kind: type | None = None) -> Model | Grou
 
 
 def _public(item: Saveable) -> Model | Groups | Accumulator:
-    if isinstance(item, Estimate):
-        return Model(item)
-    if isinstance(item, Grouped):
-        return Groups(item)
+    if isinstance(item, Estimate | GroupEstimates):
+        return public(item)
     if item.sample is None:
         return Accumulator(**item.settings)
     return Accumulator._holding(item.sample, bool(item.settings.get("allow_repeats")))

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
-from ..covariance.robust import require_classical
 from ..data.arrays import plain_arrays
+from ..covariance import require_classical
 from ..data.base import Data
 from ..estimators.estimate import solve
+from ..estimators.registry import estimator_for
 from ..formatting import plural, printable, strict_json
 from ..formula import restrict
-from ..inference import anova, coefficients, collinearity, distributions, hypothesis
+from ..inference import anova, coefficients, collinearity, hypothesis
 from ..inference.statistics import Statistics
 from ..options import (
     READING,
@@ -25,7 +26,6 @@ from ..options import (
     SolveOptions,
     check_value,
     checked,
-    ridge_of,
     run_of,
 )
 from ..plan import Floats
@@ -33,6 +33,7 @@ from ..prediction import opening, prediction, scoring
 from ..prediction.delivery import Target, deliver
 from ..prediction.prediction import Interval
 from ..prediction.scoring import Score
+from ..report import notes
 from ..table import Table, read_only
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ _MEMBERS = (
     *("formula", "response", "names", "coef", "se", "t", "p", "aliased"),
     *("n", "n_dropped", "rank", "df_model", "df_resid", "df_test", "sse", "ssr", "sst"),
     *("sigma", "sigma_ml", "loglik", "aic", "bic", "r2", "r2_adj", "f", "f_p", "alpha"),
-    *("cov_type", "n_clusters"),
+    *("cov_type", "n_clusters", "notes"),
 )
 
 
@@ -58,10 +59,15 @@ class Model(Statistics):
     with the options for threads, progress and text files.
     """
 
+    @property
+    def notes(self) -> list[str]:
+        """Every remark of the summary, as a list of sentences."""
+        return notes.on_model(self)
+
     def conf_int(self, level: float = 0.95) -> Floats:
         """A row of low and high for each coefficient."""
-        self._estimate.require_least_squares("intervals")
-        margin = distributions.t_critical(level, self.df_test) * self.se
+        self._estimate.require_errors("intervals")
+        margin = coefficients.margin(self.se, self.df_test, level, self.sse == 0)
         return read_only(np.column_stack((self.coef - margin, self.coef + margin)))
 
     def coef_table(self, level: float = 0.95) -> Table:
@@ -250,7 +256,7 @@ class Model(Statistics):
             earlier.pop("alphas", None)
         sample = estimate.sample.classical()
         plan = estimate.plan if formula is None else restrict(estimate.plan, formula)
-        return Model(solve(sample, ridge_of({**earlier, **given}), plan, estimate.response)[0])
+        return Model(solve(sample, estimator_for({**earlier, **given}), plan, estimate.response)[0])
 
     def accumulator(self) -> Accumulator:
         """The sums behind this model, ready for more rows."""

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
-from ..covariance.robust import Rows, sandwiches
-from ..estimators.estimate import solve
+from ..covariance import covariance_named
+from ..data.base import Data
+from ..errors import DataError
+from ..estimators.base import Estimator
+from ..estimators.estimate import Estimate, solve
+from ..estimators.groups import GroupEstimates
 from ..estimators.sample import Sample
 from ..execution import Run
-from ..inference.grouped import Grouped
-from ..options import Ridge
+from ..inference.wald import MOST_COEFFICIENTS
 from .groups import Groups
 from .model import Model
 
@@ -17,22 +21,35 @@ Results: TypeAlias = Model | Groups | dict[str, Model | Groups]
 
 
 def results_of(
-    sample: Sample, ridge: Ridge | None, run: Run, second_pass: Rows | None = None
+    sample: Sample, estimator: Estimator, second_pass: tuple[Data, Run] | None = None
 ) -> Results:
+    """`second_pass` gives the rows again, for the specification's robust covariance."""
     spec = sample.spec
-    results: list[Model] | list[Groups]
+    fits: Sequence[Estimate | GroupEstimates]
     if spec.plan.group is None:
-        estimates = solve(sample, ridge)
-        if second_pass is not None:
-            for estimate in estimates:
-                estimate.sandwich = sandwiches(sample, second_pass, {"": estimate})[""]
-        if not spec.several:
-            return Model(estimates[0])
-        results = [Model(estimate) for estimate in estimates]
+        fits = solve(sample, estimator)
     else:
-        fits = [Grouped(sample, index, ridge, run.threads) for index in range(len(spec.responses))]
-        if second_pass is not None:
-            for grouped in fits:
-                grouped.sandwiches = sandwiches(sample, second_pass, dict(grouped.estimates()))
-        results = [Groups(grouped) for grouped in fits]
-    return dict(zip(spec.responses, results, strict=True)) if spec.several else results[0]
+        fits = [GroupEstimates(sample, estimator, index) for index in range(len(spec.responses))]
+    if second_pass is not None:
+        fits = [_with_robust_errors(each, *second_pass) for each in fits]
+    if not spec.several:
+        return public(fits[0])
+    return dict(zip(spec.responses, map(public, fits), strict=True))
+
+
+def public(fitted: Estimate | GroupEstimates) -> Model | Groups:
+    return Model(fitted) if isinstance(fitted, Estimate) else Groups(fitted)
+
+
+def _with_robust_errors(
+    fitted: Estimate | GroupEstimates, rows: Data, run: Run
+) -> Estimate | GroupEstimates:
+    covariance = covariance_named(fitted.sample.spec.cov)
+    if isinstance(fitted, Estimate) and fitted.solution.rank > MOST_COEFFICIENTS:
+        raise DataError(
+            f"the model has {fitted.solution.rank:,} coefficients, and the limit with "
+            f"{covariance.name} errors is {MOST_COEFFICIENTS:,}. Merge rare levels, or use "
+            "classical errors."
+        )
+    scores = covariance.scores(fitted, rows, run)
+    return fitted if scores is None else fitted.with_covariance(covariance, scores)

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..estimators.estimate import solve
+from ..estimators.registry import estimator_for
 from ..estimators.ridge.path import PathScores
 from ..formatting import format_number, strict_json
-from ..options import ARRAYS_ONLY, FITTING, FitOptions, check_value, checked, ridge_of
+from ..options import ARRAYS_ONLY, FITTING, FitOptions, check_value, checked
 from ..report.notes import on_rows
 from ..table import Table, spread_rows
 from .accumulator import Accumulator
@@ -62,7 +63,7 @@ class RidgePath(PathScores):
         alpha = self.alpha if alpha is None else alpha
         check_value("alpha", alpha)
         sample, plan, response, flags = self._source
-        return Model(solve(sample, ridge_of({"alpha": alpha, **flags}), plan, response)[0])
+        return Model(solve(sample, estimator_for({"alpha": alpha, **flags}), plan, response)[0])
 
     def table(self) -> Table:
         """Columns `alpha`, `df`, `sse`, `r2`, `gcv`, and with folds `cv` and `cv_se`."""

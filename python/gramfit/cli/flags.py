@@ -6,6 +6,8 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 from collections.abc import Callable
 from typing import Any
 
+from ..covariance import COVARIANCES
+
 
 def given_options(flags: Namespace, accepted: frozenset[str]) -> dict[str, Any]:
     """The flags that were given, among the options `accepted`."""
@@ -78,7 +80,7 @@ def add_sums(parser: ArgumentParser, *, has_groups: bool = True) -> None:
 def add_solving(parser: ArgumentParser, *, has_rows: bool = False) -> None:
     add = parser.add_argument_group("standard errors and ridge").add_argument
     if has_rows:
-        add("--cov", choices=("classical", "HC0", "HC1", "HC2", "HC3", "CR1"), help="robust errors")
+        add("--cov", choices=list(COVARIANCES), help="robust errors")
         add("--cluster", metavar="COLUMN", help="errors clustered by this column")
     else:
         add("--cov", choices=("classical",), help="give up a saved model's robust errors")

@@ -1,48 +1,70 @@
-"""A solved model's parts, which every statistic, prediction and diagnostic is made from."""
+"""A solved model, which every statistic, prediction and diagnostic is made from."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
+from .._core.types import ScoreArrays
+from ..covariance import CLASSICAL, Covariance
 from ..errors import DataError
 from ..formula.coding import Coding
-from ..options import Covariance, Ridge
 from ..plan import Floats, Plan
 from ..plan.editing import for_new_rows
+from .base import Estimator
 from .sample import Sample
 
-if TYPE_CHECKING:
-    from .ridge.penalty import Penalty
+
+class Coefficients(NamedTuple):
+    """What solving gave for each group, or for one model.
+
+    Group i has the rows `starts[i]:starts[i + 1]` of `values`, each a high and a low part.
+    """
+
+    starts: NDArray[np.int64]
+    values: Floats
+    alphas: Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Sandwich:
-    """A robust covariance: its meat, already scaled, in the coordinates of `Solution.whiten`."""
-
-    kind: Covariance
-    meat: Floats
-    clusters: int | None = None
-
-
-@dataclass(eq=False)
 class Estimate:
-    """`plan` is the model's own, and has fewer terms than that of `sums` after a refit."""
+    """`plan` is the model's own, and has fewer terms than that of `sample` after a refit."""
 
-    sample: Sample
-    plan: Plan
-    coding: Coding
-    solution: _core.Solution
-    response: int = 0
-    ridge: Ridge | None = None
-    penalty: Penalty | None = None
-    sandwich: Sandwich | None = None
+    covariance: Covariance = CLASSICAL
+    scores: _core.covariance.Scores | None = None
+
+    def __init__(
+        self,
+        sample: Sample,
+        plan: Plan,
+        coding: Coding,
+        estimator: Estimator,
+        solution: _core.Solution,
+        response: int,
+    ) -> None:
+        self.sample = sample
+        self.plan = plan
+        self.coding = coding
+        self.estimator = estimator
+        self.solution = solution
+        self.response = response
 
     @property
     def sums(self) -> _core.Sums:
         return self.sample.sums
+
+    @property
+    def coef(self) -> Floats:
+        return self.solution.coef
+
+    @property
+    def coefficients(self) -> Coefficients:
+        values = self.solution.exact_coef
+        return Coefficients(np.array([0, len(values)]), values, np.array([self.solution.alpha]))
 
     @property
     def response_name(self) -> str:
@@ -56,9 +78,10 @@ class Estimate:
         weight = self.sums.weight
         return int(weight) if weight.is_integer() else weight
 
-    @property
-    def meat(self) -> Floats | None:
-        return None if self.sandwich is None else self.sandwich.meat
+    @cached_property
+    def solutions(self) -> _core.Solutions:
+        """As the core's passes take it."""
+        return _core.Solutions(self.solution)
 
     @cached_property
     def predicting_plan(self) -> Plan:
@@ -71,56 +94,61 @@ class Estimate:
         """Reads this model's response too."""
         return for_new_rows(self.plan, self.response)
 
-    def require_least_squares(self, what: str) -> None:
-        if self.penalty is not None:
+    def with_covariance(self, covariance: Covariance, scores: _core.covariance.Scores) -> Estimate:
+        solution = scores.applied_to(self.solution)
+        result = Estimate(
+            self.sample, self.plan, self.coding, self.estimator, solution, self.response
+        )
+        result.covariance, result.scores = covariance, scores
+        return result
+
+    def require_errors(self, what: str) -> None:
+        if not self.estimator.has_errors:
             raise DataError(
-                f"a ridge fit has no {what}, because its coefficients are biased on purpose. "
-                "refit(alpha=0) gives least squares."
+                f"a {self.estimator.name} fit has no {what}, because its coefficients are biased "
+                "on purpose. refit(alpha=0) gives least squares."
             )
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        alpha = None if self.penalty is None else self.penalty.alpha
-        return restore, (self.sample, self.plan, self.response, self.ridge, alpha, self.sandwich)
+    def __reduce__(self) -> tuple[Callable[..., Estimate], tuple[Any, ...]]:
+        scores = self.scores and self.scores.to_arrays()
+        solved = (self.sample, self.estimator, self.response, self.coefficients)
+        return restore, (*solved, self.covariance, scores, self.plan)
 
 
 def solve(
-    sample: Sample, ridge: Ridge | None, plan: Plan | None = None, response: int | None = None
+    sample: Sample,
+    estimator: Estimator,
+    plan: Plan | None = None,
+    response: int | None = None,
+    alpha: float | None = None,
 ) -> list[Estimate]:
     """An estimate for each response, or for one. `plan` may have fewer terms than the sums."""
     sample.require_rows()
     fixed_coding = sample.spec.fixed_coding if plan is None else None
     plan = plan or sample.spec.plan
     coding = fixed_coding or Coding(plan, sample.sums)
-    if ridge is not None:
-        return _solve_ridge(sample, plan, coding, ridge, response)
-    solutions = _core.solve(sample.sums, coding.layout)
-    if response is None and len(solutions) > 1:
-        return list(map(partial(Estimate, sample, plan, coding), solutions, range(len(solutions))))
-    return [Estimate(sample, plan, coding, solutions[response or 0], response or 0)]
-
-
-def _solve_ridge(
-    sample: Sample, plan: Plan, coding: Coding, ridge: Ridge, response: int | None
-) -> list[Estimate]:
-    from .ridge.penalty import resolve
-
     responses = range(plan.response_count) if response is None else (response,)
-    solved = resolve(plan, sample.sums, coding, ridge, responses)
+    solutions = estimator.solve(sample.sums, coding.layout, responses, alpha)
     return [
-        Estimate(sample, plan, coding, solution, index, ridge, penalty)
-        for index, (solution, penalty) in zip(responses, solved, strict=True)
+        Estimate(sample, plan, coding, estimator, solutions[i], index)
+        for i, index in enumerate(responses)
     ]
 
 
 def restore(
     sample: Sample,
-    plan: Plan,
+    estimator: Estimator,
     response: int,
-    ridge: Ridge | None,
-    alpha: float | None,
-    sandwich: Sandwich | None,
+    coefficients: Coefficients | None,
+    covariance: Covariance,
+    scores: ScoreArrays | None,
+    plan: Plan,
 ) -> Estimate:
-    """Solves a saved or pickled model again, with the penalty that was chosen then."""
-    settled = ridge if ridge is None or alpha is None else replace(ridge, alpha=alpha, alphas=None)
-    (estimate,) = solve(sample, settled, plan, response)
-    return replace(estimate, ridge=ridge, sandwich=sandwich)
+    """A saved or pickled model. The sums are solved again, and the earlier coefficients stand."""
+    alpha = None if coefficients is None else float(coefficients.alphas[0])
+    (estimate,) = solve(sample, estimator, plan, response, alpha)
+    if coefficients is not None and len(coefficients.values):
+        estimate.solution.adopt(coefficients.values)
+    if scores is None:
+        return estimate
+    return estimate.with_covariance(covariance, _core.covariance.Scores(scores))

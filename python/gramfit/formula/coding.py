@@ -6,11 +6,11 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from operator import itemgetter
 
 import numpy as np
 
 from .. import _core
+from .._core.types import TermFields
 from ..errors import DataError
 from ..names import suggestion
 from ..plan import Factor, Floats, Plan, Term
@@ -33,40 +33,45 @@ class Coding:
     def __init__(self, plan: Plan, sums: _core.Sums) -> None:
         self._plan = plan
         self._labels: dict[int, list[str]] = {}
-        self._ranks: dict[int, list[int]] = {}
-        for index in {index for term in plan.terms for index in term.factors}:
-            labels = sums.levels(index)
-            _refuse_identifier(plan, plan.factors[index], len(labels), sums)
-            self._labels[index] = _in_order(plan.factors[index], labels)
-            ranks = {label: rank for rank, label in enumerate(self._labels[index])}
-            self._ranks[index] = [ranks[label] for label in labels]
+        used = {index for term in plan.terms for index in term.factors}
+        factors: list[tuple[str, list[int], list[str], bool]] = []
+        for index, factor in enumerate(plan.factors):
+            labels = sums.levels(index) if index in used else []
+            _refuse_identifier(plan, factor, len(labels), sums)
+            self._labels[index] = _in_order(factor, labels)
+            rank_of = dict(zip(self._labels[index], itertools.count()))
+            shown = [show_level(label, factor.kind) for label in labels]
+            ranks = list(map(rank_of.__getitem__, labels))
+            factors.append((factor.name, ranks, shown, factor.baseline is not None))
         self._contrasted = _contrasted_factors(plan)
-        self._sizes = [self._variable_sizes(index) for index in range(len(plan.terms))]
-        widths = [math.prod(sizes) for sizes in self._sizes]
-        ends = list(itertools.accumulate(widths, initial=int(plan.intercept)))
-        self.term_slices = tuple(itertools.starmap(slice, itertools.pairwise(ends)))
-        self._width = ends[-1]
-        _check_widths(plan.terms, widths)
-        self._coded = [self._coded_term(index) for index in range(len(plan.terms))]
-        self.layout = self.subset(range(len(plan.terms)))
+        terms = [self._describe(*each) for each in zip(plan.terms, self._contrasted, strict=True)]
+        responses = range(plan.first_response + 1, len(plan.columns) + 1)
+        self.native = _core.Coding(sums, plan.intercept, terms, factors, responses)
+
+    @cached_property
+    def layout(self) -> _core.Layout:
+        return self.native.layout()
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        names = ["Intercept"] if self._plan.intercept else []
-        for index in range(len(self._plan.terms)):
-            names += self._term_names(index)
-        return tuple(names)
+        return tuple(self.native.names())
+
+    @cached_property
+    def term_slices(self) -> tuple[slice, ...]:
+        ends = itertools.accumulate(self.native.widths(), initial=int(self._plan.intercept))
+        return tuple(itertools.starmap(slice, itertools.pairwise(ends)))
 
     def levels(self, factor: int) -> list[str]:
         """A factor's levels as they are shown, the baseline first."""
         kind = self._plan.factors[factor].kind
         return [show_level(label, kind) for label in self._labels[factor]]
 
+    def baseline(self, factor: int) -> str:
+        return show_level(self._labels[factor][0], self._plan.factors[factor].kind)
+
     def subset(self, term_indices: Iterable[int]) -> _core.Layout:
         """The intercept, if any, and these terms, coded as in the whole model."""
-        plan = self._plan
-        responses = list(range(plan.first_response + 1, len(plan.columns) + 1))
-        return _core.Layout(plan.intercept, [self._coded[i] for i in term_indices], responses)
+        return self.native.layout(list(term_indices))
 
     def type3_contrasts(self, term_index: int) -> Floats:
         """L such that Lβ = 0 says that the term is absent under sum-to-zero coding.
@@ -76,7 +81,7 @@ class Coding:
         """
         tested = self._plan.terms[term_index]
         rows = self.term_slices[term_index]
-        contrasts = np.zeros((rows.stop - rows.start, self._width))
+        contrasts = np.zeros((rows.stop - rows.start, self.term_slices[-1].stop))
         for index, term in enumerate(self._plan.terms):
             if index == term_index:
                 np.fill_diagonal(contrasts[:, rows], 1)
@@ -103,7 +108,7 @@ class Coding:
 
     def _positions(self, index: int) -> tuple[dict[int, Floats], Floats]:
         """For each column of a term, the rank of each factor's level, and the dense column."""
-        sizes = self._sizes[index]
+        sizes = self._variable_sizes(index)
         positions = np.arange(math.prod(sizes), dtype=np.float64)
         levels, columns, stride = {}, np.zeros_like(positions), 1
         for factor, size in zip(_variable_factors(self._plan.terms[index]), sizes, strict=True):
@@ -124,49 +129,16 @@ class Coding:
             for (_, count), factor in zip(term.variables, _variable_factors(term), strict=True)
         ]
 
-    def _coded_term(self, index: int) -> _core.CodedTerm:
-        term = self._plan.terms[index]
-        stride, column_offsets, level_offsets = 1, [0], []
-        for factor, size in zip(_variable_factors(term), self._sizes[index], strict=True):
-            if factor is None:
-                column_offsets = [x + stride * i for i in range(size) for x in column_offsets]
-            else:
-                first = int(factor in self._contrasted[index])
-                ranks = self._ranks[factor]
-                level_offsets.append([(r - first) * stride if r >= first else -1 for r in ranks])
-            stride *= size
-        return _core.CodedTerm(stride, term.columns, column_offsets, term.factors, level_offsets)
-
-    def _term_names(self, index: int) -> list[str]:
-        term = self._plan.terms[index]
-        dense_names = [self._plan.column_names[column - 1] for column in term.columns if column]
+    def _describe(self, term: Term, contrasted: set[int]) -> TermFields:
+        products = [self._plan.column_names[column - 1] for column in term.columns if column]
         if not term.factors:
-            return dense_names
-        numeric = iter(_numeric_parts(term, dense_names))
-        choices = []
-        for (name, _), factor in zip(term.variables, _variable_factors(term), strict=True):
-            if factor is None:
-                choices.append(next(numeric))
-            elif factor in self._contrasted[index]:
-                choices.append([f"{name}[T.{level}]" for level in self.levels(factor)[1:]])
-            else:
-                choices.append([f"{name}[{level}]" for level in self.levels(factor)])
-        return [":".join(reversed(parts)) for parts in itertools.product(*reversed(choices))]
-
-
-def _check_widths(terms: Sequence[Term], widths: Sequence[int]) -> None:
-    """The largest factor that is a term by itself is absorbed in the solve, and does not count."""
-    counted = list(zip(widths, terms, strict=True))
-    alone = [pair for pair in counted if pair[1].factors and len(pair[1].variables) == 1]
-    if alone:
-        counted.remove(max(alone, key=itemgetter(0)))
-    if sum(width for width, _ in counted) > (limit := _core.limits["design_columns"]):
-        width, widest = max(counted, key=itemgetter(0))
-        raise DataError(
-            f"the term {widest.name!r} has {width:,} coefficients, and a model may have {limit:,} "
-            "besides those of its largest factor. Leave it out if it identifies rows, or merge "
-            "its rare levels."
-        )
+            return term.name, term.columns, [(-1, False, products)]
+        numeric = iter(_numeric_parts(term, products))
+        variables = [
+            (-1, False, next(numeric)) if factor is None else (factor, factor in contrasted, [name])
+            for (name, _), factor in zip(term.variables, _variable_factors(term), strict=True)
+        ]
+        return term.name, term.columns, variables
 
 
 def _refuse_identifier(plan: Plan, factor: Factor, level_count: int, sums: _core.Sums) -> None:

@@ -10,7 +10,6 @@ from unicodedata import normalize
 from .. import _core
 from ..data.base import TextOptions
 from ..errors import DataError
-from ..options import Covariance
 from ..plan import Plan
 from ..plan.editing import for_new_rows, with_strict_levels
 from ..plan.labels import merged_order
@@ -31,7 +30,7 @@ class Specification:
     several: bool = False
     qr: bool = False
     where: str | None = None
-    cov: Covariance = "classical"
+    cov: str = "classical"
     text: TextOptions = field(default_factory=TextOptions)
 
     @cached_property

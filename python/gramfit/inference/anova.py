@@ -39,15 +39,15 @@ def by_term(model: Statistics, kind: int) -> Table:
     if kind not in (1, 2, 3):
         raise ValueError(f"type must be 1, 2 or 3, not {kind!r}")
     estimate = model._estimate
-    estimate.require_least_squares("analysis of variance by term")
+    estimate.require_errors("analysis of variance by term")
     tests = TermTests(estimate)
     test_of = {1: tests.sequential, 2: tests.hierarchical, 3: tests.marginal}[kind]
     rows = []
     for index, term in enumerate(estimate.plan.terms):
         df, ss, robust_form = test_of(index)
         f = model._f_ratio(ss, df)
-        if estimate.sandwich is not None and df and model.sse:
-            f = robust_form(estimate.sandwich.meat) / df
+        if estimate.scores is not None and df and model.sse:
+            f = robust_form() / df
         p = distributions.f_upper(f, df, model.df_test)
         rows.append((term.name, df, ss, ss / df if df else math.nan, f, p))
     return _table(model, [*rows, _error_row(model)])

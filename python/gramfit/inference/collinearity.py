@@ -7,15 +7,15 @@ import math
 import numpy as np
 
 from .. import _core
-from ..covariance import wald
 from ..estimators.estimate import Estimate
 from ..plan import Floats
 from ..table import Table
+from . import wald
 from .term_tests import padded_root
 
 
 def _unpenalised(estimate: Estimate) -> _core.Solution:
-    if estimate.penalty is None:
+    if estimate.estimator.has_errors:
         return estimate.solution
     return _core.solve(estimate.sums, estimate.coding.layout)[0]
 

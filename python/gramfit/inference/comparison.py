@@ -7,10 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..covariance import wald
 from ..errors import DataError
 from ..table import Table
-from . import distributions
+from . import distributions, wald
 from .nesting import added_columns, is_nested, moments
 from .statistics import Statistics
 
@@ -95,15 +94,15 @@ def _f_test(
     if not contains(large, small):
         return (math.nan,) * 3
     df, ss = large.rank - small.rank, small.sse - large.sse
-    sandwich = large._estimate.sandwich
+    robust = large.cov_type != "classical"
     # A small difference has lost digits, which the added coefficients still have.
-    if sandwich is not None or ss < 1e-3 * small.sse:
+    if robust or ss < 1e-3 * small.sse:
         if added := added_columns(small._estimate, large._estimate):
             contrasts = wald.select(added, len(large.coef))
-            ss = wald.quadratic_form(large._estimate.solution, contrasts, meat=large._estimate.meat)
-        elif sandwich is not None:
+            ss = wald.quadratic_form(large._estimate.solution, contrasts, robust=robust)
+        elif robust:
             ss = math.nan
-    if sandwich is not None:
+    if robust:
         return df, ss / df, distributions.f_upper(ss / df, df, large.df_test)
     largest = max((m for m in models if contains(m, large)), key=lambda m: m.rank, default=large)
     f = largest._f_ratio(max(ss, 0), df)

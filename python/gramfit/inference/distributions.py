@@ -1,4 +1,4 @@
-"""Student's t and Fisher's F, from the functions that scipy.stats calls. They import far sooner."""
+"""p-values and quantiles. scipy.stats is slow to import, so that waits for the first of them."""
 
 from __future__ import annotations
 
@@ -7,10 +7,14 @@ from typing import Any
 from ..options import check_value
 
 
-def t_upper(statistic: Any, df: Any) -> Any:
-    from scipy.special import stdtr
+def _stats() -> Any:
+    import scipy.stats
 
-    return stdtr(df, -statistic)
+    return scipy.stats
+
+
+def t_upper(statistic: Any, df: Any) -> Any:
+    return _stats().t.sf(statistic, df)
 
 
 def t_two_sided(statistic: Any, df: Any) -> Any:
@@ -18,20 +22,26 @@ def t_two_sided(statistic: Any, df: Any) -> Any:
 
 
 def t_critical(level: float, df: Any, sides: int = 2) -> Any:
-    from scipy.special import stdtrit
-
     check_value("level", level)
-    return -stdtrit(df, (1 - level) / sides)
+    return _stats().t.isf((1 - level) / sides, df)
 
 
 def f_upper(statistic: float, df_numerator: float, df_denominator: float) -> float:
-    from scipy.special import fdtrc
-
-    return float(fdtrc(df_numerator, df_denominator, statistic))
+    return float(_stats().f.sf(statistic, df_numerator, df_denominator))
 
 
 def f_critical(level: float, df_numerator: float, df_denominator: float) -> float:
-    from scipy.special import fdtri
-
     check_value("level", level)
-    return float(fdtri(df_numerator, df_denominator, level))
+    return float(_stats().f.ppf(level, df_numerator, df_denominator))
+
+
+def chi_squared_upper(statistic: float, df: float) -> float:
+    return float(_stats().chi2.sf(statistic, df))
+
+
+def normal_upper(z: Any) -> Any:
+    return _stats().norm.sf(z)
+
+
+def normal_quantile(p: Any) -> Any:
+    return _stats().norm.ppf(p)

@@ -8,13 +8,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ..covariance import wald
 from ..errors import FormulaError
 from ..formatting import format_number, format_p, printable
 from ..formula import parse_hypothesis
 from ..options import check_value
 from ..plan import Floats
-from . import distributions
+from . import distributions, wald
 from .statistics import Statistics
 
 Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
@@ -70,7 +69,7 @@ def _with_intercept_last(contrasts: Floats, targets: Floats) -> tuple[Floats, Fl
 def test(model: Statistics, hypothesis: str, alternative: Alternative) -> HypothesisTest:
     check_value("alternative", alternative)
     estimate = model._estimate
-    estimate.require_least_squares("tests")
+    estimate.require_errors("tests")
     contrasts, targets = map(np.asarray, parse_hypothesis(hypothesis, model.names))
     for index in np.flatnonzero(np.isnan(model.coef) & contrasts.any(axis=0)):
         raise FormulaError(f"{model.names[index]!r} is aliased, so it has no estimate to test")
@@ -89,14 +88,14 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
     ):
         raise FormulaError(f"the numbers in {hypothesis!r:.80} lead outside the range of float64")
     solution, df = estimate.solution, model.df_test
-    meat = estimate.meat
+    robust = estimate.scores is not None
     if count > 1:
         if alternative != "two-sided":
             raise ValueError("only a hypothesis of one equation can be one-sided")
         if estimate.plan.intercept:
             contrasts, targets = _with_intercept_last(contrasts, targets)
-        statistic = wald.quadratic_form(solution, contrasts, targets, meat) / count
-        if meat is None:
+        statistic = wald.quadratic_form(solution, contrasts, targets, robust) / count
+        if not robust:
             if math.isnan(statistic):
                 raise FormulaError(
                     f"in the units of these columns, the equations of {hypothesis!r:.80} are the "
@@ -108,8 +107,11 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
 
     (row,) = solution.whiten(contrasts)
     length = math.hypot(*row)
-    row = row / length
-    se = length * (model.sigma if meat is None else math.sqrt(max(row @ meat @ row, 0)))
+    spread = model.sigma if solution.has_errors else math.nan
+    if robust and spread >= 0:
+        spread = math.hypot(*solution.robust_root(row[np.newaxis] / length)[0])
+        spread *= spread > solution.robust_noise
+    se = length * spread
     difference = float(differences[0])
     statistic = difference / se if se > 0 else math.nan
     if alternative == "two-sided":

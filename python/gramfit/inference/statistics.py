@@ -8,13 +8,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..covariance import wald
 from ..errors import DataError
 from ..estimators.estimate import Estimate
-from ..options import Covariance, keywords_of
 from ..plan import Floats
 from ..table import read_only
-from . import distributions
+from . import distributions, wald
 
 
 def t_ratio(coef: Floats, se: Floats) -> Floats:
@@ -46,6 +44,7 @@ class Statistics:
 
     @property
     def response(self) -> str:
+        """The name of the response."""
         return self._estimate.response_name
 
     @property
@@ -61,21 +60,17 @@ class Statistics:
 
     @property
     def coef(self) -> Floats:
-        return read_only(self._estimate.solution.coef)
+        """The coefficients."""
+        return read_only(self._estimate.coef)
 
     @cached_property
     def se(self) -> Floats:
         """Standard errors under `cov_type`. NaN for a ridge fit."""
-        estimate = self._estimate
-        if estimate.sandwich is None:
-            scale = self.sigma if estimate.penalty is None else math.nan
-            return read_only(scale * estimate.solution.unit_se)
-        rows = self._unit_rows()
-        variances = np.einsum("ij,ij->i", wald.product(rows, estimate.sandwich.meat), rows)
-        return read_only(estimate.solution.unit_se * np.sqrt(np.maximum(variances, 0)))
+        return read_only(self._estimate.solution.se)
 
     @cached_property
     def t(self) -> Floats:
+        """Each coefficient over its standard error. NaN where that is 0."""
         return read_only(t_ratio(self.coef, self.se))
 
     @cached_property
@@ -91,33 +86,32 @@ class Statistics:
                 "the squares of these standard errors lie outside the range of float64. "
                 "Change the units of the columns to get cov."
             )
-        sandwich, scales = self._estimate.sandwich, self._estimate.solution.unit_se
-        rows = self._unit_rows()
-        cov = rows @ rows.T * self.mse if sandwich is None else rows @ sandwich.meat @ rows.T
-        cov = cov * np.outer(scales, scales)
+        solution = self._estimate.solution
+        if not solution.has_errors:
+            return read_only(np.full((len(self.coef),) * 2, np.nan))
+        # Rows of length 1 keep their squares in range, whatever the columns' units.
+        rows = solution.whiten(wald.select(np.arange(len(self.coef)), len(self.coef)))
+        rows = np.nan_to_num(rows / solution.unit_se[:, np.newaxis])
+        if self._estimate.scores is not None:
+            rows = solution.robust_root(rows)
+        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+        rows *= self.se[:, np.newaxis] / np.where(lengths > 0, lengths, 1)
+        cov = rows @ rows.T
         cov[np.isnan(self.se)] = cov[:, np.isnan(self.se)] = np.nan
         return read_only((cov + cov.T) / 2)
 
     def _has_cov(self) -> bool:
         return not np.any((self.se > 1e153) | ((self.se > 0) & (self.se < 1e-153)))
 
-    def _unit_rows(self) -> Floats:
-        """The root of (XᵀWX)⁻¹ with rows of length 1, whose squares stay in range in any units."""
-        solution = self._estimate.solution
-        rows = solution.whiten(wald.select(np.arange(len(self.coef)), len(self.coef)))
-        rows /= solution.unit_se[:, np.newaxis]
-        return rows
-
     @property
-    def cov_type(self) -> Covariance:
+    def cov_type(self) -> str:
         """Which covariance is in use: classical, HC0 to HC3, or CR1 for clusters."""
-        sandwich = self._estimate.sandwich
-        return "classical" if sandwich is None else sandwich.kind
+        return self._estimate.covariance.name
 
     @property
     def n_clusters(self) -> int | None:
-        sandwich = self._estimate.sandwich
-        return None if sandwich is None else sandwich.clusters
+        """The count of clusters, or None if the errors are not clustered."""
+        return self._estimate.solution.clusters or None
 
     @property
     def n(self) -> float:
@@ -131,12 +125,13 @@ class Statistics:
 
     @property
     def rank(self) -> int:
+        """The count of coefficients that are not aliased, with the intercept."""
         return self._estimate.solution.rank
 
     @property
     def _parameters(self) -> float:
-        penalty = self._estimate.penalty
-        return self.rank if penalty is None else penalty.effective_df
+        estimate = self._estimate
+        return self.rank if estimate.estimator.has_errors else estimate.solution.parameters
 
     @property
     def df_model(self) -> float:
@@ -145,6 +140,7 @@ class Statistics:
 
     @property
     def df_resid(self) -> float:
+        """`n` less the rank, or for ridge less the effective degrees of freedom."""
         return max(self.n - self._parameters, 0)
 
     @property
@@ -170,7 +166,7 @@ class Statistics:
     @property
     def mse(self) -> float:
         """SSE / `df_resid`, the unbiased estimate of σ²."""
-        return self.sse / self.df_resid if self.df_resid > 0 else math.nan
+        return self._estimate.solution.mse
 
     @property
     def sigma(self) -> float:
@@ -199,6 +195,7 @@ class Statistics:
 
     @property
     def bic(self) -> float:
+        """As `aic`, with log n in place of 2 for each parameter."""
         return math.log(self.n) * (self._parameters + 1) - 2 * self.loglik
 
     @property
@@ -210,6 +207,7 @@ class Statistics:
 
     @property
     def r2_adj(self) -> float:
+        """R² with each sum of squares divided by its degrees of freedom."""
         if self.sst == 0:
             return math.nan
         return 1 - self.mse / self.sst * (self.n - self._estimate.plan.intercept)
@@ -218,31 +216,31 @@ class Statistics:
     def f(self) -> float:
         """The test that every slope is 0. With robust errors it is Wald's."""
         estimate = self._estimate
-        if estimate.penalty is not None or self.df_model == 0:
+        if not estimate.solution.has_errors or self.df_model == 0:
             return math.nan
-        if estimate.sandwich is None or self.sse == 0:
+        if estimate.scores is None or self.sse == 0:
             return self._f_ratio(self.ssr, self.df_model)
         if self.n_clusters is not None and self.df_model >= self.n_clusters:
             return math.nan
         slopes = np.flatnonzero(~np.isnan(self.coef))[estimate.plan.intercept :]
         contrasts = wald.select(slopes, len(self.coef))
-        form = wald.quadratic_form(estimate.solution, contrasts, meat=estimate.sandwich.meat)
+        form = wald.quadratic_form(estimate.solution, contrasts, robust=True)
         return form / len(slopes)
 
     @property
     def f_p(self) -> float:
+        """The p-value of `f`."""
         return distributions.f_upper(self.f, self.df_model, self.df_test)
 
     @property
     def alpha(self) -> float:
         """The ridge penalty that was used."""
-        penalty = self._estimate.penalty
-        return 0.0 if penalty is None else float(penalty.alpha)
+        return self._estimate.solution.alpha
 
     @property
     def ridge_options(self) -> dict[str, Any]:
         """The penalty as it was asked for, as keywords for another fit. Empty for least squares."""
-        return keywords_of(self._estimate.ridge)
+        return self._estimate.estimator.options
 
     def _f_ratio(self, ss: float, df: float) -> float:
         """The classical F of a sum of squares."""

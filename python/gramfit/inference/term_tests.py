@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from ..covariance import wald
 from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..plan import Floats
+from . import wald
 
 # A Wald form costs the cube of its rows, while solving a smaller model does not see the levels of
 # its largest factor. A term this wide is measured by the difference of two fits.
@@ -24,8 +24,8 @@ _FEW_TERMS = 16
 class TermTest(NamedTuple):
     df: int
     ss: float
-    robust_form: Callable[[Floats], float]
-    """Wald's statistic, given the meat of a sandwich."""
+    robust_form: Callable[[], float]
+    """Wald's statistic under the robust covariance."""
 
 
 def padded_root(estimate: Estimate) -> Floats:
@@ -74,7 +74,7 @@ class TermTests:
             left, overlaps, _ = np.linalg.svd(rows.T @ null)
             contrasts = (rows @ left[:, np.sum(overlaps > 1e-7) :]).T * scales
         form = partial(wald.quadratic_form, estimate.solution, contrasts, 0.0)
-        return TermTest(len(contrasts), form(), form)
+        return TermTest(len(contrasts), form(), partial(form, robust=True))
 
     def _given(self, others: Sequence[int], term: int) -> TermTest:
         span = self._spans[term]
@@ -98,10 +98,10 @@ class TermTests:
         estimate = self._estimate
         return _core.solve(estimate.sums, estimate.coding.subset(terms))[estimate.response]
 
-    def _robust_form(self, others: Sequence[int], term: int, meat: Floats) -> float:
+    def _robust_form(self, others: Sequence[int], term: int) -> float:
         """What the term adds to the test that all but `others` are absent, as R's car has it."""
         with_term, without = (
-            wald.quadratic_form(self._estimate.solution, self._beyond(terms), meat=meat)
+            wald.quadratic_form(self._estimate.solution, self._beyond(terms), robust=True)
             for terms in (others, [*others, term])
         )
         return max(with_term - without, 0.0)

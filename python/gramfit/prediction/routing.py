@@ -14,8 +14,8 @@ from ..arguments.columns import ROLES
 from ..data.base import Data
 from ..data.delivered import Delivered
 from ..errors import DataError
+from ..estimators.groups import GroupEstimates
 from ..execution import Levels, Run, Unseen
-from ..inference.grouped import Grouped
 from ..inference.statistics import Statistics
 from ..plan import Floats, Input, Plan
 from ..plan.editing import for_new_rows
@@ -30,7 +30,7 @@ _QUIET = Run(threads=1, progress=False)
 class Router:
     """`extra` is the column of groups to put beside the rows, if `by` is an array."""
 
-    def __init__(self, groups: Grouped, by: Any, run: Run, unseen: Unseen) -> None:
+    def __init__(self, groups: GroupEstimates, by: Any, run: Run, unseen: Unseen) -> None:
         plan = groups.sample.spec.plan
         assert plan.group is not None
         self._groups, self._run, self._unseen = groups, run, unseen

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import math
 import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
 
 from ..arguments.columns import ROLES
+from ..estimators.groups import GroupEstimate, GroupEstimates
 from ..estimators.sample import Sample
-from ..formatting import format_count, format_number, plural, some
+from ..formatting import format_count, plural, some
 from ..inference.statistics import Statistics
 
 
-def on_rows(sample: Sample) -> Iterator[str]:
+def _on_rows(sample: Sample, rows_without_model: int = 0) -> Iterator[str]:
     sums, spec, plan = sample.sums, sample.spec, sample.spec.plan
     columns = some([f"{count:,} in {name}" for name, count in sample.dropped_by_column().items()])
     cause = " for missing values" * bool(sums.rows_dropped) + (f" ({columns})" if columns else "")
-    yield f"{plural(sums.rows, 'row')} used, {sums.rows_dropped:,} dropped{cause}."
+    used = plural(sums.rows - rows_without_model, "row")
+    yield f"{used} used, {sums.rows_dropped:,} dropped{cause}."
+    if rows_without_model:
+        yield f"{plural(rows_without_model, 'row')} left out with groups that have no model."
     if sums.rows_filtered:
         yield f"{plural(sums.rows_filtered, 'row')} left out by {spec.filters()}."
     if (weights := spec.name_of(plan.weight)) is not None:
@@ -28,11 +31,53 @@ def on_rows(sample: Sample) -> Iterator[str]:
         else:
             yield f"Rows have precision weights{source}."
 
+    if spec.qr and plan.factors:
+        yield (
+            "solver='qr' was not used, because the model has factors. Its rows were summed in "
+            "extended precision, which is at least as accurate."
+        )
 
-def on_model(model: Statistics) -> Iterator[str]:
+
+def on_groups(groups: GroupEstimates) -> list[str]:
+    rows_without_model = int(groups.sums.group_rows[list(groups.table["faults"])].sum())
+    return [
+        *on_group_table(groups),
+        f"{plural(len(groups.ordered[1]), 'group')}.",
+        *_on_rows(groups.sample, rows_without_model),
+        *groups.estimator.notes(None),
+        *groups.covariance.notes(groups.sample.spec, None),
+    ]
+
+
+def on_group_table(groups: GroupEstimates) -> list[str]:
+    """Which groups' rows of the table are absent, incomplete or unlike the others."""
+    notes = []
+    if small := groups.without_df:
+        notes.append(f"Too few rows in {plural(len(small), 'group')}: {some(small)}.")
+    by_cause: dict[str, list[object]] = {}
+    for key, why in groups.faults.items():
+        by_cause.setdefault(why.rstrip("."), []).append(key)
+    for why, keys in by_cause.items():
+        notes.append(f"No model for {plural(len(keys), 'group')} ({some(keys)}): {why}.")
+    if others := list(map(groups.key_at, groups.table["with_other_baseline"])):
+        notes.append(
+            f"A factor's first level is absent from {plural(len(others), 'group')} "
+            f"({some(others)}). Their terms name the baseline that they use instead."
+        )
+    return notes
+
+
+def on_model(model: Statistics) -> list[str]:
+    return list(_on_model(model))
+
+
+def _on_model(model: Statistics) -> Iterator[str]:
     estimate = model._estimate
-    yield from on_rows(estimate.sample)
-    yield from _on_errors(model)
+    yield from _on_rows(estimate.sample)
+    yield from estimate.estimator.notes(model.alpha)
+    yield from estimate.covariance.notes(estimate.sample.spec, model.n_clusters)
+    if estimate.scores is not None and model.df_resid and model.sse:
+        yield from _on_robust_errors(model)
     used = estimate.scoring_plan.inputs_used
     if dates := [each.name for each in used if each.kind == "date" and each.role == "number"]:
         yield f"Dates count as days since 1970-01-01: {some(dates)}."
@@ -41,7 +86,7 @@ def on_model(model: Statistics) -> Iterator[str]:
         yield "With no intercept, R² and the total SS are uncentred: they measure about 0."
     if aliased := model.aliased:
         yield f"Aliased, and left out because earlier columns determine them: {some(aliased)}."
-    if estimate.penalty is None:
+    if estimate.estimator.has_errors:
         names = model.names
         if inflated := [names[j] for j in np.flatnonzero(estimate.solution.vif > 1e10)]:
             yield f"Nearly collinear, with a VIF above 1e10: {some(inflated)}."
@@ -54,9 +99,13 @@ def on_model(model: Statistics) -> Iterator[str]:
 
 
 def _on_levels(model: Statistics) -> Iterator[str]:
-    plan = model._estimate.plan
+    estimate, plan = model._estimate, model._estimate.plan
     for index in sorted({factor for term in plan.terms for factor in term.factors}):
         name, levels = plan.factors[index].name, model._estimate.coding.levels(index)
+        if isinstance(estimate, GroupEstimate) and levels[0] != estimate.groups.coding.baseline(
+            index
+        ):
+            yield f"The baseline of {name} is {levels[0]!r}, the first level that this group has."
         if len(levels) == 1:
             yield f"{name} is {levels[0]!r} in every row used, so its effect cannot be estimated."
         # Two spellings of one name are two levels, which can even look the same in print.
@@ -68,25 +117,23 @@ def _on_levels(model: Statistics) -> Iterator[str]:
             yield f"These levels of {name} are nearly alike, and are kept apart: {some(alike)}."
 
 
-def _on_errors(model: Statistics) -> Iterator[str]:
-    estimate = model._estimate
-    if (ridge := estimate.ridge) is not None:
-        method = {"gcv": ", chosen by GCV", "cv": ", chosen by cross-validation"}
+def _on_robust_errors(model: Statistics) -> Iterator[str]:
+    if not model._estimate.solution.has_errors:
+        yield "The saved robust errors were wrong, and are left out. Fit the rows again to get them."
+        return
+    if model.df_test == 0:
+        return
+    names = np.array(model.names, object)
+    if unknown := names[np.isnan(model.se) & ~np.isnan(model.coef)].tolist():
         yield (
-            f"The penalty is alpha = {format_number(model.alpha)}{method.get(str(ridge.alpha), '')}"
-            + ", on standardised columns" * ridge.standardize
-            + ", and applies to the intercept too" * ridge.penalize_intercept
-            + ". Degrees of freedom are effective ones. Ridge estimates are biased on purpose, "
-            "so they have no standard errors, tests or intervals."
+            "A row with a leverage of 1 is fitted exactly and shows nothing of its own variance, "
+            f"so these have no {model.cov_type} error: {some(unknown)}."
         )
-    elif model.n_clusters is not None:
-        name = estimate.sample.spec.name_of(estimate.plan.cluster)
-        by = "" if name == ROLES["cluster"] else f" by {name}"
+    if vanishing := names[model.se == 0].tolist():
+        example = ", as when the model has a term for each cluster" * bool(model.n_clusters)
         yield (
-            f"Standard errors are clustered{by} (CR1, "
-            f"{plural(model.n_clusters, 'cluster')}), and tests have {model.df_test:,} df."
+            f"The residuals give these a robust variance of 0{example}, so they have no tests or "
+            f"intervals: {some(vanishing)}."
         )
-        if math.isnan(model.f) and model.df_model > model.df_test:
-            yield "There are too few clusters to test all slopes at once."
-    elif model.cov_type != "classical":
-        yield f"Standard errors are robust to heteroskedasticity ({model.cov_type})."
+    if model.n_clusters is not None and model.df_model > model.df_test:
+        yield "There are too few clusters to test all slopes at once."

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from html import escape
 
 from .. import formatting
+from ..estimators.estimate import Estimate
+from ..estimators.groups import GroupEstimates
 from ..inference.anova import overall
-from ..inference.coefficients import of_model
-from ..inference.grouped import Grouped
+from ..inference.coefficients import of_groups, of_model
 from ..inference.statistics import Statistics
 from ..table import Table
 from . import notes
@@ -55,10 +56,10 @@ class _Coefficients:
     """Their table, with only what applies. Text leaves out the intervals if names need the room."""
 
     table: Table
-    is_ridge: bool
+    has_errors: bool
 
     def _shown(self) -> Table:
-        return self.table.without("se", "t", "p", "low", "high") if self.is_ridge else self.table
+        return self.table if self.has_errors else self.table.without("se", "t", "p", "low", "high")
 
     def to_text(self, max_rows: int | None) -> str:
         table = self._shown()
@@ -118,13 +119,13 @@ def _figures(figures: dict[str, float], digits: int) -> _Line:
     )
 
 
-def _title(is_ridge: bool, formula: str | None) -> str:
-    return ("Ridge" if is_ridge else "Linear") + " regression" + (f": {formula}" if formula else "")
+def _title(fitted: Estimate | GroupEstimates) -> str:
+    return ": ".join(filter(None, (fitted.estimator.title, fitted.plan.formula)))
 
 
 def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
     estimate = model._estimate
-    is_ridge = estimate.penalty is not None
+    has_errors = estimate.estimator.has_errors
     r2 = "R²" if estimate.plan.intercept else "uncentred R²"
     # Digits that tell a good fit from a perfect one.
     digits = 4 if not 0.999 < model.r2 < 1 else min(2 - math.floor(math.log10(1 - model.r2)), 12)
@@ -134,12 +135,12 @@ def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
         f"adjusted R² = {model.r2_adj:.{digits}f}".replace("nan", "NaN"),
     ]
     likelihood = {"log-likelihood": model.loglik, "AIC": model.aic, "BIC": model.bic}
-    anova = overall(model).without(*(("f", "p") if is_ridge else ()))
+    anova = overall(model).without(*(() if has_errors else ("f", "p")))
     return _render(
         [
-            [_sentence(_title(is_ridge, model.formula), strong=True)],
+            [_sentence(_title(estimate), strong=True)],
             [_Line(list(_equation(model)), indent="    ")],
-            [_Coefficients(of_model(model, level), is_ridge)],
+            [_Coefficients(of_model(model, level), has_errors)],
             [_Line(fit, "    "), _figures(likelihood, 6)],
             [_sentence("Analysis of variance", strong=True), anova],
             [_sentence(note) for note in notes.on_model(model)],
@@ -148,18 +149,13 @@ def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
     )
 
 
-def summarise_groups(groups: Grouped, level: float, max_rows: int | None) -> Summary:
-    spec = groups.sample.spec
-    is_ridge = groups.ridge is not None
-    title = f"{_title(is_ridge, spec.plan.formula)}, by {spec.name_of(spec.plan.group)}"
-    sentences = [f"{formatting.plural(groups.count, 'group')}.", *notes.on_rows(groups.sample)]
-    if spec.cov != "classical":
-        sentences.append(f"Standard errors are {spec.cov}.")
+def summarise_groups(groups: GroupEstimates, level: float, max_rows: int | None) -> Summary:
+    title = f"{_title(groups)}, by {groups.sample.spec.name_of(groups.plan.group)}"
     return _render(
         [
             [_sentence(title, strong=True)],
-            [_Coefficients(groups.coef_table(level), is_ridge)],
-            [_sentence(sentence) for sentence in sentences],
+            [_Coefficients(of_groups(groups, level, ()), groups.estimator.has_errors)],
+            [_sentence(sentence) for sentence in notes.on_groups(groups)],
         ],
         max_rows,
     )

@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..data import fingerprints
 from ..estimators.estimate import Estimate
+from ..estimators.groups import GroupEstimates
 from ..estimators.sample import Sample
-from ..inference.grouped import Grouped
 from ..options import ARRAYS_ONLY, SUMMING, text_of
-from .fit import Coefficients, FitRecord, build_fit, describe_fit
+from .fit import FitRecord, build_fit, describe_fit
 from .records import FileRecord, SpecificationRecord, SumsRecord
 from .specification import build_specification, describe_specification
 from .sums import build_arrays, describe_sums
@@ -24,7 +24,7 @@ class Unsolved(NamedTuple):
     settings: dict[str, Any]
 
 
-Saveable: TypeAlias = Estimate | Grouped | Unsolved
+Saveable: TypeAlias = Estimate | GroupEstimates | Unsolved
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Document:
     """The top-level record. `settings` are the keywords of an accumulator's constructor."""
 
     kind: Literal["model", "groups", "accumulator"]
-    coefficients: Coefficients
+    coefficients: tuple[tuple[str, float], ...]
     specification: SpecificationRecord | None = None
     sums: SumsRecord | None = None
     files: tuple[FileRecord, ...] = ()
@@ -50,9 +50,10 @@ def describe(item: Saveable) -> Document:
         settings = item.settings | vars(text_of(item.settings))
         given = {name: value for name, value in settings.items() if value is not None}
         return Document("accumulator", (), **rows, settings=given)
-    fit, coefficients = describe_fit(item)
-    kind: Literal["model", "groups"] = "groups" if isinstance(item, Grouped) else "model"
-    return Document(kind, coefficients, **rows, fit=fit)
+    if isinstance(item, GroupEstimates):
+        return Document("groups", (), **rows, fit=describe_fit(item))
+    coefficients = tuple(zip(item.coding.names, item.coef.tolist(), strict=True))
+    return Document("model", coefficients, **rows, fit=describe_fit(item))
 
 
 def build(document: Document) -> Saveable:
@@ -60,7 +61,7 @@ def build(document: Document) -> Saveable:
     known = SUMMING | ARRAYS_ONLY | {"formula", "allow_repeats"}
     for name in sorted(document.settings.keys() - known):
         raise UnknownFeatureError(f"the option {name!r:.40}")
-    sample = _build_sample(document)
+    sample = build_sample(document)
     if document.kind == "accumulator":
         return Unsolved(sample, document.settings)
     if sample is None or document.fit is None:
@@ -68,7 +69,7 @@ def build(document: Document) -> Saveable:
     return build_fit(document.fit, sample, document.kind == "groups")
 
 
-def _build_sample(document: Document) -> Sample | None:
+def build_sample(document: Document) -> Sample | None:
     if document.specification is None or document.sums is None:
         require(not (document.specification or document.sums), "it has only a part of its sums")
         return None

@@ -3,97 +3,94 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..estimators.estimate import Estimate, Sandwich, restore
+from ..covariance import CLASSICAL, COVARIANCES
+from ..estimators.estimate import Coefficients, Estimate, restore
+from ..estimators.groups import GroupEstimates
+from ..estimators.registry import ESTIMATORS
 from ..estimators.sample import Sample
-from ..inference.grouped import Grouped
-from ..options import SOLVING, Ridge, check_value, checked, keywords_of
+from ..options import SOLVING, checked
+from ..plan import Plan
 from .records import TermRecord
 from .specification import build_terms, describe_terms
-from .values import copy_as, require
-
-Coefficients: TypeAlias = tuple[tuple[str, float], ...]
+from .values import UnknownFeatureError, require
 
 
 @dataclass(frozen=True)
-class RidgeRecord:
-    alpha: float | Literal["gcv", "cv"]
-    alphas: tuple[float, ...] | None = None
-    penalize_intercept: bool = False
-    standardize: bool = False
+class CoefficientsRecord:
+    starts: NDArray[np.int64]
+    values: NDArray[np.float64]
+    alphas: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class SandwichRecord:
-    kind: Literal["HC0", "HC1", "HC2", "HC3", "CR1"]
-    meat: NDArray[np.float64]
-    clusters: int | None = None
+class CovarianceRecord:
+    kind: str
+    counts: NDArray[np.int64]
+    lengths: NDArray[np.int32]
+    columns: NDArray[np.int32]
+    values: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class FitRecord:
-    """`sandwiches` are by group label, which is empty for one model."""
-
     intercept: bool
     terms: tuple[TermRecord, ...]
+    estimator: str
+    options: dict[str, Any] = field(default_factory=dict)
     formula: str | None = None
     response: int = 0
-    ridge: RidgeRecord | None = None
-    alpha: float | None = None
-    sandwiches: dict[str, SandwichRecord] = field(default_factory=dict)
+    coefficients: CoefficientsRecord | None = None
+    covariance: CovarianceRecord | None = None
 
 
-def describe_fit(item: Estimate | Grouped) -> tuple[FitRecord, Coefficients]:
-    """The record, and the file's `coefficients`."""
-    coefficients: Coefficients = ()
-    if isinstance(item, Grouped):
-        plan, alpha, sandwiches = item.sample.spec.plan, None, item.sandwiches
-    else:
-        plan, alpha = item.plan, None if item.penalty is None else float(item.penalty.alpha)
-        sandwiches = {} if item.sandwich is None else {"": item.sandwich}
-        coefficients = tuple(zip(item.coding.names, item.solution.coef.tolist(), strict=True))
-    record = FitRecord(
-        plan.intercept,
-        describe_terms(plan.terms),
-        plan.formula,
+def describe_fit(item: Estimate | GroupEstimates) -> FitRecord:
+    covariance = None
+    if item.scores is not None:
+        counts, rows, _ = item.scores.reduced(item.solutions).to_arrays()
+        covariance = CovarianceRecord(item.covariance.name, counts, *rows)
+    return FitRecord(
+        item.plan.intercept,
+        describe_terms(item.plan.terms),
+        item.estimator.name,
+        item.estimator.options,
+        item.plan.formula,
         item.response,
-        None if item.ridge is None else copy_as(RidgeRecord, item.ridge),
-        alpha,
-        {label: copy_as(SandwichRecord, each) for label, each in sandwiches.items()},
+        CoefficientsRecord(*item.coefficients),
+        covariance,
     )
-    return record, coefficients
 
 
-def build_fit(fit: FitRecord, sample: Sample, is_grouped: bool) -> Estimate | Grouped:
+def build_fit(fit: FitRecord, sample: Sample, is_grouped: bool) -> Estimate | GroupEstimates:
     plan = sample.spec.plan
     require(0 <= fit.response < plan.response_count, "it does not say which response was fitted")
-    ridge = None if fit.ridge is None else copy_as(Ridge, fit.ridge)
-    checked(keywords_of(ridge), SOLVING, "ridge")
-    check_value("alpha", fit.alpha or 0)
-    sandwiches = {label: copy_as(Sandwich, each) for label, each in fit.sandwiches.items()}
-    if is_grouped:
-        require(plan.group is not None, "its sums have no groups")
-        groups = Grouped(sample, fit.response, ridge, None)
-        if sandwiches:
-            groups.sandwiches = sandwiches
-            for _, estimate in groups.estimates():
-                require(estimate.sandwich, "a group has no covariance")
-                _check(estimate)
-        return groups
+    kinds = {each.name: each for each in ESTIMATORS}
+    if fit.estimator not in kinds:
+        raise UnknownFeatureError(f"the estimator {fit.estimator!r:.40}")
+    for name in sorted(fit.options.keys() - SOLVING):
+        raise UnknownFeatureError(f"the option {name!r:.40}")
+    estimator = kinds[fit.estimator].from_options(checked(fit.options, SOLVING, "the estimator"))
+    if estimator is None:
+        raise ValueError("its options do not suit its estimator")
+    coefficients = fit.coefficients and Coefficients(**vars(fit.coefficients))
+    covariance, scores = CLASSICAL, None
+    if (saved := fit.covariance) is not None:
+        if saved.kind not in COVARIANCES:
+            raise UnknownFeatureError(f"the covariance {saved.kind!r:.40}")
+        covariance = COVARIANCES[saved.kind]
+        scores = saved.counts, (saved.lengths, saved.columns, saved.values), True
+    solved = (sample, estimator, fit.response, coefficients, covariance, scores)
+    if not is_grouped:
+        return restore(*solved, own_plan(fit, plan))
+    require(plan.group is not None, "its sums have no groups")
+    return GroupEstimates(*solved)
+
+
+def own_plan(fit: FitRecord, plan: Plan) -> Plan:
+    """A refitted model has fewer terms than its sums."""
     terms = build_terms(fit.terms, plan)
-    plan = replace(plan, formula=fit.formula, intercept=fit.intercept, terms=terms)
-    estimate = restore(sample, plan, fit.response, ridge, fit.alpha, sandwiches.get(""))
-    _check(estimate)
-    return estimate
-
-
-def _check(estimate: Estimate) -> None:
-    rank = estimate.solution.rank
-    require(len(estimate.coding.names) == len(estimate.solution.coef), "a column has no name")
-    if (sandwich := estimate.sandwich) is not None:
-        require(sandwich.meat.shape == (rank, rank), "its covariance has the wrong shape")
-        require(sandwich.clusters is None or sandwich.clusters > 0, "it has no clusters")
+    return replace(plan, formula=fit.formula, intercept=fit.intercept, terms=terms)

@@ -93,7 +93,7 @@ class SpecificationRecord:
     several: bool = False
     solver: Literal["cholesky", "qr"] = "cholesky"
     where: str | None = None
-    cov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1"] = "classical"
+    cov: str = "classical"
     text: TextRecord = TextRecord()
 
 

@@ -11,9 +11,10 @@ from unicodedata import is_normalized
 import numpy as np
 from numpy.typing import NDArray
 
+from .document import Document, build_sample
 from .sums import TableShape, split_arrays
 from .values import decode, encode, require
-from .version1_fit import migrate_fit
+from .version1_fit import migrate_covariance, migrate_fit
 
 _MICROSECONDS = 86_400_000_000  # in a day
 _ARRAYS = {"strata": NDArray[np.int64], "cells": NDArray[np.int32], "values": NDArray[np.float64]}
@@ -34,6 +35,8 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
         new["files"] = [{"name": name, "fingerprint": digest} for name, digest in sums["files"]]
     if old["fit"] is not None:
         new["fit"] = migrate_fit(old)
+        if old["fit"]["sandwiches"] and (sample := build_sample(decode(new, Document, ""))):
+            new["fit"]["covariance"] = migrate_covariance(old, new["fit"], sample)
     return new
 
 

@@ -12,10 +12,11 @@ from sklearn.model_selection import check_cv
 from .._core import ridge
 from ..api.model import Model
 from ..estimators.estimate import solve
+from ..estimators.registry import estimator_for
 from ..estimators.ridge.path import path_options
 from ..estimators.sample import Sample
 from ..formula.coding import Coding
-from ..options import check_value, ridge_of
+from ..options import check_value
 from .base import LinearEstimator
 from .inputs import TrainingSet, fold_numbers
 
@@ -157,7 +158,7 @@ def _at_penalties(sample: Sample, alphas: list[float], standardize: bool) -> lis
     models: list[Model] = []
     for response, alpha in enumerate(alphas):
         check_value("alpha", alpha)
-        penalty = ridge_of({"alpha": alpha, "standardize": standardize})
+        penalty = estimator_for({"alpha": alpha, "standardize": standardize})
         estimates = solve(sample, penalty, response=None if len(alphas) == 1 else response)
         models += map(Model, estimates)
     return models

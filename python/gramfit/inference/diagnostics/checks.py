@@ -132,12 +132,12 @@ class _Spread:
 
     def add(self, part: Part) -> None:
         self._sums.merge(
-            _core.accumulate(
+            _core.sum_squared_residuals(
                 self._plan.native,
                 [_core.array_source(part.columns, first_row=part.first_row)],
-                threads=1,
-                solutions={"": self._estimate.solution},
-                residual_use="response",
+                1,
+                None,
+                self._estimate.solutions,
             )
         )
 

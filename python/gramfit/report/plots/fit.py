@@ -93,7 +93,7 @@ class _Section:
         known = fit[np.isfinite(fit)]
         self.rises = not len(known) or known[: len(known) // 2 + 1].mean() <= known.mean()
         entries = [(axes.plot(positions, fit, color=BLUE, linewidth=1.8, zorder=3)[0], "fit")]
-        if self._model._estimate.penalty is not None or math.isnan(self._model.sigma):
+        if not self._model._estimate.estimator.has_errors or math.isnan(self._model.sigma):
             return entries
         for interval, alpha, order in (("confidence", 0.4, 2), ("prediction", 0.13, 0)):
             _, low, high = self.fit(values, interval).T

@@ -13,7 +13,6 @@ from ..errors import DataError
 from ..plan import Floats
 
 MOST_COEFFICIENTS = 12_000
-_LARGE = 500**2
 
 
 def select(columns: Sequence[int] | NDArray[np.intp], width: int) -> Floats:
@@ -26,15 +25,6 @@ def select(columns: Sequence[int] | NDArray[np.intp], width: int) -> Floats:
     contrasts = np.zeros((len(columns), width))
     contrasts[np.arange(len(columns)), columns] = 1
     return contrasts
-
-
-def product(left: Floats, right: Floats) -> Floats:
-    """left @ right, quickly if `left` is mostly zeros, as a factor of many levels makes it."""
-    if left.size < _LARGE or np.count_nonzero(left) > left.size // 50:
-        return left @ right
-    from scipy.sparse import csr_array
-
-    return np.asarray(csr_array(left) @ right)
 
 
 def apply(solution: _core.Solution, contrasts: Floats) -> Floats:
@@ -51,11 +41,11 @@ def quadratic_form(
     solution: _core.Solution,
     contrasts: Floats,
     targets: Floats | float = 0.0,
-    meat: Floats | None = None,
+    robust: bool = False,
 ) -> float:
     """dᵀV⁻¹d for d = Lβ - targets and independent contrasts L.
 
-    Without `meat`, V = L (XᵀWX)⁻¹ Lᵀ and this is the hypothesis's sum of squares. With it, V is
+    Classically V = L (XᵀWX)⁻¹ Lᵀ and this is the hypothesis's sum of squares. Otherwise V is
     the sandwich, and the result is NaN if that is singular, as with too few clusters.
     It is also NaN if float64 cannot tell the contrasts apart.
     """
@@ -68,13 +58,13 @@ def quadratic_form(
     if not np.all(np.abs(np.diag(triangle)) > 1e-14 * np.abs(triangle).max(axis=0)):
         return math.nan
     effects = solve_triangular(triangle, differences, trans="T", check_finite=False)
-    if meat is None:
+    if not robust:
         return _squared_length(effects)
-    if not np.isfinite(meat).all():
+    root = solution.robust_root(basis.T) if solution.has_errors else np.empty((0, 0))
+    if root.shape[1] < len(effects) or not np.isfinite(root).all():
         return math.nan
-    variance = basis.T @ meat @ basis
-    root, order, rank, _ = lapack.dpstrf(variance, tol=1e-13 * np.trace(variance))
-    if rank < len(effects) or not root[0, 0] > 0:
+    inverse, is_singular = lapack.dtrtri(np.linalg.qr(root.T, mode="r"))
+    if is_singular or not np.abs(inverse).max() * solution.robust_noise < 1:
         return math.nan
-    effects = solve_triangular(root, effects[order - 1], trans="T", check_finite=False)
+    effects = effects @ inverse
     return _squared_length(effects)

@@ -1,0 +1,65 @@
+#include "predict/residual_reader.hpp"
+
+#include <algorithm>
+
+namespace gramfit {
+namespace {
+
+class SquaredResiduals final : public ResidualReader {
+ public:
+  using ResidualReader::ResidualReader;
+
+ protected:
+  void rewrite(Index /*first*/, Tile& tile, double* weights, double* scratch) override {
+    const double* residuals = predictor.residuals();
+    for (Index row = 0; row < tile.rows; ++row) {
+      scratch[row] = precision(weights[row]) * residuals[row] * residuals[row];
+      if (!has_frequencies && weights[row] != 0) weights[row] = 1;
+    }
+    tile.dense[response_column - 1] = {scratch, nullptr};
+  }
+};
+
+}  // namespace
+
+ResidualReader::ResidualReader(const Plan& plan, const Solution& solution, const Segment& segment,
+                               const Labels& labels)
+    : predictor(solution, plan, labels, segment.rows),
+      has_frequencies(plan.frequency_weights),
+      response_column(solution.design->arrangement->dense_columns[solution.position()]),
+      rows_(segment.reader),
+      storage_(std::min(segment.rows, tile_rows), 2) {
+  std::fill(storage_[0], storage_[2], 0);
+}
+
+const Tile& ResidualReader::read(Index first, Index count) {
+  const Tile& tile = rows_.read(first, count);
+  predictor.load(tile);
+  if (predictor.any_unseen()) refuse_changed_rows();
+  tile_ = tile;
+  double* weights = storage_[0];
+  std::copy_n(tile.weight == nullptr ? ones.data() : tile.weight, count, weights);
+  tile_.weight = weights;
+  rewrite(first, tile_, weights, storage_[1]);
+  return tile_;
+}
+
+Rewrite for_each_solution(
+    const Solutions& solutions,
+    std::function<std::unique_ptr<TileReader>(Index, const Segment&, const Labels&)> make) {
+  return [&solutions, make = std::move(make)](const Segment& segment, const Labels& labels,
+                                              const std::string& label) {
+    const Index group = solutions.position(label);
+    if (group == none) refuse_changed_rows();
+    return solutions.find(group) == nullptr ? nullptr : make(group, segment, labels);
+  };
+}
+
+Rewrite with_squared_residuals(const Plan& plan, const Solutions& solutions) {
+  return for_each_solution(
+      solutions, [&](Index group, const Segment& segment, const Labels& labels) {
+        return std::make_unique<SquaredResiduals>(plan, *solutions.find(group), segment, labels);
+      });
+}
+
+}  // namespace gramfit

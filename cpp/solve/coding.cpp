@@ -1,0 +1,251 @@
+#include "solve/coding.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gramfit {
+namespace {
+
+void require(bool condition) {
+  if (!condition) throw DataError("the model's terms do not suit its sums");
+}
+
+std::string with_commas(Index count) {
+  std::string text = std::to_string(count);
+  for (Index at = std::ssize(text) - 3; at > 0; at -= 3) text.insert(at, ",");
+  return text;
+}
+
+const std::string& baseline_of(const FactorLevels& factor) {
+  return factor.shown[std::ranges::find(factor.ranks, 0) - factor.ranks.begin()];
+}
+
+bool holds(std::span<const Variable> variables, const Variable& wanted) {
+  return std::ranges::any_of(variables, [&](const Variable& each) {
+    return each.factor == wanted.factor && each.names == wanted.names;
+  });
+}
+
+}  // namespace
+
+Coding::Coding(const Sums& sums, bool intercept, std::vector<ModelTerm> terms,
+               std::vector<FactorLevels> factors, std::vector<Index> responses)
+    : intercept_(intercept),
+      terms_(std::move(terms)),
+      factors_(std::move(factors)),
+      responses_(std::move(responses)),
+      labels_(std::make_shared<const std::vector<LevelTable>>(sums.levels)) {
+  require(factors_.size() == labels_->size());
+  for (const ModelTerm& term : terms_) {
+    for (const auto& [factor, is_contrasted, names] : term.variables) {
+      require(!names.empty() && factor >= none && factor < std::ssize(factors_));
+      if (factor == none) continue;
+      const Index count = sums.levels[factor].size();
+      require(std::ssize(factors_[factor].ranks) == count &&
+              std::ssize(factors_[factor].shown) == count);
+    }
+  }
+}
+
+bool Coding::has_every_level(const Moments& moments) const {
+  const std::vector<CellSums>& tables = moments.plan().tables;
+  for (Index factor = 0; factor < std::ssize(factors_); ++factor) {
+    const Index count = std::ssize(factors_[factor].ranks);
+    if (count == 0) continue;
+    const auto table = std::ranges::find_if(
+        tables, [&](const CellSums& each) { return std::ranges::count(each.factors, factor) > 0; });
+    require(table != tables.end());
+    const auto& keys = moments.tables[table - tables.begin()].keys;
+    if (keys.size() < count) return false;
+    const Index place = std::ranges::find(table->factors, factor) - table->factors.begin();
+    std::vector<bool> present(count);
+    for (Index cell = 0; cell < keys.size(); ++cell) present[keys.key(cell)[place]] = true;
+    if (std::ranges::find(present, false) != present.end()) return false;
+  }
+  return true;
+}
+
+Coding Coding::restricted_to(const Sums& sums) const {
+  std::vector<FactorLevels> factors(factors_.size());
+  for (std::size_t f = 0; f < factors.size(); ++f) {
+    const FactorLevels& whole = factors_[f];
+    if (whole.ranks.empty()) continue;
+    FactorLevels& own = factors[f] = {whole.name, {}, {}, whole.baseline_is_required};
+    for (const std::string& label : sums.levels[f].labels()) {
+      const Index code = (*labels_)[f].find(label);
+      require(code >= 0);
+      own.ranks.push_back(whole.ranks[code]);
+      own.shown.push_back(whole.shown[code]);
+    }
+    std::vector<Index> sorted = own.ranks;
+    std::ranges::sort(sorted);
+    if (own.baseline_is_required && !sorted.empty() && sorted[0] != 0) {
+      throw DataError("the baseline " + quote(baseline_of(whole)) + " of " + whole.name +
+                      " is in none of its rows");
+    }
+    for (Index& rank : own.ranks) rank = std::ranges::lower_bound(sorted, rank) - sorted.begin();
+  }
+  return {sums, intercept_, terms_, std::move(factors), responses_};
+}
+
+Index Coding::size_of(const Variable& variable) const {
+  if (variable.factor == none) return std::ssize(variable.names);
+  const Index levels = std::ssize(factors_[variable.factor].ranks);
+  return std::max<Index>(0, levels - (variable.is_contrasted ? 1 : 0));
+}
+
+std::vector<Index> Coding::widths() const {
+  constexpr Index beyond_any_limit = Index{1} << 40;  // so that products cannot overflow
+  std::vector<Index> result;
+  for (const ModelTerm& term : terms_) {
+    Index& width = result.emplace_back(1);
+    for (const Variable& each : term.variables) {
+      width = std::min(width * size_of(each), beyond_any_limit);
+    }
+  }
+  return result;
+}
+
+// The largest factor that is a term by itself is absorbed in the solve, and does not count.
+std::vector<Index> Coding::counted_widths() const {
+  std::vector<Index> counted = widths();
+  Index* largest = nullptr;
+  for (std::size_t t = 0; t < counted.size(); ++t) {
+    const std::vector<Variable>& variables = terms_[t].variables;
+    if (variables.size() != 1 || variables[0].factor == none) continue;
+    if (largest == nullptr || counted[t] > *largest) largest = &counted[t];
+  }
+  if (largest != nullptr) *largest = 0;
+  return counted;
+}
+
+bool Coding::is_within_limits() const {
+  const std::vector<Index> counted = counted_widths();
+  return std::reduce(counted.begin(), counted.end()) <= limits::design_columns;
+}
+
+void Coding::refuse_width() const {
+  if (is_within_limits()) return;
+  const std::vector<Index> counted = counted_widths();
+  const auto widest = std::ranges::max_element(counted);
+  throw DataError("the term " + quote(terms_[widest - counted.begin()].name) + " has " +
+                  with_commas(*widest) + " coefficients, and a model may have " +
+                  with_commas(limits::design_columns) +
+                  " besides those of its largest factor. Leave it out if it identifies rows, or "
+                  "merge its rare levels.");
+}
+
+CodedTerm Coding::code(const ModelTerm& term) const {
+  CodedTerm coded{1, {term.columns, {0}, {}, {}}};
+  auto& [stride, block] = coded;
+  for (const Variable& variable : term.variables) {
+    if (variable.factor == none) {
+      const std::size_t count = block.positions.size();
+      for (Index i = 1; i < size_of(variable); ++i) {
+        for (std::size_t j = 0; j < count; ++j) {
+          block.positions.push_back(block.positions[j] + (stride * i));
+        }
+      }
+    } else {
+      const Index first = variable.is_contrasted ? 1 : 0;
+      block.factors.push_back(variable.factor);
+      std::vector<Index>& offsets = block.level_offsets.emplace_back();
+      for (const Index rank : factors_[variable.factor].ranks) {
+        offsets.push_back(rank < first ? none : (rank - first) * stride);
+      }
+    }
+    stride *= size_of(variable);
+  }
+  return coded;
+}
+
+std::shared_ptr<Layout> Coding::layout(std::optional<std::vector<Index>> terms,
+                                       std::optional<Index> absorbed) const {
+  refuse_width();
+  if (!terms) {
+    terms.emplace(terms_.size());
+    std::iota(terms->begin(), terms->end(), 0);
+  }
+  std::vector<CodedTerm> coded;
+  for (const Index term : *terms) coded.push_back(code(terms_.at(term)));
+  auto result = std::make_shared<Layout>(intercept_, coded, responses_, absorbed);
+  result->labels = labels_;
+  return result;
+}
+
+std::vector<std::string> Coding::names_of(const Variable& variable) const {
+  if (variable.factor == none) return variable.names;
+  const FactorLevels& factor = factors_[variable.factor];
+  const Index first = variable.is_contrasted ? 1 : 0;
+  const std::string opening = variable.names[0] + (variable.is_contrasted ? "[T." : "[");
+  std::vector<std::string> result(size_of(variable));
+  for (std::size_t code = 0; code < factor.ranks.size(); ++code) {
+    const Index rank = factor.ranks[code];
+    if (rank >= first) result.at(rank - first) = opening + factor.shown[code] + "]";
+  }
+  return result;
+}
+
+std::vector<std::string> Coding::names() const {
+  refuse_width();
+  std::vector<std::string> result(intercept_ ? 1 : 0, "Intercept");
+  for (const ModelTerm& term : terms_) {
+    std::vector<std::string> names = names_of(term.variables.at(0));
+    for (const Variable& variable : std::span(term.variables).subspan(1)) {
+      const std::vector<std::string> earlier = std::exchange(names, {});
+      for (const std::string& part : names_of(variable)) {
+        for (const std::string& start : earlier) names.push_back(start + ":" + part);
+      }
+    }
+    result.insert(result.end(), names.begin(), names.end());
+  }
+  return result;
+}
+
+// A term's coefficients are contrasts with a baseline, or are effects at the baseline if the model
+// also has their interaction with the factor.
+bool Coding::turns_on(std::span<const Variable> variables, Index factor) const {
+  const auto contrasts_it = [&](const Variable& each) {
+    return each.factor == factor && each.is_contrasted;
+  };
+  return std::ranges::any_of(terms_, [&](const ModelTerm& term) {
+    const auto is_held = [&](const Variable& each) { return holds(term.variables, each); };
+    return std::ranges::any_of(term.variables, contrasts_it) &&
+           std::ranges::all_of(variables, is_held);
+  });
+}
+
+std::vector<std::pair<Index, std::string>> Coding::other_baselines(const Coding& whole) const {
+  std::vector<std::pair<Index, std::string>> result;
+  for (Index f = 0; f < std::ssize(factors_); ++f) {
+    const FactorLevels& own = factors_[f];
+    if (own.ranks.empty() || !turns_on({}, f)) continue;
+    const Index code = std::ranges::find(own.ranks, 0) - own.ranks.begin();
+    const Index in_whole = (*whole.labels_)[f].find((*labels_)[f].labels()[code]);
+    if (whole.factors_[f].ranks.at(in_whole) != 0) {
+      result.emplace_back(f, own.name + "=" + own.shown[code]);
+    }
+  }
+  return result;
+}
+
+std::vector<std::string> Coding::names_beside(const Coding& whole) const {
+  std::vector<std::string> result = names();
+  const auto baselines = other_baselines(whole);
+  auto name = result.begin();
+  const auto mark = [&](std::span<const Variable> variables, Index width) {
+    std::string list;
+    for (const auto& [factor, baseline] : baselines) {
+      if (turns_on(variables, factor)) list += (list.empty() ? "" : ", ") + baseline;
+    }
+    for (const auto end = name + width; name != end; ++name) {
+      if (!list.empty()) *name += " (baseline " + list + ")";
+    }
+  };
+  mark({}, intercept_ ? 1 : 0);
+  const std::vector<Index> counts = widths();
+  for (std::size_t t = 0; t < counts.size(); ++t) mark(terms_[t].variables, counts[t]);
+  return result;
+}
+
+}  // namespace gramfit

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "solve/factorization.hpp"
+#include "solve/layout.hpp"
+
+namespace gramfit {
+
+// The relative size under which a residual may be an artefact of our own rounding.
+inline constexpr double rounding_noise = 0x1p-47;
+
+struct Entry {
+  Index column;
+  DoubleDouble value;
+};
+using SparseRow = std::vector<Entry>;  // each column at most once
+using SparseRows = std::vector<SparseRow>;
+
+// Rows l over the design columns, as rows z with zᵀz = lᵀ(XᵀWX)⁻¹l. A row has an entry for each
+// level and each kept slope, but few of its levels are set.
+struct WhitenedRows {
+  Matrix dense;       // the first level, if there is one, and the kept slopes
+  SparseRows levels;  // the other levels
+};
+
+// A design, which all responses share. Lists follow the arrangement.
+struct Design {
+  struct Column {
+    double norm;    // what its rounding errors are relative to
+    double spread;  // the sum of squares about the mean, or about 0 without an intercept
+  };
+
+  Index level_count() const { return arrangement->level_count(); }
+  Index slope_count() const { return arrangement->slope_count(); }
+  bool is_factored() const { return factorization.size() == slope_count(); }
+  void require_factored() const;
+
+  // Splits a row over the design columns into its share of each level, and its slopes as measured
+  // from those levels' means. `uncentre` is the reverse, and spoils `slopes`.
+  void centre(const SparseRow& row, SparseRow& shares, DoubleDoubleRow slopes) const;
+  SparseRow uncentre(const SparseRow& shares, DoubleDoubleRow slopes) const;
+
+  // Redundant columns are ignored.
+  WhitenedRows whiten(std::span<const SparseRow> rows, const Schedule& schedule) const;
+
+  // With an entry for each level and then each kept slope, which is what `unwhiten` takes.
+  Matrix in_full(const WhitenedRows& rows) const;
+  SparseRow unwhiten(const double* whitened) const;
+
+  // A row for each design column in [first, last), which picks its coefficient.
+  static SparseRows unit_rows(Index first, Index last);
+
+  // By design column, with NaN where redundant.
+  std::vector<double> unit_errors(const Schedule& schedule = {}) const;
+  std::vector<double> inflation(const Schedule& schedule = {}) const;
+
+  // The most that a slope's norm exceeds that of its residual on the other columns.
+  double condition() const;
+
+  std::shared_ptr<const Layout> layout;
+  const Arrangement* arrangement = nullptr;
+  double observations = 0;  // of which a row with a frequency weight is several
+  double mean_weight = 1;
+  Index threads = 1;  // that summing could use, and so may inference
+  std::vector<double> origin;
+  std::vector<DoubleDouble> level_weights;
+  DoubleDoubleMatrix means;  // of each level, from the origin
+  std::vector<Column> columns;
+  Factorization factorization;  // empty if the estimator needed none
+  Index rank = 0;
+};
+
+double squared_norm(const WhitenedRows& rows, Index row);
+
+// Throws DataError if a matrix of this shape is too large to hold.
+void refuse_huge_matrix(Index rows, Index columns);
+
+}  // namespace gramfit

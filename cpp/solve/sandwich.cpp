@@ -1,0 +1,136 @@
+#include "solve/sandwich.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace gramfit {
+namespace {
+
+// A contrast is undetermined if such a row has more than this share of its classical variance.
+constexpr double least_undetermined_share = 1e-16;
+
+void check(const SparseRows& rows, Index width) {
+  std::vector<const SparseRow*> last_seen_in(width);
+  for (const SparseRow& row : rows) {
+    for (const auto& [column, value] : row) {
+      if (column < 0 || column >= width || !std::isfinite(value.high + value.low) ||
+          std::exchange(last_seen_in[column], &row) == &row) {
+        throw DataError("the robust covariance does not suit the model");
+      }
+    }
+  }
+}
+
+// Adds the outer product of a whitened row, with the other levels first and then the dense part.
+void add_outer_product(DoubleDoubleSymmetric& gram, const WhitenedRows& rows, Index row,
+                       DoubleDoubleRow scratch) {
+  const Index corner = gram.size() - rows.dense.columns;
+  std::copy_n(rows.dense[row], rows.dense.columns, scratch.high + corner);
+  for (Index j = corner; j < gram.size(); ++j) {
+    if (scratch.high[j] != 0) add_scaled(gram[j], scratch[j], scratch, j, gram.size());
+  }
+  for (const auto& [level, value] : rows.levels[row]) {
+    add_scaled(gram[level - 1], value, scratch, corner, gram.size());
+    for (const auto& [other, its] : rows.levels[row]) {
+      if (other >= level) gram[level - 1].add(other - 1, exact_product(value.high, its.high));
+    }
+  }
+}
+
+}  // namespace
+
+// Whitened rows are well conditioned, so squaring them in double-double loses nothing.
+SparseRows reduce(const Design& design, Index count,
+                  const std::function<void(Index, SparseRow&)>& row_of, const Schedule& schedule) {
+  constexpr Index block_rows = 4096;
+  refuse_huge_matrix(2 * design.rank, design.rank);
+  DoubleDoubleSymmetric gram(design.rank);
+  DoubleDoubleMatrix scratch(1, design.rank);
+  SparseRows block;
+  for (Index first = 0; first < count; first += block_rows) {
+    if (first > 0 && schedule.poll) schedule.poll();
+    block.resize(std::min(block_rows, count - first));
+    for (Index i = 0; i < std::ssize(block); ++i) row_of(first + i, block[i]);
+    const WhitenedRows whitened = design.whiten(block, schedule);
+    for (Index i = 0; i < std::ssize(block); ++i) add_outer_product(gram, whitened, i, scratch[0]);
+  }
+  SparseRows result;
+  std::vector<double> whitened(design.rank);
+  Factorization::for_each_row_of_root(gram, schedule, [&](DoubleDoubleRow row) {
+    std::copy_n(row.high, design.rank, whitened.begin());
+    if (const Index levels = design.level_count(); levels > 0) {
+      std::rotate(whitened.begin(), whitened.begin() + levels - 1, whitened.begin() + levels);
+    }
+    result.push_back(design.unwhiten(whitened.data()));
+  });
+  return result;
+}
+
+Scores reduced(const Design& design, const Scores& scores, const Schedule& schedule) {
+  if (scores.is_reduced) return scores;
+  const auto row_of = [&](Index i, SparseRow& row) { row = scores.rows[i]; };
+  return {reduce(design, std::ssize(scores.rows), row_of, schedule), scores.undetermined,
+          scores.clusters, true};
+}
+
+Sandwich::Sandwich(const Solution& solution, std::shared_ptr<const Scores> scores)
+    : design_(solution.design),
+      scores_(std::move(scores)),
+      residual_noise_(
+          8 * rounding_noise *
+          std::min(solution.term_size, most_cancellation_in_double * std::sqrt(solution.sse))) {
+  design_->require_factored();
+  check(scores_->rows, design_->layout->width);
+  check(scores_->undetermined, design_->layout->width);
+}
+
+const Sandwich::Parts& Sandwich::parts(const Schedule& schedule) const {
+  const std::scoped_lock lock(mutex_);
+  if (parts_) return *parts_;
+  const Index levels = design_->level_count();
+  Meat meat(design_->whiten(scores_->rows, schedule), levels, schedule);
+  // A row of leverage 1 has unit length once it is weighted.
+  WhitenedRows unknown = design_->whiten(scores_->undetermined, schedule);
+  for (Index i = 0; i < unknown.dense.rows; ++i) {
+    const double norm = std::sqrt(squared_norm(unknown, i));
+    if (norm == 0) continue;
+    std::for_each(unknown.dense[i], unknown.dense[i + 1], [&](double& value) { value /= norm; });
+    for (Entry& entry : unknown.levels[i]) entry.value.high /= norm;
+  }
+  const double noise =
+      residual_noise_ + (rounding_noise / 4 * design_->condition() * meat.largest_column_norm());
+  parts_ = std::make_unique<Parts>(
+      Parts{std::move(meat), Meat(std::move(unknown), levels, schedule), noise});
+  return *parts_;
+}
+
+std::vector<double> Sandwich::variances(const WhitenedRows& rows, const Schedule& schedule) const {
+  const auto& [meat, undetermined, noise] = parts(schedule);
+  std::vector<double> result = meat.ratios(rows, schedule);
+  const std::vector<double> shares = undetermined.ratios(rows, schedule);
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    if (std::sqrt(result[i]) <= noise) result[i] = 0;
+    if (shares[i] > least_undetermined_share) result[i] = NAN;
+  }
+  return result;
+}
+
+Matrix Sandwich::root(const Matrix& whitened, const Schedule& schedule) const {
+  const auto squares = [](const Matrix& matrix, Index row) {
+    return std::inner_product(matrix[row], matrix[row + 1], matrix[row], 0.0);
+  };
+  const Matrix shares = parts(schedule).undetermined.root(whitened);
+  const Matrix known = parts(schedule).meat.root(whitened);
+  // Without scores there must still be a column to hold the NaN.
+  Matrix result(known.rows, std::max<Index>(known.columns, 1));
+  for (Index i = 0; i < result.rows; ++i) {
+    std::copy(known[i], known[i + 1], result[i]);
+    if (squares(shares, i) > least_undetermined_share * squares(whitened, i)) {
+      std::fill(result[i], result[i + 1], NAN);
+    }
+  }
+  return result;
+}
+
+}  // namespace gramfit

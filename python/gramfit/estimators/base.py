@@ -1,0 +1,56 @@
+"""What every estimator offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+from .. import _core
+from ..options import Given
+
+
+@dataclass(frozen=True)
+class Estimator(ABC):
+    """Turns sums into solutions. Its fields are the keywords that ask for it.
+
+    A new one is a subclass, listed in `registry.py`. Groups, predictions, reports and saved files
+    need no change.
+    """
+
+    name: ClassVar[str]
+    """In saved files and messages."""
+    title: ClassVar[str]
+    has_errors: ClassVar[bool]
+    """Whether its fits have standard errors, tests and intervals."""
+
+    @classmethod
+    @abstractmethod
+    def from_options(cls, options: Given) -> Self | None:
+        """None unless a call's keywords ask for this estimator."""
+
+    @property
+    @abstractmethod
+    def native(self) -> _core.Estimator:
+        """The solver."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The reverse of `from_options`."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def solve(
+        self,
+        sums: _core.Sums,
+        layout: _core.Layout,
+        responses: Sequence[int],
+        alpha: float | None = None,
+    ) -> list[_core.Solution]:
+        """A solution for each response. `alpha` is a penalty that was chosen earlier."""
+        return self.native.solve(sums, layout, responses, alpha)
+
+    def notes(self, alpha: float | None) -> list[str]:
+        """What a reader must know of a fit with this penalty. Groups, with one each, give None."""
+        return []

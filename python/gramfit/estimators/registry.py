@@ -1,0 +1,20 @@
+"""The estimators."""
+
+from __future__ import annotations
+
+from ..options import Given
+from .base import Estimator
+from .least_squares import LEAST_SQUARES, LeastSquares
+from .ridge.estimator import Ridge
+
+ESTIMATORS: list[type[Estimator]] = [
+    Ridge,
+    LeastSquares,
+]
+
+
+def estimator_for(options: Given) -> Estimator:
+    """The first that a call's keywords ask for."""
+    if not options:
+        return LEAST_SQUARES
+    return next(filter(None, (each.from_options(options) for each in ESTIMATORS)))
