@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("errors", "extras", "names", "_core", "formatting", "table"),
+    *("errors", "extras", "names", "_core", "formatting", "table", "quantiles"),
     *("plan", "data", "execution", "options", "basis", "formula", "arguments"),
     *("covariance", "estimators", "inference", "prediction", "report", "saved"),
     *("api", "cli", "sklearn"),

@@ -4,9 +4,10 @@ import io
 import math
 from pathlib import Path
 
-from gramfit import execution
+from gramfit import _core
 from gramfit.data.base import TextOptions
 from gramfit.data.text import TextFile
+from gramfit.execution import Run, local
 from gramfit.plan import Input, Plan
 
 B = {"x": [1, 2, 3, 4, 5], "y": [1, 3, 2, 5, 4]}
@@ -35,6 +36,13 @@ def kinds(source, **options):
     return {column.name: column.kind for column in open_text(source, **options).columns()}
 
 
+def evaluate(plan, data, outputs, sink, keep=(), threads=1):
+    def work(part):
+        _core.evaluate(plan.native, part.sources, part.threads, None, outputs, sink)
+
+    local.read(work, (*plan.inputs_used, *keep), data, Run(threads, False))
+
+
 def read_inputs(data, inputs, threads=1):
     """A list for each input, with None where a value is missing."""
     lists = [[] for _ in inputs]
@@ -47,7 +55,7 @@ def read_inputs(data, inputs, threads=1):
             else:
                 values += [None if math.isnan(value) else value for value in column.tolist()]
 
-    execution.evaluate(Plan(inputs=()), data, execution.Run(threads, False), [], sink, keep=inputs)
+    evaluate(Plan(inputs=()), data, [], sink, inputs, threads)
     return lists
 
 

@@ -33,6 +33,7 @@ inline void check_signals() {
 void bind_arrays(py::module_& module);
 void bind_arrow(py::module_& module);
 void bind_csv(py::module_& module);
+void bind_describe(py::module_& module);
 void bind_output(py::module_& module);
 void bind_parts(py::module_& module);
 void bind_plan(py::module_& module);

@@ -15,6 +15,7 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_arrays(module);
   bind_arrow(module);
   bind_csv(module);
+  bind_describe(module);
   bind_output(module);
   bind_parts(module);
   bind_plan(module);

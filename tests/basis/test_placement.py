@@ -1,11 +1,13 @@
 import io
+import pickle
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import gramfit as gf
-from gramfit.basis import Fourier, Gaussian, Polynomial, Spline, Wavelet, selection
+from gramfit import quantiles
+from gramfit.basis import Fourier, Gaussian, Polynomial, Spline, Wavelet
 
 RANDOM = np.random.default_rng(0)
 SAMPLES = {
@@ -21,14 +23,17 @@ PLACED = ["poly(x, 3)", "scale(x)", "gauss(x, 4)", "wavelet(x, 2)", "bs(x, 6)", 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_quantiles_are_exact_with_few_bins(sample, weighted, monkeypatch):
-    monkeypatch.setattr(selection, "MAX_BINS", 64)
+    monkeypatch.setattr(quantiles, "MOST_BINS", 64)
     values, probabilities = SAMPLES[sample], [0.1, 1 / 3, 0.5, 0.999]
     counts = 1 + np.arange(5000) % 3 * weighted
-    search = selection.Selection(probabilities, -np.inf, np.inf)
+    search = quantiles.QuantileSearch(probabilities)
     while not search.is_done:
+        total = search.new_histogram()
         for rows in np.array_split(np.arange(5000), 23):
-            search.add(values[rows], counts[rows] * 1.0 if weighted else None)
-        search.end_pass()
+            part = search.new_histogram()
+            part.add(values[rows], counts[rows] * 1.0 if weighted else None)
+            total.merge(pickle.loads(pickle.dumps(part)))
+        search.narrow(total)
     expected = np.quantile(np.repeat(values, counts), probabilities)
     assert_allclose(search.quantiles(), expected, rtol=1e-15 if sample == "neighbours" else 1e-12)
 

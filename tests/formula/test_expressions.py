@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gramfit as gf
-from gramfit import execution
 from gramfit.data import open_data
 from gramfit.data.base import TextOptions
 from gramfit.formula import PlanBuilder, PlanOptions, formula_plan
+from text_files import evaluate
 
 nan = np.nan
 # For each count of digits, some numbers and what R 4.5's round() makes of them.
@@ -27,9 +27,7 @@ def values(expression, **columns):
     data = open_data(columns, TextOptions())
     plan = formula_plan(PlanBuilder(data.columns(), PlanOptions()), f"{expression} ~ 1")
     parts = []
-    execution.evaluate(
-        plan, data, execution.Run(), ["dense"], lambda x, _: parts.append(x["dense"] + 0)
-    )
+    evaluate(plan, data, ["dense"], lambda x, _: parts.append(x["dense"] + 0))
     return np.concatenate(parts)[:, 0]
 
 

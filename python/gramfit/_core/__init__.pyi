@@ -10,6 +10,8 @@ from . import covariance as covariance
 from . import csv as csv
 from . import sketch as sketch
 from .types import Floats, GroupTable, Levels, Output, SumsArrays, TermFields, Unseen
+from .describe import Histogram as Histogram
+from .describe import RunningStatistics as RunningStatistics
 
 _Progress: TypeAlias = Callable[[int], object]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from ..estimators.groups import GroupEstimates
@@ -14,16 +13,14 @@ from ..options import (
     READING,
     PredictOptions,
     ReadOptions,
-    check_value,
     checked,
     run_of,
 )
 from ..plan import Floats
 from ..prediction import opening, scoring
 from ..prediction.delivery import Target, deliver
-from ..prediction.prediction import Interval
-from ..prediction.routing import Router
 from ..report import notes
+from ..prediction.prediction import Interval, Predict, weight_input
 from ..table import Table
 from .model import Model
 
@@ -92,6 +89,17 @@ class Groups(Mapping[Any, Model]):
         interval: Interval | None = None,
         level: float = 0.95,
         *,
+        lazy: Literal[True],
+        by: str | ArrayLike | None = None,
+        **options: Unpack[PredictOptions],
+    ) -> Any: ...
+    @overload
+    def predict(
+        self,
+        data: object,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        *,
         out: Target,
         keep: str | Sequence[str] = (),
         by: str | ArrayLike | None = None,
@@ -106,21 +114,38 @@ class Groups(Mapping[Any, Model]):
         by: Any = None,
         unseen: Literal["raise", "nan"] = "raise",
         weights: Any = None,
+        lazy: bool = False,
         out: Target | None = None,
         keep: str | Sequence[str] = (),
         **options: Unpack[ReadOptions],
-    ) -> Floats | None:
+    ) -> Any:
         """As `Model.predict`, with each row given to the model of its group.
 
         `by` is an array or another column, if the groups are not in the column that the fit used.
         A group that has no model is treated like an unseen level.
         """
         given = checked(options, READING, "predict")
-        check_value("unseen", unseen)
-        router = Router(self._grouped, by, run_of(given), unseen)
-        rows = opening.open_rows(self._grouped.sample.spec, data, given, weights, router.extra)
-        produce = partial(router.predict, rows, interval, level, weights)
-        return deliver(produce, rows, interval is not None, out, keep)
+        plan, rows = opening.open_grouped(self._grouped, data, None, by, given, weights, False)
+        work = Predict(self._grouped, plan, "fit", unseen, interval, level, weight_input(weights))
+        return deliver(work, rows, run_of(given), lazy, out, keep)
+
+    def residuals(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        by: Any = None,
+        unseen: Literal["raise", "nan"] = "raise",
+        lazy: bool = False,
+        out: Target | None = None,
+        keep: str | Sequence[str] = (),
+        **options: Unpack[ReadOptions],
+    ) -> Any:
+        """As `Model.residuals`, with each row given to the model of its group."""
+        given = checked(options, READING, "residuals")
+        plan, rows = opening.open_grouped(self._grouped, data, y, by, given, None, True)
+        work = Predict(self._grouped, plan, "residual", unseen)
+        return deliver(work, rows, run_of(given), lazy, out, keep)
 
     def score(
         self,
@@ -135,14 +160,8 @@ class Groups(Mapping[Any, Model]):
     ) -> scoring.Score:
         """As `Model.score`, of all the groups' predictions together."""
         given = checked(options, READING, "score")
-        check_value("unseen", unseen)
-        spec, router = self._grouped.sample.spec, Router(self._grouped, by, run_of(given), unseen)
-        extra = {
-            **opening.response_columns(spec, self._grouped.response, data, y),
-            **router.extra,
-        }
-        rows = opening.open_rows(spec, data, given, weights, extra)
-        return scoring.score(partial(router.observe, rows, where), spec, rows, weights)
+        plan, rows = opening.open_grouped(self._grouped, data, y, by, given, weights, True)
+        return scoring.score(self._grouped, plan, rows, run_of(given), unseen, weights, where)
 
     def accumulator(self) -> Accumulator:
         """The sums behind these models, ready for more rows."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
@@ -24,14 +23,13 @@ from ..options import (
     PredictOptions,
     ReadOptions,
     SolveOptions,
-    check_value,
     checked,
     run_of,
 )
 from ..plan import Floats
-from ..prediction import opening, prediction, scoring
+from ..prediction import opening, scoring
 from ..prediction.delivery import Target, deliver
-from ..prediction.prediction import Interval
+from ..prediction.prediction import Interval, Predict, weight_input
 from ..prediction.scoring import Score
 from ..report import notes
 from ..table import Table, read_only
@@ -66,7 +64,7 @@ class Model(Statistics):
 
     def conf_int(self, level: float = 0.95) -> Floats:
         """A row of low and high for each coefficient."""
-        self._estimate.require_errors("intervals")
+        self._estimate.estimator.require_errors("intervals")
         margin = coefficients.margin(self.se, self.df_test, level, self.sse == 0)
         return read_only(np.column_stack((self.coef - margin, self.coef + margin)))
 
@@ -122,6 +120,16 @@ class Model(Statistics):
         interval: Interval | None = None,
         level: float = 0.95,
         *,
+        lazy: Literal[True],
+        **options: Unpack[PredictOptions],
+    ) -> Any: ...
+    @overload
+    def predict(
+        self,
+        data: object,
+        interval: Interval | None = None,
+        level: float = 0.95,
+        *,
         out: Target,
         keep: str | Sequence[str] = (),
         **options: Unpack[PredictOptions],
@@ -134,41 +142,79 @@ class Model(Statistics):
         *,
         unseen: _Unseen = "raise",
         weights: Any = None,
+        lazy: bool = False,
         out: Target | None = None,
         keep: str | Sequence[str] = (),
         **options: Unpack[ReadOptions],
-    ) -> Floats | None:
+    ) -> Any:
         """A fit for each row, NaN where an input is missing. A dict of scalars is one row.
 
         With `interval`, each row is fit, low and high. `weights` (a number, array or column name)
         are the new rows' precisions, for prediction intervals. `out` streams the result to a CSV or
-        Parquet file, after the columns `keep`, and then nothing is returned.
+        Parquet file, after the columns `keep`, and then nothing is returned. If it is a folder, or
+        has a `*` in its name, each of Dask's tasks writes a file. `lazy` gives a Dask collection.
         """
         estimate = self._estimate
         given = checked(options, READING, "predict") if options else options
-        if unseen != "raise":
-            check_value("unseen", unseen)
         rows: Data | None = None
         if weights is None and out is None:
             wanted = estimate.predicting_plan.number_names
             rows = plain_arrays(wanted, estimate.sample.spec.columns, data, {})
         if rows is None:
             rows = opening.open_rows(estimate.sample.spec, data, given, weights)
-        run = run_of(given)
-        if interval is None and out is None and not keep:
-            return prediction.collect(estimate, estimate.predicting_plan, rows, run, "fit", unseen)
-        produce = partial(prediction.stream, self, rows, run, unseen, interval, level, weights)
-        return deliver(produce, rows, interval is not None, out, keep)
+        plan = estimate.predicting_plan
+        work = Predict(estimate, plan, "fit", unseen, interval, level, weight_input(weights))
+        return deliver(work, rows, run_of(given), lazy, out, keep)
 
+    @overload
     def residuals(
-        self, data: Any, y: Any = None, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]
-    ) -> Floats:
-        """Observed less fitted for each row, NaN where a value is missing."""
+        self,
+        data: object,
+        y: object = None,
+        *,
+        unseen: _Unseen = "raise",
+        **options: Unpack[ReadOptions],
+    ) -> Floats: ...
+    @overload
+    def residuals(
+        self,
+        data: object,
+        y: object = None,
+        *,
+        lazy: Literal[True],
+        unseen: _Unseen = "raise",
+        **options: Unpack[ReadOptions],
+    ) -> Any: ...
+    @overload
+    def residuals(
+        self,
+        data: object,
+        y: object = None,
+        *,
+        out: Target,
+        keep: str | Sequence[str] = (),
+        unseen: _Unseen = "raise",
+        **options: Unpack[ReadOptions],
+    ) -> None: ...
+    def residuals(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        unseen: _Unseen = "raise",
+        lazy: bool = False,
+        out: Target | None = None,
+        keep: str | Sequence[str] = (),
+        **options: Unpack[ReadOptions],
+    ) -> Any:
+        """Observed less fitted for each row, NaN where a value is missing.
+
+        `lazy`, `out` and `keep` are as for `predict`.
+        """
         given = checked(options, READING, "residuals")
-        check_value("unseen", unseen)
         rows = opening.open_observed(self._estimate, data, y, given)
-        plan = self._estimate.scoring_plan
-        return prediction.collect(self._estimate, plan, rows, run_of(given), "residual", unseen)
+        work = Predict(self._estimate, self._estimate.scoring_plan, "residual", unseen)
+        return deliver(work, rows, run_of(given), lazy, out, keep)
 
     def score(
         self,
@@ -186,21 +232,37 @@ class Model(Statistics):
         `where` picks rows, as in "train == 0". The condition of the fit does not apply.
         """
         given = checked(options, READING, "score")
-        check_value("unseen", unseen)
-        rows = opening.open_observed(self._estimate, data, y, given, weights)
-        produce = partial(scoring.observe, self._estimate, rows, run_of(given), unseen, where)
-        return scoring.score(produce, self._estimate.sample.spec, rows, weights)
+        estimate, plan = self._estimate, self._estimate.scoring_plan
+        rows = opening.open_observed(estimate, data, y, given, weights)
+        return scoring.score(estimate, plan, rows, run_of(given), unseen, weights, where)
 
+    @overload
     def design(
-        self, data: Any, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]
-    ) -> Floats:
-        """The design matrix Φ, with a column for each of `names`."""
+        self, data: object, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]
+    ) -> Floats: ...
+    @overload
+    def design(
+        self,
+        data: object,
+        *,
+        lazy: Literal[True],
+        unseen: _Unseen = "raise",
+        **options: Unpack[ReadOptions],
+    ) -> Any: ...
+    def design(
+        self,
+        data: Any,
+        *,
+        unseen: _Unseen = "raise",
+        lazy: bool = False,
+        **options: Unpack[ReadOptions],
+    ) -> Any:
+        """The design matrix Φ, with a column for each of `names`. `lazy` is as for `predict`."""
         estimate = self._estimate
         given = checked(options, READING, "design")
-        check_value("unseen", unseen)
         rows = opening.open_rows(estimate.sample.spec, data, given)
-        plan = estimate.predicting_plan
-        return prediction.collect(estimate, plan, rows, run_of(given), "design", unseen)
+        work = Predict(estimate, estimate.predicting_plan, "design", unseen)
+        return deliver(work, rows, run_of(given), lazy)
 
     def diagnose(
         self, data: Any, y: Any = None, *, weights: Any = None, **options: Unpack[ReadOptions]

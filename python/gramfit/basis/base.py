@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import DataError, FormulaError
 from ..plan import Floats
 from ..plan.slots import Slots
-from .survey import Quantiles, Survey
+from .survey import QuantileRequest, Survey
 
 MAX_COUNT = 10_000
 BOUNDS = "the input's range as bounds=[low, high]"
@@ -54,9 +54,9 @@ class Basis(ABC):
         """The options that would spare a first pass over the rows, or "" if it needs none."""
         return ""
 
-    def quantiles(self) -> Quantiles:
+    def quantiles(self) -> QuantileRequest:
         """What the first pass must find for each input, beside its range."""
-        return Quantiles()
+        return QuantileRequest()
 
     def labels(self, input_count: int) -> list[str]:
         return [str(index + 1) for index in range(self.column_count(input_count))]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..errors import DataError, FormulaError
 from ..plan.slots import Slots
 from .base import BOUNDS, Basis, finite, flag, interval, span, whole
-from .survey import Quantiles, Survey
+from .survey import QuantileRequest, Survey
 
 MAX_DEGREE = 20
 
@@ -62,10 +62,10 @@ class Spline(Basis):
         wanted = ["knots=[...] in place of df"] if self.quantiles().probabilities else []
         return ", and ".join(wanted if self.bounds else [*wanted, BOUNDS])
 
-    def quantiles(self) -> Quantiles:
+    def quantiles(self) -> QuantileRequest:
         count = 0 if self.knots is not None else self.column_count(1) - self._least_df
         probabilities = tuple(np.linspace(0, 1, count + 2)[1:-1].tolist())
-        return Quantiles(probabilities, *self.bounds or ())
+        return QuantileRequest(probabilities, *self.bounds or ())
 
     def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
         low, high = span(self.bounds, inputs[0], survey)

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core, execution
+from .._core import Histogram, RunningStatistics
+from .._core.types import Output
 from ..data.base import Data
 from ..errors import DataError
 from ..plan import Floats, Plan, Term, WeightKind
 from ..plan.slots import Slots
-from .selection import Selection
+from ..quantiles import QuantileSearch
 
 
-class Quantiles(NamedTuple):
+class QuantileRequest(NamedTuple):
     """Quantiles wanted of the values from `low` to `high`."""
 
     probabilities: tuple[float, ...] = ()
@@ -25,7 +28,7 @@ class Quantiles(NamedTuple):
 
 
 class Survey:
-    """Finds the range and the wished quantiles of some slots, in passes that they share.
+    """Finds the range and the requested quantiles of some slots, in passes that they share.
 
     Each slot is surveyed on the rows in which `kept` holds and it has a value.
     Frequency weights count as repeated rows. Other weights only exclude rows, by being 0.
@@ -37,34 +40,46 @@ class Survey:
         kept: int,
         weight: int | None,
         weight_kind: WeightKind,
-        wishes: Sequence[tuple[int, Quantiles]],
+        requests: Sequence[tuple[int, QuantileRequest]],
         data: Data,
         run: execution.Run,
     ) -> None:
         self._slots, self._data, self._run = slots, data, run
+        if weight is not None:
+            # R places its bases before it drops the rows whose weight is missing.
+            is_missing = slots.step("is_missing", weight)
+            weight = slots.step("ifelse", is_missing, slots.constant(1), weight)
         self._kept, self._weight = kept, weight if weight_kind == "frequency" else None
         if weight is not None and self._weight is None:
             self._kept = slots.step("and", kept, weight)
-        self._columns = list(dict.fromkeys(slot for slot, _ in wishes))
-        self._is_known = {
-            slot: slots.step("not", slots.step("is_missing", slot)) for slot in self._columns
-        }
-        self._lows = np.full(len(self._columns), np.inf)
-        self._highs = -self._lows
-        self._totals, self._rows = np.zeros((2, len(self._columns)))
-        self._selections = {
-            (slot, wish): Selection(*wish) for slot, wish in wishes if wish.probabilities
-        }
-        self._scan()
-        while not all(selection.is_done for selection in self._selections.values()):
-            self._scan()
+        self._is_known = {x: slots.step("not", slots.step("is_missing", x)) for x, _ in requests}
+        # A missing value would drop its row for every slot, so a flag stands in for it.
+        zero = slots.constant(0)
+        filled = [slots.step("ifelse", flag, x, zero) for x, flag in self._is_known.items()]
+        plan = self._plan([*filled, *self._is_known.values()], self._kept)
+        columns = list(self._is_known)
+        self._searches = {key: QuantileSearch(*key[1]) for key in requests if key[1].probabilities}
+        self._statistics: dict[int, RunningStatistics] = {}
+        while not self._statistics or not all(x.is_done for x in self._searches.values()):
+            pending = [(slot, x) for (slot, _), x in self._searches.items() if not x.is_done]
+            described = [] if self._statistics else [(x, RunningStatistics) for x in columns]
+            wanted = [*((slot, search.new_histogram) for slot, search in pending), *described]
+            work = _Describe(plan, [(columns.index(slot), start) for slot, start in wanted])
+            results = execution.execute(work, data, run)
+            self._statistics.update(zip(columns, results[len(pending) :], strict=False))
+            if not all(each.rows for each in self._statistics.values()):
+                raise DataError(
+                    "no rows are left to place the basis functions on: there are none, or each has "
+                    "a missing or undefined value, has no weight or fails the condition"
+                )
+            for (_, search), histogram in zip(pending, results, strict=False):
+                search.narrow(histogram)
 
     def range(self, slot: int) -> tuple[float, float]:
-        index = self._columns.index(slot)
-        return float(self._lows[index]), float(self._highs[index])
+        return self._statistics[slot].least, self._statistics[slot].most
 
-    def quantiles(self, slot: int, wish: Quantiles) -> list[float]:
-        return self._selections[slot, wish].quantiles()
+    def quantiles(self, slot: int, request: QuantileRequest) -> list[float]:
+        return sorted(self._searches[slot, request].quantiles().tolist())
 
     def recurrence(
         self, slot: int, degree: int, bounds: tuple[float, float]
@@ -76,9 +91,7 @@ class Survey:
         """
         slots = self._slots
         # Powers about the middle of a skewed input's range would be nearly collinear.
-        index = self._columns.index(slot)
-        mean = np.nan_to_num(self._totals[index]) / self._rows[index]
-        middle = float(np.clip(mean, *bounds))
+        middle = float(np.clip(np.nan_to_num(self._statistics[slot].mean), *bounds))
         scale = math.ldexp(0.5, max(-1000, math.frexp(bounds[1] - bounds[0])[1]))
         shifted = slots.step("subtract", slot, slots.constant(middle))
         unit = slots.normalized(slots.product([shifted, slots.constant(1 / scale)]))
@@ -89,18 +102,18 @@ class Survey:
             response_count=1,
             terms=(Term(slots.text, tuple(columns), (), ((slots.text, degree),)),),
         )
-        state = execution.execute(execution.SumRows(plan), self._data, self._run)
+        sums = execution.execute(execution.SumRows(plan), self._data, self._run)
         term = _core.CodedTerm(degree, columns, list(range(degree)), [], [])
         layout = _core.Layout(True, [term], [degree + 1])
-        if (rank := _core.solve(state, layout)[0].rank) <= degree:
+        if (rank := _core.solve(sums, layout)[0].rank) <= degree:
             raise DataError(
                 f"its input has too few distinct values for degree {degree}; "
                 f"the most it supports is {rank - 1}"
             )
-        root, means = _core.root(state, layout)
+        root, means = _core.root(sums, layout)
         diagonal = np.diag(root)[:degree]
         above = np.concatenate([[0, means[0]], np.diag(root, 1)[: degree - 1] / diagonal[:-1]])
-        norms = np.concatenate([[math.sqrt(state.weight)], np.abs(diagonal)])
+        norms = np.concatenate([[math.sqrt(sums.weight)], np.abs(diagonal)])
         return norms[0], middle + scale * np.diff(above), scale * (norms[1:] / norms[:-1])
 
     def _plan(self, columns: Sequence[int], where: int, **fields: object) -> Plan:
@@ -114,36 +127,31 @@ class Survey:
             **fields,
         )
 
-    def _scan(self) -> None:
-        pending = {key: x for key, x in self._selections.items() if not x.is_done}
-        is_first = not self._rows.any()
+
+@dataclass
+class _Describe(execution.Pass[list[Any]]):
+    """`summaries` are a dense column's position, and what makes an empty summary for it.
+
+    The second half of the dense columns says where the first half has a value.
+    """
+
+    plan: Plan
+    summaries: Sequence[tuple[int, Callable[[], Histogram | RunningStatistics]]]
+
+    def run(self, part: execution.Part) -> list[Any]:
+        results = [start() for _, start in self.summaries]
 
         def sink(outputs: dict[str, Floats], _: object) -> None:
-            dense, weights = outputs["dense"], outputs.get("weight")
-            for index, slot in enumerate(self._columns):
-                counts = dense[:, len(self._columns) + index] == 1
-                rows = slice(None) if counts.all() else counts
-                values = np.ascontiguousarray(dense[:, index][rows])
-                if is_first and len(values):
-                    self._rows[index] += len(values)
-                    self._lows[index] = min(self._lows[index], values.min())
-                    self._highs[index] = max(self._highs[index], values.max())
-                    with np.errstate(over="ignore", invalid="ignore"):
-                        self._totals[index] += values.sum()
-                for (wanted, _), selection in pending.items():
-                    if wanted == slot:
-                        selection.add(values, None if weights is None else weights[rows])
+            values, is_known = np.split(outputs["dense"].T, 2)
+            for (column, _), result in zip(self.summaries, results, strict=True):
+                known = np.where(is_known[column] == 1, values[column], np.nan)
+                result.add(known, outputs.get("weight"))
 
-        # A missing value would drop its row for every slot, so a flag stands in for it.
-        zero = self._slots.constant(0)
-        filled = [self._slots.step("ifelse", flag, x, zero) for x, flag in self._is_known.items()]
-        plan = self._plan([*filled, *self._is_known.values()], self._kept)
-        wanted: list[execution.Output] = ["dense"] if self._weight is None else ["dense", "weight"]
-        execution.evaluate(plan, self._data, self._run, wanted, sink)
-        if not self._rows.all():
-            raise DataError(
-                "no rows are left to place the basis functions on: there are none, or each has "
-                "a missing or undefined value, has no weight or fails the condition"
-            )
-        for selection in pending.values():
-            selection.end_pass()
+        wanted: list[Output] = ["dense"] if self.plan.weight is None else ["dense", "weight"]
+        _core.evaluate(self.plan.native, part.sources, part.threads, part.progress, wanted, sink)
+        return results
+
+    def merge(self, earlier: list[Any], later: list[Any]) -> list[Any]:
+        for total, more in zip(earlier, later, strict=True):
+            total.merge(more)
+        return earlier

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, partial
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, cast
+from uuid import uuid4
 
 import dask
 import dask.array as da
@@ -17,15 +19,24 @@ from .arrays import Arrays, width_of
 from .base import NO_OPTIONS, Shard, TextOptions
 from .beside import widened
 from .frame import Frame
-from .in_memory import as_array, as_series, as_table, unequal_lengths
+from .in_memory import as_series, as_table, is_instance, unequal_lengths
 from .query import Query
 from .series import SAMPLE_ROWS, Series
+from .shuffles import UNPAIRABLE, shuffles_of
 
 _PARTITIONS_FETCHED_TOGETHER = 4
 
 
+class _Partition(NamedTuple):
+    """A `Shard` whose first argument is a partition of `collection`."""
+
+    open: Callable[..., Frame]
+    arguments: tuple[Any, ...]
+    collection: Any
+
+
 class Partitioned(Query):
-    """`extra` are columns beside `main`, in Dask or in memory, which are cut where it is cut."""
+    """`extra` are columns beside `main`, in Dask or in memory, whose rows pair by position."""
 
     is_lazy = True
 
@@ -33,10 +44,10 @@ class Partitioned(Query):
         self, main: Any, extra: Mapping[str, Any], options: TextOptions = NO_OPTIONS
     ) -> None:
         super().__init__(options, "")
-        if isinstance(main, da.Array) or main.ndim == 1:
-            main = main if isinstance(main, da.Array) else main.to_dask_array()
-            if width_of(main) > 1 and main.numblocks[1] > 1:
-                main = main.rechunk({1: -1})
+        if not isinstance(main, da.Array):
+            main = main.to_frame("x0") if main.ndim == 1 else main
+        elif width_of(main) > 1 and main.numblocks[1] > 1:
+            main = main.rechunk({1: -1})
         self._main = main
         self._extra = extra
 
@@ -44,39 +55,26 @@ class Partitioned(Query):
         return Partitioned(self._main, {**self._extra, **extra}, self.options)
 
     @cached_property
-    def _lengths(self) -> tuple[int, ...]:
-        """The rows of each partition, which may take a computation to find."""
-        if isinstance(self._main, da.Array) and not np.isnan(self._main.shape[0]):
-            return tuple(self._main.chunks[0])
-        return tuple(dask.compute(*map(dask.delayed(len), _partitions(self._main))))
-
-    def _cut_alike(self, name: str) -> list[Any]:
-        column = self._extra[name]
-        if not dask.is_dask_collection(column):
-            column = da.from_array(as_array(column), chunks=-1, name=False)
-        elif not isinstance(column, da.Array) or np.isnan(column.shape[0]):
-            if column.npartitions == self._main.npartitions:
-                return _partitions(column)
-            column = column if isinstance(column, da.Array) else column.to_dask_array()
-            column = column.copy().compute_chunk_sizes()
-        if len(column) != sum(self._lengths):
-            raise unequal_lengths(name, len(column), sum(self._lengths))
-        return _partitions(column.rechunk({0: self._lengths}))
-
-    @cached_property
     def schema(self) -> Frame:
-        extra = {name: _without_rows(column) for name, column in self._extra.items()}
-        return _open(self.options, "", list(extra), _without_rows(self._main), *extra.values())
+        main, *extra = map(_without_rows, (self._main, *self._extra.values()))
+        return _open(self.options, list(self._extra), main, None, *extra).placed(self.options)
 
     def _shards(self, positions: Sequence[int]) -> list[Shard]:
         names = {self.schema.names[position] for position in positions}
-        main, beside = self._main, [name for name in self._extra if name in names]
+        main = self._main
+        extra = {name: column for name, column in self._extra.items() if name in names}
         if not isinstance(main, da.Array):
-            main = main[[label for label in main.columns if str(label) in names]]
-        pieces = zip(_partitions(main), *map(self._cut_alike, beside), strict=True)
+            main = main[[x for x in main.columns if str(x) in names and str(x) not in extra]]
+            joined = {name: extra.pop(name) for name in list(extra) if _is_kin(extra[name], main)}
+            main = _join(main, joined) if joined else main
+        partitions = _partitions(main)
+        lengths = cache(partial(_lengths, main, partitions))
+        columns = [_cut_alike(name, each, partitions, lengths) for name, each in extra.items()]
+        open_shard = partial(_open, self.options, list(extra))
+        collection = None if extra and not isinstance(main, da.Array) else main
         return [
-            Shard(partial(_open, self.options, f"partition {number}", beside), arguments)
-            for number, arguments in enumerate(pieces)
+            cast(Shard, _Partition(open_shard, (partition, number, *beside), collection))
+            for number, (partition, *beside) in enumerate(zip(partitions, *columns, strict=True))
         ]
 
     def shards(self, inputs: Sequence[Input]) -> Sequence[Shard]:
@@ -105,18 +103,82 @@ class Partitioned(Query):
 
 
 def _partitions(collection: Any) -> list[Any]:
-    return list(
-        np.ravel(collection.to_delayed())
-        if isinstance(collection, da.Array)
-        else collection.to_delayed()
+    if isinstance(collection, da.Array):
+        return list(np.ravel(collection.to_delayed()))
+    return list(collection.to_delayed())
+
+
+def _lengths(collection: Any, partitions: Sequence[Any]) -> tuple[int, ...]:
+    """The rows of each partition, which may take a computation to find."""
+    if isinstance(collection, da.Array) and not np.isnan(collection.shape[0]):
+        return tuple(collection.chunks[0])
+    return tuple(dask.compute(*map(dask.delayed(len), partitions)))
+
+
+def _is_kin(column: Any, frame: Any) -> bool:
+    """Whether a column is a Dask series with the same sources and partitions as the frame."""
+
+    def sources(collection: Any) -> set[str]:
+        return {each._name for each in collection.expr.walk() if not each.dependencies()}
+
+    return (
+        is_instance(column, "dask.dataframe", "Series")
+        and column.npartitions == frame.npartitions
+        and sources(column) == sources(frame)
     )
+
+
+def _join(frame: Any, columns: Mapping[str, Any]) -> Any:
+    """One frame. Dask would plan each collection apart, with other partitions and row orders."""
+    from dask.dataframe.utils import make_meta
+
+    parts, assign = (frame, *columns.values()), partial(_assign, list(columns))
+    meta = assign(*map(make_meta, parts))
+    joined = frame.map_partitions(assign, *parts[1:], meta=meta, enforce_metadata=False)
+    # A shuffle that they do not all share shows as one that some of them lack.
+    count = len(shuffles_of(joined.optimize()))
+    if count and any(len(shuffles_of(each.optimize())) < count for each in parts):
+        raise DataError(UNPAIRABLE)
+    return joined
+
+
+def _assign(names: Sequence[str], frame: Any, *columns: Any) -> Any:
+    for name, column in zip(names, columns, strict=True):
+        if len(column) != len(frame):
+            raise _unlike("a partition", unequal_lengths(name, len(column), len(frame)))
+    return frame.assign(**{name: x.array for name, x in zip(names, columns, strict=True)})
+
+
+def _cut_alike(
+    name: str, column: Any, partitions: Sequence[Any], lengths: Callable[[], tuple[int, ...]]
+) -> list[Any]:
+    """A column in pieces that go with the partitions, whose `lengths` may be costly to find."""
+    is_lazy = dask.is_dask_collection(column)
+    pieces = _partitions(column) if is_lazy else [column]
+    if shuffles_of(pieces[0]) != shuffles_of(partitions[0]):
+        raise DataError(UNPAIRABLE)
+    if is_lazy and (not isinstance(column, da.Array) or np.isnan(column.shape[0])):
+        if len(pieces) == len(partitions):
+            return pieces
+        column = column if isinstance(column, da.Array) else column.to_dask_array()
+        column = column.copy().compute_chunk_sizes()
+    if len(column) != sum(lengths()):
+        raise unequal_lengths(name, len(column), sum(lengths()))
+    if is_lazy:
+        return _partitions(column.rechunk({0: lengths()}))
+    # Slices keep what an array would lose: a mask, the order of categories, a time zone.
+    rows = getattr(column, "iloc", column)
+    return [
+        dask.delayed(rows[start:stop], name=f"column-{uuid4().hex}", traverse=False)
+        for start, stop in pairwise(accumulate(lengths(), initial=0))
+    ]
 
 
 def _without_rows(collection: Any) -> Any:
     if isinstance(collection, da.Array):
         return np.empty((0, *collection.shape[1:]), collection.dtype)
     if not dask.is_dask_collection(collection):
-        return collection[:0]
+        return getattr(collection, "iloc", collection)[:0]
     from dask.dataframe.utils import UNKNOWN_CATEGORIES, make_meta
 
     def without_placeholder(column: Any) -> Any:
@@ -131,13 +193,19 @@ def _without_rows(collection: Any) -> Any:
     return meta
 
 
-def _open(options: TextOptions, name: str, names: Sequence[str], main: Any, *beside: Any) -> Frame:
+def _open(
+    options: TextOptions, names: Sequence[str], main: Any, number: int | None = None, *beside: Any
+) -> Frame:
+    place = "a partition" if number is None else f"partition {number}"
     table = as_table(main) or Arrays(main, {}).table
     try:
-        joined = widened(table, dict(zip(names, beside, strict=True)))
+        return widened(table, dict(zip(names, beside, strict=True))).placed(options, place)
     except DataError as error:
-        raise DataError(f"In {name}: {error} Partition X, y and the weights alike.") from None
-    return joined.placed(options, name)
+        raise _unlike(place, error) from None
+
+
+def _unlike(place: str, error: DataError) -> DataError:
+    return DataError(f"In {place}: {error} Partition X, y and the weights alike.")
 
 
 def _sample(open_shard: Any, name: str, *arguments: Any) -> Any:

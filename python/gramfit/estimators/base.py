@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 from .. import _core
+from ..errors import DataError
 from ..options import Given
 
 
@@ -50,6 +51,13 @@ class Estimator(ABC):
     ) -> list[_core.Solution]:
         """A solution for each response. `alpha` is a penalty that was chosen earlier."""
         return self.native.solve(sums, layout, responses, alpha)
+
+    def require_errors(self, what: str) -> None:
+        if not self.has_errors:
+            raise DataError(
+                f"a {self.name} fit has no {what}, because its coefficients are biased on purpose. "
+                "refit(alpha=0) gives least squares."
+            )
 
     def notes(self, alpha: float | None) -> list[str]:
         """What a reader must know of a fit with this penalty. Groups, with one each, give None."""

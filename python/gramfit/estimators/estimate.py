@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._core.types import ScoreArrays
 from ..covariance import CLASSICAL, Covariance
-from ..errors import DataError
+
 from ..formula.coding import Coding
 from ..plan import Floats, Plan
 from ..plan.editing import for_new_rows
@@ -102,12 +102,7 @@ class Estimate:
         result.covariance, result.scores = covariance, scores
         return result
 
-    def require_errors(self, what: str) -> None:
-        if not self.estimator.has_errors:
-            raise DataError(
-                f"a {self.estimator.name} fit has no {what}, because its coefficients are biased "
-                "on purpose. refit(alpha=0) gives least squares."
-            )
+    
 
     def __reduce__(self) -> tuple[Callable[..., Estimate], tuple[Any, ...]]:
         scores = self.scores and self.scores.to_arrays()

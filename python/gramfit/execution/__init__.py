@@ -1,10 +1,22 @@
 """Every pass over the rows starts here."""
 
 from .._core.types import Levels, Output, Unseen
-from .base import Part, Pass
-from .executors import execute
-from .local import evaluate
+from .base import Batch, Part, Pass, RowPass
+from .executors import defer, execute, stream
 from .passes import SumRows
 from .run import Run
 
-__all__ = ["Levels", "Output", "Part", "Pass", "Run", "SumRows", "Unseen", "evaluate", "execute"]
+__all__ = [
+    "Batch",
+    "Levels",
+    "Output",
+    "Part",
+    "Pass",
+    "RowPass",
+    "Run",
+    "SumRows",
+    "Unseen",
+    "defer",
+    "execute",
+    "stream",
+]

@@ -6,7 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
 from .. import _core
+from .._core.types import Floats, Levels
 from ..data.base import Data
 from ..plan import Input, Plan
 
@@ -25,6 +28,13 @@ class Part(NamedTuple):
     progress: Callable[[int], None] | None = None
     number: int = 0
     first_row: int = 0
+
+
+class Batch(NamedTuple):
+    """The numbers for some consecutive rows, and columns of the data that are kept beside them."""
+
+    values: Floats
+    kept: list[Floats | Levels]
 
 
 class Pass(ABC, Generic[Result]):
@@ -58,3 +68,35 @@ class Pass(ABC, Generic[Result]):
         """The inverse of `pack`."""
         result: Result = packed
         return result
+
+
+class RowPass(Pass[list[Batch]]):
+    """A pass that gives numbers for every row. Its results are gathered, and never reduced."""
+
+    @property
+    @abstractmethod
+    def names(self) -> Sequence[str]:
+        """Of the numbers in a row."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, ...]:
+        """Of a row: empty for a single number."""
+
+    @abstractmethod
+    def stream(self, part: Part, emit: Callable[[Batch], object]) -> None:
+        """Gives `emit` the part's results in order."""
+
+    def run(self, part: Part) -> list[Batch]:
+        batches: list[Batch] = []
+        self.stream(part, batches.append)
+        return batches
+
+    def merge(self, earlier: list[Batch], later: list[Batch]) -> list[Batch]:
+        earlier.extend(later)
+        return earlier
+
+    def as_array(self, batches: list[Batch]) -> Floats:
+        if len(batches) == 1:
+            return batches[0].values
+        return np.concatenate([np.empty((0, *self.shape)), *(each.values for each in batches)])

@@ -2,17 +2,48 @@
 
 from __future__ import annotations
 
-from ..data.base import Data
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from ..data.base import Data, Shard
 from . import local
-from .base import Pass, Result
+from .base import Batch, Pass, Result, RowPass
 from .run import Run
 
 
-def execute(work: Pass[Result], data: Data, run: Run) -> Result:
-    """Runs a pass on Dask if its rows are there or can be sent there, and otherwise here."""
-    if (run.client is not None or data.is_lazy) and (shards := data.shards(work.inputs)):
-        from . import dask_executor
+def _shards_for_dask(work: Pass[Any], data: Data, run: Run) -> Sequence[Shard] | None:
+    """A pass goes to Dask if its rows are there, or can be read there and a client is given."""
+    return data.shards(work.inputs) if run.client is not None or data.is_lazy else None
 
-        with local.unchanged(data):
-            return dask_executor.execute(work, shards, run)
-    return local.execute(work, data, run)
+
+def execute(work: Pass[Result], data: Data, run: Run) -> Result:
+    """The result of a pass over all the rows."""
+    if not (shards := _shards_for_dask(work, data, run)):
+        return local.read(work.run, work.inputs, data, run)
+    from . import dask_executor
+
+    with local.unchanged(data):
+        return dask_executor.execute(work, shards, run)
+
+
+def stream(work: RowPass, data: Data, run: Run, emit: Callable[[Batch], object]) -> None:
+    """Gives `emit` the results in order, in this process, and holds only a few at a time."""
+    if not (shards := _shards_for_dask(work, data, run)):
+        return local.read(partial(work.stream, emit=emit), work.inputs, data, run)
+    from . import dask_executor
+
+    with local.unchanged(data):
+        return dask_executor.stream(work, shards, run, emit)
+
+
+def defer(work: RowPass, data: Data, run: Run) -> Any:
+    """The results as a Dask collection, which runs the pass when it is computed."""
+    if not (shards := data.shards(work.inputs)):
+        raise ValueError(
+            "lazy=True needs rows that Dask's workers can read: a Dask array or frame, or files "
+            "with no array beside them"
+        )
+    from . import dask_executor
+
+    return dask_executor.defer(work, shards, run)

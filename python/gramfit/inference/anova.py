@@ -39,7 +39,7 @@ def by_term(model: Statistics, kind: int) -> Table:
     if kind not in (1, 2, 3):
         raise ValueError(f"type must be 1, 2 or 3, not {kind!r}")
     estimate = model._estimate
-    estimate.require_errors("analysis of variance by term")
+    estimate.estimator.require_errors("analysis of variance by term")
     tests = TermTests(estimate)
     test_of = {1: tests.sequential, 2: tests.hierarchical, 3: tests.marginal}[kind]
     rows = []

@@ -18,9 +18,8 @@ from .statistics import Statistics, t_ratio
 
 def margin(se: Floats, df: Any, level: float, is_exact_fit: Any) -> Any:
     """Half an interval's width. Except in an exact fit, an error of 0 gives no interval."""
-    distinct, positions = np.unique(df, return_inverse=True)
     usable = np.where((se > 0) | is_exact_fit, se, np.nan)
-    return distributions.t_critical(level, distinct)[positions] * usable
+    return distributions.t_critical(level, df) * usable
 
 
 def _table(

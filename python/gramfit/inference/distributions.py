@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from ..options import check_value
 
 
@@ -23,7 +25,8 @@ def t_two_sided(statistic: Any, df: Any) -> Any:
 
 def t_critical(level: float, df: Any, sides: int = 2) -> Any:
     check_value("level", level)
-    return _stats().t.isf((1 - level) / sides, df)
+    distinct, positions = np.unique(df, return_inverse=True)  # Quantiles are slow to find.
+    return _stats().t.isf((1 - level) / sides, distinct)[positions]
 
 
 def f_upper(statistic: float, df_numerator: float, df_denominator: float) -> float:

@@ -69,7 +69,7 @@ def _with_intercept_last(contrasts: Floats, targets: Floats) -> tuple[Floats, Fl
 def test(model: Statistics, hypothesis: str, alternative: Alternative) -> HypothesisTest:
     check_value("alternative", alternative)
     estimate = model._estimate
-    estimate.require_errors("tests")
+    estimate.estimator.require_errors("tests")
     contrasts, targets = map(np.asarray, parse_hypothesis(hypothesis, model.names))
     for index in np.flatnonzero(np.isnan(model.coef) & contrasts.any(axis=0)):
         raise FormulaError(f"{model.names[index]!r} is aliased, so it has no estimate to test")

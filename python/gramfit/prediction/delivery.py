@@ -1,65 +1,107 @@
-"""Where results for each row go: into an array, or into a file beside key columns."""
+"""Where results for each row go: into an array, a Dask collection, a file or a folder of files."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
-from typing import BinaryIO, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import partial
+from glob import escape
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
-import numpy as np
-
+from .. import execution
 from ..data.base import Data
-from ..execution import Levels
-from ..plan import Floats, Input
+from ..errors import DataError
+from ..execution import Batch, Part, Pass, Run
+from ..plan import Input, Plan
+from .prediction import Predict
+
+if TYPE_CHECKING:
+    from .output import RowWriter
 
 Target: TypeAlias = str | os.PathLike[str] | BinaryIO
-Emit: TypeAlias = Callable[[Floats, list[Floats | Levels]], object]
-"""Takes a part's results, and the columns that are kept beside them."""
-Produce: TypeAlias = Callable[[Emit, Sequence[Input]], None]
-"""Runs a pass, given where its results go and which columns to keep."""
-
-
-class Collector:
-    """Gathers parts into one array, in place when the count of rows is known."""
-
-    def __init__(self, rows: int | None, shape: tuple[int, ...] = ()) -> None:
-        self._array = np.empty((rows or 0, *shape))
-        self._parts: list[Floats] | None = [] if rows is None else None
-        self._filled = 0
-
-    def __call__(self, values: Floats, kept: object = None) -> None:
-        if self._parts is None:
-            self._array[self._filled : self._filled + len(values)] = values
-            self._filled += len(values)
-        else:
-            self._parts.append(values)
-
-    def result(self) -> Floats:
-        return np.concatenate(self._parts) if self._parts else self._array
 
 
 def deliver(
-    produce: Produce,
+    work: Predict,
     rows: Data,
-    with_interval: bool,
-    out: Target | None,
-    keep: str | Sequence[str],
-) -> Floats | None:
-    """Runs `produce`, and returns its predictions unless they go to `out`."""
+    run: Run,
+    lazy: bool = False,
+    out: Target | None = None,
+    keep: str | Sequence[str] = (),
+) -> Any:
+    """Runs `work`, and returns its results unless they go to `out`."""
     keep = [keep] if isinstance(keep, str) else list(keep)
     if out is None:
         if keep:
             raise ValueError("keep= copies columns to a file, so it needs out=")
-        collector = Collector(rows.rows, (3,) if with_interval else ())
-        produce(collector, ())
-        return collector.result()
+        if lazy:
+            return execution.defer(work, rows, run)
+        return work.as_array(execution.execute(work, rows, run))
+    if lazy:
+        raise ValueError("give either out= or lazy=True")
+    work = replace(work, keep=[Input(name, "text", "verbatim") for name in keep])
+    path = os.path.expanduser(out) if isinstance(out, str | os.PathLike) else ""
+    if path.endswith(("/", os.sep)) or os.path.isdir(path):
+        _write_folder(work, rows, run, path, "part-*.parquet", in_the_way="[!._]*")
+    elif "*" in (name := os.path.basename(path)):
+        pattern = "*".join(map(escape, name.split("*")))
+        _write_folder(work, rows, run, os.path.dirname(path), name, in_the_way=pattern)
+    else:
+        with _writer(work, out, rows) as writer:
+            execution.stream(work, rows, run, partial(_write, writer))
+    return None
 
+
+def _writer(work: Predict, target: Target, rows: Data) -> RowWriter:
     from .output import RowWriter
 
-    names = ("fit", "low", "high") if with_interval else ("fit",)
-    with RowWriter(out, names, keep=keep, data=rows) as writer:
-        produce(
-            lambda values, kept: writer.write([*kept, *(values.T if with_interval else [values])]),
-            [Input(name, "text", "verbatim") for name in keep],
+    return RowWriter(target, work.names, keep=[each.name for each in work.keep], data=rows)
+
+
+def _write(writer: RowWriter, batch: Batch) -> None:
+    values = batch.values
+    writer.write([*batch.kept, *(values.T if values.ndim > 1 else [values])])
+
+
+def _write_folder(
+    work: Predict, rows: Data, run: Run, folder: str, name: str, in_the_way: str
+) -> None:
+    """The files appear only once all are written. Older ones would pass for more of them."""
+    from tempfile import TemporaryDirectory
+
+    folder = os.path.abspath(folder)
+    os.makedirs(folder, exist_ok=True)
+    for old in sorted(each for each in os.listdir(folder) if fnmatchcase(each, in_the_way)):
+        raise DataError(
+            f"{folder} already holds {old}, which would be read with the new files. "
+            "Remove what is there, or write to another folder."
         )
-    return None
+    with TemporaryDirectory(prefix=".gramfit-", dir=folder, ignore_cleanup_errors=True) as hidden:
+        os.chmod(hidden, os.stat(folder).st_mode)  # The workers may be another user's.
+        for each in execution.execute(_WriteParts(work, work.plan, hidden, name), rows, run):
+            os.replace(os.path.join(hidden, each), os.path.join(folder, each))
+
+
+@dataclass
+class _WriteParts(Pass[list[str]]):
+    """Writes a file for each part, with its number in place of the `*`, and gives their names."""
+
+    work: Predict
+    plan: Plan
+    folder: str
+    name: str
+
+    @property
+    def inputs(self) -> Sequence[Input]:
+        return self.work.inputs
+
+    def run(self, part: Part) -> list[str]:
+        name = self.name.replace("*", f"{part.number:06}")
+        with _writer(self.work, os.path.join(self.folder, name), part.data) as writer:
+            self.work.stream(part, partial(_write, writer))
+        return [name]
+
+    def merge(self, earlier: list[str], later: list[str]) -> list[str]:
+        return earlier + later

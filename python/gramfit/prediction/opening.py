@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -13,8 +14,11 @@ from ..data.base import Data
 from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..formula.specification import Specification
+from ..estimators.groups import GroupEstimates
 from ..names import find_name
 from ..options import Given, text_of
+from ..plan import Plan
+from ..plan.editing import for_new_rows, with_condition
 
 _NOTHING: Given = {}
 
@@ -62,3 +66,22 @@ def open_fitted(estimate: Estimate, data: Any, y: Any, options: Given, weights: 
             "and needs weights= only for an array."
         )
     return open_observed(estimate, data, y, options, weights)
+
+
+def open_grouped(
+    groups: GroupEstimates, data: Any, y: Any, by: Any, options: Given, weights: Any, observed: bool
+) -> tuple[Plan, Data]:
+    """New rows and the plan that reads them with their groups, and if `observed` the response."""
+    spec = groups.sample.spec
+    plan, slot = for_new_rows(spec.plan, groups.response if observed else None), spec.plan.group
+    assert slot is not None
+    group = plan.inputs[slot]
+    extra = response_columns(spec, groups.response, data, y) if observed else _NOTHING
+    if isinstance(by, str):
+        slot = len(plan.inputs)
+        plan = with_condition(plan, Plan((replace(group, name=by),)))
+    elif by is not None:
+        extra = {**extra, group.name: by}
+    elif group.name == ROLES["by"]:
+        raise TypeError("the groups were an array, so give these rows' groups as by=")
+    return replace(plan, group=slot), open_rows(spec, data, options, weights, extra)

@@ -1,39 +1,34 @@
-"""Passes of new rows through a model: predictions, residuals and the design."""
+"""The pass that gives predictions, residuals or the design for new rows."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .. import execution
 from ..arguments.columns import ROLES
-from ..data.base import Data
 from ..errors import DataError
 from ..estimators.estimate import Estimate
-from ..execution import Levels, Output, Run, Unseen
+from ..execution import Batch, Output, Part, RowPass, Unseen
 from ..inference import distributions
-from ..inference.statistics import Statistics
+from ..inference.evaluation import Fitted, evaluate
 from ..options import check_value
 from ..plan import Floats, Input, Plan
-from .delivery import Collector, Emit
 
 Interval: TypeAlias = Literal["confidence", "prediction"]
 
+_FOR_INTERVALS: Sequence[Output] = ("fit", "variance", "error_variance", "mse", "df")
 _critical = lru_cache(maxsize=64)(distributions.t_critical)
 
 
-def weight_input(weights: Any, interval: Interval | None = "prediction") -> list[Input]:
-    """The column of weights to read, if there is one and it matters."""
-    if (
-        weights is None
-        or interval != "prediction"
-        or not (isinstance(weights, str) or np.ndim(weights))
-    ):
-        return []
-    return [Input(weights if isinstance(weights, str) else ROLES["weights"])]
+def weight_input(weights: Any) -> Any:
+    """The column to read for a name or an array. A number or None stays as it is."""
+    if isinstance(weights, str):
+        return Input(weights)
+    return Input(ROLES["weights"]) if weights is not None and np.ndim(weights) else weights
 
 
 def checked_weights(weights: Any) -> Any:
@@ -42,78 +37,88 @@ def checked_weights(weights: Any) -> Any:
     return weights
 
 
-def collect(
-    estimate: Estimate, plan: Plan, rows: Data, run: Run, output: Output, unseen: Unseen
-) -> Floats:
-    """One output for every row."""
-    shape = (len(estimate.coding.names),) if output == "design" else ()
-    if rows.rows is not None:
-        result = np.empty((rows.rows, *shape))
-        execution.evaluate(
-            plan, rows, run, (output,), result, solution=estimate.solution, unseen=unseen
-        )
-        return result
-    collector = Collector(None, shape)
-    execution.evaluate(
-        plan,
-        rows,
-        run,
-        (output,),
-        lambda outputs, _: collector(outputs[output]),
-        solution=estimate.solution,
-        unseen=unseen,
-    )
-    return collector.result()
+@dataclass
+class Predict(RowPass):
+    """`output` for each row, or with `interval` its fit, low and high. `keep` is read beside it.
 
+    `weights` are the rows' precisions, for prediction intervals.
+    """
 
-def stream(
-    model: Statistics,
-    rows: Data,
-    run: Run,
-    unseen: Unseen,
-    interval: Interval | None,
-    level: float,
-    weights: Any,
-    emit: Emit,
-    keep: Sequence[Input] = (),
-) -> None:
-    """Gives `emit` each part's fits, or with `interval` its rows of fit, low and high."""
-    estimate = model._estimate
-    meat = estimate.meat
-    weight_column = weight_input(weights, interval)
-    if interval is not None:
-        check_value("interval", interval)
-        estimate.require_least_squares("intervals")
-        check_value("level", level)
-        critical, mse = _critical(level, model.df_test), model.mse
+    model: Fitted
+    plan: Plan
+    output: Output
+    unseen: Unseen
+    interval: Interval | None = None
+    level: float = 0.95
+    weights: Input | float | None = None
+    keep: Sequence[Input] = ()
 
-    def sink(outputs: dict[str, Floats], kept: list[Floats | Levels]) -> None:
-        fit = outputs["fit"]
-        if interval is None:
-            emit(fit, kept)
-            return
-        variance = outputs["variance"]
-        variance = variance * mse if meat is None else np.maximum(variance, 0)
-        if interval == "prediction" and weights is None:
-            variance += mse
-        elif interval == "prediction":
+    def __post_init__(self) -> None:
+        if self.unseen != "raise":
+            check_value("unseen", self.unseen)
+        if self.interval is not None:
+            check_value("interval", self.interval)
+            self.model.estimator.require_errors("intervals")
+            check_value("level", self.level)
+        if self.interval != "prediction":
+            self.weights = None
+
+    @property
+    def inputs(self) -> Sequence[Input]:
+        weights = (self.weights,) if isinstance(self.weights, Input) else ()
+        return (*self.plan.inputs_used, *self.keep, *weights)
+
+    @property
+    def names(self) -> Sequence[str]:
+        if self.output == "design" and isinstance(self.model, Estimate):
+            return self.model.coding.names
+        return ("fit", "low", "high") if self.interval else (self.output,)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.names),) if self.interval or self.output == "design" else ()
+
+    def run(self, part: Part) -> list[Batch]:
+        if part.data.rows is None or self.keep:
+            return super().run(part)
+        result, filled = np.empty((part.data.rows, *self.shape)), 0
+
+        def fill(batch: Batch) -> None:
+            nonlocal filled
+            result[filled : filled + len(batch.values)] = batch.values
+            filled += len(batch.values)
+
+        if self.interval is None:
+            evaluate(self.model, self.plan, part, (self.output,), result, self.unseen)
+        else:
+            self.stream(part, fill)
+        return [Batch(result, [])]
+
+    def stream(self, part: Part, emit: Callable[[Batch], object]) -> None:
+        def sink(outputs: dict[str, Any], kept: list[Any]) -> None:
+            weights = kept.pop() if isinstance(self.weights, Input) else self.weights
+            values = self._intervals(outputs, weights) if self.interval else outputs[self.output]
+            emit(Batch(values, kept))
+
+        outputs = _FOR_INTERVALS if self.interval else (self.output,)
+        evaluate(self.model, self.plan, part, outputs, sink, self.unseen)
+
+    def _intervals(self, outputs: dict[str, Any], weights: Any) -> Floats:
+        fit, unit_variance, error_variance, mse, df = map(outputs.__getitem__, _FOR_INTERVALS)
+        variance = unit_variance * error_variance
+        if weights is not None:
             with np.errstate(divide="ignore", invalid="ignore"):
-                variance += np.divide(
-                    mse, checked_weights(kept.pop() if weight_column else weights)
-                )
+                variance = variance + np.divide(mse, checked_weights(weights))
+        elif self.interval == "prediction":
+            variance = variance + mse
+        else:
+            # Except in an exact fit, a robust variance of 0 gives no interval.
+            variance[(error_variance == 0) & (unit_variance > 0) & (mse > 0)] = np.nan
+        if (least := float(np.fmin.reduce(df, initial=np.inf))) >= np.fmax.reduce(df, initial=0):
+            critical = _critical(self.level, least)
+        else:
+            critical = distributions.t_critical(self.level, df)
         margin = critical * np.sqrt(variance)
         result = np.empty((len(fit), 3))
         result[:, 0], result[:, 1], result[:, 2] = fit, fit - margin, fit + margin
-        emit(result, kept)
-
-    execution.evaluate(
-        estimate.predicting_plan,
-        rows,
-        run,
-        ("fit",) if interval is None else ("fit", "variance"),
-        sink,
-        solution=estimate.solution,
-        meat=None if interval is None else meat,
-        unseen=unseen,
-        keep=(*keep, *weight_column),
-    )
+        return result

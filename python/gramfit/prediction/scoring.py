@@ -5,23 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-import numpy as np
-
-from .. import execution
+from .._core import RunningStatistics
 from ..data.base import Data
 from ..errors import DataError
-from ..estimators.estimate import Estimate
-from ..execution import Run, Unseen
+from ..execution import Part, Pass, Run, Unseen, execute
 from ..formatting import format_count, format_number, strict_json
-from ..formula.specification import Specification
-from ..inference.products import dot
+from ..inference.evaluation import Fitted, evaluate
 from ..names import find_name
 from ..options import check_value
-from ..plan import Floats, Input
+from ..plan import Floats, Input, Plan
 from .condition import only_where
-from .delivery import Emit, Produce
 from .prediction import checked_weights, weight_input
 
 
@@ -54,62 +49,51 @@ class Score:
         )
 
 
-def observe(
-    estimate: Estimate,
+_Totals: TypeAlias = tuple[RunningStatistics, RunningStatistics]
+
+
+@dataclass
+class _SumErrors(Pass[_Totals]):
+    """Gives the statistics of the response and those of the errors."""
+
+    model: Fitted
+    plan: Plan
+    unseen: Unseen
+    weights: Input | None
+
+    @property
+    def inputs(self) -> Sequence[Input]:
+        return (*self.plan.inputs_used, *([self.weights] if self.weights else []))
+
+    def run(self, part: Part) -> _Totals:
+        observed, errors = RunningStatistics(), RunningStatistics()
+
+        def sink(outputs: dict[str, Floats], kept: list[Any]) -> None:
+            weights = checked_weights(kept[0]) if kept else None
+            observed.add(outputs["response"], weights)
+            errors.add(outputs["residual"], weights)
+
+        evaluate(self.model, self.plan, part, ("response", "residual"), sink, self.unseen)
+        return observed, errors
+
+    def merge(self, earlier: _Totals, later: _Totals) -> _Totals:
+        for total, more in zip(earlier, later, strict=True):
+            total.merge(more)
+        return earlier
+
+
+def score(
+    model: Fitted,
+    plan: Plan,
     rows: Data,
     run: Run,
     unseen: Unseen,
+    weights: Any,
     where: str | None,
-    emit: Emit,
-    keep: Sequence[Input] = (),
-) -> None:
-    """Gives `emit` each part's rows of response and residual."""
-    execution.evaluate(
-        only_where(estimate.scoring_plan, where, rows),
-        rows,
-        run,
-        ("response", "residual"),
-        lambda outputs, kept: emit(np.stack((outputs["response"], outputs["residual"])).T, kept),
-        solution=estimate.solution,
-        unseen=unseen,
-        keep=keep,
-    )
-
-
-class _Errors:
-    """Running weighted sums of the errors, and the response's mean and spread."""
-
-    def __init__(self) -> None:
-        self.rows = self.dropped = 0
-        self.origin = self.weight = self.squared = self.absolute = self.mean = self.spread = 0.0
-
-    def add(self, values: Floats, kept: list[Any]) -> None:
-        observed, errors = values.T
-        weights = checked_weights(kept[0]) if kept else np.ones(len(errors))
-        missing = np.isnan(errors) | np.isnan(weights)
-        self.dropped += int(np.count_nonzero(missing))
-        used = ~missing & (weights > 0)
-        if not used.all():
-            observed, errors, weights = observed[used], errors[used], weights[used]
-        if not len(errors):
-            return
-        if not self.rows:
-            self.origin = float(observed[0])
-        observed = observed - self.origin
-        weight = float(weights.sum())
-        mean = dot(weights, observed) / weight
-        observed -= mean
-        share, step = weight / (self.weight + weight), mean - self.mean
-        self.spread += dot(weights, observed, observed) + step * step * self.weight * share
-        self.mean += step * share
-        self.squared += dot(weights, errors, errors)
-        self.absolute += dot(weights, np.abs(errors))
-        self.weight += weight
-        self.rows += len(errors)
-
-
-def score(produce: Produce, spec: Specification, rows: Data, weights: Any) -> Score:
-    """Sums what `produce`, which is like `observe`, gives."""
+) -> Score:
+    """`plan` reads the response from new rows."""
+    check_value("unseen", unseen)
+    spec = model.sample.spec
     frequency = spec.plan.weight_kind == "frequency"
     if weights is not None:
         check_value("weights", weights)
@@ -117,13 +101,16 @@ def score(produce: Produce, spec: Specification, rows: Data, weights: Any) -> Sc
         name = spec.name_of(spec.plan.weight)
         offered = [column.name for column in rows.columns()]
         weights = None if name is None or find_name(name, offered) is None else name
-    total = _Errors()
-    produce(total.add, weight_input(weights))
-    if not total.rows:
-        raise DataError(f"no rows are left to score: {total.dropped:,} left out")
-    if not math.isfinite(total.squared + total.spread):
+    column = weight_input(weights)
+    plan = only_where(plan, where, rows)
+    work = _SumErrors(model, plan, unseen, column if isinstance(column, Input) else None)
+    observed, errors = execute(work, rows, run)
+    if not errors.rows:
+        raise DataError(f"no rows are left to score: {errors.missing:,} left out")
+    sse = errors.squares + errors.weight * errors.mean * errors.mean
+    if not math.isfinite(sse + observed.squares):
         raise DataError("the squared errors are too large for float64. Rescale the response.")
-    n = total.weight if frequency and weights is not None else total.rows
-    mse = total.squared / total.weight
-    r2 = 1 - total.squared / total.spread if total.spread else math.nan
-    return Score(n, mse, math.sqrt(mse), total.absolute / total.weight, r2, total.dropped)
+    n = errors.weight if frequency and weights is not None else errors.rows
+    mse = sse / errors.weight
+    r2 = 1 - sse / observed.squares if observed.squares else math.nan
+    return Score(n, mse, math.sqrt(mse), errors.absolute / errors.weight, r2, errors.missing)

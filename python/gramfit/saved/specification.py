@@ -63,7 +63,7 @@ def build_specification(record: SpecificationRecord) -> Specification:
 def _build_plan(record: PlanRecord) -> Plan:
     for step in record.steps:
         require(step.operation != "call", "it calls a function")
-        if not _core.has_operation(step.operation):  # type: ignore[attr-defined]
+        if not _core.has_operation(step.operation):
             raise UnknownFeatureError(f"the function {step.operation!r:.40}")
     require(len(record.column_names) == len(record.columns), "its columns and names do not match")
     require(1 <= record.response_count <= len(record.columns), "it has no response")

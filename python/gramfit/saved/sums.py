@@ -38,7 +38,7 @@ def _product_count(height: int, width: int) -> int:
 
 
 def _shapes_of(plan: Plan) -> list[TableShape]:
-    tables = plan.native.tables  # type: ignore[attr-defined]
+    tables = plan.native.tables
     return [TableShape(tuple(one), tuple(two), height) for one, two, height in tables]
 
 

@@ -1,27 +1,31 @@
-"""Streams the rows that a fit kept, with their residuals."""
+"""The pass over the rows that a fit kept, on which the checks and the plots build."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import execution
+from ..._core import RunningStatistics
 from ...arguments.columns import ROLES
 from ...data import Renamed
 from ...data.base import Data
 from ...errors import DataError
 from ...estimators.estimate import Estimate
-from ...execution import Levels, Output, Run
-from ...names import find_name
-from ...plan import Floats, Input, Plan, Step
+from ...execution import Levels, Output, Part, Pass, Run, execute
+from ...plan import Floats, Input
+from ...plan.editing import for_fitted_rows
+from ...quantiles import one_pass_histogram
+from ..evaluation import evaluate
+from .top_rows import TopRows
 
 
-class Part(NamedTuple):
+class Residuals(NamedTuple):
     """Consecutive kept rows. A frequency weight is `repeats`, and the other kind `precision`.
 
     `scaled` is the residual times √precision. `positions` are the rows' places in `columns`, which
@@ -39,56 +43,88 @@ class Part(NamedTuple):
     columns: list[Floats | Levels]
 
 
-class FittedRows:
-    """Rows read as the fit read them: with its weights, its condition and its group."""
+class ResidualSummary:
+    """`histogram` is of the scaled residuals, and `moments` are of those over the pass's `unit`.
+
+    A pass adds `top` rows, the statistics of `inputs` and `sums` as it needs them.
+    """
+
+    def __init__(self, top: dict[str, TopRows]) -> None:
+        self.rows_read = 0
+        self.histogram, self.moments = one_pass_histogram(), RunningStatistics()
+        self.top = top
+        self.inputs: dict[Input, RunningStatistics] = defaultdict(RunningStatistics)
+        self.sums: Any = None
+
+
+class ResidualPass(Pass[ResidualSummary]):
+    """Reads rows as the fit read them: with its weights, its condition and its group."""
+
+    needs_leverage = False
+    keep: Sequence[Input] = ()
 
     def __init__(self, estimate: Estimate, rows: Data) -> None:
         self.estimate = estimate
-        self._rows = _with_weights(estimate, rows)
-        self.plan = _plan_for(estimate, [column.name for column in self._rows.columns()])
+        names = [column.name for column in _with_weights(estimate, rows).columns()]
+        self.plan = for_fitted_rows(estimate.plan, estimate.response, estimate.sums.groups, names)
         self.unit = math.sqrt(estimate.solution.sse / estimate.n) or 1.0
         """A residual's usual size. In such units their powers stay in range."""
 
-    def stream(
-        self, run: Run, take: Callable[[Part], object], keep: Sequence[Input], *, leverage: bool
-    ) -> None:
-        plan, solution = self.plan, self.estimate.solution
+    @abstractmethod
+    def start(self) -> ResidualSummary:
+        """The summary of no rows."""
+
+    @abstractmethod
+    def add(self, summary: ResidualSummary, rows: Residuals) -> None:
+        """Adds what is the pass's own."""
+
+    def summarise(self, rows: Data, run: Run) -> ResidualSummary:
+        summary = execute(self, _with_weights(self.estimate, rows), run)
+        if not summary.moments.rows:
+            read = summary.rows_read
+            raise DataError(f"none of the {read:,} rows read is one that the fit would keep")
+        return summary
+
+    @property
+    def inputs(self) -> Sequence[Input]:
+        return (*self.plan.inputs_used, *self.keep)
+
+    def run(self, part: Part) -> ResidualSummary:
+        summary, plan = self.start(), self.plan
         outputs: list[Output] = ["fit", "residual"]
         outputs += ["weight"] if plan.weight is not None else []
-        outputs += ["variance"] if leverage else []
-        rows_read = rows_kept = 0
+        outputs += ["variance"] if self.needs_leverage else []
 
         def sink(values: dict[str, Floats], columns: list[Any]) -> None:
-            nonlocal rows_read, rows_kept
-            first_row, size = rows_read, len(values["fit"])
-            positions = np.flatnonzero(~np.isnan(values["fit"]))
-            rows_read += size
-            rows_kept += len(positions)
-            if len(positions) < size:
-                values = {name: each[positions] for name, each in values.items()}
+            first_row, size = part.first_row + summary.rows_read, len(values["fit"])
+            summary.rows_read += size
+            kept = np.flatnonzero(~np.isnan(values["fit"]))
+            if len(kept) < size:
+                values = {name: each[kept] for name, each in values.items()}
+            fit, weight, hat = values["fit"], values.get("weight"), values.get("variance")
             scaled = residual = values["residual"]
-            weight, hat = values.get("weight"), values.get("variance")
             count, precision = (weight, None) if plan.weight_kind == "frequency" else (None, weight)
             if precision is not None:
                 scaled = residual * np.sqrt(precision)
                 hat = None if hat is None else hat * precision
-            if len(positions):
-                fit = values["fit"]
-                take(
-                    Part(
-                        first_row, positions, fit, residual, scaled, count, precision, hat, columns
-                    )
-                )
+            summary.histogram.add(scaled, count)
+            summary.moments.add(scaled / self.unit, count)
+            if len(kept):
+                rows = first_row, kept, fit, residual, scaled, count, precision, hat, columns
+                self.add(summary, Residuals(*rows))
 
-        try:
-            execution.evaluate(plan, self._rows, run, outputs, sink, solution=solution, keep=keep)
-        except DataError as error:
-            cause, advice, _ = str(error).partition(" Pass unseen=")
-            if advice:
-                raise DataError(f"{cause} Give the rows that the model was fitted to.") from None
-            raise
-        if not rows_kept:
-            raise DataError(f"none of the {rows_read:,} rows read is one that the fit would keep")
+        evaluate(self.estimate, plan, part, outputs, sink, "require")
+        return summary
+
+    def merge(self, earlier: ResidualSummary, later: ResidualSummary) -> ResidualSummary:
+        earlier.rows_read += later.rows_read
+        earlier.histogram.merge(later.histogram)
+        earlier.moments.merge(later.moments)
+        for name, rows in later.top.items():
+            earlier.top[name].merge(rows)
+        for each, statistics in later.inputs.items():
+            earlier.inputs[each].merge(statistics)
+        return earlier
 
 
 def _with_weights(estimate: Estimate, rows: Data) -> Data:
@@ -102,23 +138,3 @@ def _with_weights(estimate: Estimate, rows: Data) -> Data:
     if not is_given or wanted is None or wanted == given:
         return rows
     return Renamed(rows, (given, wanted), (wanted, given))
-
-
-def _plan_for(estimate: Estimate, names: Sequence[str]) -> Plan:
-    fitted = estimate.plan
-
-    def has_columns(plan: Plan) -> bool:
-        return all(find_name(each.name, names) is not None for each in plan.inputs_used)
-
-    # A column that the terms do not need still decides, by its gaps, which rows were dropped.
-    plan = replace(fitted, group=None, folds=1, drop_missing=True)
-    if not has_columns(plan):
-        plan = replace(estimate.scoring_plan, weight=fitted.weight, where=fitted.where)
-    if fitted.group is None:
-        return plan
-    slot = plan.slot_count
-    steps = [Step("is_level", (fitted.group,), "by", labels=tuple(estimate.sums.groups))]
-    if plan.where is not None:
-        steps.append(Step("and", (slot, plan.where), "by"))
-    of_group = replace(plan, steps=(*plan.steps, *steps), where=slot + len(steps) - 1)
-    return of_group if has_columns(of_group) else plan

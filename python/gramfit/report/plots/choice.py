@@ -13,9 +13,9 @@ from ...options import check_value
 from .canvas import panels
 from .coefficients import draw_coefficients
 from .fit import choose_input, draw_fit
+from .points import Points
 from .residuals import draw_qq, draw_residuals
 from .ridge_path import ridge_figure
-from .sample import Sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,18 +57,18 @@ def plot(
 
     shows_fit = kind == "fit" or (kind is None and bool(estimate.plan.terms))
     along = choose_input(model, x) if shows_fit else None
-    sample = Sample(estimate, rows, run, estimate.predicting_plan.inputs_used if shows_fit else ())
+    points = Points(estimate, rows, run, estimate.predicting_plan.inputs_used if shows_fit else ())
     kinds = _OVERVIEW if kind is None else (kind,)
     figure, all_axes = panels(ax, *(((2, 2), (10, 7.2)) if kind is None else ((1, 1), (6.4, 4.4))))
     for each, axes in zip(kinds, all_axes, strict=True):
         if each == "residuals":
-            draw_residuals(axes, model, sample)
+            draw_residuals(axes, model, points)
         elif each == "qq":
-            draw_qq(axes, model, sample)
+            draw_qq(axes, model, points)
         elif each == "coefficients":
             draw_coefficients(axes, model, level, _MOST_IN_OVERVIEW)
         elif along is not None:
-            draw_fit(axes, model, sample, along, level)
+            draw_fit(axes, model, points, along, level)
         else:
             axes.set_axis_off()
     return figure

@@ -21,12 +21,12 @@ from ...names import find_name, suggestion
 from ...plan import Floats, Input
 from ...plan.labels import by_value, show_level
 from ...plan.slots import input_names
-from ...prediction.delivery import Collector
-from ...prediction.prediction import stream
+from ...prediction.delivery import deliver
+from ...prediction.prediction import Predict
 from . import canvas
 from .canvas import AS_TEXT, BLUE, short
+from .points import Points
 from .residuals import draw_points
-from .sample import Sample
 
 _CURVE_POINTS = 400
 _MOST_LEVELS = 16
@@ -50,17 +50,17 @@ def choose_input(model: Statistics, name: str | None) -> Input:
     return min(inputs, key=lambda each: each.role == "number")
 
 
-def draw_fit(axes: Any, model: Statistics, sample: Sample, x: Input, level: float) -> None:
-    section = _Section(model, sample, x, level)
+def draw_fit(axes: Any, model: Statistics, points: Points, x: Input, level: float) -> None:
+    section = _Section(model, points, x, level)
     if np.isfinite(section.heights).mean() < 0.5:
-        _draw_observed(axes, model, sample)
+        _draw_observed(axes, model, points)
         return
     draw = _draw_curve if x.role == "number" else _draw_levels
-    entries = draw(axes, section, sample, x)
+    entries = draw(axes, section, points, x)
     low, high = axes.get_ylim()
     axes.set_ylim(low, high + 0.1 * (high - low))
     canvas.legend(axes, entries, loc="upper left" if section.rises else "upper right")
-    is_partial = any(each.name != x.name for each in sample.inputs)
+    is_partial = any(each.name != x.name for each in points.inputs)
     title = "Fit, with other inputs at typical values" if is_partial else "Fit"
     canvas.label(axes, title, short(x.name, 48), short(model.response, 48))
 
@@ -68,24 +68,26 @@ def draw_fit(axes: Any, model: Statistics, sample: Sample, x: Input, level: floa
 class _Section:
     """The model as a function of one input."""
 
-    def __init__(self, model: Statistics, sample: Sample, x: Input, level: float) -> None:
+    def __init__(self, model: Statistics, points: Points, x: Input, level: float) -> None:
         self._model, self._x, self._level = model, x, level
-        self._typical = {each: _typical(sample.rows[each]) for each in sample.inputs}
-        self._precision = float(np.median(sample.rows["precision"]))
+        self._typical = {each: _typical(points.rows[each]) for each in points.inputs}
+        self._precision = float(np.median(points.rows["precision"]))
         self.rises = True
         try:
-            self.heights = self.fit(sample.rows[x]) + sample.rows["residual"]
+            self.heights = self.fit(points.rows[x]) + points.rows["residual"]
         except DataError:
-            self.heights = np.full(len(sample.rows[x]), np.nan)
+            self.heights = np.full(len(points.rows[x]), np.nan)
 
     def fit(self, values: Any, interval: Any = None) -> Floats:
         # A column can enter both as a number and as levels, whose labels are then its numbers.
         varied = {each: values for each in self._typical if each.name == self._x.name}
         count = len(values)
         columns = {each: _column(each, v, count) for each, v in (self._typical | varied).items()}
-        rows, result = Delivered(columns, count), Collector(count, (3,) if interval else ())
-        stream(self._model, rows, Run(), "nan", interval, self._level, self._precision, result)
-        return result.result()
+        estimate = self._model._estimate
+        plan = estimate.predicting_plan
+        work = Predict(estimate, plan, "fit", "nan", interval, self._level, self._precision)
+        result: Floats = deliver(work, Delivered(columns, count), Run())
+        return result
 
     def draw(self, axes: Any, positions: Floats, values: Any, gaps: Any = False) -> list[Any]:
         """The line and its bands, broken at `gaps`."""
@@ -121,20 +123,20 @@ def _typical(values: Any) -> Any:
     return np.quantile(values, 0.5, method="lower")
 
 
-def _draw_observed(axes: Any, model: Statistics, sample: Sample) -> None:
+def _draw_observed(axes: Any, model: Statistics, points: Points) -> None:
     """For inputs that cannot vary alone, because others determine them or bound a transform."""
-    fit = sample.rows["fit"]
+    fit = points.rows["fit"]
     ends = fit.min(), fit.max()
     entries = [(axes.plot(ends, ends, color=BLUE, linewidth=1.8)[0], "fit")]
-    entries += draw_points(axes, sample, fit, fit + sample.rows["residual"])
+    entries += draw_points(axes, points, fit, fit + points.rows["residual"])
     canvas.legend(axes, entries, loc="upper left")
     response = short(model.response, 40)
     canvas.label(axes, "Observed against fitted", f"fitted {response}", response)
 
 
-def _draw_curve(axes: Any, section: _Section, sample: Sample, x: Input) -> list[Any]:
-    seen = np.quantile(sample.rows[x], np.linspace(0, 1, _CURVE_POINTS), method="nearest")
-    grid = np.union1d(seen, np.linspace(*sample.ranges[x], _CURVE_POINTS))
+def _draw_curve(axes: Any, section: _Section, points: Points, x: Input) -> list[Any]:
+    seen = np.quantile(points.rows[x], np.linspace(0, 1, _CURVE_POINTS), method="nearest")
+    grid = np.union1d(seen, np.linspace(*points.ranges[x], _CURVE_POINTS))
     try:
         entries = section.draw(axes, grid, grid)
     except DataError:
@@ -145,11 +147,11 @@ def _draw_curve(axes: Any, section: _Section, sample: Sample, x: Input) -> list[
         locator = dates.AutoDateLocator()
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
-    return entries + draw_points(axes, sample, sample.rows[x], section.heights)
+    return entries + draw_points(axes, points, points.rows[x], section.heights)
 
 
-def _draw_levels(axes: Any, section: _Section, sample: Sample, x: Input) -> list[Any]:
-    counts = Counter(sample.rows[x])
+def _draw_levels(axes: Any, section: _Section, points: Points, x: Input) -> list[Any]:
+    counts = Counter(points.rows[x])
     labels = sorted(
         (label for label, _ in counts.most_common(_MOST_LEVELS)),
         key=None if x.kind == "text" else by_value,
@@ -160,9 +162,9 @@ def _draw_levels(axes: Any, section: _Section, sample: Sample, x: Input) -> list
     positions = np.repeat(np.arange(len(labels)), 3) + offsets
     values = np.repeat(np.array(labels, dtype=object), 3)
     entries = section.draw(axes, positions, values, offsets == 0.5)
-    centres = np.array([places.get(label, np.nan) for label in sample.rows[x]])
+    centres = np.array([places.get(label, np.nan) for label in points.rows[x]])
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(centres))
-    entries += draw_points(axes, sample, centres + jitter, section.heights)
+    entries += draw_points(axes, points, centres + jitter, section.heights)
     names = [short(show_level(label, x.kind), 18) for label in labels]
     slant = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 45 else {}
     axes.set_xticks(range(len(labels)), names, **slant, **AS_TEXT)

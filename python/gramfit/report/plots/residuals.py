@@ -9,40 +9,41 @@ import numpy as np
 from ...formatting import format_count, format_number
 from ...inference.statistics import Statistics
 from ...plan import Floats
+from ...quantiles import approximate_quantiles
 from . import canvas
 from .canvas import BLUE, GREY, INK, ORANGE, short
-from .sample import Sample
+from .points import Points
 
 _MOST_QUANTILES = 500
 _TAIL = 25
 _ROWS_IN_BIN, _MOST_BINS = 20, 20
 
 
-def draw_points(axes: Any, sample: Sample, x: Floats, y: Floats) -> list[tuple[Any, str]]:
+def draw_points(axes: Any, points: Points, x: Floats, y: Floats) -> list[tuple[Any, str]]:
     """Draws the sample, and gives a legend entry if it is not every row."""
     canvas.scatter(axes, x, y)
-    if sample.is_whole:
+    if points.is_whole:
         return []
     point = axes.plot([], [], ".", color=GREY)
-    return [(point[0], f"{len(x):,} of {sample.row_count:,} rows")]
+    return [(point[0], f"{len(x):,} of {points.row_count:,} rows")]
 
 
-def _draw_extremes(axes: Any, sample: Sample) -> tuple[Any, str]:
+def _draw_extremes(axes: Any, points: Points) -> tuple[Any, str]:
     """Those far off would flatten the rest, so they stand at the edge as arrows."""
-    fit, scaled = sample.extremes["fit"], sample.extremes["scaled"]
-    edge = 1.5 * np.abs(sample.rows["scaled"]).max()
+    fit, scaled = points.extremes["fit"], points.extremes["scaled"]
+    edge = 1.5 * np.abs(points.rows["scaled"]).max()
     for marker, shown in (("^", scaled > edge), ("v", scaled < -edge), ("o", abs(scaled) <= edge)):
         heights = np.clip(scaled[shown], -edge, edge)
-        points = axes.plot(fit[shown], heights, marker, markersize=3.5, color=ORANGE)
-    return points[0], f"the {len(fit)} largest, out to {format_number(scaled[0], 3)}"
+        marks = axes.plot(fit[shown], heights, marker, markersize=3.5, color=ORANGE)
+    return marks[0], f"the {len(fit)} largest, out to {format_number(scaled[0], 3)}"
 
 
-def draw_residuals(axes: Any, model: Statistics, sample: Sample) -> None:
+def draw_residuals(axes: Any, model: Statistics, points: Points) -> None:
     axes.axhline(0, color=GREY, linewidth=0.8)
-    fit, scaled = sample.rows["fit"], sample.rows["scaled"]
-    entries = draw_points(axes, sample, fit, scaled)
-    if not sample.is_whole:
-        entries.append(_draw_extremes(axes, sample))
+    fit, scaled = points.rows["fit"], points.rows["scaled"]
+    entries = draw_points(axes, points, fit, scaled)
+    if not points.is_whole:
+        entries.append(_draw_extremes(axes, points))
     count = min(len(fit) // _ROWS_IN_BIN, _MOST_BINS, int(len(fit) ** (1 / 3)) + 1)
     if count >= 3:
         # Equal fits share a bin, or the order of the rows would show as a trend.
@@ -58,11 +59,11 @@ def draw_residuals(axes: Any, model: Statistics, sample: Sample) -> None:
     canvas.label(axes, "Residuals against fitted", fitted, _residual_name(model))
 
 
-def draw_qq(axes: Any, model: Statistics, sample: Sample) -> None:
+def draw_qq(axes: Any, model: Statistics, points: Points) -> None:
     """Every row counts. Of many, the most extreme are drawn, and then evenly spaced quantiles."""
     from scipy.special import ndtr, ndtri
 
-    n = max(round(sample.n), 1)
+    n = max(round(points.n), 1)
     ranks = np.arange(min(n, _MOST_QUANTILES), dtype=float)
     if n > _MOST_QUANTILES:
         reach = ndtri(0.5 / n)
@@ -70,12 +71,13 @@ def draw_qq(axes: Any, model: Statistics, sample: Sample) -> None:
         ranks = np.unique(np.concatenate((ranks[:_TAIL], body, n - 1 - ranks[:_TAIL])))
     offset = 0.375 if n <= 10 else 0.5  # as R's ppoints
     normal = ndtri((ranks + 1 - offset) / (n + 1 - 2 * offset))
-    *observed, low, high = sample.quantiles.at(np.append(ranks / max(n - 1, 1), [0.25, 0.75]))
+    shares = np.append(ranks / max(n - 1, 1), [0.25, 0.75])
+    *observed, low, high = approximate_quantiles(points.histogram, shares)
     ends = normal[[0, -1]]
     line = axes.plot(ends, (low + high) / 2 + ends * (high - low) / (2 * ndtri(0.75)), color=BLUE)
     axes.scatter(normal, observed, s=10, color=INK, alpha=0.7, linewidths=0, zorder=3)
     canvas.legend(axes, [(line[0], "normal, through the quartiles")], loc="upper left")
-    title = f"Normal Q-Q, n = {format_count(sample.n)}"
+    title = f"Normal Q-Q, n = {format_count(points.n)}"
     canvas.label(axes, title, "normal quantile", _residual_name(model))
 
 

@@ -1,0 +1,106 @@
+// Mergeable summaries of one column of numbers. They pickle, to travel between processes.
+#include <pybind11/stl.h>
+
+#include <cstring>
+#include <optional>
+#include <string_view>
+
+#include "bindings/arrays_out.hpp"
+#include "describe/histogram.hpp"
+#include "describe/running_statistics.hpp"
+
+namespace gramfit {
+namespace {
+
+using Intervals = decltype(Histogram::Options::intervals);
+
+template <typename Summary>
+void add(Summary& summary, const InputArray<double>& values,
+         const std::optional<InputArray<double>>& weights) {
+  if (weights && weights->size() != values.size()) throw py::value_error("give each a weight");
+  const std::span<const double> all(values.data(), values.size());
+  const double* each = weights ? weights->data() : nullptr;
+  without_gil([&] { summary.add(all, each); });
+}
+
+template <typename Value>
+py::bytes to_bytes(const std::vector<Value>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
+}
+
+template <typename Value>
+std::vector<Value> from_bytes(std::string_view bytes) {
+  std::vector<Value> values(bytes.size() / sizeof(Value));
+  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(Value));
+  return values;
+}
+
+Histogram make_histogram(Index most_bins, int least_dropped_bits, Intervals intervals) {
+  if (most_bins < 2 || least_dropped_bits < 0 || least_dropped_bits > 52) {
+    throw py::value_error("a histogram needs two bins, and drops only bits of the fraction");
+  }
+  return Histogram({most_bins, least_dropped_bits, std::move(intervals)});
+}
+
+py::tuple histogram_state(Histogram& histogram) {
+  const py::bytes bins = to_bytes(histogram.settle());
+  const auto& [most_bins, least_dropped_bits, intervals] = histogram.options;
+  return py::make_tuple(most_bins, least_dropped_bits, intervals, bins, histogram.dropped_bits,
+                        histogram.least, histogram.most);
+}
+
+Histogram restore_histogram(const py::tuple& state) {
+  Histogram histogram =
+      make_histogram(state[0].cast<Index>(), state[1].cast<int>(), state[2].cast<Intervals>());
+  histogram.add_bins(from_bytes<Histogram::Bin>(state[3].cast<py::bytes>()), state[4].cast<int>());
+  histogram.least = state[5].cast<double>();
+  histogram.most = state[6].cast<double>();
+  return histogram;
+}
+
+py::array_t<double> histogram_bins(Histogram& histogram) {
+  const std::vector<Histogram::Bin> bins = histogram.settle();
+  const Index count = std::ssize(bins);
+  std::vector<double> rows(3 * count);
+  for (Index i = 0; i < count; ++i) {
+    std::tie(rows[i], rows[count + i]) = histogram.edges(bins[i]);
+    rows[(2 * count) + i] = bins[i].count;
+  }
+  return to_array(std::move(rows), {3, count});
+}
+
+}  // namespace
+
+void bind_describe(py::module_& module) {
+  using namespace py::literals;
+  py::class_<Histogram>(module, "Histogram")
+      .def(py::init(&make_histogram))
+      .def("add", add<Histogram>, "values"_a, "counts"_a = py::none())
+      .def("merge", &Histogram::merge)
+      .def("bins", histogram_bins)
+      .def(py::pickle(&histogram_state, &restore_histogram));
+  using Statistics = RunningStatistics;
+  py::class_<Statistics>(module, "RunningStatistics")
+      .def(py::init())
+      .def("add", add<Statistics>, "values"_a, "weights"_a = py::none())
+      .def("merge", &Statistics::merge)
+      .def_property_readonly("mean", &Statistics::mean)
+      .def_readonly("rows", &Statistics::rows)
+      .def_readonly("missing", &Statistics::missing)
+      .def_readonly("weight", &Statistics::weight)
+      .def_readonly("least", &Statistics::least)
+      .def_readonly("most", &Statistics::most)
+      .def_readonly("squares", &Statistics::squares)
+      .def_readonly("cubes", &Statistics::cubes)
+      .def_readonly("fourth_powers", &Statistics::fourth_powers)
+      .def_readonly("absolute", &Statistics::absolute)
+      .def_readonly("squared_steps", &Statistics::squared_steps)
+      .def(py::pickle([](const Statistics& each) { return to_bytes(std::vector{each}); },
+                      [](const py::bytes& state) { return from_bytes<Statistics>(state).at(0); }));
+  // A pickle then loads on a machine that runs the build for another instruction set.
+  for (const char* name : {"Histogram", "RunningStatistics"}) {
+    module.attr(name).attr("__module__") = "gramfit._core";
+  }
+}
+
+}  // namespace gramfit

@@ -1,0 +1,84 @@
+"""Quantiles of a stream in constant memory, whatever the order and chunking of its values.
+
+A pass counts the values in a histogram, whose bins widen when they are too many. For exact
+quantiles, the next pass looks only inside the bins that hold a wanted rank, until each is one
+value. That takes one pass for few distinct values, and as a rule two.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._core import Histogram
+from ._core.types import Floats
+from .errors import DataError
+
+MOST_BINS = 1 << 17
+_EXACT_VALUES = 1 << 20
+# It leaves 12 bits of the fraction, so a bin's middle is within 1 part in 8,192 of its values.
+_DROPPED_BITS = 40
+
+
+class QuantileSearch:
+    """Finds R's default quantiles (type 7) of the values from `low` to `high`.
+
+    A count stands for repeated values.
+    """
+
+    def __init__(
+        self, probabilities: ArrayLike, low: float = -math.inf, high: float = math.inf
+    ) -> None:
+        self._probabilities = np.asarray(probabilities, dtype=float)
+        # For each wanted order statistic, the interval that holds it and its rank in there.
+        self._intervals = np.array([[low], [high]])
+        self._ranks: Floats | None = None
+
+    @property
+    def is_done(self) -> bool:
+        return self._ranks is not None and np.array_equal(*self._intervals)
+
+    def new_histogram(self) -> Histogram:
+        """For the next pass to fill."""
+        return Histogram(MOST_BINS, 0, np.unique(self._intervals.T, axis=0).tolist())
+
+    def narrow(self, histogram: Histogram) -> None:
+        bins = histogram.bins()
+        lows, highs, counts = bins = bins[:, np.argsort(bins[0])]
+        before = np.concatenate([[0], np.cumsum(counts)])
+        first = np.searchsorted(highs, self._intervals[0])
+        last = np.searchsorted(lows, self._intervals[1], side="right") - 1
+        if self._ranks is None:
+            if not len(counts):
+                raise DataError("no value lies between the bounds of the spline")
+            positions = 1 + max(before[-1] - 1, 0) * self._probabilities
+            self._fractions = positions - np.floor(positions)
+            self._ranks = np.concatenate([np.floor(positions), np.ceil(positions)]) - 1
+            self._least, self._most = lows[0], highs[-1]
+        elif (last < first).any():
+            raise DataError("the data changed between two passes over them")
+        ranks = self._ranks + before[first]
+        found = np.clip(np.searchsorted(before, ranks, side="right") - 1, first, last)
+        self._intervals, self._ranks = bins[:2, found], ranks - before[found]
+
+    def quantiles(self) -> Floats:
+        """Exact once it `is_done`. Until then, the middle of a bin stands for its values."""
+        lows, highs = self._intervals
+        below, above = (lows + (highs - lows) / 2).reshape(2, -1)
+        between = (1 - self._fractions) * below + self._fractions * above
+        cases = [self._probabilities == 0, self._probabilities == 1, below == above]
+        return np.select(cases, [self._least, self._most, below], between)
+
+
+def one_pass_histogram() -> Histogram:
+    """A histogram fine enough for `approximate_quantiles`."""
+    return Histogram(_EXACT_VALUES, _DROPPED_BITS, [(-math.inf, math.inf)])
+
+
+def approximate_quantiles(histogram: Histogram, probabilities: ArrayLike) -> Floats:
+    """Exact up to 2²⁰ distinct values. The minimum and the maximum always are."""
+    search = QuantileSearch(probabilities)
+    search.narrow(histogram)
+    return search.quantiles()
