@@ -9,9 +9,9 @@ from . import arrow as arrow
 from . import covariance as covariance
 from . import csv as csv
 from . import sketch as sketch
-from .types import Floats, GroupTable, Levels, Output, SumsArrays, TermFields, Unseen
 from .describe import Histogram as Histogram
 from .describe import RunningStatistics as RunningStatistics
+from .types import Floats, GroupTable, Levels, Output, SumsArrays, TermFields, Unseen
 
 _Progress: TypeAlias = Callable[[int], object]
 
@@ -164,7 +164,7 @@ class Coding:
         /,
     ) -> None: ...
     def layout(self, terms: Sequence[int] | None = None, absorbed: int | None = None) -> Layout:
-        """`absorbed` is a term to eliminate first, or -1 for none. By default the solver chooses."""
+        """`absorbed` is a term to put first, or -1 for none. Otherwise the solver chooses."""
     def widths(self) -> list[int]: ...
     def names(self) -> list[str]: ...
 

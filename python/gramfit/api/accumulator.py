@@ -14,10 +14,10 @@ import numpy as np
 from ..arguments import preparation
 from ..arguments.columns import ROLES, role_arrays
 from ..arguments.new_rows import open_more
+from ..covariance import require_classical
 from ..data.recording import recorded
 from ..data.repeats import History, restamped
 from ..data.writing import Snapshot, locked
-from ..covariance import require_classical
 from ..errors import DataError, FormulaError
 from ..estimators.registry import estimator_for
 from ..estimators.sample import Sample

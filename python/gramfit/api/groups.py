@@ -19,8 +19,8 @@ from ..options import (
 from ..plan import Floats
 from ..prediction import opening, scoring
 from ..prediction.delivery import Target, deliver
-from ..report import notes
 from ..prediction.prediction import Interval, Predict, weight_input
+from ..report import notes
 from ..table import Table
 from .model import Model
 

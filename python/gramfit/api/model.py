@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
-from ..data.arrays import plain_arrays
 from ..covariance import require_classical
+from ..data.arrays import plain_arrays
 from ..data.base import Data
 from ..estimators.estimate import solve
 from ..estimators.registry import estimator_for

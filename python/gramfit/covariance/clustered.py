@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from .. import _core
-from .._core.covariance import ClusterSums
 from ..arguments.columns import ROLES
 from ..data.base import Data
 from ..errors import DataError
@@ -15,6 +14,8 @@ from ..formatting import plural
 from ..formula.specification import Specification
 from ..plan import Plan
 from .base import Covariance, Fitted
+
+ClusterSums: TypeAlias = _core.covariance.ClusterSums
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from .. import _core
 from .._core.types import ScoreArrays
 from ..covariance import CLASSICAL, Covariance
-
 from ..formula.coding import Coding
 from ..plan import Floats, Plan
 from ..plan.editing import for_new_rows
@@ -101,8 +100,6 @@ class Estimate:
         )
         result.covariance, result.scores = covariance, scores
         return result
-
-    
 
     def __reduce__(self) -> tuple[Callable[..., Estimate], tuple[Any, ...]]:
         scores = self.scores and self.scores.to_arrays()

@@ -13,8 +13,8 @@ from ..arguments.new_rows import open_later
 from ..data.base import Data
 from ..errors import DataError
 from ..estimators.estimate import Estimate
-from ..formula.specification import Specification
 from ..estimators.groups import GroupEstimates
+from ..formula.specification import Specification
 from ..names import find_name
 from ..options import Given, text_of
 from ..plan import Plan

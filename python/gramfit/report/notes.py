@@ -14,7 +14,7 @@ from ..formatting import format_count, plural, some
 from ..inference.statistics import Statistics
 
 
-def _on_rows(sample: Sample, rows_without_model: int = 0) -> Iterator[str]:
+def on_rows(sample: Sample, rows_without_model: int = 0) -> Iterator[str]:
     sums, spec, plan = sample.sums, sample.spec, sample.spec.plan
     columns = some([f"{count:,} in {name}" for name, count in sample.dropped_by_column().items()])
     cause = " for missing values" * bool(sums.rows_dropped) + (f" ({columns})" if columns else "")
@@ -43,7 +43,7 @@ def on_groups(groups: GroupEstimates) -> list[str]:
     return [
         *on_group_table(groups),
         f"{plural(len(groups.ordered[1]), 'group')}.",
-        *_on_rows(groups.sample, rows_without_model),
+        *on_rows(groups.sample, rows_without_model),
         *groups.estimator.notes(None),
         *groups.covariance.notes(groups.sample.spec, None),
     ]
@@ -73,7 +73,7 @@ def on_model(model: Statistics) -> list[str]:
 
 def _on_model(model: Statistics) -> Iterator[str]:
     estimate = model._estimate
-    yield from _on_rows(estimate.sample)
+    yield from on_rows(estimate.sample)
     yield from estimate.estimator.notes(model.alpha)
     yield from estimate.covariance.notes(estimate.sample.spec, model.n_clusters)
     if estimate.scores is not None and model.df_resid and model.sse:
@@ -119,7 +119,7 @@ def _on_levels(model: Statistics) -> Iterator[str]:
 
 def _on_robust_errors(model: Statistics) -> Iterator[str]:
     if not model._estimate.solution.has_errors:
-        yield "The saved robust errors were wrong, and are left out. Fit the rows again to get them."
+        yield "The saved robust errors were wrong, and are left out. Fit the rows again for them."
         return
     if model.df_test == 0:
         return

@@ -76,7 +76,7 @@ def build_fit(fit: FitRecord, sample: Sample, is_grouped: bool) -> Estimate | Gr
     estimator = kinds[fit.estimator].from_options(checked(fit.options, SOLVING, "the estimator"))
     if estimator is None:
         raise ValueError("its options do not suit its estimator")
-    coefficients = fit.coefficients and Coefficients(**vars(fit.coefficients))
+    coefficients = Coefficients(**vars(fit.coefficients)) if fit.coefficients else None
     covariance, scores = CLASSICAL, None
     if (saved := fit.covariance) is not None:
         if saved.kind not in COVARIANCES:

@@ -12,6 +12,7 @@ from sklearn.model_selection import check_cv
 from .._core import ridge
 from ..api.model import Model
 from ..estimators.estimate import solve
+from ..estimators.least_squares import LEAST_SQUARES
 from ..estimators.registry import estimator_for
 from ..estimators.ridge.path import path_options
 from ..estimators.sample import Sample
@@ -41,7 +42,7 @@ class LinearRegression(LinearEstimator):
         self.threads = threads
 
     def _solve(self, sample: Sample, training: TrainingSet) -> list[Model]:
-        estimates = solve(sample, None)
+        estimates = solve(sample, LEAST_SQUARES)
         self.rank_ = estimates[0].solution.rank - self.fit_intercept
         return [Model(estimate) for estimate in estimates]
 
