@@ -98,9 +98,11 @@ SparseRows root_of(const Design& design, const Moments& reweighted, const Schedu
     add_scaled(slopes[0], -share, design.means[level], 0, products.size);
     rows.push_back(design.uncentre({{level, share}}, slopes[0]));
   }
-  Factorization::for_each_row_of_root(products.gram, schedule, [&](DoubleDoubleRow row) {
-    if (SparseRow kept = design.uncentre({}, row); !kept.empty()) rows.push_back(std::move(kept));
-  });
+  Factorization::for_each_row_of_root(
+      products.gram, products.norms, schedule, [&](DoubleDoubleRow row) {
+        if (SparseRow kept = design.uncentre({}, row); !kept.empty())
+          rows.push_back(std::move(kept));
+      });
   return rows;
 }
 

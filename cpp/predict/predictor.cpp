@@ -9,9 +9,9 @@
 namespace gramfit {
 namespace {
 
-// How far a row may stray from a dependence, relative to its plain numbers, which may have
-// been rounded on their way.
-constexpr double dependence_slack = 1e-7;
+// How far a row may stray from a dependence, relative to its plain numbers: their rounding.
+// Any more would pass rows that differ by much, in a column with a large offset.
+constexpr double dependence_slack = 4 * rounding_noise;
 
 constexpr std::int32_t unseen_code = -1;
 constexpr std::int32_t not_looked_up = -2;

@@ -26,7 +26,9 @@ class Factorization {
                 const Schedule& schedule, Matrix* root = nullptr, bool may_round = true);
 
   // Shows `visit` each row of that R which is not zeros, in double-double. It may spoil the row.
-  static void for_each_row_of_root(const DoubleDoubleSymmetric& gram, const Schedule& schedule,
+  // `norms` are what each column's rounding errors are relative to, or empty for its own norm.
+  static void for_each_row_of_root(const DoubleDoubleSymmetric& gram, std::span<const double> norms,
+                                   const Schedule& schedule,
                                    const std::function<void(DoubleDoubleRow)>& visit);
 
   Index size() const { return std::ssize(pivots_); }

@@ -57,7 +57,7 @@ SparseRows reduce(const Design& design, Index count,
   }
   SparseRows result;
   std::vector<double> whitened(design.rank);
-  Factorization::for_each_row_of_root(gram, schedule, [&](DoubleDoubleRow row) {
+  Factorization::for_each_row_of_root(gram, {}, schedule, [&](DoubleDoubleRow row) {
     std::copy_n(row.high, design.rank, whitened.begin());
     if (const Index levels = design.level_count(); levels > 0) {
       std::rotate(whitened.begin(), whitened.begin() + levels - 1, whitened.begin() + levels);
@@ -77,9 +77,9 @@ Scores reduced(const Design& design, const Scores& scores, const Schedule& sched
 Sandwich::Sandwich(const Solution& solution, std::shared_ptr<const Scores> scores)
     : design_(solution.design),
       scores_(std::move(scores)),
-      residual_noise_(
-          8 * rounding_noise *
-          std::min(solution.term_size, most_cancellation_in_double * std::sqrt(solution.sse))) {
+      residual_norm_(std::sqrt(solution.sse)),
+      residual_noise_(8 * rounding_noise *
+                      std::min(solution.term_size, most_cancellation_in_double * residual_norm_)) {
   design_->require_factored();
   check(scores_->rows, design_->layout->width);
   check(scores_->undetermined, design_->layout->width);
@@ -98,8 +98,12 @@ const Sandwich::Parts& Sandwich::parts(const Schedule& schedule) const {
     std::for_each(unknown.dense[i], unknown.dense[i + 1], [&](double& value) { value /= norm; });
     for (Entry& entry : unknown.levels[i]) entry.value.high /= norm;
   }
+  // The condition magnifies only the rounding of summed scores. Any that are far larger than the
+  // residuals belong to rows of high leverage, which were kept whole.
+  const double largest = meat.largest_column_norm();
+  const double summed = std::min(largest, 1e3 * residual_norm_);
   const double noise =
-      residual_noise_ + (rounding_noise / 4 * design_->condition() * meat.largest_column_norm());
+      residual_noise_ + (rounding_noise / 4 * std::max(design_->condition() * summed, 4 * largest));
   parts_ = std::make_unique<Parts>(
       Parts{std::move(meat), Meat(std::move(unknown), levels, schedule), noise});
   return *parts_;

@@ -54,6 +54,7 @@ class Sandwich {
 
   std::shared_ptr<const Design> design_;
   std::shared_ptr<const Scores> scores_;
+  double residual_norm_;
   double residual_noise_;
   mutable std::mutex mutex_;
   mutable std::unique_ptr<const Parts> parts_;
