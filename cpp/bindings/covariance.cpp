@@ -18,7 +18,9 @@ void require_suitable(bool condition) {
 struct FlatRows {
   FlatRows() = default;
   explicit FlatRows(const py::tuple& arrays)
-      : lengths(to_vector<std::int32_t>(arrays[0])), columns(to_vector<std::int32_t>(arrays[1])), values(to_vector<DoubleDouble>(arrays[2])) {
+      : lengths(to_vector<std::int32_t>(arrays[0])),
+        columns(to_vector<std::int32_t>(arrays[1])),
+        values(to_vector<DoubleDouble>(arrays[2])) {
     require_suitable(columns.size() == values.size());
   }
 
@@ -42,7 +44,9 @@ struct FlatRows {
     return row;
   }
 
-  py::tuple to_arrays() const { return py::make_tuple(to_array(lengths), to_array(columns), to_array(values)); }
+  py::tuple to_arrays() const {
+    return py::make_tuple(to_array(lengths), to_array(columns), to_array(values));
+  }
 
   std::vector<std::int32_t> lengths;
   std::vector<std::int32_t> columns;
@@ -60,12 +64,14 @@ py::tuple scores_to_arrays(const GroupScores& scores) {
       counts.insert(counts.end(), {none, 0, 0});
       continue;
     }
-    counts.insert(counts.end(), {std::ssize(each->rows), std::ssize(each->undetermined), each->clusters});
+    counts.insert(counts.end(),
+                  {std::ssize(each->rows), std::ssize(each->undetermined), each->clusters});
     for (const SparseRow& row : each->rows) rows.add(row);
     for (const SparseRow& row : each->undetermined) rows.add(row);
     is_reduced &= each->is_reduced;
   }
-  return py::make_tuple(to_array(std::move(counts), {std::ssize(scores.list), 3}), rows.to_arrays(), is_reduced);
+  return py::make_tuple(to_array(std::move(counts), {std::ssize(scores.list), 3}), rows.to_arrays(),
+                        is_reduced);
 }
 
 GroupScores scores_from_arrays(const py::tuple& arrays) {
@@ -77,8 +83,10 @@ GroupScores scores_from_arrays(const py::tuple& arrays) {
     Scores scores{{}, {}, counts[i + 2], arrays[2].cast<bool>()};
     require_suitable(counts[i] >= none && counts[i + 1] >= 0 && scores.clusters >= 0);
     while (std::ssize(scores.rows) < counts[i]) scores.rows.push_back(rows.take());
-    while (std::ssize(scores.undetermined) < counts[i + 1]) scores.undetermined.push_back(rows.take());
-    result.list.push_back(counts[i] == none ? nullptr : std::make_shared<Scores>(std::move(scores)));
+    while (std::ssize(scores.undetermined) < counts[i + 1])
+      scores.undetermined.push_back(rows.take());
+    result.list.push_back(counts[i] == none ? nullptr
+                                            : std::make_shared<Scores>(std::move(scores)));
   }
   require_suitable(rows.next_entry == std::ssize(rows.values));
   return result;
@@ -87,10 +95,13 @@ GroupScores scores_from_arrays(const py::tuple& arrays) {
 GroupScores reduce_all(const GroupScores& scores, const Solutions& solutions) {
   require_suitable(std::ssize(scores.list) == solutions.size());
   const py::gil_scoped_release release;
-  return score_each_group(solutions, {1, check_signals, {}}, [&](Index group, const Solution& solution, const Schedule& inner) {
-    const std::shared_ptr<const Scores>& own = scores.list[group];
-    return !own || own->is_reduced ? own : std::make_shared<const Scores>(reduced(*solution.design, *own, inner));
-  });
+  return score_each_group(solutions, {1, check_signals, {}},
+                          [&](Index group, const Solution& solution, const Schedule& inner) {
+                            const std::shared_ptr<const Scores>& own = scores.list[group];
+                            return !own || own->is_reduced ? own
+                                                           : std::make_shared<const Scores>(reduced(
+                                                                 *solution.design, *own, inner));
+                          });
 }
 
 py::tuple unwhiten(const Solution& solution, const InputArray<double>& whitened) {
@@ -129,7 +140,8 @@ py::tuple clusters_to_arrays(const ClusterSums& sums) {
     return py::array_t<std::int32_t>(2 * keys.size(), keys.key(0));
   };
   return py::make_tuple(sums.width, sums.rows_read, sums.clusters.labels(), list(sums.keys),
-                        to_array(sums.number_values), list(sums.cell_keys), to_array(sums.cell_values));
+                        to_array(sums.number_values), list(sums.cell_keys),
+                        to_array(sums.cell_values));
 }
 
 ClusterSums clusters_from_arrays(const py::tuple& arrays) {
@@ -152,7 +164,8 @@ void bind_scores(py::module_& module) {
       .def(py::init(&scores_from_arrays))
       .def("to_arrays", scores_to_arrays)
       .def("reduced", reduce_all)
-      .def("of_group", [](const GroupScores& scores, Index group) { return GroupScores{{scores.list.at(group)}}; })
+      .def("of_group", [](const GroupScores& scores,
+                          Index group) { return GroupScores{{scores.list.at(group)}}; })
       .def("applied_to", [](const GroupScores& scores, const Solution& solution) {
         require_suitable(scores.list.size() == 1);
         return with_scores(solution, scores.list[0]);
@@ -165,35 +178,48 @@ void bind_scores(py::module_& module) {
 void bind_covariance(py::module_& parent) {
   py::module_ module = parent.def_submodule("covariance");
   bind_scores(module);
-  module.def("sum_reweighted", [](const std::shared_ptr<Plan>& plan, const py::object& sources, Index threads, const py::object& progress, const Solutions& solutions, int power) {
-    ReweightedSums result = read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
-      return sum_reweighted(plan, source, schedule, solutions, power);
-    });
+  module.def("sum_reweighted", [](const std::shared_ptr<Plan>& plan, const py::object& sources,
+                                  Index threads, const py::object& progress,
+                                  const Solutions& solutions, int power) {
+    ReweightedSums result =
+        read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
+          return sum_reweighted(plan, source, schedule, solutions, power);
+        });
     py::list set_aside;
     if (!result.set_aside.empty()) set_aside.append(high_leverage_to_arrays(result.set_aside));
     return py::make_tuple(std::move(result.sums), set_aside);
   });
-  module.def("heteroskedastic_scores", [](const Solutions& solutions, const Sums& reweighted, const std::vector<py::tuple>& parts, const Sums* exact, int power, bool corrected) {
+  module.def("heteroskedastic_scores", [](const Solutions& solutions, const Sums& reweighted,
+                                          const std::vector<py::tuple>& parts, const Sums* exact,
+                                          int power, bool corrected) {
     std::vector<HighLeverageRow> set_aside;
-    for (const py::tuple& part : parts) std::ranges::move(high_leverage_from_arrays(part), std::back_inserter(set_aside));
+    for (const py::tuple& part : parts)
+      std::ranges::move(high_leverage_from_arrays(part), std::back_inserter(set_aside));
     return without_gil([&] {
-      return heteroskedastic_scores(solutions, reweighted, std::move(set_aside), exact, power, corrected, {reweighted.threads, check_signals, {}});
+      return heteroskedastic_scores(solutions, reweighted, std::move(set_aside), exact, power,
+                                    corrected, {reweighted.threads, check_signals, {}});
     });
   });
   py::class_<ClusterSums>(module, "ClusterSums")
       .def(py::init(&clusters_from_arrays))
       .def("to_arrays", clusters_to_arrays)
       .def_readonly("rows_read", &ClusterSums::rows_read)
-      .def_property_readonly("clusters", [](const ClusterSums& sums) { return sums.clusters.size(); })
-      .def("merge", [](ClusterSums& sums, const ClusterSums& other) { sums.merge(other, other.clusters.labels()); });
-  module.def("sum_clusters", [](const Plan& plan, const py::object& sources, Index threads, const py::object& progress, const Solutions& solutions) {
+      .def_property_readonly("clusters",
+                             [](const ClusterSums& sums) { return sums.clusters.size(); })
+      .def("merge", [](ClusterSums& sums, const ClusterSums& other) {
+        sums.merge(other, other.clusters.labels());
+      });
+  module.def("sum_clusters", [](const Plan& plan, const py::object& sources, Index threads,
+                                const py::object& progress, const Solutions& solutions) {
     return read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
       return sum_clusters(plan, source, schedule, solutions);
     });
   });
-  module.def("clustered_scores", [](const Solutions& solutions, const ClusterSums& sums, Index threads) {
-    return without_gil([&] { return clustered_scores(solutions, sums, {threads, check_signals, {}}); });
-  });
+  module.def("clustered_scores",
+             [](const Solutions& solutions, const ClusterSums& sums, Index threads) {
+               return without_gil(
+                   [&] { return clustered_scores(solutions, sums, {threads, check_signals, {}}); });
+             });
 }
 
 }  // namespace gramfit

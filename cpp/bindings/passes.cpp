@@ -19,7 +19,6 @@ constexpr std::array output_names{"fit"sv,   "residual"sv, "variance"sv, "error_
                                   "dense"sv, "design"sv};
 constexpr std::array unseen_names{"raise"sv, "nan"sv, "ignore"sv, "require"sv};
 
-
 template <typename Choice>
 Choice choose(std::span<const std::string_view> names, std::string_view name) {
   const auto found = std::ranges::find(names, name);
@@ -32,7 +31,7 @@ Sums run_accumulate(const std::shared_ptr<Plan>& plan, const py::object& sources
   PassOptions options;
   options.first_row = first_row;
   if (qr) options.method = Method::qr;
- if (exact) options.method = Method::exact;
+  if (exact) options.method = Method::exact;
   return read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
     return accumulate(plan, source, schedule, options);
   });

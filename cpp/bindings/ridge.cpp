@@ -39,8 +39,6 @@ void require_responses(const Layout& layout, const Responses& responses) {
   }
 }
 
-
-
 py::list paths(const Sums& sums, const Layout& layout, const RidgeOptions& options,
                const Responses& responses) {
   using namespace py::literals;

@@ -99,7 +99,7 @@ class PartEvaluation {
     blanks_.clear();
     const bool checks =
         predictor_ && request_.unseen != Unseen::ignore && !asks_only(Output::design);
-    const double* undetermined = checks ? predictor_->undetermined() : nullptr;
+    const double* undetermined = checks ? predictor_->undetermined(builder_) : nullptr;
     const bool any_unseen = predictor_ && predictor_->any_unseen();
     if (tile.weight == nullptr && undetermined == nullptr && !any_unseen) return;
     for (Index row = 0; row < tile.rows; ++row) {

@@ -9,10 +9,6 @@
 namespace gramfit {
 namespace {
 
-// How far a row may stray from a dependence, relative to its plain numbers: their rounding.
-// Any more would pass rows that differ by much, in a column with a large offset.
-constexpr double dependence_slack = 4 * rounding_noise;
-
 constexpr std::int32_t unseen_code = -1;
 constexpr std::int32_t not_looked_up = -2;
 
@@ -280,7 +276,7 @@ std::vector<double> Predictor::error_variances() {
   return solution_.sandwich->variances(whitened_rows, {});
 }
 
-const double* Predictor::undetermined() {
+const double* Predictor::undetermined(const TileBuilder& rows_read) {
   if (design_.rank == design_.layout->width) return nullptr;
   centre();
   const Factorization& factorization = design_.factorization;
@@ -295,11 +291,13 @@ const double* Predictor::undetermined() {
     eliminate(j, residual);
     const double doubt = 4 * factorization.threshold(j);
     std::fill_n(allowed, rows, doubt / std::sqrt(design_.mean_weight));
+    // A row may also stray by the rounding of its own numbers.
     for (const Index k : arrangement_.numbers().positions) {
-      const double share =
-          k > j ? 0 : dependence_slack * std::abs(factorization.eliminator()[j].high[k]);
-      const double* values = centred_[2 * k];
-      if (share == 0) continue;
+      const Index column = arrangement_.dense_columns[k];
+      if (k > j || factorization.eliminator()[j].high[k] == 0) continue;
+      const double share = 4 * std::max(rounding_noise, rows_read.resolution(column)) *
+                           std::abs(factorization.eliminator()[j].high[k]);
+      const double* values = tile_->dense[column - 1].high;
       for (Index row = 0; row < rows; ++row) allowed[row] += share * std::abs(values[row]);
     }
     for (Index row = 0; row < rows; ++row) {

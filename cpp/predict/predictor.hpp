@@ -41,7 +41,7 @@ class Predictor {
   std::vector<double> error_variances();
 
   // Nonzero in rows that break a dependence among the fitted columns. Null if there is none.
-  const double* undetermined();
+  const double* undetermined(const TileBuilder& rows_read);
 
   // Calls `visit(design column, value)` for a row's entries in the terms that have factors.
   template <typename Visit>

@@ -26,10 +26,7 @@ Factorization::Factorization(const DoubleDoubleSymmetric& gram, std::span<const 
     if (rounded_) return;
     eliminator_.set_zero();
   }
-  const DoubleDoubleSymmetric upper = factor_in_double_double(gram, tolerances, schedule);
-  for (Index i = 0; root != nullptr && i < size(); ++i) {
-    for (Index j = i; j < size(); ++j) (*root)[i][j] = upper[i].high[j] * scale(i);
-  }
+  factor_in_double_double(gram, tolerances, schedule, root);
 }
 
 // Cholesky's factorization of a singular matrix is stable only with pivoting. Each pivot is the
@@ -118,9 +115,9 @@ bool Factorization::factor_in_double(const DoubleDoubleSymmetric& gram,
   return true;
 }
 
-DoubleDoubleSymmetric Factorization::factor_in_double_double(const DoubleDoubleSymmetric& gram,
-                                                             std::span<const double> tolerances,
-                                                             const Schedule& schedule) {
+void Factorization::factor_in_double_double(const DoubleDoubleSymmetric& gram,
+                                            std::span<const double> tolerances,
+                                            const Schedule& schedule, Matrix* root) {
   constexpr Index band = 16;  // rows that stay in the cache while the earlier ones stream past
   DoubleDoubleSymmetric upper = gram;
   for (Index top = 0; top < size(); top += band) {
@@ -138,7 +135,9 @@ DoubleDoubleSymmetric Factorization::factor_in_double_double(const DoubleDoubleS
       }
     }
   }
-  return upper;
+  for (Index i = 0; root != nullptr && i < size(); ++i) {
+    for (Index j = i; j < size(); ++j) (*root)[i][j] = upper[i].high[j] * scale(i);
+  }
 }
 
 void Factorization::add_solution(ConstDoubleDoubleRow right, DoubleDoubleRow solution) const {

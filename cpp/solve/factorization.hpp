@@ -25,7 +25,7 @@ class Factorization {
   Factorization(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,
                 const Schedule& schedule, Matrix* root = nullptr, bool may_round = true);
 
-  // Shows `visit` each row of that R which is not zeros, in double-double. It may spoil the row.
+  // Shows `visit` the rows of some R with RᵀR = G, in double-double. It may spoil the row.
   // `norms` are what each column's rounding errors are relative to, or empty for its own norm.
   static void for_each_row_of_root(const DoubleDoubleSymmetric& gram, std::span<const double> norms,
                                    const Schedule& schedule,
@@ -65,9 +65,9 @@ class Factorization {
 
   bool factor_in_double(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,
                         const Schedule& schedule, Matrix* root);
-  DoubleDoubleSymmetric factor_in_double_double(const DoubleDoubleSymmetric& gram,
-                                                std::span<const double> tolerances,
-                                                const Schedule& schedule);
+  void factor_in_double_double(const DoubleDoubleSymmetric& gram,
+                               std::span<const double> tolerances, const Schedule& schedule,
+                               Matrix* root);
   Matrix whitener() const;
   bool settle(Index column, DoubleDouble pivot, std::span<const double> tolerances,
               Index first_term = 0);

@@ -35,7 +35,8 @@ def test_small_groups_do_not_stop_the_others():
     assert sorted(groups.too_few_rows) == ["b", "c", "d"]
     close(groups.coef_table()["coef"], [1, 0.5, 5, np.nan, -2, 3])
     assert np.isnan(groups.coef_table()["se"][2:]).all()
-    assert "Too few rows in 3 groups" in groups.summary()
+    assert "Too few rows in 2 groups: b, d." in groups.notes
+    assert "No model for 1 group (c): no rows are left in it." in groups.summary()
     for kind in ("HC1", "HC3"):
         assert np.isnan(gf.lm("y ~ x", rows, by="k", cov=kind).coef_table()["se"][2:]).all()
 
@@ -43,7 +44,14 @@ def test_small_groups_do_not_stop_the_others():
 def test_levels_are_those_of_each_group():
     rows = {"k": [1] * 4 + [2] * 4, "g": list("aabbbbcc"), "y": [1, 3, 5, 7, 2, 4, 8, 10]}
     groups = gf.lm("y ~ g", rows, by="k")
-    assert groups.coef_table()["term"].tolist() == ["Intercept", "g[T.b]", "Intercept", "g[T.c]"]
+    assert groups.coef_table()["term"].tolist() == [
+        "Intercept",
+        "g[T.b]",
+        "Intercept (baseline g=b)",
+        "g[T.c] (baseline g=b)",
+    ]
+    assert any("first level is absent from 1 group (2)" in note for note in groups.notes)
+    assert "The baseline of g is 'b', the first level that this group has." in groups[2].notes
     with pytest.raises(gf.DataError, match="'a'"):
         groups[2].predict({"g": "a"})
 
@@ -53,6 +61,12 @@ def test_group_without_the_baseline_does_not_stop_the_others():
     groups = gf.lm("y ~ C(g, 'c')", rows, by="k")
     assert (list(groups), groups.too_few_rows) == ([2], [1])
     close(groups.coef_table()["coef"], [9, -6])
+    assert groups.notes == [
+        "No model for 1 group (1): the baseline 'c' of C(g, 'c') is in none of its rows.",
+        "1 group.",
+        "4 rows used, 0 dropped.",
+        "4 rows left out with groups that have no model.",
+    ]
     with pytest.raises(KeyError, match="baseline"):
         groups[1]
 

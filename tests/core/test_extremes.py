@@ -58,8 +58,10 @@ def test_too_many_columns_are_refused():
         gf.fit(np.broadcast_to(1.0, (10**9, columns)), np.broadcast_to(1.0, 10**9))
 
 
-def test_too_many_clusters_for_the_coefficients_are_refused():
+def test_clusters_need_no_matrix_of_clusters_by_levels():
     rows = np.arange(200_000)
-    table = {"y": np.sin(rows), "g": rows % 5000, "id": rows}
-    with pytest.raises(gf.DataError, match=r"by 5000 numbers.*Use fewer levels or clusters"):
-        gf.lm("y ~ C(g)", table, cluster="id")
+    table = {"y": np.sin(rows), "g": rows % 2000, "id": rows}
+    variances = table["y"].reshape(100, 2000).var(axis=0) / 100
+    variances[1:] += variances[0]
+    expected = np.sqrt(variances * 200_000 / (200_000 - 2000))
+    np.testing.assert_allclose(gf.lm("y ~ C(g)", table, cluster="id").se, expected, rtol=1e-10)

@@ -4,6 +4,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import gramfit as gf
+from gramfit.estimators.least_squares import LeastSquares
 from support import close
 
 FORMULA = "y ~ g + a + g:a + b"
@@ -110,13 +111,13 @@ def test_stream_is_refused_before_it_is_read(table):
 def test_file_that_changes_between_the_passes(table, tmp_path, monkeypatch):
     path = tmp_path / "rows.csv"
     table.to_csv(path)
-    solve = gf._core.solve
+    solve = LeastSquares.solve
 
     def change_and_solve(*arguments):
         table.assign(y=-table.y).to_csv(path)
         return solve(*arguments)
 
-    monkeypatch.setattr(gf._core, "solve", change_and_solve)
+    monkeypatch.setattr(LeastSquares, "solve", change_and_solve)
     with pytest.raises(gf.DataError, match=r"rows\.csv.* changed"):
         gf.lm("y ~ a", path, cov="HC1")
 

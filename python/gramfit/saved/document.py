@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ..covariance import COVARIANCES
 from ..data import fingerprints
 from ..estimators.estimate import Estimate
 from ..estimators.groups import GroupEstimates
@@ -74,5 +75,7 @@ def build_sample(document: Document) -> Sample | None:
         require(not (document.specification or document.sums), "it has only a part of its sums")
         return None
     spec = build_specification(document.specification)
+    if spec.cov not in COVARIANCES:
+        raise UnknownFeatureError(f"the covariance {spec.cov!r:.40}")
     files = tuple(fingerprints.FileRecord(**vars(each)) for each in document.files)
     return Sample.from_arrays(spec, build_arrays(document.sums, spec.plan), files)
