@@ -62,7 +62,7 @@ def test_group_without_the_baseline_does_not_stop_the_others():
     assert (list(groups), groups.too_few_rows) == ([2], [1])
     close(groups.coef_table()["coef"], [9, -6])
     assert groups.notes == [
-        "No model for 1 group (1): the baseline 'c' of C(g, 'c') is in none of its rows.",
+        "No model for 1 group (1): the baseline 'c' of C(g, \"c\") is in none of its rows.",
         "1 group.",
         "4 rows used, 0 dropped.",
         "4 rows left out with groups that have no model.",

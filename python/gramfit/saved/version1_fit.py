@@ -31,7 +31,8 @@ def migrate_fit(old: dict[str, Any]) -> dict[str, Any]:
     fit = old["fit"]
     new = {name: fit[name] for name in ("formula", "intercept", "terms", "response")}
     new["estimator"] = "least squares" if fit["ridge"] is None else "ridge"
-    new["options"] = {name: x for name, x in (fit["ridge"] or {}).items() if x is not None}
+    ridge = decode(fit["ridge"] or {}, dict[str, Any], "ridge")
+    new["options"] = {name: x for name, x in ridge.items() if x is not None}
     if fit["alpha"] is not None:
         # The coefficients were rounded, and loading never used them. The penalty stands.
         alphas = np.array([fit["alpha"]], float)
@@ -43,7 +44,8 @@ def migrate_fit(old: dict[str, Any]) -> dict[str, Any]:
 
 def migrate_covariance(old: dict[str, Any], fit: dict[str, Any], sample: Sample) -> Any:
     """The JSON of a `CovarianceRecord`. `fit` is what `migrate_fit` gave."""
-    record, sandwiches = decode(fit, FitRecord, "fit"), old["fit"]["sandwiches"]
+    record = decode(fit, FitRecord, "fit")
+    sandwiches = decode(old["fit"]["sandwiches"], dict[str, dict[str, Any]], "sandwiches")
     plan = own_plan(record, sample.spec.plan)
     counts: list[tuple[int, int, int]] = []
     parts = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty((0, 2)))]
