@@ -54,7 +54,7 @@ def predict(flags: Namespace) -> None:
         keep=flags.keep or (),
         **given_options(flags, READING),
     )
-    note_all([], flags.model)
+    note_all(model.notes, flags.model)
 
 
 def score(flags: Namespace) -> None:
@@ -66,7 +66,7 @@ def score(flags: Namespace) -> None:
         unseen=flags.unseen,
         **given_options(flags, READING),
     )
-    show_result(result, flags, [], flags.model)
+    show_result(result, flags, model.notes, flags.model)
 
 
 def summary(flags: Namespace) -> None:
@@ -82,6 +82,8 @@ def compare(flags: Namespace) -> None:
     models = [one_model(load_model(path), path) for path in flags.models]
     table = compare_models(*models)
     if flags.json:
-        show(as_json(table.to_dict()))
+        show(as_json({**table.to_dict(), "notes": [model.notes for model in models]}))
         return
     show(str(table))
+    for model, path in zip(models, flags.models, strict=True):
+        note_all(model.notes, path)

@@ -60,6 +60,9 @@ def report(result: Any, flags: Namespace) -> str:
 
 def _members(result: Any, flags: Namespace) -> dict[str, Any]:
     members = result.to_dict(flags.level)
+    if not isinstance(result, Model):
+        # Every key is a group, which leaves no place for the notes on them all.
+        note_all(result.notes, "all groups")
     extras = {
         name: list(map(asdict, value)) if name == "tests" else value.to_dict()
         for name, value in _extras(result, flags).items()

@@ -17,7 +17,7 @@ from .printing import note_all, show_result
 def diagnose(flags: Namespace) -> None:
     model = _model(flags.model)
     result = model.diagnose(flags.files, **given_options(flags, READING))
-    show_result(result, flags, [], flags.model)
+    show_result(result, flags, model.notes, flags.model)
 
 
 def plot(flags: Namespace) -> None:
@@ -28,7 +28,7 @@ def plot(flags: Namespace) -> None:
     reading = given_options(flags, READING)
     model = _model(flags.model)
     save_image(model.plot(flags.files or None, **drawing, **reading), flags.out)
-    note_all([], flags.model)
+    note_all(model.notes, flags.model)
 
 
 def ridge_path(flags: Namespace) -> None:
@@ -44,7 +44,7 @@ def ridge_path(flags: Namespace) -> None:
     best = path.model()
     if flags.save:
         best.save(flags.save)
-    show_result(path, flags, [], "the best model")
+    show_result(path, flags, best.notes, "the best model")
 
 
 def bias_variance(flags: Namespace) -> None:
@@ -63,7 +63,7 @@ def bias_variance(flags: Namespace) -> None:
     )
     if flags.plot:
         save_image(result.plot(), flags.plot)
-    show_result(result, flags, [], flags.subject)
+    show_result(result, flags, source.notes if data is None else [], flags.subject)
 
 
 def _subject(flags: Namespace) -> tuple[Any, Any]:
