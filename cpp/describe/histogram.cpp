@@ -66,7 +66,8 @@ std::vector<Histogram::Bin> Histogram::settle() {
 
 std::pair<double, double> Histogram::edges(const Bin& bin) const {
   const std::int64_t first = bin.key << dropped_bits;
-  const auto last = first | static_cast<std::int64_t>((std::uint64_t{1} << dropped_bits) - 1);
+  auto last = first | static_cast<std::int64_t>((std::uint64_t{1} << dropped_bits) - 1);
+  if (last == -1) --last;  // That is -0, which would compare equal to the next bin's 0.
   return {value_of(std::max(first, key_of(least))), value_of(std::min(last, key_of(most)))};
 }
 

@@ -16,6 +16,7 @@ SAMPLES = {
     "ties": RANDOM.integers(-3, 4, 5000) * 0.1,
     "neighbours": 1.7e9 + np.spacing(1.7e9) * RANDOM.permutation(5000),
     "outlier": np.r_[-1e300, RANDOM.uniform(size=4999)],
+    "zeros": np.r_[np.zeros(1000), RANDOM.normal(size=4000) * 1e-310],
 }
 PLACED = ["poly(x, 3)", "scale(x)", "gauss(x, 4)", "wavelet(x, 2)", "bs(x, 6)", "ns(x, 4)"]
 

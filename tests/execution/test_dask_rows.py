@@ -14,17 +14,6 @@ import gramfit as gf
 from tables import FORMULA
 
 
-class Pinned(pd.DataFrame):
-    """A partition that cannot leave the process which made it."""
-
-    @property
-    def _constructor(self):
-        return Pinned
-
-    def __reduce_ex__(self, protocol):
-        raise AssertionError("a partition was sent away from its worker")
-
-
 @pytest.fixture(params=["files", "frame"])
 def remote(request, frame, folder, monkeypatch):
     """Call it for the rows, once the local answer is known. This process may then read none."""
@@ -113,12 +102,24 @@ def test_knots_and_centres(client, frame, remote):
     assert_allclose(gf.lm(formula, remote(), client=client).coef, expected.coef, rtol=1e-9)
 
 
-def test_no_partition_leaves_its_worker(client, frame, tmp_path):
+def test_no_partition_comes_to_the_caller(client, frame, tmp_path):
     numbers, own = frame[["x", "y"]].dropna(), os.getpid()
+
+    def arrive():
+        (tmp_path / str(os.getpid())).touch()
+        return Tag()
+
+    class Tag:
+        """On a partition, it leaves a file for each process that gets a copy."""
+
+        def __reduce__(self):
+            return arrive, ()
 
     def load(start):
         assert os.getpid() != own
-        return Pinned(numbers[start : start + 1000])
+        partition = numbers[start : start + 1000].copy()
+        partition.attrs["tag"] = Tag()
+        return partition
 
     rows = dd.from_map(load, [0, 1000, 2000], meta=numbers[:0], enforce_metadata=False)
     with dask.config.set(scheduler=client):
@@ -127,8 +128,11 @@ def test_no_partition_leaves_its_worker(client, frame, tmp_path):
         assert model.diagnose(rows).are_fitted_rows
         assert model.plot(rows, kind="qq").axes[0].get_title("left").endswith(f"{len(numbers):,}")
         assert model.predict(rows, lazy=True).mean().compute() == pytest.approx(numbers.y.mean())
-        model.residuals(rows, out=tmp_path)
-    assert np.square(pd.read_parquet(tmp_path).residual).sum() == pytest.approx(model.sse)
+        model.residuals(rows, out=f"{tmp_path}/out/")
+        assert not (tmp_path / str(own)).exists()
+        rows[["x"]].to_delayed()[0].compute()
+        assert (tmp_path / str(own)).exists()
+    assert np.square(pd.read_parquet(tmp_path / "out").residual).sum() == pytest.approx(model.sse)
 
 
 def test_a_lazy_array_is_cut_like_its_input_and_computes_nothing():

@@ -28,7 +28,7 @@ def table(rows=300):
     return frame
 
 
-def assert_equals_statsmodels(found, fit, *, check_rows=True):
+def assert_equals_statsmodels(found, fit, row_of=None):
     residuals, design = np.asarray(fit.wresid), fit.model.wexog
     jb = jarque_bera(residuals)
     assert_allclose([*found.jarque_bera[:2], found.skewness, found.kurtosis], jb, rtol=1e-8)
@@ -40,12 +40,11 @@ def assert_equals_statsmodels(found, fit, *, check_rows=True):
     leverage = (np.linalg.qr(design)[0] ** 2).sum(1)
     standardized = residuals / np.sqrt(fit.scale * (1 - leverage))
     distance = standardized**2 * leverage / (1 - leverage) / design.shape[1]
+    row_of = np.asarray(fit.resid.index if row_of is None else row_of)
+    _, first_copies = np.unique(row_of, return_index=True)
     for name, values in (("leverage", leverage), ("cooks_distance", distance)):
-        listed, top = getattr(found, name), np.argsort(-values)[:10]
-        if not check_rows:
-            assert_allclose(listed[name][0], values.max())
-            continue
-        assert_array_equal(listed["row"], fit.resid.index[top])
+        listed, top = getattr(found, name), first_copies[np.argsort(-values[first_copies])[:10]]
+        assert_array_equal(listed["row"], row_of[top])
         assert_allclose(listed[name], values[top])
         assert_allclose(listed["standardized"], standardized[top])
         assert_allclose(listed["residual"], fit.resid.iloc[top])
@@ -73,7 +72,7 @@ def test_frequency_weights_equal_repeated_rows():
     frame = table()
     found = gf.lm(FORMULA, frame, weights="w", weight_kind="frequency").diagnose(frame)
     repeated = smf.ols(FORMULA, frame.loc[frame.index.repeat(frame.w)].reset_index()).fit()
-    assert_equals_statsmodels(found, repeated, check_rows=False)
+    assert_equals_statsmodels(found, repeated, frame.index.repeat(frame.w)[repeated.resid.index])
 
 
 def test_weights_as_an_array_equal_r():

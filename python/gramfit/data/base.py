@@ -119,11 +119,13 @@ NO_OPTIONS = TextOptions()
 class Shard(NamedTuple):
     """Consecutive rows that another process gets as `open(*arguments)`.
 
-    Both fields pickle. An argument may be a Dask `Delayed`, which stands for its value.
+    Both of those pickle. An argument may be a Dask `Delayed`, which stands for its value.
+    `collection` is the Dask array or frame, if the first argument is a partition of it.
     """
 
     open: Callable[..., Data]
     arguments: tuple[Any, ...] = ()
+    collection: Any = None
 
 
 class Data(ABC):

@@ -12,6 +12,7 @@ from ..errors import DataError
 from .arrow import ArrowSeries, ArrowTables
 from .frame import Frame
 from .series import ArraySeries, CodedSeries, Series
+from .shuffles import in_fixed_order
 from .values import Masked, Values, from_objects
 
 
@@ -96,6 +97,8 @@ def as_series(column: Any) -> Series:
         column = sys.modules["pyarrow"].chunked_array([column])
     if is_instance(column, "pyarrow", "ChunkedArray"):
         return ArrowSeries.of(column)
+    if hasattr(type(column), "to_delayed"):
+        return as_series(in_fixed_order(column).compute())
     return ArraySeries(as_array(column))
 
 

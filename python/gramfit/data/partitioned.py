@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, cast
+from typing import Any
 from uuid import uuid4
 
 import dask
@@ -25,14 +25,6 @@ from .series import SAMPLE_ROWS, Series
 from .shuffles import UNPAIRABLE, shuffles_of
 
 _PARTITIONS_FETCHED_TOGETHER = 4
-
-
-class _Partition(NamedTuple):
-    """A `Shard` whose first argument is a partition of `collection`."""
-
-    open: Callable[..., Frame]
-    arguments: tuple[Any, ...]
-    collection: Any
 
 
 class Partitioned(Query):
@@ -73,7 +65,7 @@ class Partitioned(Query):
         open_shard = partial(_open, self.options, list(extra))
         collection = None if extra and not isinstance(main, da.Array) else main
         return [
-            cast(Shard, _Partition(open_shard, (partition, number, *beside), collection))
+            Shard(open_shard, (partition, number, *beside), collection)
             for number, (partition, *beside) in enumerate(zip(partitions, *columns, strict=True))
         ]
 

@@ -15,7 +15,7 @@ UNPAIRABLE = (
 
 def shuffles_of(collection: Any) -> set[str]:
     """A name for each shuffle. Those whose order varies all wait at a barrier."""
-    keys = collection.__dask_graph__() if hasattr(type(collection), "to_delayed") else ()
+    keys = collection.__dask_graph__() if hasattr(type(collection), "__dask_graph__") else ()
     names = (key[0] if isinstance(key, tuple) else key for key in keys)
     return {name for name in map(str, names) if name.startswith(("barrier-", "shuffle-barrier-"))}
 

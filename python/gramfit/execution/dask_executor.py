@@ -56,9 +56,8 @@ def stream(
 def defer(work: RowPass, shards: Sequence[Shard], run: Run) -> Any:
     import dask.array as da
 
-    worker = _Worker(work, run, len(shards))
-    collection, *others = (getattr(each, "collection", None) for each in shards)
-    if any(each is not collection for each in others):
+    worker, collection = _Worker(work, run, len(shards)), shards[0].collection
+    if any(each.collection is not collection for each in shards):
         collection = None
     if collection is not None and not isinstance(collection, da.Array):
         # Only a function of the frame itself is sure to meet its rows in the same order later.

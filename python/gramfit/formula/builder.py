@@ -104,6 +104,7 @@ class PlanBuilder:
             )
         slots = self.slots.copy()
         needed = [*responses.values(), *(() if self._offset is None else [self._offset])]
+        needed += [] if self._weight is None else [self._weight]
         needed += [slots.is_level(slot, ()) for slot in self._labels.values()]
         for variable in variables:
             if isinstance(variable, Factor):

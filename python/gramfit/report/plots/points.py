@@ -25,9 +25,8 @@ class Points:
     """
 
     def __init__(self, estimate: Estimate, data: Data, run: Run, inputs: Sequence[Input]) -> None:
-        work = _ChoosePoints(estimate, data)
-        self.inputs = work.keep = inputs
-        summary = work.summarise(data, run)
+        summary = _ChoosePoints(estimate, data, inputs).summarise(data, run)
+        self.inputs = inputs
         self.histogram = summary.histogram
         self.ranges = {each: (x.least, x.most) for each, x in summary.inputs.items()}
         self.row_count, self.n = summary.moments.rows, summary.moments.weight
@@ -40,9 +39,13 @@ class _ChoosePoints(ResidualPass):
 
     needs_row_numbers = True
 
+    def __init__(self, estimate: Estimate, data: Data, inputs: Sequence[Input]) -> None:
+        super().__init__(estimate, data)
+        self.keep = inputs
+        self._size = min(_MOST_ROWS, _MOST_VALUES // max(len(inputs), 1))
+
     def start(self) -> ResidualSummary:
-        size = min(_MOST_ROWS, _MOST_VALUES // max(len(self.keep), 1))
-        return ResidualSummary({"sample": TopRows(size), "extremes": TopRows(_EXTREMES)})
+        return ResidualSummary({"sample": TopRows(self._size), "extremes": TopRows(_EXTREMES)})
 
     def add(self, summary: ResidualSummary, rows: Residuals) -> None:
         inputs = dict(zip(self.keep, rows.columns, strict=True))

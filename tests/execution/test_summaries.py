@@ -1,0 +1,67 @@
+"""The mergeable summaries of a column: histograms for quantiles, and running statistics."""
+
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from gramfit import quantiles
+from gramfit._core import Histogram, RunningStatistics
+
+RANDOM = np.random.default_rng(0)
+
+
+def merged(start, values, weights, parts):
+    total = start()
+    for rows in np.array_split(np.arange(len(values)), parts):
+        part = start()
+        part.add(values[rows], weights[rows])
+        total.merge(pickle.loads(pickle.dumps(part)))
+    return total
+
+
+@pytest.mark.parametrize("most_bins", [2, 100, 5000])
+def test_bins_count_what_lies_in_them_however_it_was_added(most_bins):
+    values = np.r_[RANDOM.normal(size=3000).round(3), -0.0, 5e-324, -1.7e308, np.nan]
+    counts = 1.0 + np.arange(len(values)) % 3
+
+    def bins(order, parts):
+        everything = [(-np.inf, np.inf)]
+        found = merged(lambda: Histogram(most_bins, 0, everything), *order, parts).bins()
+        return found[:, np.argsort(found[0])]
+
+    lows, highs, found = whole = bins((values, counts), 1)
+    assert len(found) <= most_bins
+    assert np.array_equal(lows, highs) == (most_bins == 5000)
+    inside = (values >= lows[:, None]) & (values <= highs[:, None])
+    assert_array_equal(found, inside @ counts)
+    assert found.sum() == counts[:-1].sum()
+    assert_array_equal(bins((values[::-1], counts[::-1]), 17), whole)
+
+
+@pytest.mark.parametrize(("size", "error"), [(1 << 20, 1e-14), ((1 << 20) + 1, 1 / 8000)])
+def test_quantiles_from_one_pass(size, error):
+    values, shares = RANDOM.standard_t(2, size), [0, 0.001, 0.25, 0.5, 0.9, 1]
+    histogram = quantiles.one_pass_histogram()
+    histogram.add(values)
+    found = quantiles.approximate_quantiles(histogram, shares)
+    assert_allclose(found, np.quantile(values, shares), rtol=error)
+    assert (found[0], found[-1]) == (values.min(), values.max())
+
+
+@pytest.mark.parametrize("parts", [1, 7, 2000])
+def test_moments_keep_their_digits_beside_a_large_offset(parts):
+    values = 1.7e9 + RANDOM.exponential(size=1500)
+    weights = RANDOM.integers(0, 4, 1500).astype(float)
+    values[3], weights[5] = np.nan, np.nan
+    total = merged(RunningStatistics, values, weights, parts)
+    kept = ~np.isnan(values) & (weights > 0)
+    rows = [(Fraction(x), int(w)) for x, w in zip(values[kept], weights[kept], strict=True)]
+    mean = sum(w * x for x, w in rows) / sum(w for _, w in rows)
+    powers = [float(sum(w * (x - mean) ** k for x, w in rows)) for k in (2, 3, 4)]
+    assert_allclose([total.squares, total.cubes, total.fourth_powers], powers, rtol=1e-12)
+    assert total.mean == pytest.approx(float(mean), rel=3e-16)
+    assert total.squared_steps == pytest.approx(np.square(np.diff(values[kept])).sum(), rel=1e-13)
+    assert (total.rows, total.missing, total.most) == (len(rows), 2, values[kept].max())
