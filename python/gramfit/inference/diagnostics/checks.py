@@ -13,6 +13,7 @@ from ...data.base import Data
 from ...execution import Run
 from ...formula.coding import Coding
 from ...quantiles import approximate_quantiles
+from .. import distributions
 from ..evaluation import sum_squared_residuals
 from ..statistics import Statistics
 from .result import UNDEFINED, Check, Diagnostics, influence_table
@@ -57,17 +58,15 @@ def diagnose(model: Statistics, rows: Data, run: Run) -> Diagnostics:
 
 
 def _chi_squared(statistic: float, df: int) -> Check:
-    from scipy.special import chdtrc
-
     if math.isnan(statistic):
         return UNDEFINED
-    return Check(statistic, float(chdtrc(df, statistic)), df)
+    return Check(statistic, distributions.chi_squared_upper(statistic, df), df)
 
 
 def _durbin_watson(statistic: float, n: float) -> Check:
     """Its p-value is two-sided, from the normal limit with mean 2 and variance 4 / n."""
     z = abs(statistic - 2) * math.sqrt(n) / 2
-    return Check(statistic, math.erfc(z / math.sqrt(2)), math.nan)
+    return Check(statistic, 2 * float(distributions.normal_upper(z)), math.nan)
 
 
 class _Diagnose(ResidualPass):

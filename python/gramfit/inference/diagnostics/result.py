@@ -28,8 +28,11 @@ class Check(NamedTuple):
     """A test whose null hypothesis is that the assumption holds. NaN where it cannot be made."""
 
     statistic: float
+    """The test statistic."""
     p: float
+    """Its p-value, for large samples."""
     df: float
+    """Its degrees of freedom, or NaN if it has none."""
 
 
 UNDEFINED = Check(math.nan, math.nan, math.nan)
@@ -43,23 +46,34 @@ def influence_table(columns: Columns) -> Table:
 class Diagnostics:
     """What the residuals say of a model's assumptions. Precision weights scale them by √w.
 
-    `quantiles` are the minimum, the quartiles and the maximum. `kurtosis` is 3 for normal errors.
-    `leverage` and `cooks_distance` are tables of the ten rows highest in each. Their `row` counts
-    from 0 and includes rows that were dropped, and `standardized` is R's `rstandard`.
+    In the tables, `row` counts from 0 and includes rows that were dropped, and `standardized` is
+    R's `rstandard`.
     """
 
     n: float
+    """The count of rows used. A frequency weight counts as so many rows."""
     quantiles: Floats
+    """The minimum, the quartiles and the maximum of the residuals."""
     skewness: float
+    """Of the residuals. It is 0 for normal errors."""
     kurtosis: float
+    """Of the residuals. It is 3 for normal errors."""
     jarque_bera: Check
+    """The test that the residuals are normal."""
     breusch_pagan: Check
+    """The test that their spread does not change with the terms, by Koenker's n R²."""
     durbin_watson: Check
+    """The test that neighbouring rows' residuals are not correlated."""
     leverage: Table
+    """The ten rows of highest leverage."""
     cooks_distance: Table
+    """The ten rows of highest Cook's distance."""
     mean_leverage: float
+    """The model's parameters divided by its rows."""
     are_fitted_rows: bool
+    """Whether the count of rows and their SSE are those of the fit."""
     cov_type: str
+    """The model's kind of standard errors."""
 
     @property
     def findings(self) -> list[str]:

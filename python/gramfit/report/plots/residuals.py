@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...formatting import format_count, format_number
+from ...inference.distributions import normal_quantile, normal_upper
 from ...inference.statistics import Statistics
 from ...plan import Floats
 from ...quantiles import approximate_quantiles
@@ -61,20 +62,20 @@ def draw_residuals(axes: Any, model: Statistics, points: Points) -> None:
 
 def draw_qq(axes: Any, model: Statistics, points: Points) -> None:
     """Every row counts. Of many, the most extreme are drawn, and then evenly spaced quantiles."""
-    from scipy.special import ndtr, ndtri
-
     n = max(round(points.n), 1)
     ranks = np.arange(min(n, _MOST_QUANTILES), dtype=float)
     if n > _MOST_QUANTILES:
-        reach = ndtri(0.5 / n)
-        body = np.floor(n * ndtr(np.linspace(reach, -reach, _MOST_QUANTILES)))
+        reach = normal_quantile(0.5 / n)
+        body = np.floor(n * normal_upper(np.linspace(-reach, reach, _MOST_QUANTILES)))
         ranks = np.unique(np.concatenate((ranks[:_TAIL], body, n - 1 - ranks[:_TAIL])))
     offset = 0.375 if n <= 10 else 0.5  # as R's ppoints
-    normal = ndtri((ranks + 1 - offset) / (n + 1 - 2 * offset))
+    normal = normal_quantile((ranks + 1 - offset) / (n + 1 - 2 * offset))
     shares = np.append(ranks / max(n - 1, 1), [0.25, 0.75])
     *observed, low, high = approximate_quantiles(points.histogram, shares)
     ends = normal[[0, -1]]
-    line = axes.plot(ends, (low + high) / 2 + ends * (high - low) / (2 * ndtri(0.75)), color=BLUE)
+    line = axes.plot(
+        ends, (low + high) / 2 + ends * (high - low) / (2 * normal_quantile(0.75)), color=BLUE
+    )
     axes.scatter(normal, observed, s=10, color=INK, alpha=0.7, linewidths=0, zorder=3)
     canvas.legend(axes, [(line[0], "normal, through the quartiles")], loc="upper left")
     title = f"Normal Q-Q, n = {format_count(points.n)}"
