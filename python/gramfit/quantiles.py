@@ -69,7 +69,8 @@ class QuantileSearch:
         below, above = (lows + (highs - lows) / 2).reshape(2, -1)
         between = (1 - self._fractions) * below + self._fractions * above
         cases = [self._probabilities == 0, self._probabilities == 1, below == above]
-        return np.select(cases, [self._least, self._most, below], between)
+        result: Floats = np.select(cases, [self._least, self._most, below], between)
+        return result
 
 
 def one_pass_histogram() -> Histogram:

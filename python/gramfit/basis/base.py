@@ -12,15 +12,15 @@ import numpy as np
 from ..errors import DataError, FormulaError
 from ..plan import Floats
 from ..plan.slots import Slots
-from .survey import QuantileRequest, Survey
+from .first_pass import InputStatistics, QuantileRequest
 
 MAX_COUNT = 10_000
 BOUNDS = "the input's range as bounds=[low, high]"
 _NARROWEST = 1e-300  # bases divide by lengths
 
 
-class Block(NamedTuple):
-    """A numeric variable: one column or several, each with its slot and name."""
+class NumericVariable(NamedTuple):
+    """One column or several, each with its slot and name."""
 
     name: str
     slots: Sequence[int]
@@ -28,7 +28,7 @@ class Block(NamedTuple):
 
 
 class Basis(ABC):
-    """A recipe for columns. A fit leaves it unchanged: centres and knots go into the model.
+    """Turns inputs into columns. A fit leaves it unchanged: centres and knots go into the model.
 
     Its attributes are its constructor's arguments, as given.
     """
@@ -44,11 +44,14 @@ class Basis(ABC):
         """What a formula calls it."""
 
     @abstractmethod
-    def column_count(self, input_count: int) -> int: ...
+    def column_count(self, input_count: int) -> int:
+        """How many columns it makes of so many inputs."""
 
     @abstractmethod
-    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
-        """Adds the steps and returns the columns. `survey` is given if `lacks` says so."""
+    def expand(
+        self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> Sequence[int]:
+        """Adds the steps and returns the columns. `statistics` is given if `lacks` says so."""
 
     def lacks(self) -> str:
         """The options that would spare a first pass over the rows, or "" if it needs none."""
@@ -59,17 +62,22 @@ class Basis(ABC):
         return QuantileRequest()
 
     def labels(self, input_count: int) -> list[str]:
+        """What tells its columns apart in their names."""
         return [str(index + 1) for index in range(self.column_count(input_count))]
 
-    def block(self, name: str, columns: Sequence[int], input_count: int) -> Block:
+    def variable(self, name: str, columns: Sequence[int], input_count: int) -> NumericVariable:
         """Its columns as one variable."""
         if len(columns) == 1:
-            return Block(name, columns, [name])
-        return Block(name, columns, [f"{name}[{label}]" for label in self.labels(input_count)])
+            return NumericVariable(name, columns, [name])
+        return NumericVariable(
+            name, columns, [f"{name}[{label}]" for label in self.labels(input_count)]
+        )
 
-    def terms(self, name: str, columns: Sequence[int], input_names: Sequence[str]) -> list[Block]:
+    def terms(
+        self, name: str, columns: Sequence[int], input_names: Sequence[str]
+    ) -> list[NumericVariable]:
         """The terms that its columns form in a fit on arrays."""
-        return [self.block(name, columns, len(input_names))]
+        return [self.variable(name, columns, len(input_names))]
 
     def __repr__(self) -> str:
         options = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
@@ -125,13 +133,13 @@ def interval(value: object) -> tuple[float, float]:
 
 
 def span(
-    bounds: tuple[float, float] | None, slot: int, survey: Survey | None
+    bounds: tuple[float, float] | None, slot: int, statistics: InputStatistics | None
 ) -> tuple[float, float]:
     """The bounds given, or else the range of the data."""
     if bounds is not None:
         return bounds
-    assert survey is not None
-    low, high = survey.range(slot)
+    assert statistics is not None
+    low, high = statistics.range(slot)
     if low == high:
         raise DataError(f"its input is {low:g} in every row, so there is no range to cover")
     if not _NARROWEST <= high - low < math.inf:

@@ -12,7 +12,7 @@ from ..errors import FormulaError
 from ..plan import Floats
 from ..plan.slots import Slots
 from .base import BOUNDS, Basis, finite, interval, positive, span, whole
-from .survey import Survey
+from .first_pass import InputStatistics
 
 
 class _Centered(Basis):
@@ -47,25 +47,29 @@ class _Centered(Basis):
     def lacks(self) -> str:
         return "" if self.centers or self.bounds else f"{BOUNDS}, or centers=[...] and no count"
 
-    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
+    def expand(
+        self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> Sequence[int]:
         if self.centers:
             centers = np.array(self.centers)
             if centers.shape[1] != len(inputs):
                 raise FormulaError(f"each centre needs {len(inputs)} coordinates, one an input")
             widths = [self.width or _spacing(centers)] * len(inputs)
         else:
-            centers, widths = self._grid(inputs, survey)
+            centers, widths = self._grid(inputs, statistics)
         parameters = [*widths, *centers.ravel()]
         return slots.wide_step(self.function_name, inputs, len(centers), parameters)
 
-    def _grid(self, inputs: Sequence[int], survey: Survey | None) -> tuple[Floats, list[float]]:
+    def _grid(
+        self, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> tuple[Floats, list[float]]:
         assert self.count is not None
         given = self.bounds or (None,)
         if len(given) not in (1, len(inputs)):
             raise FormulaError("give one pair of bounds, or a pair for each input")
         axes, widths = [], []
         for slot, bounds in zip(inputs, itertools.cycle(given)):
-            low, high = span(bounds, slot, survey)
+            low, high = span(bounds, slot, statistics)
             is_single = self.count == 1
             axes.append([low / 2 + high / 2] if is_single else np.linspace(low, high, self.count))
             widths.append(self.width or (high - low) / max(1, self.count - 1))

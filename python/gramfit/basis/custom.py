@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from ..errors import DataError, FormulaError
 from ..plan import Floats
 from ..plan.slots import Slots
-from .base import Basis, Block
-from .survey import Survey
+from .base import Basis, NumericVariable
+from .first_pass import InputStatistics
 
 
 class Custom(Basis):
@@ -51,13 +51,19 @@ class Custom(Basis):
             )
         return int(whole.shape[1])
 
-    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
+    def expand(
+        self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> Sequence[int]:
         width = self.column_count(len(inputs))
         return slots.wide_step("call", inputs, width, function=_Checked(self.function, width))
 
-    def terms(self, name: str, columns: Sequence[int], input_names: Sequence[str]) -> list[Block]:
+    def terms(
+        self, name: str, columns: Sequence[int], input_names: Sequence[str]
+    ) -> list[NumericVariable]:
         names = self.names or [f"basis[{index + 1}]" for index in range(len(columns))]
-        return [Block(term, [slot], [term]) for term, slot in zip(names, columns, strict=True)]
+        return [
+            NumericVariable(term, [slot], [term]) for term, slot in zip(names, columns, strict=True)
+        ]
 
 
 @dataclass(frozen=True)

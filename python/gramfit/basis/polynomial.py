@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from ..errors import DataError, FormulaError
 from ..plan.slots import Slots
-from .base import Basis, Block, finite, flag, positive, span, whole
-from .survey import Survey
+from .base import Basis, NumericVariable, finite, flag, positive, span, whole
+from .first_pass import InputStatistics
 
 MAX_DEGREE = 100
 
@@ -28,8 +28,10 @@ class Polynomial(Basis):
     def column_count(self, input_count: int) -> int:
         return math.comb(input_count + self.degree, self.degree) - 1
 
-    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
-        powers = [self._of_one_input(slots, slot, survey) for slot in inputs]
+    def expand(
+        self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> Sequence[int]:
+        powers = [self._of_one_input(slots, slot, statistics) for slot in inputs]
         return [
             slots.product([powers[index][power - 1] for index, power in monomial])
             for monomial in _monomials(len(inputs), self.degree)
@@ -41,17 +43,21 @@ class Polynomial(Basis):
             for monomial in map(dict, _monomials(input_count, self.degree))
         ]
 
-    def terms(self, name: str, columns: Sequence[int], input_names: Sequence[str]) -> list[Block]:
+    def terms(
+        self, name: str, columns: Sequence[int], input_names: Sequence[str]
+    ) -> list[NumericVariable]:
         """A term for each monomial, by degree: x0, x1, x0^2, x0:x1, x1^2."""
         terms = []
         monomials = zip(_monomials(len(input_names), self.degree), columns, strict=True)
         for monomial, slot in sorted(monomials, key=lambda pair: _by_degree(pair[0])):
             parts = (input_names[i] + (f"^{power}" if power > 1 else "") for i, power in monomial)
             term = ":".join(parts)
-            terms.append(Block(term, [slot], [term]))
+            terms.append(NumericVariable(term, [slot], [term]))
         return terms
 
-    def _of_one_input(self, slots: Slots, slot: int, survey: Survey | None) -> Sequence[int]:
+    def _of_one_input(
+        self, slots: Slots, slot: int, statistics: InputStatistics | None
+    ) -> Sequence[int]:
         return [slots.power(slot, power) for power in range(1, self.degree + 1)]
 
 
@@ -74,18 +80,24 @@ class Orthogonal(Polynomial):
     def lacks(self) -> str:
         return "" if self.alpha else "raw=True, which fits the same curve, or R's alpha= and norm2="
 
-    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
+    def expand(
+        self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> Sequence[int]:
         if self.alpha and len(inputs) > 1:
             raise FormulaError("alpha and norm2 describe one input. For several, use raw=True.")
-        return super().expand(slots, inputs, survey)
+        return super().expand(slots, inputs, statistics)
 
-    def _of_one_input(self, slots: Slots, slot: int, survey: Survey | None) -> Sequence[int]:
+    def _of_one_input(
+        self, slots: Slots, slot: int, statistics: InputStatistics | None
+    ) -> Sequence[int]:
         if self.alpha and self.norm2:
             norms = np.sqrt(self.norm2[1:])
             first, centers, ratios = norms[0], np.array(self.alpha), norms[1:] / norms[:-1]
         else:
-            assert survey is not None
-            first, centers, ratios = survey.recurrence(slot, self.degree, span(None, slot, survey))
+            assert statistics is not None
+            first, centers, ratios = statistics.recurrence(
+                slot, self.degree, span(None, slot, statistics)
+            )
         parameters = [1 / first, *centers, *ratios]
         return slots.wide_step("orthogonal_polynomial", [slot], self.degree, parameters)
 
@@ -108,12 +120,14 @@ class Scale(Basis):
     def lacks(self) -> str:
         return "numbers as center= and scale=" if self.center is True or self.scale is True else ""
 
-    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
+    def expand(
+        self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> Sequence[int]:
         center, scale = float(self.center), float(self.scale or 1)
         if self.lacks():
-            assert survey is not None
-            root, (mean,), (spread,) = survey.recurrence(
-                inputs[0], 1, span(None, inputs[0], survey)
+            assert statistics is not None
+            root, (mean,), (spread,) = statistics.recurrence(
+                inputs[0], 1, span(None, inputs[0], statistics)
             )
             if root <= 1:
                 raise DataError("it needs more than one row")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..errors import DataError, FormulaError
 from ..plan.slots import Slots
 from .base import BOUNDS, Basis, finite, flag, interval, span, whole
-from .survey import QuantileRequest, Survey
+from .first_pass import InputStatistics, QuantileRequest
 
 MAX_DEGREE = 20
 
@@ -67,11 +67,13 @@ class Spline(Basis):
         probabilities = tuple(np.linspace(0, 1, count + 2)[1:-1].tolist())
         return QuantileRequest(probabilities, *self.bounds or ())
 
-    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
-        low, high = span(self.bounds, inputs[0], survey)
+    def expand(
+        self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> Sequence[int]:
+        low, high = span(self.bounds, inputs[0], statistics)
         knots = list(self.knots or ())
-        if survey is not None and self.quantiles().probabilities:
-            knots = _moved_inside(survey.quantiles(inputs[0], self.quantiles()), low, high)
+        if statistics is not None and self.quantiles().probabilities:
+            knots = _moved_inside(statistics.quantiles(inputs[0], self.quantiles()), low, high)
         if knots and not low < knots[0] <= knots[-1] < high:
             raise FormulaError(
                 f"knots must lie strictly between the bounds, {low:g} and {high:g}. "

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..errors import FormulaError
 from ..plan.slots import Slots
 from .base import BOUNDS, Basis, interval, positive, span, whole
-from .survey import Survey
+from .first_pass import InputStatistics
 
 MAX_LEVELS = 13
 
@@ -42,8 +42,10 @@ class Fourier(Basis):
     def labels(self, input_count: int) -> list[str]:
         return [f"{wave}{k + 1}" for k in range(self.order) for wave in ("sin", "cos")]
 
-    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
-        low, high = (0.0, self.period) if self.period else span(self.bounds, inputs[0], survey)
+    def expand(
+        self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> Sequence[int]:
+        low, high = (0.0, self.period) if self.period else span(self.bounds, inputs[0], statistics)
         return slots.wide_step("fourier", inputs, 2 * self.order, [low, high - low])
 
 
@@ -79,6 +81,8 @@ class Wavelet(Basis):
     def labels(self, input_count: int) -> list[str]:
         return [f"{j + 1}.{k + 1}" for j in range(self.levels) for k in range(1 << j)]
 
-    def expand(self, slots: Slots, inputs: Sequence[int], survey: Survey | None) -> Sequence[int]:
-        bounds = span(self.bounds, inputs[0], survey)
+    def expand(
+        self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
+    ) -> Sequence[int]:
+        bounds = span(self.bounds, inputs[0], statistics)
         return slots.wide_step(self.kind, inputs, self.column_count(1), bounds)

@@ -14,7 +14,7 @@ from .. import _core
 from ..names import find_name
 from ..plan import Input
 from .base import NO_OPTIONS, Column, Data, Shard, Wrapper
-from .beside import Beside
+from .extra_columns import WithExtraColumns
 from .file import File
 from .frame import Frame
 from .series import ConstantSeries
@@ -73,7 +73,7 @@ class _Partition(Wrapper):
         series = [ConstantSeries(values[find_name(name, list(self._keys)) or 0]) for name in names]
         added = Frame(names, series.__getitem__, sys.maxsize)
         added.placed(NO_OPTIONS, f"the folder of {self.paths()[0]}")
-        return Beside(self.data, added, same_length=False).open(inputs)
+        return WithExtraColumns(self.data, added, same_length=False).open(inputs)
 
     def shards(self, inputs: Sequence[Input]) -> Sequence[Shard] | None:
         shards = self.data.shards(inputs)

@@ -13,8 +13,8 @@ from ..errors import DataError
 from .arrays import Arrays
 from .arrow import ArrowTables
 from .base import NO_OPTIONS, Data, TextOptions
-from .beside import Beside, widened
 from .chain import Chain, Stream, in_sequence
+from .extra_columns import WithExtraColumns, widened
 from .frame import Frame
 from .in_memory import as_table, is_instance, table_of_mapping
 from .recording import unrecorded
@@ -103,7 +103,7 @@ def with_columns(data: Data, extra: Mapping[str, Any]) -> Data:
 
         if isinstance(data, Partitioned):
             return data.with_columns(extra)
-    return Beside(data, table_of_mapping(extra, data.rows))
+    return WithExtraColumns(data, table_of_mapping(extra, data.rows))
 
 
 def _open_query(data: Any, options: TextOptions) -> Data | None:

@@ -17,7 +17,7 @@ from ..errors import DataError
 from ..plan import Input
 from .arrays import Arrays, width_of
 from .base import NO_OPTIONS, Shard, TextOptions
-from .beside import widened
+from .extra_columns import widened
 from .frame import Frame
 from .in_memory import as_series, as_table, is_instance, unequal_lengths
 from .query import Query

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .. import _core
-from ..basis.base import Block
-from ..basis.survey import Survey
+from ..basis.base import NumericVariable
+from ..basis.first_pass import InputStatistics
 from ..data.base import Column, Data
 from ..errors import DataError, FormulaError
 from ..execution import Run
@@ -54,7 +54,7 @@ class PlanBuilder:
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS)
         self.option_columns: set[str] = set()
         self._options, self._data, self._run, self._may_scan = options, data, run, may_scan
-        self._surveys: dict[bool, Survey] = {}
+        self._statistics: dict[bool, InputStatistics] = {}
         self._offset: int | None = None
         self._weight = self._where = None
         if options.weights is not None:
@@ -75,7 +75,7 @@ class PlanBuilder:
 
     @property
     def has_read_rows(self) -> bool:
-        return bool(self._surveys)
+        return bool(self._statistics)
 
     def number_column(self, option: str, name: str) -> int:
         column = self.scope.option(option, name)
@@ -86,7 +86,7 @@ class PlanBuilder:
     def add_offset(self, slot: int) -> None:
         self._offset = slot if self._offset is None else self.slots.step("add", self._offset, slot)
 
-    def survey(self, variables: Sequence[Variable], responses: Mapping[str, int]) -> None:
+    def first_pass(self, variables: Sequence[Variable], responses: Mapping[str, int]) -> None:
         """Looks at the rows, if some basis needs that."""
         bases = [variable for variable in variables if isinstance(variable, Expandable)]
         width = 0
@@ -96,7 +96,7 @@ class PlanBuilder:
         bases = [variable for variable in bases if variable.basis.lacks()]
         if not bases:
             return
-        data, run = self._data_to_survey(bases[0]), self._run
+        data, run = self._data_for_first_pass(bases[0]), self._run
         if "group" in self._labels:
             raise FormulaError(
                 f"{bases[0].name[:100]} is placed by the rows, so with by= each group's model "
@@ -111,16 +111,20 @@ class PlanBuilder:
                 is_input = slots.holds_levels(variable.slot)
                 needed.append(slots.is_level(variable.slot, ()) if is_input else variable.slot)
             else:
-                needed += variable.slots if isinstance(variable, Block) else variable.arguments
+                needed += (
+                    variable.slots if isinstance(variable, NumericVariable) else variable.arguments
+                )
         chosen = slots.constant(1) if self._where is None else self._where
         complete = slots.step("and", chosen, slots.step("not", slots.step("is_missing", *needed)))
         weighting = self._weight, self._options.weight_kind
         for counts_dropped, kept in ((True, chosen), (False, complete)):
             alike = [x for x in bases if x.basis.counts_dropped_rows == counts_dropped]
-            if wishes := [(slot, x.basis.quantiles()) for x in alike for slot in x.arguments]:
-                self._surveys[counts_dropped] = Survey(slots, kept, *weighting, wishes, data, run)
+            if requests := [(slot, x.basis.quantiles()) for x in alike for slot in x.arguments]:
+                self._statistics[counts_dropped] = InputStatistics(
+                    slots, kept, *weighting, requests, data, run
+                )
 
-    def _data_to_survey(self, variable: Expandable) -> Data:
+    def _data_for_first_pass(self, variable: Expandable) -> Data:
         if self._data is not None and not self._data.rereadable:
             reason = "this stream can be read only once"
         elif self._data is None or not self._may_scan:
@@ -134,15 +138,15 @@ class PlanBuilder:
 
     def expand(self, variable: Expandable) -> Sequence[int]:
         self.slots.text = variable.name
-        survey = self._surveys.get(variable.basis.counts_dropped_rows)
+        statistics = self._statistics.get(variable.basis.counts_dropped_rows)
         try:
-            return variable.basis.expand(self.slots, variable.arguments, survey)
+            return variable.basis.expand(self.slots, variable.arguments, statistics)
         except (DataError, FormulaError) as error:
             raise type(error)(f"{variable.name[:100]}: {error}") from None
 
     def plan(
         self,
-        terms: Sequence[Sequence[Block | Factor]],
+        terms: Sequence[Sequence[NumericVariable | Factor]],
         responses: Mapping[str, int],
         intercept: bool,
         formula: str | None = None,
@@ -154,21 +158,21 @@ class PlanBuilder:
         laid_out = []
         for term in terms:
             name = ":".join(variable.name for variable in term)
-            blocks = [variable for variable in term if isinstance(variable, Block)]
-            key = tuple(block.name for block in blocks)
+            numeric = [variable for variable in term if isinstance(variable, NumericVariable)]
+            key = tuple(each.name for each in numeric)
             if key not in products:
-                count = math.prod(len(block.slots) for block in blocks)
+                count = math.prod(len(each.slots) for each in numeric)
                 _check_width(len(columns) + count + len(responses), name)
                 products[key] = tuple(range(len(columns) + 1, len(columns) + count + 1))
                 self.slots.text = ":".join(key)
                 # As in R, the first variable varies fastest.
-                choices = [zip(x.slots, x.names, strict=True) for x in reversed(blocks)]
+                choices = [zip(x.slots, x.names, strict=True) for x in reversed(numeric)]
                 for parts in itertools.product(*choices):
                     slots, labels = zip(*reversed(parts), strict=True)
                     columns.append(self.slots.normalized(self.slots.product(slots)))
                     names.append(":".join(labels))
             indices = [factors.setdefault(x, len(factors)) for x in term if isinstance(x, Factor)]
-            counts = [(x.name, len(x.slots) if isinstance(x, Block) else 0) for x in term]
+            counts = [(x.name, len(x.slots) if isinstance(x, NumericVariable) else 0) for x in term]
             laid_out.append(Term(name, products[key], tuple(indices), tuple(counts)))
         for name, slot in responses.items():
             self.slots.text = name

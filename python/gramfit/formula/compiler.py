@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import _core
-from ..basis.base import Basis, Block
+from ..basis.base import Basis, NumericVariable
 from ..errors import DataError, FormulaError
 from ..plan import Factor, Plan
 from .algebra import Expansion
@@ -49,9 +49,11 @@ def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
         builder.slots.text = text
         builder.add_offset(expressions.value(node).slot)
 
-    builder.survey(list(variables.values()), responses)
+    builder.first_pass(list(variables.values()), responses)
     ready = {
-        key: variable.basis.block(variable.name, builder.expand(variable), len(variable.arguments))
+        key: variable.basis.variable(
+            variable.name, builder.expand(variable), len(variable.arguments)
+        )
         if isinstance(variable, Expandable)
         else variable
         for key, variable in variables.items()
@@ -103,7 +105,7 @@ def array_plan(
         )
     read, scope = builder.expressions.read, builder.scope
     inputs: dict[str, int] = {}
-    variables: list[Block | Factor] = []
+    variables: list[NumericVariable | Factor] = []
     for predictor in predictors:
         column = scope.option("X", predictor)
         name = plain_name(column.name)
@@ -111,7 +113,7 @@ def array_plan(
             slot, kind = read(column, "level"), column.kind or "text"
             variables.append(Factor(name, slot, kind, None, column.declared_levels))
         elif basis is None:
-            variables.append(Block(name, [read(column, "number")], [name]))
+            variables.append(NumericVariable(name, [read(column, "number")], [name]))
         else:
             inputs[name] = read(column, "number")
     response_slots = {name: builder.number_column("y", name) for name in responses}
@@ -128,7 +130,7 @@ def array_plan(
             )
             for names in groups
         ]
-        builder.survey([*pending, *variables], response_slots)
+        builder.first_pass([*pending, *variables], response_slots)
         variables[:0] = [
             term
             for variable, names in zip(pending, groups, strict=True)

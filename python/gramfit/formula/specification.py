@@ -51,7 +51,7 @@ class Specification:
         return for_new_rows(self.plan)
 
     @cached_property
-    def spelling(self) -> TextOptions:
+    def value_options(self) -> TextOptions:
         """The text options that say what values mean, which hold for any file a model reads."""
         return replace(self.text, sep=None, header=None, skip_rows=None, encoding=None)
 

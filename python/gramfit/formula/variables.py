@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from .. import basis
-from ..basis.base import Basis, Block
+from ..basis.base import Basis, NumericVariable
 from ..data.base import Column
 from ..errors import FormulaError
 from ..plan import Factor
@@ -32,7 +32,7 @@ class _Signature(NamedTuple):
     several_inputs: bool = False
 
 
-Variable: TypeAlias = Block | Factor | Expandable
+Variable: TypeAlias = NumericVariable | Factor | Expandable
 
 _KNOTS = ("knots", "bounds", "intercept")
 _BUMPS = ("centers", "width", "bounds")
@@ -95,7 +95,7 @@ def compile_variable(node: Node, name: str, expressions: Expressions) -> Variabl
     value = expressions.value(node)
     if value.kind == "boolean":
         return Factor(name, value.slot, "boolean")
-    return Block(name, [value.slot], [name])
+    return NumericVariable(name, [value.slot], [name])
 
 
 def _factor(node: Node, name: str, expressions: Expressions) -> Factor:

@@ -29,7 +29,7 @@ def open_rows(
     """New rows, with `extra` columns beside them, and the weights if they are an array."""
     if weights is not None and not isinstance(weights, str) and np.ndim(weights):
         extra = {**extra, ROLES["weights"]: weights}
-    return open_later(spec, data, extra, text_of(options, spec.spelling))
+    return open_later(spec, data, extra, text_of(options, spec.value_options))
 
 
 def response_columns(spec: Specification, response: int, data: Any, y: Any) -> Given:

@@ -28,8 +28,8 @@ def widened(data: Frame, extra: Mapping[str, Any]) -> Frame:
     return joined.placed(data.options, data.name, data.first_row)
 
 
-class Beside(Wrapper):
-    """With `same_length` off, `added` may be the longer."""
+class WithExtraColumns(Wrapper):
+    """Data and the columns of `added`. With `same_length` off, `added` may be the longer."""
 
     def __init__(self, data: Data, added: Frame, *, same_length: bool = True) -> None:
         super().__init__(data)

@@ -27,10 +27,10 @@ class QuantileRequest(NamedTuple):
     high: float = math.inf
 
 
-class Survey:
+class InputStatistics:
     """Finds the range and the requested quantiles of some slots, in passes that they share.
 
-    Each slot is surveyed on the rows in which `kept` holds and it has a value.
+    Each slot is described on the rows in which `kept` holds and it has a value.
     Frequency weights count as repeated rows. Other weights only exclude rows, by being 0.
     """
 
@@ -63,7 +63,10 @@ class Survey:
         while not self._statistics or not all(x.is_done for x in self._searches.values()):
             pending = [(slot, x) for (slot, _), x in self._searches.items() if not x.is_done]
             described = [] if self._statistics else [(x, RunningStatistics) for x in columns]
-            wanted = [*((slot, search.new_histogram) for slot, search in pending), *described]
+            wanted: list[Any] = [
+                *((slot, search.new_histogram) for slot, search in pending),
+                *described,
+            ]
             work = _Describe(plan, [(columns.index(slot), start) for slot, start in wanted])
             results = execution.execute(work, data, run)
             self._statistics.update(zip(columns, results[len(pending) :], strict=False))
