@@ -26,4 +26,5 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_covariance(module);
   bind_passes(module);
   bind_ridge(module);
+  bind_wald(module);
 }

@@ -123,7 +123,7 @@ def test_joint_hypothesis_far_from_zero():
     x, y = 1.7e9 + np.arange(5), np.array([1, 3, 2, 5, 4])
     model = gf.fit(x, y)
     for text in ("Intercept = 0, x0 = 0", "Intercept + x0 = 0, Intercept - x0 = 0"):
-        close(model.test(text).statistic, (y @ y - 3.6) / 2 / 1.2, 6)
+        close(model.test(text).statistic, (y @ y - 3.6) / 2 / 1.2, 10)
 
 
 def test_one_sided_tests(table):

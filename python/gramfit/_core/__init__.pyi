@@ -9,6 +9,7 @@ from . import arrow as arrow
 from . import covariance as covariance
 from . import csv as csv
 from . import sketch as sketch
+from . import wald as wald
 from .describe import Histogram as Histogram
 from .describe import RunningStatistics as RunningStatistics
 from .types import Floats, GroupTable, Levels, Output, SumsArrays, TermFields, Unseen

@@ -77,31 +77,34 @@ class Coding:
         """L such that Lβ = 0 says that the term is absent under sum-to-zero coding.
 
         It takes the term's effect averaged over the levels of every other factor, so each term
-        with the same numeric variables contributes.
+        with the same numeric variables contributes. L is scaled to whole numbers, which are exact.
         """
         tested = self._plan.terms[term_index]
         rows = self.term_slices[term_index]
         contrasts = np.zeros((rows.stop - rows.start, self.term_slices[-1].stop))
-        for index, term in enumerate(self._plan.terms):
-            if index == term_index:
-                np.fill_diagonal(contrasts[:, rows], 1)
-            elif (
-                term.columns == tested.columns
-                and self._contrasted[term_index] <= set(term.factors)
-                and not set(term.factors) < set(tested.factors)
-            ):
-                contrasts[:, self.term_slices[index]] = self._averaged(term_index, index)
+        cells = {
+            index: math.prod(len(self._labels[j]) for j in term.factors if j not in tested.factors)
+            for index, term in enumerate(self._plan.terms)
+            if index != term_index
+            and term.columns == tested.columns
+            and self._contrasted[term_index] <= set(term.factors)
+            and not set(term.factors) < set(tested.factors)
+        }
+        scale = math.lcm(*cells.values())
+        np.fill_diagonal(contrasts[:, rows], scale)
+        for index, count in cells.items():
+            contrasts[:, self.term_slices[index]] = self._summed(term_index, index) * (
+                scale / count
+            )
         return contrasts
 
-    def _averaged(self, tested: int, other: int) -> Floats:
-        """What each of the other term's columns adds to each effect of the tested term."""
+    def _summed(self, tested: int, other: int) -> Floats:
+        """What the other term's columns add to each effect of the tested term, over all cells."""
         row_levels, row_columns = self._positions(tested)
         levels, columns = self._positions(other)
         block = (row_columns[:, None] == columns).astype(np.float64)
         for factor, level in levels.items():
-            if factor not in row_levels:
-                block /= len(self._labels[factor])
-            else:
+            if factor in row_levels:
                 effect = (row_levels[factor][:, None] == level).astype(np.float64)
                 block *= effect - (level == 0) if factor in self._contrasted[tested] else effect
         return np.asarray(block)

@@ -44,10 +44,10 @@ def by_term(model: Statistics, kind: int) -> Table:
     test_of = {1: tests.sequential, 2: tests.hierarchical, 3: tests.marginal}[kind]
     rows = []
     for index, term in enumerate(estimate.plan.terms):
-        df, ss, robust_form = test_of(index)
+        df, ss, robust = test_of(index)
         f = model._f_ratio(ss, df)
         if estimate.scores is not None and df and model.sse:
-            f = robust_form() / df
+            f = robust / df
         p = distributions.f_upper(f, df, model.df_test)
         rows.append((term.name, df, ss, ss / df if df else math.nan, f, p))
     return _table(model, [*rows, _error_row(model)])

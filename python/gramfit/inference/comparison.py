@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from .. import _core
 from ..errors import DataError
 from ..table import Table
-from . import distributions, wald
+from . import distributions
 from .nesting import added_columns, is_nested, moments
 from .statistics import Statistics
 
@@ -98,8 +99,8 @@ def _f_test(
     # A small difference has lost digits, which the added coefficients still have.
     if robust or ss < 1e-3 * small.sse:
         if added := added_columns(small._estimate, large._estimate):
-            contrasts = wald.select(added, len(large.coef))
-            ss = wald.quadratic_form(large._estimate.solution, contrasts, robust=robust)
+            (test,) = _core.wald.of_columns(large._estimate.solution, [added], robust)
+            ss = test.robust if robust else test.ss
         elif robust:
             ss = math.nan
     if robust:

@@ -8,12 +8,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from .. import _core
 from ..errors import FormulaError
 from ..formatting import format_number, format_p, printable
 from ..formula import parse_hypothesis
 from ..options import check_value
 from ..plan import Floats
-from . import distributions, wald
+from . import distributions
 from .statistics import Statistics
 
 Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
@@ -80,7 +81,7 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
             f"in {hypothesis!r}, an equation follows from the others or contradicts them"
         )
     with_units = np.abs(contrasts) * np.nan_to_num(estimate.solution.unit_se)
-    differences = wald.apply(estimate.solution, contrasts) - targets
+    differences = _core.wald.differences(estimate.solution, contrasts, targets.tolist())
     if not (
         np.isfinite(differences).all()
         and np.isfinite(with_units).all()
@@ -94,14 +95,14 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
             raise ValueError("only a hypothesis of one equation can be one-sided")
         if estimate.plan.intercept:
             contrasts, targets = _with_intercept_last(contrasts, targets)
-        statistic = wald.quadratic_form(solution, contrasts, targets, robust) / count
-        if not robust:
-            if math.isnan(statistic):
-                raise FormulaError(
-                    f"in the units of these columns, the equations of {hypothesis!r:.80} are the "
-                    "same to within rounding. Write them with fewer coefficients in each."
-                )
-            statistic = statistic / model.mse if model.mse > 0 else math.nan
+        joint = _core.wald.of_contrasts(solution, contrasts, targets.tolist(), robust)
+        if joint.df < count:
+            raise FormulaError(
+                f"in the units of these columns, the equations of {hypothesis!r:.80} are the "
+                "same to within rounding. Write them with fewer coefficients in each."
+            )
+        classical = joint.ss / model.mse if model.mse > 0 else math.nan
+        statistic = (joint.robust if robust else classical) / count
         p = distributions.f_upper(statistic, count, df)
         return HypothesisTest(hypothesis, "F", statistic, p, count, df)
 
@@ -112,7 +113,7 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
         spread = math.hypot(*solution.robust_root(row[np.newaxis] / length)[0])
         spread *= spread > solution.robust_noise
     se = length * spread
-    difference = float(differences[0])
+    difference = differences[0]
     statistic = difference / se if se > 0 else math.nan
     if alternative == "two-sided":
         p = distributions.t_two_sided(statistic, df)

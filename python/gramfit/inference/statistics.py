@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .. import _core
 from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..plan import Floats
@@ -222,10 +223,9 @@ class Statistics:
             return self._f_ratio(self.ssr, self.df_model)
         if self.n_clusters is not None and self.df_model >= self.n_clusters:
             return math.nan
-        slopes = np.flatnonzero(~np.isnan(self.coef))[estimate.plan.intercept :]
-        contrasts = wald.select(slopes, len(self.coef))
-        form = wald.quadratic_form(estimate.solution, contrasts, robust=True)
-        return form / len(slopes)
+        slopes = range(estimate.plan.intercept, len(self.coef))
+        (test,) = _core.wald.of_columns(estimate.solution, [slopes], robust=True)
+        return test.robust / self.df_model
 
     @property
     def f_p(self) -> float:

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..plan import Floats
-from . import wald
 
-# A Wald form costs the cube of its rows, while solving a smaller model does not see the levels of
-# its largest factor. A term this wide is measured by the difference of two fits.
+# A Wald test costs the cube of its equations, while solving a smaller model does not see the levels
+# of its largest factor. A term this wide is measured by the difference of two fits.
 _WIDE_TERM = 200
 _FEW_TERMS = 16
 
 
 class TermTest(NamedTuple):
+    """`robust` is Wald's statistic under the robust covariance, if there is one."""
+
     df: int
     ss: float
-    robust_form: Callable[[], float]
-    """Wald's statistic under the robust covariance."""
+    robust: float
 
 
 def padded_root(estimate: Estimate) -> Floats:
@@ -40,25 +40,34 @@ def padded_root(estimate: Estimate) -> Floats:
 
 
 class TermTests:
+    """The tests of one model's terms, which are numbered in order."""
+
     def __init__(self, estimate: Estimate) -> None:
         self._estimate = estimate
-        self._kept = ~np.isnan(estimate.solution.coef)
-        self._spans = estimate.coding.term_slices
+        self._is_robust = estimate.scores is not None
+        self._columns = [range(span.start, span.stop) for span in estimate.coding.term_slices]
         self._parts = [{name for name, _ in term.variables} for term in estimate.plan.terms]
 
     def sequential(self, term: int) -> TermTest:
         """Type 1: given the terms before it."""
-        if len(self._spans) <= _FEW_TERMS or len(self._kept) > _FEW_TERMS * len(self._spans):
-            return self._given(range(term), term)
-        span = self._spans[term]
-        effects = self._root[span, -1][self._kept[span]]
-        robust_form = partial(self._robust_form, range(term), term)
-        return TermTest(len(effects), float(effects @ effects), robust_form)
+        count, columns = len(self._columns), self._columns[term]
+        if count <= _FEW_TERMS or self._columns[-1].stop > _FEW_TERMS * count:
+            df, ss = self._added(range(term), term)
+        else:
+            effects = self._effects[columns]
+            df, ss = int(np.sum(~np.isnan(effects))), float(np.nansum(effects**2))
+        return TermTest(df, ss, self._from_last[~term].robust if self._is_robust else math.nan)
 
     def hierarchical(self, term: int) -> TermTest:
         """Type 2: given all the terms that do not contain it."""
-        part = self._parts[term]
-        return self._given([j for j, other in enumerate(self._parts) if not part <= other], term)
+        contains = [self._parts[term] <= other for other in self._parts]
+        above = [j for j, is_above in enumerate(contains) if is_above and j != term]
+        df, ss = self._added([j for j, is_above in enumerate(contains) if not is_above], term)
+        if not self._is_robust:
+            return TermTest(df, ss, math.nan)
+        # What the term adds to the test of the terms that contain it, as R's car has it.
+        steps = [[j for other in above for j in self._columns[other]], self._columns[term]]
+        return TermTest(df, ss, self._robust_tests(steps)[1].robust)
 
     def marginal(self, term: int) -> TermTest:
         """Type 3: given all the others, under sum-to-zero contrasts."""
@@ -67,72 +76,38 @@ class TermTests:
         if stands_alone and estimate.plan.intercept:
             return self.hierarchical(term)
         contrasts = estimate.coding.type3_contrasts(term)
-        if len(contrasts) and not self._kept.all():
-            # Only the part of the hypothesis that is blind to the dependencies can be tested.
-            null, scales = self._dependencies
-            rows, _ = np.linalg.qr((contrasts / scales).T)
-            left, overlaps, _ = np.linalg.svd(rows.T @ null)
-            contrasts = (rows @ left[:, np.sum(overlaps > 1e-7) :]).T * scales
-        form = partial(wald.quadratic_form, estimate.solution, contrasts, 0.0)
-        return TermTest(len(contrasts), form(), partial(form, robust=True))
+        test = _core.wald.of_contrasts(estimate.solution, contrasts, robust=self._is_robust)
+        return TermTest(test.df, test.ss, test.robust)
 
-    def _given(self, others: Sequence[int], term: int) -> TermTest:
-        span = self._spans[term]
-        robust_form = partial(self._robust_form, others, term)
-        if len(others) + 1 == len(self._spans) and self._kept.all():
-            larger, columns = self._estimate.solution, np.arange(span.start, span.stop)
+    def _added(self, others: Sequence[int], term: int) -> tuple[int, float]:
+        """The rank and the sum of squares that a term adds to some others."""
+        columns = self._columns[term]
+        if len(others) + 1 == len(self._columns):
+            larger = self._estimate.solution
         else:
             larger = self._solve([*others, term])
-            first = len(larger.coef) - (span.stop - span.start)
-            columns = first + np.flatnonzero(~np.isnan(larger.coef[first:]))
+            columns = range(len(larger.coef) - len(columns), len(larger.coef))
         if len(columns) < _WIDE_TERM:
-            ss = wald.quadratic_form(larger, wald.select(columns, len(larger.coef)))
-        elif not others:
-            ss = larger.ssr
-        else:
-            smaller = self._solve(others)
-            ss = larger.ssr - smaller.ssr if larger.ssr < smaller.sse else smaller.sse - larger.sse
-        return TermTest(len(columns), max(ss, 0.0), robust_form)
+            (test,) = _core.wald.of_columns(larger, [columns])
+            return test.df, test.ss
+        smaller = self._solve(others)
+        df = larger.rank - smaller.rank
+        ss = larger.ssr - smaller.ssr if larger.ssr < smaller.sse else smaller.sse - larger.sse
+        return df, max(ss, 0.0) if df else 0.0
 
-    def _solve(self, terms: Sequence[int]) -> _core.Solution:
+    def _solve(self, terms: Iterable[int]) -> _core.Solution:
         estimate = self._estimate
         return _core.solve(estimate.sums, estimate.coding.subset(terms))[estimate.response]
 
-    def _robust_form(self, others: Sequence[int], term: int) -> float:
-        """What the term adds to the test that all but `others` are absent, as R's car has it."""
-        with_term, without = (
-            wald.quadratic_form(self._estimate.solution, self._beyond(terms), robust=True)
-            for terms in (others, [*others, term])
-        )
-        return max(with_term - without, 0.0)
-
-    def _beyond(self, terms: Sequence[int]) -> Floats:
-        """The hypothesis that these terms are all that the model needs."""
-        inside = self._columns_of(terms)
-        slopes = np.flatnonzero(self._kept)[self._estimate.plan.intercept :]
-        if self._kept.all():
-            return wald.select(np.setdiff1d(slopes, inside), len(self._kept))
-        if terms:
-            inside = inside[~np.isnan(self._solve(terms).coef[self._estimate.plan.intercept :])]
-        root = self._root[slopes, :-1]
-        basis, _ = np.linalg.qr(root[:, inside], mode="complete")
-        return np.asarray(basis[:, len(inside) :].T @ root)
-
-    def _columns_of(self, terms: Sequence[int]) -> NDArray[np.intp]:
-        spans = [self._spans[term] for term in terms]
-        return np.array([j for span in spans for j in range(span.start, span.stop)], np.intp)
+    def _robust_tests(self, steps: Sequence[Sequence[int]]) -> list[_core.wald.Test]:
+        return _core.wald.of_columns(self._estimate.solution, steps, robust=True)
 
     @cached_property
-    def _root(self) -> Floats:
-        return padded_root(self._estimate)
+    def _from_last(self) -> list[_core.wald.Test]:
+        return self._robust_tests(self._columns[::-1])
 
     @cached_property
-    def _dependencies(self) -> tuple[Floats, Floats]:
-        """An orthonormal basis of the null space of the scaled design, and the columns' scales."""
-        scales = np.linalg.norm(self._root[:, :-1], axis=0)
-        scales[scales == 0] = 1
-        root, aliased, kept = self._root[:, :-1] / scales, ~self._kept, self._kept.copy()
-        kept[0] &= not self._estimate.plan.intercept
-        null = wald.select(np.flatnonzero(aliased), len(aliased)).T
-        null[kept] = -np.linalg.lstsq(root[:, kept], root[:, aliased])[0]
-        return np.linalg.qr(null)[0], scales
+    def _effects(self) -> Floats:
+        """What each column adds to those before it: one factorization serves many terms."""
+        effects = padded_root(self._estimate)[:, -1]
+        return np.where(np.isnan(self._estimate.coef), np.nan, effects)
