@@ -178,14 +178,14 @@ def test_ten_digits_in_unrounded_powers():
     assert_ten_digits(gf.fit(x, y, basis=gf.basis.Polynomial(4)), ExactFit(powers, y))
 
 
-@pytest.mark.parametrize("case", ["offsets", "condition 8e+08", "noise 1e-08", "outlier first"])
+@pytest.mark.parametrize("case", CASES)
 def test_seven_digits_in_robust_errors_and_intervals(case):
     rng = np.random.default_rng(7)
-    X, y = (values[:150] for values in CASES[case](rng))
+    X, y = (values[np.r_[:75, -75:0]] for values in CASES[case](rng))
     weights = rng.lognormal(size=150)
     clusters = rng.integers(12, size=150)
     exact = ExactFit(X, y, weights)
-    for power, kind in enumerate(["HC0"] if case == "outlier first" else ["HC0", "HC2", "HC3"]):
+    for power, kind in enumerate(["HC0", "HC2", "HC3"]):
         model = gf.fit(X, y, weights=weights, cov=kind)
         np.testing.assert_allclose(model.se, exact.sandwich_errors(power), rtol=1e-7)
     scale = np.sqrt(12 / 11 * 149 / 145)

@@ -30,13 +30,14 @@ def agrees(actual, figure):
         return False
     with np.errstate(invalid="ignore"):
         is_close = np.isfinite(value) & (np.abs(actual - value) <= figure.error)
+    is_close |= figure.is_tiny & np.isnan(actual)
     return bool(np.all(is_close | (actual == value) | (np.isnan(actual) & np.isnan(value))))
 
 
 def _differences(where, actual, expected):
     for name, figure in expected.items():
         if name in actual and not agrees(actual[name], figure):
-            with np.printoptions(precision=13, linewidth=200, threshold=30):
+            with np.printoptions(precision=13, linewidth=200, threshold=130):
                 yield (
                     f"{where}: {name}\n  gramfit {np.asarray(actual[name])}"
                     f"\n  exact   {np.asarray(figure.value)}"

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -12,19 +13,28 @@ from differential.rational import Columns, entries, integers
 _POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 
 
+class Wald(NamedTuple):
+    """`precision` is about the most that any of its contrasts has of lᵀ(XᵀWX)⁻¹l / lᵀVl."""
+
+    statistic: fmpq
+    precision: fmpq
+
+
 @dataclass
 class Covariance:
     """`matrix` is None where the data give no covariance at all.
 
     Each column of `unknown` is how a row of leverage 1 moves the coefficients. HC2 and HC3 have
-    no variance for a contrast that such a row moves.
+    no variance for a contrast that such a row moves. `least_freedom` is the least 1 − leverage
+    that they divide by.
     """
 
     kind: str
     matrix: fmpq_mat | None
     unknown: fmpq_mat
     df: int
-    _statistics: dict = field(default_factory=dict)
+    least_freedom: float = 1.0
+    _tests: dict = field(default_factory=dict)
 
     def variances(self, contrasts):
         """That of each row of `contrasts`."""
@@ -34,19 +44,24 @@ class Covariance:
         is_unknown = entries(contrasts * self.unknown).astype(bool).any(axis=1)
         return np.where(is_unknown, math.nan, variances.astype(float))
 
-    def wald(self, restriction, beta):
-        """The statistic of a restriction, or None if there is none."""
-        if restriction not in self._statistics:
-            self._statistics[restriction] = self._wald(restriction.contrasts, beta)
-        return self._statistics[restriction]
+    def wald(self, restriction, fit):
+        """The test of a restriction, or None if there is none."""
+        if restriction not in self._tests:
+            self._tests[restriction] = self._wald(restriction.contrasts, fit)
+        return self._tests[restriction]
 
-    def _wald(self, contrasts, beta):
+    def _wald(self, contrasts, fit):
         if not contrasts.nrows():
-            return fmpq(0)
+            return Wald(fmpq(0), fmpq(0))
         if self.matrix is None or not rational.is_zero(contrasts * self.unknown):
             return None
-        variance = contrasts * self.matrix * contrasts.transpose()
-        return rational.inverse_form(variance, contrasts * beta)
+        estimates, transposed = contrasts * fit.beta, contrasts.transpose()
+        traces = rational.inverse_traces(
+            contrasts * self.matrix * transposed,
+            estimates * estimates.transpose(),
+            contrasts * fit.inverse * transposed,
+        )
+        return traces and Wald(*traces)
 
 
 def covariance_of(fit, kind):
@@ -54,10 +69,12 @@ def covariance_of(fit, kind):
     df = len(set(fit.table["k"])) - 1 if kind == "CR1" else fit.df_resid
     if not fit.df_resid or not df:
         return Covariance(kind, None, nothing, df)
-    if kind == "classical":
+    if kind == "classical" or not fit.sse:
         return Covariance(kind, fit.inverse * fit.mse, nothing, df)
-    meat, unknown = (_cluster_meat(fit), nothing) if kind == "CR1" else _row_meat(fit, kind)
-    return Covariance(kind, fit.inverse * meat * fit.inverse, unknown, df)
+    meat, unknown, least = (
+        (_cluster_meat(fit), nothing, 1) if kind == "CR1" else _row_meat(fit, kind)
+    )
+    return Covariance(kind, fit.inverse * meat * fit.inverse, unknown, df, least)
 
 
 def _row_meat(fit, kind):
@@ -70,16 +87,18 @@ def _row_meat(fit, kind):
     precisions, unit = integers(fit.precisions)
     numerators = fit.counts * (precisions * residuals) ** 2
     denominators = np.full(len(residuals), (scale * unit).q ** 2, dtype=object)
+    least = 1
     if power := _POWERS[kind]:
         forms, form_scale = fit.X.forms(fit.inverse)
         one = (form_scale * unit).q
-        numerators = numerators * one**power
-        denominators = denominators * (one - precisions * forms) ** power
+        freedoms = one - precisions * forms
+        least = int(min(filter(None, freedoms))) / int(one)
+        numerators, denominators = numerators * one**power, denominators * freedoms**power
     factors = [int(a) / int(b) if b else 0 for a, b in zip(numerators, denominators, strict=True)]
     meat = fit.X.cross(integers(factors), fit.X)
     if kind == "HC1":
         meat *= fmpq(fit.n, fit.df_resid)
-    return meat, fit.inverse * fit.X.rows(denominators == 0).transpose()
+    return meat, fit.inverse * fit.X.rows(denominators == 0).transpose(), least
 
 
 def _cluster_meat(fit):

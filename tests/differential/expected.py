@@ -18,13 +18,20 @@ TEN_DIGITS, SEVEN_DIGITS = 1e-10, 1e-7
 MOST_CONDITION = 1e9
 # Columns are aliased if they are dependent to within 2⁻⁴⁹ of their size, times a modest sum.
 ROUNDING_CONDITION = 1e14
+# Sums of 32 digits give 1 − leverage to 7 while condition / √(1 − leverage) is under this.
+LEVERAGE_CONDITION = 1e12
 
 
 class Figure(NamedTuple):
-    """With no `error` it must be equal. NaN and infinities must always be."""
+    """With no `error` it must be equal. NaN and infinities must always be.
+
+    The exception is where it `is_tiny`: it rests on a robust standard error under 1e-7 of the
+    classical one. That is the difference of far larger scores, and may be taken for 0.
+    """
 
     value: object
     error: object = None
+    is_tiny: object = False
 
 
 def _relative(value, digits):
@@ -59,6 +66,9 @@ class Expected:
         figures["sse"] = _relative(float(fit.sse), TEN_DIGITS)
         figures["sst"] = _relative(float(fit.sst), TEN_DIGITS)
         figures["df_test"] = Figure(covariance.df)
+        if of_x > LEVERAGE_CONDITION * math.sqrt(covariance.least_freedom):
+            self.limits.add("a leverage of 1 to within rounding: no HC2 or HC3")
+            return figures
         figures |= self._errors(covariance, digits, figures["coef"])
         figures |= self._predictions(covariance)
         figures["f"] = self._tests([self._hypotheses.overall()], covariance)["f"]
@@ -113,16 +123,26 @@ class Expected:
         positive = np.where(se > 0, se, math.nan)
         t = coef.value / positive
         t_error = digits * np.abs(t) + coef.error / positive
+        is_tiny = self._is_tiny(se**2, self._padded(self.fit.rounded_inverse.diagonal()))
+        error, t_error = np.where(is_tiny, se, digits * se), np.where(is_tiny, math.inf, t_error)
         return {
-            "se": _relative(se, digits),
-            "cov": Figure(cov, 2 * digits * np.outer(se, se)),
-            "t": Figure(t, t_error),
-            "p": Figure(2 * special.stdtr(covariance.df, -np.abs(t)), t_error),
+            "se": Figure(se, error),
+            "cov": Figure(cov, np.outer(error, se) + np.outer(se, error)),
+            "t": Figure(t, t_error, is_tiny),
+            "p": Figure(2 * special.stdtr(covariance.df, -np.abs(t)), t_error, is_tiny),
         }
+
+    def _is_tiny(self, variances, unit_variances):
+        classical = unit_variances * float(self.fit.mse or 0)
+        is_tiny = (variances > 0) & (variances < SEVEN_DIGITS**2 * classical)
+        if is_tiny.any():
+            self.limits.add("a robust standard error under 1e-7 of the classical: it may be 0")
+        return is_tiny
 
     @cached_property
     def _new_design(self):
-        """The new rows that the data determine, and their values in the kept columns."""
+        """The new rows that the data determine, their values in the kept columns, and the rows that
+        they determine only to within rounding."""
         fit, new = self.fit, self._new_rows
         known = np.ones(len(new["o"]), dtype=bool)
         for variable in fit.formula.variables:
@@ -130,14 +150,24 @@ class Expected:
             known &= ~is_missing(values) if levels is None else [v in levels for v in values]
         rows = np.flatnonzero(known)
         if not len(rows):
-            return rows, take(fit.gram, [], range(fit.rank))
+            return rows, take(fit.gram, [], range(fit.rank)), rows
         whole = fit.design.at({name: values[rows] for name, values in new.items()}).rows(...)
         kept = take(whole, range(len(rows)), fit.kept)
-        is_determined = ~entries(kept * fit.coordinates - whole).astype(bool).any(axis=1)
-        return rows[is_determined], rational.rationals(entries(kept)[is_determined])
+        strays = np.abs(floats(kept * fit.coordinates - whole))
+        terms = np.abs(floats(kept)) @ np.abs(floats(fit.coordinates))
+        is_determined = ~strays.any(axis=1)
+        is_doubtful = ~is_determined & np.all(strays * ROUNDING_CONDITION <= terms, axis=1)
+        return (
+            rows[is_determined],
+            rational.rationals(entries(kept)[is_determined]),
+            rows[is_doubtful],
+        )
 
     def _predictions(self, covariance):
-        fit, (rows, design) = self.fit, self._new_design
+        fit, (rows, design, doubtful) = self.fit, self._new_design
+        if len(doubtful):
+            self.limits.add("a new row that is determined to within rounding: no predictions")
+            return {}
         fits, errors, variances = np.full((3, len(self._new_rows["o"])), math.nan)
         offsets = self._new_rows["o"][rows] * fit.formula.offset
         centres = floats(design * fit.beta)[:, 0]
@@ -146,12 +176,17 @@ class Expected:
         errors[rows] = self._fit_errors(slopes, np.abs(centres) + np.abs(offsets))
         variances[rows] = covariance.variances(design)
         figures = {"fit": Figure(fits, errors)}
+        is_estimated = np.isin(np.arange(len(fits)), rows[floats(design).any(axis=1)])
         critical = special.stdtrit(covariance.df, 0.975)
+        unit_variances = np.zeros(len(fits))
+        unit_variances[rows] = floats(design * fit.inverse * design.transpose()).diagonal()
         for name, added in ("confidence", 0), ("prediction", float(fit.mse or 0)):
             margins = critical * np.sqrt(variances + added)
             if covariance.kind != "classical" and fit.sse:
-                margins[margins == 0] = math.nan
-            figures[name] = Figure(margins, SEVEN_DIGITS * margins + 2 * np.spacing(np.abs(fits)))
+                margins[(margins == 0) & is_estimated] = math.nan
+            is_tiny = self._is_tiny(variances + added, unit_variances)
+            errors = np.where(is_tiny, 1, SEVEN_DIGITS) * margins + 2 * np.spacing(np.abs(fits))
+            figures[name] = Figure(margins, errors, is_tiny)
         return figures
 
     def _tests(self, pairs, covariance):
@@ -170,12 +205,17 @@ class Expected:
             scale = divisors * float(fit.mse)
             f = Figure(ss / scale, (ss_error + TEN_DIGITS * ss) / scale)
         else:
-            values = np.array([self._wald(*pair, covariance) for pair in pairs]) / divisors
-            if np.isnan(values[df > 0]).any():
-                self.reached.add("fit: a singular robust test")
-            f = Figure(values, 2 * SEVEN_DIGITS * (values + 1))
+            f = self._robust_f(pairs, divisors, covariance)
         return {"df": Figure(df.tolist()), "ss": Figure(ss, ss_error), "f": f}
 
-    def _wald(self, small, large, covariance):
-        both = [covariance.wald(each, self.fit.beta) for each in (small, large)]
-        return math.nan if None in both else float(both[0] - both[1])
+    def _robust_f(self, pairs, divisors, covariance):
+        statistics, variances = np.full((2, len(pairs)), math.nan)
+        for index, pair in enumerate(pairs):
+            small, large = (covariance.wald(each, self.fit) for each in pair)
+            if small is None or large is None:
+                self.reached.add("fit: a singular robust test")
+            elif small.precision:
+                statistics[index] = float(small.statistic - large.statistic)
+                variances[index] = float(1 / small.precision)
+        f, is_tiny = statistics / divisors, self._is_tiny(variances, 1)
+        return Figure(f, np.where(is_tiny, math.inf, 2 * SEVEN_DIGITS * (f + 1)), is_tiny)

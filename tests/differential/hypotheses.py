@@ -46,12 +46,9 @@ class Hypotheses:
 
         Sum-to-zero contrasts then give another model, so this one has no type 3 table.
         """
-        if self._is_additive:
-            return False
-        columns, _, coordinates = self._sum_to_zero
-        squares = columns.cross(self._fit.weights, columns)
-        is_inside = squares == coordinates.transpose() * self._fit.gram * coordinates
-        return not is_inside or coordinates.rank() < self._fit.rank
+        spanned = set().union(*(effects for _, effects in self._effects))
+        factors = self._fit.design.levels
+        return any(effect - {factor} not in spanned for effect in spanned for factor in factors)
 
     @cached_property
     def _is_additive(self):
@@ -70,13 +67,13 @@ class Hypotheses:
         fit = self._fit
         effects = set().union(*(effects for _, effects in self._effects))
         columns, effect_of = fit.design.sum_to_zero(sorted(effects, key=sorted))
-        return columns, effect_of, fit.inverse * fit.X.cross(fit.weights, columns)
+        return effect_of, fit.inverse * fit.X.cross(fit.weights, columns)
 
     def _restriction_without_effects(self, index):
         """Where terms overlap, as in a + a:b:c, an effect belongs to the lower term."""
         term, effects = self._effects[index]
         own = effects.difference(*(its for other, its in self._effects if other < term))
-        _, effect_of, coordinates = self._sum_to_zero
+        effect_of, coordinates = self._sum_to_zero
         return self._restriction(coordinates, [j for j, e in enumerate(effect_of) if e not in own])
 
     def _restriction_to_terms(self, terms):

@@ -14,7 +14,6 @@ from differential.cases import is_missing
 from differential.comparison import agrees
 from differential.covariances import covariance_of
 from differential.design import is_factor, label
-from differential.expected import Figure
 from differential.formulas import column_of
 from differential.rational import floats
 
@@ -58,7 +57,7 @@ def _agrees(name, theirs, figure):
         theirs = np.nan_to_num(theirs)  # anova leaves out a term that adds nothing
     error = 0 if figure.error is None else _SLACK * figure.error
     return theirs.size == np.size(figure.value) and agrees(
-        theirs.reshape(np.shape(figure.value)), Figure(figure.value, error)
+        theirs.reshape(np.shape(figure.value)), figure._replace(error=error)
     )
 
 

@@ -62,20 +62,20 @@ def null_space(matrix):
     return fmpq_mat(count, matrix.ncols(), reduced)
 
 
-def inverse_form(matrix, vector):
-    """vᵀM⁻¹v, or None if M is singular.
+def inverse_traces(matrix, *others):
+    """trace(M⁻¹A) for each of the other matrices A, or None if M is singular.
 
     The fractions would run to thousands of digits, so this uses interval arithmetic of 200 digits,
     which either bounds the error or fails to prove that M has an inverse.
     """
     with ctx.workdps(200):
         try:
-            solution = arb_mat(matrix).solve(arb_mat(vector), algorithm="lu")
+            inverse = arb_mat(matrix).inv()
         except ZeroDivisionError:
             return None
-        form = (arb_mat(vector).transpose() * solution)[0, 0]
-    assert form.rad() < 1e-30 * (1 + abs(form.mid()))
-    return form.mid().fmpq()
+        traces = [(inverse * arb_mat(other)).trace() for other in others]
+    assert all(trace.rad() < 1e-30 * (1 + abs(trace.mid())) for trace in traces)
+    return [trace.mid().fmpq() for trace in traces]
 
 
 @dataclass
