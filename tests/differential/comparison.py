@@ -79,8 +79,12 @@ def _compare(case, kind, oracles, folder, outcome):
         if kind == "classical" and smaller is not None:
             refit = model.refit(str(smaller.fit.formula))
             actual = observed.figures_of(refit, case.new_rows, with_terms=False)
-            expected = smaller.figures(kind, with_terms=False)
-            yield from _differences(f"{where}, refit to {smaller.fit.formula}", actual, expected)
+            where += f", refit to {smaller.fit.formula}"
+            of_refit = smaller.figures(kind, with_terms=False)
+            yield from _differences(where, actual, of_refit)
+            if "sse" in expected and "sse" in of_refit:
+                actual = observed.figures_of_comparison(refit, model)
+                yield from _differences(f"{where}, compare", actual, whole.comparison(smaller.fit))
 
 
 def check(case, folder):

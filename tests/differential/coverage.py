@@ -3,7 +3,7 @@
 from differential.design import is_factor
 
 _FAST_PRODUCTS = 30_000  # cpp/accumulate/summer.cpp
-_FAST_CONDITION = 300  # the root of 1 / least_eigenvalue there
+_FAST_CONDITION = 300  # the root of 1 / least_eigenvalue in cpp/accumulate/conditioning.cpp
 _ABSORBED_COLUMNS = 50  # cpp/solve/layout.cpp
 _DOUBLE_COLUMNS = 40  # cpp/solve/factorization.cpp
 
@@ -30,13 +30,15 @@ def of_fit(case, expected):
     factors = [variable for variable in fit.formula.variables if is_factor(variable, fit.table)]
     products = {frozenset(term) - set(factors) for term in fit.formula.terms} - {frozenset()}
     rows = case.repeats[case.groups[fit.table["g"][0] if case.grouped else None]].sum()
-    kernel = "small"
-    if rows * (len(products) + 2) ** 2 > _FAST_PRODUCTS:
+    kernel = "exact, for few rows"
+    if any(set(term) & set(factors) and set(term) - set(factors) for term in fit.formula.terms):
+        kernel = "exact, for slopes by level"
+    elif rows * (len(products) + 2) ** 2 > _FAST_PRODUCTS:
         is_hard = fit.conditions[2] > _FAST_CONDITION or not fit.sse
-        kernel = "large and ill-conditioned" if is_hard else "large and well-conditioned"
+        kernel = "fast, then repaired or redone" if is_hard else "fast"
     is_absorbed = sum(name.startswith("C(f)") for name in fit.design.names) >= _ABSORBED_COLUMNS
     paths = {
-        f"kernel: {kernel}, {'with' if factors else 'no'} factors": True,
+        f"kernel: {kernel}; {'with' if factors else 'no'} factors": True,
         "kernel: over 500,000 rows": len(case.order) > 500_000,
         "solve: absorbed factor": is_absorbed,
         "solve: 40 columns or more": not is_absorbed and len(fit.slopes) >= _DOUBLE_COLUMNS,

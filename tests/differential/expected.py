@@ -1,7 +1,7 @@
 """The figures that a fit must give, each with the error that docs/accuracy.md allows it."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,7 @@ class Expected:
     def __init__(self, fit, new_rows):
         self.fit, self._new_rows = fit, new_rows
         self._hypotheses = Hypotheses(fit)
+        self._covariance = cache(partial(covariance_of, fit))
         self.limits, self.reached = set(), set()
 
     def figures(self, kind, with_terms=True):
@@ -61,7 +62,8 @@ class Expected:
         if with_y > MOST_CONDITION:
             self.limits.add("condition of [X y] above 1e9: no errors or tests")
             return figures
-        covariance = covariance_of(fit, kind)
+        covariance = self._covariance(kind)
+        figures["vif"] = _relative(self._inflation(), 2 * TEN_DIGITS)
         digits = TEN_DIGITS if kind == "classical" else SEVEN_DIGITS
         figures["sse"] = _relative(float(fit.sse), TEN_DIGITS)
         figures["sst"] = _relative(float(fit.sst), TEN_DIGITS)
@@ -72,6 +74,7 @@ class Expected:
         figures |= self._errors(covariance, digits, figures["coef"])
         figures |= self._predictions(covariance)
         figures["f"] = self._tests([self._hypotheses.overall()], covariance)["f"]
+        figures["test of the slopes"] = figures["f"]
         for number in (1, 2, 3) if with_terms else ():
             if number == 3 and self._hypotheses.contrasts_change_the_model:
                 self.limits.add("sum-to-zero contrasts give another model: no type 3")
@@ -79,6 +82,18 @@ class Expected:
             tests = self._tests(self._hypotheses.by_term(number), covariance)
             figures |= {f"type {number} {name}": figure for name, figure in tests.items()}
         return figures
+
+    def comparison(self, smaller):
+        """The F test of a smaller fit. Nothing unless this one spans it and has more."""
+        pair = self._hypotheses.against(smaller)
+        if pair is None or smaller.rank == self.fit.rank:
+            return {}
+        return self._tests([pair], self._covariance("classical"))
+
+    def _inflation(self):
+        fit, first = self.fit, int(self.fit.formula.intercept)
+        values = fit.rounded_inverse.diagonal()[first:] * fit.centred_products.diagonal()[:-1]
+        return self._padded(np.r_[[math.nan] * first, values])
 
     def _padded(self, values):
         """With NaN for the aliased columns."""

@@ -30,6 +30,14 @@ class Hypotheses:
     def overall(self):
         return self._keeping(frozenset()), self._whole
 
+    def against(self, smaller):
+        """The test of another fit of the same rows, or None if this one does not span it."""
+        fit = self._fit
+        coordinates = fit.inverse * fit.X.cross(fit.weights, smaller.X)
+        if coordinates.transpose() * fit.gram * coordinates != smaller.gram:
+            return None
+        return self._restriction(coordinates, range(smaller.rank)), self._whole
+
     def by_term(self, kind):
         return [self._test(kind, index) for index in range(len(self._terms))]
 

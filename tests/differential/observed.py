@@ -48,11 +48,19 @@ def predictions(predictor, new_rows):
 def figures_of(model, new_rows, with_terms=True):
     members = ("names", "n", "rank", "aliased", "coef", "sse", "sst", "df_test")
     figures = {name: getattr(model, name) for name in (*members, "se", "cov", "t", "p")}
-    figures["f"] = [model.f]
+    figures |= {"f": [model.f], "vif": model.vif()}
+    slopes = [name for name in model.names if name not in ("Intercept", *model.aliased)]
+    if len(slopes) > 1 and model.sse:
+        figures["test of the slopes"] = [model.test(", ".join(slopes)).statistic]
     for number in (1, 2, 3) if with_terms else ():
         table = model.anova(type=number)
         figures |= {f"type {number} {name}": table[name][:-1] for name in ("df", "ss", "f")}
     return figures | predictions(model, new_rows)
+
+
+def figures_of_comparison(refit, model):
+    table = gf.compare(refit, model)
+    return {"df": table["df"][1:], "f": table["f"][1:]}
 
 
 def figures_of_group(groups, key, new_rows):

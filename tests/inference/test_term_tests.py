@@ -40,3 +40,11 @@ def test_a_huge_robust_statistic_costs_an_earlier_term_no_digits():
     y = a + 2.0**26 * b + np.repeat([-1, 1], 4)
     model = gf.lm("y ~ a + b", {"a": a, "b": b, "y": y}, cov="HC0")
     close(model.anova(type=1)["f"][:2], [8, 8 * 2.0**52], 7)
+
+
+@pytest.mark.parametrize("cov", ["classical", "HC1"])
+def test_an_aliased_column_changes_no_joint_test_or_comparison(table, cov):
+    table["twice"] = 2 * table.a
+    plain, padded = (gf.lm(f"y ~ {terms}", table, cov=cov) for terms in ("b + a", "b + a + twice"))
+    close(padded.test("a = 2, b = -1").statistic, plain.test("a = 2, b = -1").statistic)
+    close(gf.compare(gf.lm("y ~ b", table), padded)["f"][1], plain.t[2] ** 2)

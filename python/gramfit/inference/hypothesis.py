@@ -14,7 +14,7 @@ from ..formatting import format_number, format_p, printable
 from ..formula import parse_hypothesis
 from ..options import check_value
 from ..plan import Floats
-from . import distributions
+from . import distributions, wald
 from .statistics import Statistics
 
 Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
@@ -95,7 +95,11 @@ def test(model: Statistics, hypothesis: str, alternative: Alternative) -> Hypoth
             raise ValueError("only a hypothesis of one equation can be one-sided")
         if estimate.plan.intercept:
             contrasts, targets = _with_intercept_last(contrasts, targets)
-        joint = _core.wald.of_contrasts(solution, contrasts, targets.tolist(), robust)
+        # As in the coefficients and their t tests, aliased columns are taken to be absent.
+        absent = wald.select(np.flatnonzero(np.isnan(model.coef)), len(model.coef))
+        joint = _core.wald.of_contrasts(
+            solution, np.vstack((absent, contrasts)), [0] * len(absent) + targets.tolist(), robust
+        )
         if joint.df < count:
             raise FormulaError(
                 f"in the units of these columns, the equations of {hypothesis!r:.80} are the "

@@ -104,4 +104,4 @@ def added_columns(small: Estimate, large: Estimate) -> list[int] | None:
     ours, theirs = _named_moments(small), _named_moments(large)
     if not all(column.equal(theirs[name]) for name, column in ours.items() if name in theirs):
         return None
-    return [j for name, j in all_kept.items() if name not in kept]
+    return [j for j, name in enumerate(large.coding.names) if name not in kept]
