@@ -33,20 +33,31 @@ void Histogram::add(std::span<const double> values, const double* counts) {
       if (!(count > 0) || !admits(value)) continue;
       least = std::min(least, value);
       most = std::max(most, value);
+      if (is_listing()) {
+        listed_.push_back({key_of(value), count});
+        continue;
+      }
       block[filled] = {key_of(value) >> dropped_bits, count};
       __builtin_prefetch(&table_[home(block[filled++].key)]);
     }
     for (const Bin& bin : std::span(block).first(filled)) insert(bin);
+    if (std::ssize(listed_) > options.most_bins) count_listed();
   }
 }
 
 void Histogram::merge(const Histogram& other) {
   least = std::min(least, other.least);
   most = std::max(most, other.most);
-  add_bins(other.table_, other.dropped_bits);
+  add_bins(other.is_listing() ? other.listed_ : other.table_, other.dropped_bits);
 }
 
 void Histogram::add_bins(std::span<const Bin> bins, int their_dropped_bits) {
+  if (is_listing() && their_dropped_bits == 0) {
+    listed_.insert(listed_.end(), bins.begin(), bins.end());
+    if (std::ssize(listed_) > options.most_bins) count_listed();
+    return;
+  }
+  if (is_listing()) count_listed();
   // Bins come in the order of their hashes, and would crowd a table that is still growing.
   const Index added = std::ranges::count_if(bins, [](const Bin& bin) { return bin.count > 0; });
   rebuild(std::max(0, their_dropped_bits - dropped_bits), size_ + added);
@@ -57,6 +68,7 @@ void Histogram::add_bins(std::span<const Bin> bins, int their_dropped_bits) {
 }
 
 std::vector<Histogram::Bin> Histogram::settle() {
+  if (is_listing()) return listed_;
   drop_bits();
   std::vector<Bin> bins;
   bins.reserve(size_);
@@ -69,6 +81,14 @@ std::pair<double, double> Histogram::edges(const Bin& bin) const {
   auto last = first | static_cast<std::int64_t>((std::uint64_t{1} << dropped_bits) - 1);
   if (last == -1) --last;  // That is -0, which would compare equal to the next bin's 0.
   return {value_of(std::max(first, key_of(least))), value_of(std::min(last, key_of(most)))};
+}
+
+void Histogram::count_listed() {
+  dropped_bits = options.least_dropped_bits;
+  for (const Bin& bin : std::exchange(listed_, {})) {
+    make_room(1);
+    insert({bin.key >> dropped_bits, bin.count});
+  }
 }
 
 bool Histogram::admits(double value) const {
@@ -108,10 +128,6 @@ void Histogram::rebuild(int more_dropped_bits, Index room) {
 }
 
 void Histogram::drop_bits() {
-  if (size_ > options.most_bins && dropped_bits < options.least_dropped_bits) {
-    rebuild(options.least_dropped_bits - dropped_bits, size_);
-    rebuild(0, size_);  // A smaller table stays in the cache.
-  }
   if (size_ <= options.most_bins) return;
   std::vector<std::int64_t> keys;
   for (const Bin& bin : table_) {

@@ -17,7 +17,8 @@ class Histogram {
  public:
   struct Options {
     Index most_bins = 0;
-    // If any bit must be dropped, at least this many are.
+    // If not 0, values are only listed while they are at most `most_bins`, which is quicker than
+    // counting them. After that at least this many bits are dropped.
     int least_dropped_bits = 0;
     // Only values within these closed intervals count. They are ascending and do not overlap.
     std::vector<std::pair<double, double>> intervals;
@@ -48,6 +49,8 @@ class Histogram {
   double most = -INFINITY;
 
  private:
+  bool is_listing() const { return dropped_bits < options.least_dropped_bits; }
+  void count_listed();
   bool admits(double value) const;
   std::size_t home(std::int64_t key) const;
   void insert(Bin bin);
@@ -55,6 +58,7 @@ class Histogram {
   void rebuild(int more_dropped_bits, Index room);
   void drop_bits();
 
+  std::vector<Bin> listed_;
   std::vector<Bin> table_;  // open addressing, at most two thirds full
   Index size_ = 0;
 };

@@ -46,7 +46,11 @@ class QuantileSearch:
 
     def narrow(self, histogram: Histogram) -> None:
         bins = histogram.bins()
-        lows, highs, counts = bins = bins[:, np.argsort(bins[0])]
+        if (bins[2] == 1).all() and np.array_equal(bins[0], bins[1]):
+            bins[:2] = np.sort(bins[0])  # Several times quicker than finding the order.
+        else:
+            bins = bins.take(np.argsort(bins[0]), axis=1)
+        lows, highs, counts = bins
         before = np.concatenate([[0], np.cumsum(counts)])
         first = np.searchsorted(highs, self._intervals[0])
         last = np.searchsorted(lows, self._intervals[1], side="right") - 1
@@ -79,7 +83,7 @@ def one_pass_histogram() -> Histogram:
 
 
 def approximate_quantiles(histogram: Histogram, probabilities: ArrayLike) -> Floats:
-    """Exact up to 2²⁰ distinct values. The minimum and the maximum always are."""
+    """Exact up to 2²⁰ values. The minimum and the maximum always are."""
     search = QuantileSearch(probabilities)
     search.narrow(histogram)
     return search.quantiles()

@@ -42,10 +42,10 @@ def test_bins_count_what_lies_in_them_however_it_was_added(most_bins):
 
 
 @pytest.mark.parametrize(("size", "error"), [(1 << 20, 1e-14), ((1 << 20) + 1, 1 / 8000)])
-def test_quantiles_from_one_pass(size, error):
+@pytest.mark.parametrize("parts", [1, 3])
+def test_quantiles_from_one_pass(size, error, parts):
     values, shares = RANDOM.standard_t(2, size), [0, 0.001, 0.25, 0.5, 0.9, 1]
-    histogram = quantiles.one_pass_histogram()
-    histogram.add(values)
+    histogram = merged(quantiles.one_pass_histogram, values, np.ones(size), parts)
     found = quantiles.approximate_quantiles(histogram, shares)
     assert_allclose(found, np.quantile(values, shares), rtol=error)
     assert (found[0], found[-1]) == (values.min(), values.max())

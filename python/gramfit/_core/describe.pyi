@@ -6,7 +6,8 @@ class Histogram:
     """Counts of the values within some ascending closed intervals, in at most `most_bins` bins.
 
     A bin is one value while that is possible. Otherwise it is the floats that differ in their last
-    bits only: as few bits as will do, but at least `least_dropped_bits`.
+    bits only: as few bits as will do. With `least_dropped_bits`, equal values have a bin each
+    until they are too many, and then at least that many bits are dropped.
     """
 
     def __init__(
