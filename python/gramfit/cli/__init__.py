@@ -12,19 +12,9 @@ from contextlib import ExitStack
 
 from ..extras import require
 from ..options import FITTING
-from .commands import compare, fit, predict, score, summary
 from .parser import build_parser
 from .printing import note
-from .studies import bias_variance, diagnose, plot, ridge_path
-from .updating import merge, update
 
-_COMMANDS = {
-    command.__name__.replace("_", "-"): command
-    for command in (
-        *(fit, predict, score, summary, compare, update, merge),
-        *(diagnose, plot, ridge_path, bias_variance),
-    )
-}
 _OTHER_OPTIONS = ("allow_repeats", "unseen", "keep", "sizes", "truth", "sigma", "test")
 _OPTION_NAMES = "|".join([*FITTING, *_OTHER_OPTIONS])
 # Quoted text is matched only so that it is passed over: it is the user's own.
@@ -45,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if getattr(flags, "client", None):
                 connect = require("distributed", "--client").Client
                 flags.client = stack.enter_context(connect(flags.client))
-            _COMMANDS[flags.command](flags)
+            flags.run(flags)
             sys.stdout.flush()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

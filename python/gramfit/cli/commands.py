@@ -1,40 +1,47 @@
-"""The commands that fit a model and use it. None saves anything until its work has succeeded."""
+"""The commands that fit, use and examine a model. None saves anything until its work succeeds."""
 
 from __future__ import annotations
 
 import os
 from argparse import Namespace
+from typing import Any
 
 from ..api.accumulator import Accumulator
 from ..api.fitting import lm
 from ..api.loading import load
+from ..api.model import Model
 from ..data import open_data
 from ..errors import DataError
 from ..inference.comparison import compare as compare_models
 from ..options import FITTING, READING, SOLVING, text_of
-from .flags import given_options
-from .models import accumulator_of, fit_like, load_model, one_model
-from .outputs import check_image, check_output, check_saving, save_image
+from . import files
 from .printing import as_json, note_all, report, show, show_result
+
+
+def given_options(flags: Namespace, accepted: frozenset[str]) -> dict[str, Any]:
+    """The flags that were given, among the options `accepted`."""
+    return {
+        name: value for name, value in vars(flags).items() if name in accepted and value is not None
+    }
 
 
 def fit(flags: Namespace) -> None:
     options = given_options(flags, FITTING)
     data = open_data(flags.files, text_of(options))
     if flags.save:
-        check_saving(flags.save, data.paths())
+        files.check_saving(flags.save, data.paths())
     if flags.plot:
-        check_image(flags.plot, data.paths())
-    if flags.plot and flags.by:
-        raise ValueError("--plot draws one model, so it cannot go with --by")
-    if flags.plot and not data.rereadable:
-        raise DataError("--plot reads the rows again, and a pipe can be read only once.")
+        files.check_image(flags.plot, data.paths())
+        if flags.by:
+            raise ValueError("--plot draws one model, so it cannot go with --by")
+        if not data.rereadable:
+            raise DataError("--plot reads the rows again, and a pipe can be read only once.")
     result = lm(flags.formula, data, **options)
     if isinstance(result, dict) and (flags.save or flags.plot):
         raise ValueError("--save and --plot are for one response. Fit each on its own.")
     text = report(result, flags)
     if flags.plot:
-        save_image(result.plot(data, **given_options(flags, READING)), flags.plot)
+        files.save_image(result.plot(data, **given_options(flags, READING)), flags.plot)
     if flags.save:
         result.save(flags.save)
     show(text)
@@ -42,31 +49,17 @@ def fit(flags: Namespace) -> None:
 
 def predict(flags: Namespace) -> None:
     if flags.out != "-" and not flags.out.endswith(("/", os.sep)) and "*" not in flags.out:
-        check_output(flags.out, [flags.model])
-    model = load_model(flags.model)
-    model.predict(
-        flags.files,
-        flags.interval,
-        flags.level,
-        unseen=flags.unseen,
-        weights=flags.weights,
-        out=flags.out,
-        keep=flags.keep or (),
-        **given_options(flags, READING),
-    )
+        files.check_output(flags.out, [flags.model])
+    model = files.load_model(flags.model)
+    options = given_options(flags, READING | {"unseen", "weights", "out", "keep"})
+    model.predict(flags.files, flags.interval, flags.level, **options)
     note_all(model.notes, flags.model)
 
 
 def score(flags: Namespace) -> None:
-    model = load_model(flags.model)
-    result = model.score(
-        flags.files,
-        weights=flags.weights,
-        where=flags.where,
-        unseen=flags.unseen,
-        **given_options(flags, READING),
-    )
-    show_result(result, flags, model.notes, flags.model)
+    model = files.load_model(flags.model)
+    options = given_options(flags, READING | {"unseen", "weights", "where"})
+    show_result(model.score(flags.files, **options), flags, model.notes, flags.model)
 
 
 def summary(flags: Namespace) -> None:
@@ -74,12 +67,12 @@ def summary(flags: Namespace) -> None:
     if options or isinstance(result, Accumulator):
         result = fit_like(result, accumulator_of(result), options)
     if flags.formula:
-        result = one_model(result, flags.model).refit(flags.formula)
+        result = files.one_model(result, flags.model).refit(flags.formula)
     show(report(result, flags))
 
 
 def compare(flags: Namespace) -> None:
-    models = [one_model(load_model(path), path) for path in flags.models]
+    models = [files.load_one_model(path) for path in flags.models]
     table = compare_models(*models)
     if flags.json:
         show(as_json({**table.to_dict(), "notes": [model.notes for model in models]}))
@@ -87,3 +80,81 @@ def compare(flags: Namespace) -> None:
     show(str(table))
     for model, path in zip(models, flags.models, strict=True):
         note_all(model.notes, path)
+
+
+def diagnose(flags: Namespace) -> None:
+    model = files.load_one_model(flags.model)
+    result = model.diagnose(flags.files, **given_options(flags, READING))
+    show_result(result, flags, model.notes, flags.model)
+
+
+def plot(flags: Namespace) -> None:
+    files.check_image(flags.out, [flags.model, *files.named_files(flags.files)])
+    if not flags.files and (flags.x or flags.kind in ("fit", "residuals", "qq")):
+        raise ValueError("a model holds no rows, so this plot needs the files that were fitted")
+    options = given_options(flags, READING | {"kind", "x", "level"})
+    model = files.load_one_model(flags.model)
+    files.save_image(model.plot(flags.files or None, **options), flags.out)
+    note_all(model.notes, flags.model)
+
+
+def ridge_path(flags: Namespace) -> None:
+    from ..api.ridge_path import ridge_path
+
+    if flags.save:
+        files.check_saving(flags.save, files.named_files(flags.files) or [flags.subject])
+    path = ridge_path(*_subject(flags), **given_options(flags, FITTING))
+    if isinstance(path, dict):
+        raise ValueError("ridge-path takes one response. Give each on its own.")
+    if flags.plot:
+        files.save_image(path.plot(), flags.plot)
+    best = path.model()
+    if flags.save:
+        best.save(flags.save)
+    show_result(path, flags, best.notes, "the best model")
+
+
+def bias_variance(flags: Namespace) -> None:
+    from ..api.bias_variance import bias_variance
+
+    if not flags.files and (flags.versus or flags.truth or flags.sizes):
+        raise ValueError("--sizes, --versus and --truth need a formula and files")
+    if flags.versus and flags.sizes:
+        raise ValueError("give either --sizes or --versus")
+    source, data = _subject(flags)
+    options = given_options(flags, FITTING | {"sizes", "truth", "sigma", "test"})
+    result = bias_variance([source, *flags.versus] if flags.versus else source, data, **options)
+    if flags.plot:
+        files.save_image(result.plot(), flags.plot)
+    show_result(result, flags, source.notes if data is None else [], flags.subject)
+
+
+def _subject(flags: Namespace) -> tuple[Any, Any]:
+    """A formula and its rows, or a saved model and None."""
+    if flags.plot:
+        files.check_image(flags.plot, files.named_files(flags.files) or [flags.subject])
+    if flags.files:
+        text = text_of(given_options(flags, READING))
+        return flags.subject, open_data(flags.files, text)
+    if "~" in flags.subject[1:] and not flags.subject.endswith(".json"):
+        raise ValueError("a formula needs files after it")
+    return files.load_one_model(flags.subject), None
+
+
+def accumulator_of(saved: Any) -> Accumulator:
+    return saved if isinstance(saved, Accumulator) else saved.accumulator()
+
+
+def fit_like(saved: Any, accumulator: Accumulator, options: dict[str, Any]) -> Any:
+    """The fit of `accumulator` with the penalty and the terms of `saved`, but for `options`."""
+    if isinstance(saved, Accumulator):
+        return accumulator.fit(**options)
+    penalty = saved.ridge_options
+    if "alpha" in options:
+        penalty = {**penalty, "alphas": None}
+    result = accumulator.fit(**{**penalty, **options})
+    if isinstance(result, dict) and isinstance(saved, Model):
+        result = result[saved.response]
+    if isinstance(saved, Model) and saved.formula != result.formula:
+        result = result.refit(saved.formula)
+    return result

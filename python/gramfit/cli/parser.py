@@ -1,25 +1,13 @@
-"""The commands and their flags."""
+"""The commands' flags. Each is named after the keyword option that it sets."""
 
 from __future__ import annotations
 
-from argparse import Action, ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from .flags import (
-    add_files,
-    add_json,
-    add_level,
-    add_new_rows,
-    add_penalties,
-    add_repeats,
-    add_report,
-    add_solving,
-    add_sums,
-    add_unseen,
-    number,
-    words,
-)
+from ..covariance import COVARIANCES
+from . import commands, updating
 from .printing import note
 
 _MOST_SIZES = 1000
@@ -41,114 +29,116 @@ class _Version(Action):
         parser.exit()
 
 
-def _formula(text: str) -> str:
-    """Outside quotes, a shell splits a formula and turns its ~ into the home folder."""
-    if "~" not in text:
-        raise ArgumentTypeError(
-            f"{text[:60]!r} has no ~. The formula comes first and in quotes, as in 'y ~ x'"
-        )
-    return text
-
-
 def build_parser() -> ArgumentParser:
     description = "Linear regression on files of any size, in one pass and constant memory."
-    parser = _Parser(prog="gramfit", description=description, allow_abbrev=False)
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    top = _Parser(prog="gramfit", description=description, allow_abbrev=False)
+    top.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
+    subparsers = top.add_subparsers(metavar="COMMAND", required=True)
 
-    def command(name: str, text: str, usage: str) -> ArgumentParser:
-        return commands.add_parser(
+    def command(run: Callable[[Namespace], None], text: str, usage: str) -> ArgumentParser:
+        name = run.__name__.replace("_", "-")
+        own = subparsers.add_parser(
             name, help=text, description=text, usage=f"%(prog)s {usage}", allow_abbrev=False
         )
+        own.set_defaults(run=run)
+        return own
 
-    fit = command("fit", "Fit a formula and print the report.", "FORMULA FILE... [options]")
-    fit.add_argument(
+    parser = command(
+        commands.fit, "Fit a formula and print the report.", "FORMULA FILE... [options]"
+    )
+    parser.add_argument(
         "formula", type=_formula, metavar="FORMULA", help="such as 'price ~ area + city'"
     )
-    fit.add_argument("--save", metavar="MODEL", help="write the model to this JSON file")
-    fit.add_argument("--plot", metavar="IMAGE", help="draw the fit in a .png, .svg or .pdf file")
-    add_report(fit)
-    add_sums(fit)
-    add_solving(fit, has_rows=True)
-    add_files(fit)
+    parser.add_argument("--save", metavar="MODEL", help="write the model to this JSON file")
+    parser.add_argument("--plot", metavar="IMAGE", help="draw the fit in a .png, .svg or .pdf file")
+    _add_report(parser)
+    _add_sums(parser)
+    _add_solving(parser, has_rows=True)
+    _add_files(parser)
 
-    predict = command("predict", "Write a prediction for each row.", "MODEL FILE... [options]")
-    add_new_rows(predict)
-    add = predict.add_argument
+    parser = command(
+        commands.predict, "Write a prediction for each row.", "MODEL FILE... [options]"
+    )
+    _add_new_rows(parser)
+    add = parser.add_argument
     add("-o", "--out", default="-", help="a .csv or .parquet file; standard output by default")
-    add("--keep", type=words, action="extend", metavar="A,B", help="columns to copy to the output")
+    add("--keep", type=_words, action="extend", metavar="A,B", help="columns to copy to the output")
     add("--interval", choices=("confidence", "prediction"), help="add the columns low and high")
-    add_level(predict)
-    add_unseen(predict)
+    _add_level(parser)
+    _add_unseen(parser)
 
-    score = command("score", "Print n, MSE, RMSE, MAE and R-squared.", "MODEL FILE... [options]")
-    add_new_rows(score)
-    score.add_argument("--where", metavar="CONDITION", help="score only these rows")
-    add_unseen(score)
-    add_json(score)
+    parser = command(
+        commands.score, "Print n, MSE, RMSE, MAE and R-squared.", "MODEL FILE... [options]"
+    )
+    _add_new_rows(parser)
+    parser.add_argument("--where", metavar="CONDITION", help="score only these rows")
+    _add_unseen(parser)
+    _add_json(parser)
 
-    update = command("update", "Add rows to a saved file.", "SAVED FILE... [options]")
-    add = update.add_argument
+    parser = command(updating.update, "Add rows to a saved file.", "SAVED FILE... [options]")
+    add = parser.add_argument
     add("saved", metavar="SAVED", help="a saved model or accumulator")
     add("-o", "--out", help="write here and leave SAVED as it is")
     add("--formula", help="start SAVED with this formula and the row options, if it does not exist")
-    add_repeats(update)
+    _add_repeats(parser)
     add("--skip-repeats", action="store_true", help="pass over files that have been added before")
-    add_report(update)
-    add_sums(update)
-    add_solving(update)
-    add_files(update)
+    _add_report(parser)
+    _add_sums(parser)
+    _add_solving(parser)
+    _add_files(parser)
 
-    merge = command("merge", "Join the rows of saved files.", "SAVED... -o OUT [options]")
-    merge.add_argument("saved", nargs="+", metavar="SAVED", help="saved models or accumulators")
-    merge.add_argument("-o", "--out", required=True, help="the file to write")
-    add_repeats(merge)
-    add_report(merge)
-    add_solving(merge)
+    parser = command(updating.merge, "Join the rows of saved files.", "SAVED... -o OUT [options]")
+    parser.add_argument("saved", nargs="+", metavar="SAVED", help="saved models or accumulators")
+    parser.add_argument("-o", "--out", required=True, help="the file to write")
+    _add_repeats(parser)
+    _add_report(parser)
+    _add_solving(parser)
 
-    summary = command("summary", "Print a saved model's report.", "MODEL [options]")
-    summary.add_argument("model", metavar="MODEL", help="a saved model or accumulator")
-    summary.add_argument("--formula", help="refit on fewer terms, from the saved sums")
-    add_report(summary)
-    add_solving(summary)
+    parser = command(commands.summary, "Print a saved model's report.", "MODEL [options]")
+    _add_model(parser)
+    parser.add_argument("--formula", help="refit on fewer terms, from the saved sums")
+    _add_report(parser)
+    _add_solving(parser)
 
-    compare = command("compare", "Compare saved models of the same rows.", "MODEL... [--json]")
-    compare.add_argument("models", nargs="+", metavar="MODEL", help="saved models")
-    add_json(compare)
+    parser = command(
+        commands.compare, "Compare saved models of the same rows.", "MODEL... [--json]"
+    )
+    parser.add_argument("models", nargs="+", metavar="MODEL", help="saved models")
+    _add_json(parser)
     _add_studies(command)
-    return parser
+    return top
 
 
-def _add_studies(command: Callable[[str, str, str], ArgumentParser]) -> None:
-    """`command` makes a command's parser from its name, its description and its usage."""
-    parser = command("diagnose", "Check a model's assumptions.", "MODEL FILE... [options]")
-    parser.add_argument("model", metavar="MODEL", help="a saved model or accumulator")
-    add_json(parser)
-    add_files(parser)
+def _add_studies(command: Callable[..., ArgumentParser]) -> None:
+    """`command` makes a command's parser from its function, its description and its usage."""
+    parser = command(commands.diagnose, "Check a model's assumptions.", "MODEL FILE... [options]")
+    _add_model(parser)
+    _add_json(parser)
+    _add_files(parser)
 
-    parser = command("plot", "Draw a model.", "MODEL [FILE...] -o IMAGE [options]")
+    parser = command(commands.plot, "Draw a model.", "MODEL [FILE...] -o IMAGE [options]")
+    _add_model(parser)
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a saved model or accumulator")
     add("-o", "--out", required=True, metavar="IMAGE", help="a .png, .svg or .pdf file")
     kinds = ("fit", "residuals", "qq", "coefficients", "ridge")
     add("--kind", choices=kinds, help="by default the first four, or without files coefficients")
     add("--x", metavar="COLUMN", help="the input to draw the fit along")
-    add_level(parser)
-    add_files(parser, "*")
+    _add_level(parser)
+    _add_files(parser, "*")
 
     usage = "FORMULA FILE... | MODEL [options]"
-    parser = command("ridge-path", "Score many ridge penalties in one pass.", usage)
+    parser = command(commands.ridge_path, "Score many ridge penalties in one pass.", usage)
     _add_subject(parser)
     parser.add_argument("--save", metavar="MODEL", help="write the best model to this JSON file")
 
-    parser = command("bias-variance", "Split the loss over penalties or models.", usage)
+    parser = command(commands.bias_variance, "Split the loss over penalties or models.", usage)
     _add_subject(parser)
     add = parser.add_argument_group("models, in place of penalties").add_argument
     add("--sizes", type=_sizes, metavar="1-5,8", help="fill {size} in the formula with each")
     add("--versus", action="append", metavar="FORMULA", help="also try this formula")
-    add("--alpha", type=number, metavar="NUMBER", help="the penalty of them all")
+    add("--alpha", type=_number, metavar="NUMBER", help="the penalty of them all")
     add = parser.add_argument_group("what is known").add_argument
-    add("--sigma", type=number, metavar="NUMBER", help="the noise's standard deviation")
+    add("--sigma", type=_number, metavar="NUMBER", help="the noise's standard deviation")
     add("--truth", action="store_true", default=None, help="the response is free of noise")
     add(
         "--test", action="append", metavar="FILE", help="with --truth, judge the fits on these rows"
@@ -158,10 +148,133 @@ def _add_studies(command: Callable[[str, str, str], ArgumentParser]) -> None:
 def _add_subject(parser: ArgumentParser) -> None:
     parser.add_argument("subject", metavar="FORMULA|MODEL", help="a saved model needs no files")
     parser.add_argument("--plot", metavar="IMAGE", help="draw it in a .png, .svg or .pdf file")
-    add_json(parser)
-    add_penalties(parser.add_argument_group("ridge").add_argument)
-    add_sums(parser, has_groups=False)
-    add_files(parser, "*")
+    _add_json(parser)
+    _add_penalties(parser.add_argument_group("ridge").add_argument)
+    _add_sums(parser, has_groups=False)
+    _add_files(parser, "*")
+
+
+def _add_files(parser: ArgumentParser, count: str = "+") -> None:
+    parser.add_argument(
+        "files", nargs=count, metavar="FILE", help="files, globs or folders; - is standard input"
+    )
+    add = parser.add_argument_group("text files (found from the file unless given)").add_argument
+    add("--sep", metavar="CHAR", help="the separator: a character, tab or space")
+    add("--decimal", metavar="CHAR", help="the decimal mark")
+    add("--thousands", metavar="CHAR", help="the mark between groups of digits")
+    add("--header", action=BooleanOptionalAction, help="whether the first row holds names")
+    add("--skip-rows", type=int, metavar="N", help="lines to skip at the top")
+    add("--na-values", type=_words, action="extend", metavar="A,B", help="what stands for missing")
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    add("--encoding", metavar="NAME", help="utf-8 by default")
+    add = parser.add_argument_group("running").add_argument
+    add("--threads", type=int, metavar="N", help="by default, one for each core")
+    add("--progress", action=BooleanOptionalAction, help="by default, a bar on a terminal")
+    add("--client", metavar="ADDRESS", help="a Dask scheduler whose workers can see the files")
+
+
+def _add_sums(parser: ArgumentParser, *, has_groups: bool = True) -> None:
+    add = parser.add_argument_group("rows").add_argument
+    add("--weights", metavar="COLUMN", help="the rows' weights")
+    add("--weight-kind", choices=("precision", "frequency"), help="precision by default")
+    add("--missing", choices=("drop", "raise"), help="rows with a missing value: drop by default")
+    add("--where", metavar="CONDITION", help="use only these rows, such as 'train == 1'")
+    if has_groups:
+        add("--by", metavar="COLUMN", help="fit a model for each group")
+    add("--solver", choices=("cholesky", "qr"), help="cholesky by default")
+    add("--folds", type=_count_or_column, metavar="N|COLUMN", help="the folds of cross-validation")
+    add("--seed", type=int, metavar="N", help="decides which rows fall in which fold")
+
+
+def _add_solving(parser: ArgumentParser, *, has_rows: bool = False) -> None:
+    add = parser.add_argument_group("standard errors and ridge").add_argument
+    if has_rows:
+        add("--cov", choices=list(COVARIANCES), help="robust errors")
+        add("--cluster", metavar="COLUMN", help="errors clustered by this column")
+    else:
+        add("--cov", choices=("classical",), help="give up a saved model's robust errors")
+    add("--alpha", type=_penalty, metavar="NUMBER|gcv|cv", help="the penalty, or how to choose it")
+    _add_penalties(add)
+
+
+def _add_penalties(add: Callable[..., object]) -> None:
+    add("--alphas", type=_numbers, metavar="A,B,C", help="the penalties to choose among")
+    add("--penalize-intercept", action="store_true", default=None, help="shrink the intercept too")
+    add("--standardize", action="store_true", default=None, help="penalise standardised slopes")
+
+
+def _add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print strict JSON")
+
+
+def _add_level(parser: ArgumentParser) -> None:
+    parser.add_argument("--level", type=_level, default=0.95, help="of intervals: 0.95 by default")
+
+
+def _add_report(parser: ArgumentParser) -> None:
+    _add_json(parser)
+    _add_level(parser)
+    add = parser.add_argument
+    add("--anova", type=int, choices=(1, 2, 3), help="also print this type of ANOVA by term")
+    add("--vif", action="store_true", help="also print each term's variance inflation")
+    add("--test", action="append", metavar="HYPOTHESIS", help="also test this, such as 'a = b'")
+
+
+def _add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a saved model or accumulator")
+
+
+def _add_new_rows(parser: ArgumentParser) -> None:
+    _add_model(parser)
+    _add_files(parser)
+    parser.add_argument("--weights", metavar="COLUMN", help="the weights of these rows")
+
+
+def _add_unseen(parser: ArgumentParser) -> None:
+    text = "at a level that the model never saw: raise by default"
+    parser.add_argument("--unseen", choices=("raise", "nan"), default="raise", help=text)
+
+
+def _add_repeats(parser: ArgumentParser) -> None:
+    parser.add_argument("--allow-repeats", action="store_true", help="let a file count twice")
+
+
+def _formula(text: str) -> str:
+    """Outside quotes, a shell splits a formula and turns its ~ into the home folder."""
+    if "~" not in text:
+        raise ArgumentTypeError(
+            f"{text[:60]!r} has no ~. The formula comes first and in quotes, as in 'y ~ x'"
+        )
+    return text
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def _level(text: str) -> float:
+    if not 0 < (level := _number(text)) < 1:
+        raise ArgumentTypeError(f"must be between 0 and 1, such as 0.95, not {text}")
+    return level
+
+
+def _penalty(text: str) -> float | str:
+    return text if text in ("gcv", "cv") else _number(text)
+
+
+def _numbers(text: str) -> list[float]:
+    return [_number(each) for each in text.split(",")]
+
+
+def _words(text: str) -> list[str]:
+    return text.split(",")
+
+
+def _count_or_column(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
 
 
 def _sizes(text: str) -> list[int]:

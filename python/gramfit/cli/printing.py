@@ -33,14 +33,12 @@ def show(text: str) -> None:
 def show_result(result: Any, flags: Namespace, notes: Sequence[str], model: str) -> None:
     """Prints what a command found, with the notes of the model that it used."""
     if flags.json:
-        show(as_json(_with_notes(result.to_dict(), notes)))
+        members = result.to_dict()
+        members["notes"] = list(dict.fromkeys([*members.get("notes", ()), *notes]))
+        show(as_json(members))
     else:
         show(str(result))
         note_all(notes, model)
-
-
-def _with_notes(members: dict[str, Any], notes: Sequence[str]) -> dict[str, Any]:
-    return members | {"notes": list(dict.fromkeys([*members.get("notes", ()), *notes]))}
 
 
 def as_json(value: Any) -> str:

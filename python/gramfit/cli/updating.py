@@ -14,9 +14,8 @@ from ..data.writing import Snapshot, locked
 from ..errors import DataError
 from ..formatting import plural
 from ..options import READING, SOLVING, SUMMING
-from .flags import given_options
-from .models import accumulator_of, fit_like
-from .outputs import check_saving, named_files
+from .commands import accumulator_of, fit_like, given_options
+from .files import check_saving, named_files
 from .printing import note, report, show
 
 

@@ -1,4 +1,4 @@
-"""Checks on the files that commands write, made before the work."""
+"""The files of commands: the saved models that they read, and checks on what they will write."""
 
 from __future__ import annotations
 
@@ -7,6 +7,10 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from ..api.accumulator import Accumulator
+from ..api.groups import Groups
+from ..api.loading import load
+from ..api.model import Model
 from ..data.overwriting import is_saved_model
 from ..data.paths import expand
 from ..data.writing import atomic_write, descriptor_of, refuse_to_overwrite
@@ -14,6 +18,23 @@ from ..errors import DataError
 from ..extras import require
 
 _IMAGE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+def load_model(path: str) -> Model | Groups:
+    saved = load(path)
+    result = saved.fit() if isinstance(saved, Accumulator) else saved
+    return result if isinstance(result, Groups) else one_model(result, path)
+
+
+def load_one_model(path: str) -> Model:
+    return one_model(load_model(path), path)
+
+
+def one_model(result: Any, path: str) -> Model:
+    if not isinstance(result, Model):
+        each = "group" if isinstance(result, Groups) else "response"
+        raise DataError(f"{path} holds a model for each {each}, but this takes one model.")
+    return result
 
 
 def named_files(files: Sequence[str]) -> list[str]:
