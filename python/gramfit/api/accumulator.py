@@ -191,7 +191,8 @@ class Accumulator:
         Saving over the file that it was loaded from is an error if that has changed since, because
         another job's rows would be lost. `gramfit.locked` makes jobs take turns.
         """
-        from ..saved import Unsolved, save
+        from ..saved import save
+        from ..saved.document import Unsolved
 
         sample = self._share()
         settings: dict[str, Any] = {"allow_repeats": self._allow_repeats}

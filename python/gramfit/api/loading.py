@@ -15,7 +15,7 @@ from .model import Model
 from .results import public
 
 if TYPE_CHECKING:
-    from ..saved import Saveable
+    from ..saved.document import Saveable
 
 _Kind = TypeVar("_Kind", Model, Groups, Accumulator)
 

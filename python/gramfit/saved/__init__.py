@@ -1,6 +1,65 @@
-"""Saving and loading. docs/saved-format.md describes the format."""
+"""The saved file: versioned JSON with a checksum. docs/saved-format.md describes it."""
 
-from .document import Saveable, Unsolved
-from .file import checksum, load, save
+from __future__ import annotations
 
-__all__ = ["Saveable", "Unsolved", "checksum", "load", "save"]
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..data.overwriting import protect_data
+from ..data.writing import atomic_write
+from ..errors import DataError
+from .document import Saveable, build, describe
+from .records import Document
+from .values import UnknownFeatureError, decode, encode, require
+from .version1 import migrate
+
+VERSION = 2
+
+_Made = TypeVar("_Made")
+
+
+def checksum(content: Any) -> str:
+    """Blind to white space and the order of keys, which a JSON tool may change."""
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def save(item: Saveable, path: str | os.PathLike[str]) -> None:
+    described = describe(item)
+    protect_data(path, [each.name for each in described.files])
+    content = encode(described)
+    document = {"format": "gramfit", "version": VERSION, "sha256": checksum(content), **content}
+    with atomic_write(path) as file:
+        file.write(json.dumps(document, allow_nan=False).encode() + b"\n")
+
+
+def load(path: str | os.PathLike[str], make: Callable[[Saveable], _Made]) -> _Made:
+    """`make` of what was saved. A fault that it finds is reported as damage, too."""
+    name = repr(os.fspath(path))
+    with open(os.path.expanduser(path), "rb") as file:
+        # A data file given by mistake may be far larger than memory.
+        is_json = b"{" in file.peek(64)[:64]
+        try:
+            content = json.loads(file.read()) if is_json else None
+        except (ValueError, RecursionError) as error:
+            raise DataError(f"{name} is damaged, or is not a saved gramfit file: {error}") from None
+    if not isinstance(content, dict) or content.pop("format", None) != "gramfit":
+        raise DataError(f"{name} is not a saved gramfit model or accumulator")
+    version = content.pop("version", None)
+    try:
+        require(type(version) is int and version >= 1, "it has no valid version")
+        if version > VERSION:
+            raise UnknownFeatureError(f"format version {version}")
+        is_intact = content.pop("sha256", None) == checksum(content)
+        require(is_intact, "its content does not match its checksum")
+        return make(build(decode(migrate(content) if version == 1 else content, Document, "")))
+    except UnknownFeatureError as feature:
+        raise DataError(
+            f"{name} uses {feature}, which this gramfit does not have. Upgrade gramfit to load it."
+        ) from None
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise DataError(f"{name} is damaged: {fault}") from None

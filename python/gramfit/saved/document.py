@@ -1,21 +1,27 @@
-"""What a saved file holds, and how that becomes a model, groups or an accumulator."""
+"""A model, groups or an accumulator to records and back, with checks that the core omits."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
 
-from ..covariance import COVARIANCES
+from .. import _core
+from ..covariance import CLASSICAL, COVARIANCES
 from ..data import fingerprints
-from ..estimators.estimate import Estimate
+from ..errors import DataError
+from ..estimators.estimate import Coefficients, Estimate, restore
 from ..estimators.groups import GroupEstimates
+from ..estimators.registry import ESTIMATORS
 from ..estimators.sample import Sample
-from ..options import ARRAYS_ONLY, SUMMING, text_of
-from .fit import FitRecord, build_fit, describe_fit
-from .records import FileRecord, SpecificationRecord, SumsRecord
-from .specification import build_specification, describe_specification
+from ..formula.specification import Specification
+from ..options import ARRAYS_ONLY, SOLVING, SUMMING, checked, text_of
+from ..plan import Plan, Term
+from . import records
+from .records import Document, FitRecord, PlanRecord
 from .sums import build_arrays, describe_sums
-from .values import UnknownFeatureError, require
+from .values import UnknownFeatureError, copy_as, require, require_known
 
 
 class Unsolved(NamedTuple):
@@ -28,54 +34,145 @@ class Unsolved(NamedTuple):
 Saveable: TypeAlias = Estimate | GroupEstimates | Unsolved
 
 
-@dataclass(frozen=True)
-class Document:
-    """The top-level record. `settings` are the keywords of an accumulator's constructor."""
-
-    kind: Literal["model", "groups", "accumulator"]
-    coefficients: tuple[tuple[str, float], ...]
-    specification: SpecificationRecord | None = None
-    sums: SumsRecord | None = None
-    files: tuple[FileRecord, ...] = ()
-    fit: FitRecord | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-
-
 def describe(item: Saveable) -> Document:
     rows: dict[str, Any] = {}
     if (sample := item.sample) is not None:
-        rows["specification"] = describe_specification(sample.spec)
+        rows["specification"] = _describe_specification(sample.spec)
         rows["sums"] = describe_sums(sample)
-        rows["files"] = tuple(FileRecord(*each) for each in sample.files)
+        rows["files"] = tuple(records.FileRecord(*each) for each in sample.files)
     if isinstance(item, Unsolved):
         settings = item.settings | vars(text_of(item.settings))
         given = {name: value for name, value in settings.items() if value is not None}
         return Document("accumulator", (), **rows, settings=given)
     if isinstance(item, GroupEstimates):
-        return Document("groups", (), **rows, fit=describe_fit(item))
+        return Document("groups", (), **rows, fit=_describe_fit(item))
     coefficients = tuple(zip(item.coding.names, item.coef.tolist(), strict=True))
-    return Document("model", coefficients, **rows, fit=describe_fit(item))
+    return Document("model", coefficients, **rows, fit=_describe_fit(item))
 
 
 def build(document: Document) -> Saveable:
     """Raises ValueError or TypeError if the parts do not suit one another."""
-    known = SUMMING | ARRAYS_ONLY | {"formula", "allow_repeats"}
-    for name in sorted(document.settings.keys() - known):
-        raise UnknownFeatureError(f"the option {name!r:.40}")
+    require_known(document.settings, SUMMING | ARRAYS_ONLY | {"formula", "allow_repeats"}, "option")
     sample = build_sample(document)
     if document.kind == "accumulator":
         return Unsolved(sample, document.settings)
     if sample is None or document.fit is None:
         raise ValueError("it has no sums or no fit")
-    return build_fit(document.fit, sample, document.kind == "groups")
+    return _build_fit(document.fit, sample, document.kind == "groups")
 
 
 def build_sample(document: Document) -> Sample | None:
     if document.specification is None or document.sums is None:
         require(not (document.specification or document.sums), "it has only a part of its sums")
         return None
-    spec = build_specification(document.specification)
-    if spec.cov not in COVARIANCES:
-        raise UnknownFeatureError(f"the covariance {spec.cov!r:.40}")
+    spec = _build_specification(document.specification)
     files = tuple(fingerprints.FileRecord(**vars(each)) for each in document.files)
     return Sample.from_arrays(spec, build_arrays(document.sums, spec.plan), files)
+
+
+def _describe_fit(item: Estimate | GroupEstimates) -> FitRecord:
+    covariance = None
+    if item.scores is not None:
+        counts, rows, _ = item.scores.reduced(item.solutions).to_arrays()
+        covariance = records.CovarianceRecord(item.covariance.name, counts, *rows)
+    return copy_as(
+        FitRecord,
+        item.plan,
+        estimator=item.estimator.name,
+        options=item.estimator.options,
+        response=item.response,
+        coefficients=records.CoefficientsRecord(*item.coefficients),
+        covariance=covariance,
+    )
+
+
+def _build_fit(fit: FitRecord, sample: Sample, is_grouped: bool) -> Estimate | GroupEstimates:
+    plan = sample.spec.plan
+    require(0 <= fit.response < plan.response_count, "it does not say which response was fitted")
+    kinds = {each.name: each for each in ESTIMATORS}
+    require_known([fit.estimator], kinds, "estimator")
+    require_known(fit.options, SOLVING, "option")
+    estimator = kinds[fit.estimator].from_options(checked(fit.options, SOLVING, "the estimator"))
+    if estimator is None:
+        raise ValueError("its options do not suit its estimator")
+    coefficients = Coefficients(**vars(fit.coefficients)) if fit.coefficients else None
+    covariance, scores = CLASSICAL, None
+    if (saved := fit.covariance) is not None:
+        require_known([saved.kind], COVARIANCES, "covariance")
+        covariance = COVARIANCES[saved.kind]
+        scores = saved.counts, (saved.lengths, saved.columns, saved.values), True
+    solved = (sample, estimator, fit.response, coefficients, covariance, scores)
+    if not is_grouped:
+        return restore(*solved, own_plan(fit, plan))
+    require(plan.group is not None, "its sums have no groups")
+    return GroupEstimates(*solved)
+
+
+def own_plan(fit: FitRecord, plan: Plan) -> Plan:
+    """A refitted model has fewer terms than its sums."""
+    _check_terms(fit.terms, plan)
+    terms = tuple(copy_as(Term, each) for each in fit.terms)
+    return replace(plan, formula=fit.formula, intercept=fit.intercept, terms=terms)
+
+
+def _describe_specification(spec: Specification) -> records.SpecificationRecord:
+    plan = spec.plan
+    if any(step.operation == "call" for step in plan.steps):
+        raise DataError(
+            "a basis that calls your own function cannot be saved, because loading runs no code. "
+            "Use a basis from gramfit.basis, compute the columns beforehand, or use pickle."
+        )
+    by = () if plan.group is None else (plan.group,)
+    clusters = () if plan.cluster is None else (plan.cluster,)
+    record = copy_as(PlanRecord, plan, by=by, clusters=clusters)
+    return copy_as(
+        records.SpecificationRecord, spec, plan=record, solver="qr" if spec.qr else "cholesky"
+    )
+
+
+def _build_specification(record: records.SpecificationRecord) -> Specification:
+    plan = _build_plan(record.plan)
+    spec = copy_as(Specification, record, plan=plan, qr=record.solver == "qr")
+    require((plan.formula is None) != (spec.columns is None), "it has no formula and no X")
+    for names in (spec.columns or (), spec.predictors, spec.responses):
+        require(len(set(names)) == len(names), "a column is named twice")
+    require_known([spec.cov], COVARIANCES, "covariance")
+    return spec
+
+
+def _build_plan(record: PlanRecord) -> Plan:
+    for step in record.steps:
+        require(step.operation != "call", "it calls a function")
+        if not _core.has_operation(step.operation):
+            raise UnknownFeatureError(f"the function {step.operation!r:.40}")
+    require(len(record.column_names) == len(record.columns), "its columns and names do not match")
+    require(1 <= record.response_count <= len(record.columns), "it has no response")
+    _check_terms(record.terms, record)
+    group = _only(record.by, "groups by several columns")
+    cluster = _only(record.clusters, "clusters in several ways")
+    plan = copy_as(Plan, record, group=group, cluster=cluster)
+    levels = [slot for slot, each in enumerate(plan.inputs) if each.role == "level"]
+    for slot in (plan.group, plan.cluster, plan.fold):
+        require(slot is None or slot in levels, "a group is not a column of levels")
+    return plan
+
+
+def _only(slots: tuple[int, ...], feature: str) -> int | None:
+    if len(slots) > 1:
+        raise UnknownFeatureError(feature)
+    return slots[0] if slots else None
+
+
+def _check_terms(terms: Sequence[records.TermRecord], plan: Plan | PlanRecord) -> None:
+    predictors = range(1, len(plan.columns) - plan.response_count + 1)
+    for term in terms:
+        counts = [count for _, count in term.variables]
+        require(
+            counts
+            and min(counts) >= 0
+            and math.prod(filter(None, counts)) == len(term.columns)
+            and counts.count(0) == len(term.factors) == len(set(term.factors))
+            and all(j in predictors if any(counts) else j == 0 for j in term.columns)
+            and all(0 <= j < len(plan.factors) for j in term.factors),
+            f"the term {term.name!r:.80} does not suit its columns",
+        )

@@ -1,4 +1,4 @@
-"""The records of a saved file, apart from the fit's. docs/saved-format.md explains each field.
+"""The records of a saved file. docs/saved-format.md explains each field.
 
 Files outlive the code, so no field here is ever renamed or given another meaning or default.
 A new feature adds a field whose default means that the feature is not in use.
@@ -135,3 +135,44 @@ class FileRecord:
     name: str
     fingerprint: str
     marks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CoefficientsRecord:
+    starts: NDArray[np.int64]
+    values: NDArray[np.float64]
+    alphas: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class CovarianceRecord:
+    kind: str
+    counts: NDArray[np.int64]
+    lengths: NDArray[np.int32]
+    columns: NDArray[np.int32]
+    values: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class FitRecord:
+    intercept: bool
+    terms: tuple[TermRecord, ...]
+    estimator: str
+    options: dict[str, Any] = field(default_factory=dict)
+    formula: str | None = None
+    response: int = 0
+    coefficients: CoefficientsRecord | None = None
+    covariance: CovarianceRecord | None = None
+
+
+@dataclass(frozen=True)
+class Document:
+    """The top-level record. `settings` are the keywords of an accumulator's constructor."""
+
+    kind: Literal["model", "groups", "accumulator"]
+    coefficients: tuple[tuple[str, float], ...]
+    specification: SpecificationRecord | None = None
+    sums: SumsRecord | None = None
+    files: tuple[FileRecord, ...] = ()
+    fit: FitRecord | None = None
+    settings: dict[str, Any] = field(default_factory=dict)

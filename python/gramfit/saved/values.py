@@ -7,13 +7,14 @@ import dataclasses
 import math
 import types
 import typing
+from collections.abc import Callable, Container, Iterable
 from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import numpy as np
 
 _Made = TypeVar("_Made")
-_hints = cache(typing.get_type_hints)
+_hints: Callable[[Any], dict[str, Any]] = cache(typing.get_type_hints)
 
 
 class UnknownFeatureError(Exception):
@@ -25,10 +26,27 @@ def require(condition: object, fault: str) -> None:
         raise ValueError(fault)
 
 
+def require_known(names: Iterable[str], known: Container[str], noun: str) -> None:
+    for name in sorted(names):
+        if name not in known:
+            raise UnknownFeatureError(f"the {noun} {name!r:.40}")
+
+
 def copy_as(kind: type[_Made], source: Any, **given: Any) -> _Made:
-    """The dataclass `kind` with the `given` fields, and those others that `source` has too."""
-    names = (field.name for field in dataclasses.fields(kind))  # type: ignore[arg-type]
-    return kind(**{name: getattr(source, name) for name in names if hasattr(source, name)} | given)
+    """The dataclass `kind` with the `given` fields, and those others that `source` has too.
+
+    A field that holds dataclasses gets copies too, of the class that `kind` declares for it.
+    """
+    for name, hint in _hints(kind).items():
+        if name in given or not hasattr(source, name):
+            continue
+        value = getattr(source, name)
+        if dataclasses.is_dataclass(value):
+            value = copy_as(hint, value)
+        elif isinstance(value, tuple) and value and dataclasses.is_dataclass(value[0]):
+            value = tuple(copy_as(get_args(hint)[0], each) for each in value)
+        given[name] = value
+    return kind(**given)
 
 
 def _is_default(value: Any, field: dataclasses.Field[Any]) -> bool:

@@ -11,7 +11,8 @@ from unicodedata import is_normalized
 import numpy as np
 from numpy.typing import NDArray
 
-from .document import Document, build_sample
+from .document import build_sample
+from .records import Document
 from .sums import TableShape, split_arrays
 from .values import decode, encode, require
 from .version1_fit import migrate_covariance, migrate_fit

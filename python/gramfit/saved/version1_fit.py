@@ -18,7 +18,8 @@ from .._core.types import SparseArrays
 from ..estimators.sample import Sample
 from ..formula.coding import Coding
 from ..plan import Floats, Plan
-from .fit import CovarianceRecord, FitRecord, own_plan
+from .document import own_plan
+from .records import CovarianceRecord, FitRecord
 from .values import decode, encode, require
 
 _LARGE_FACTOR = 50
@@ -65,7 +66,8 @@ def migrate_covariance(old: dict[str, Any], fit: dict[str, Any], sample: Sample)
 def _each_group(sums: _core.Sums, is_grouped: bool) -> Iterator[tuple[str, _core.Sums]]:
     if not is_grouped:
         yield "", sums
-    for position, label in enumerate(sums.groups if is_grouped else ()):
+        return
+    for position, label in enumerate(sums.groups):
         yield label, sums.group(position)
 
 
