@@ -46,6 +46,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
+        """The columns' names, in order."""
         return list(self._columns)
 
     @property
@@ -74,6 +75,7 @@ class Table:
         return iter(self._columns)
 
     def row(self, label: Any) -> dict[str, Any]:
+        """The row with this label, as a dict by column."""
         labels = self.labels
         if label not in labels:
             raise KeyError(f"the table has no row {label!r}")
@@ -102,11 +104,11 @@ class Table:
         return {name: formatting.strict_json(self[name]) for name in self}
 
     def to_text(self, max_rows: int | None = 60) -> str:
-        """Past `max_rows`, only the first and last rows show."""
+        """The table for 80 columns. Past `max_rows`, only the first and last rows show."""
         cells = self._cells(max_rows)
         widths = [max(map(formatting.display_width, column)) for column in cells]
         # Labels that leave no room for the numbers get a line of their own.
-        excess = sum(widths) + len(_GAP) * (len(widths) - 1) - formatting.WIDTH
+        excess = _line_width(widths) - formatting.WIDTH
         label = len(self._index) - 1
         for _ in self._index:
             widest = widths.index(max(widths[: label + 1]))
@@ -121,20 +123,19 @@ class Table:
                 if padding < 0:
                     lines += formatting.wrap([line + cell], _GAP)
                     line = " " * (formatting.display_width(line) + width)
+                elif position <= label:
+                    line += cell + " " * padding
                 else:
-                    line += (
-                        cell.ljust(len(cell) + padding)
-                        if position <= label
-                        else " " * padding + cell
-                    )
+                    line += " " * padding + cell
                 line += _GAP
             lines.append(line.rstrip())
-        lines.insert(1, "-" * (sum(widths) + len(_GAP) * (len(widths) - 1)))
+        lines.insert(1, "-" * _line_width(widths))
         for note in self.notes:
             lines += formatting.wrap(formatting.printable(note).split(" "))
         return "\n".join(lines)
 
     def to_html(self, max_rows: int | None = 60) -> str:
+        """As `to_text`, for a notebook or a web page."""
         from html import escape
 
         def render(row: Sequence[str], tag: str) -> str:
@@ -155,7 +156,7 @@ class Table:
     def text_width(self, max_rows: int | None = 60) -> int:
         """The width that the table needs to keep each row on one line."""
         widths = [max(map(formatting.display_width, column)) for column in self._cells(max_rows)]
-        return sum(widths) + len(_GAP) * (len(widths) - 1)
+        return _line_width(widths)
 
     def _cells(self, max_rows: int | None) -> list[list[str]]:
         """Each column as text, under its heading."""
@@ -191,6 +192,10 @@ class Table:
 
     def _repr_html_(self) -> str:
         return self.to_html()
+
+
+def _line_width(widths: Sequence[int]) -> int:
+    return sum(widths) + len(_GAP) * (len(widths) - 1)
 
 
 def read_only(values: Floats) -> Floats:

@@ -6,10 +6,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import TypeAlias
 
-from .. import formatting
 from ..estimators.estimate import Estimate
 from ..estimators.groups import GroupEstimates
+from ..formatting import WIDTH, format_number, printable, without_mathematics, wrap
 from ..inference.anova import overall
 from ..inference.coefficients import of_groups, of_model
 from ..inference.statistics import Statistics
@@ -40,58 +41,41 @@ class _Line:
     indent: str = ""
     strong: bool = False
 
-    def to_text(self) -> str:
-        return "\n".join(
-            formatting.wrap(map(formatting.printable, self.pieces), self.indent, self.gap)
-        )
+    def to_text(self, max_rows: int | None) -> str:
+        return "\n".join(wrap(map(printable, self.pieces), self.indent, self.gap))
 
-    def to_html(self) -> str:
+    def to_html(self, max_rows: int | None) -> str:
         gap = " " if self.gap == " " else " &emsp; "
-        body = gap.join(escape(formatting.printable(piece)) for piece in self.pieces)
+        body = gap.join(escape(printable(piece)) for piece in self.pieces)
         return f"<p><strong>{body}</strong></p>" if self.strong else f"<p>{body}</p>"
 
 
-@dataclass(frozen=True)
 class _Coefficients:
     """Their table, with only what applies. Text leaves out the intervals if names need the room."""
 
-    table: Table
-    has_errors: bool
-
-    def _shown(self) -> Table:
-        return self.table if self.has_errors else self.table.without("se", "t", "p", "low", "high")
+    def __init__(self, table: Table, has_errors: bool) -> None:
+        self.table = table if has_errors else table.without("se", "t", "p", "low", "high")
 
     def to_text(self, max_rows: int | None) -> str:
-        table = self._shown()
-        fits = table.text_width(max_rows) <= formatting.WIDTH
-        return (table if fits else table.without("low", "high")).to_text(max_rows)
+        fits = self.table.text_width(max_rows) <= WIDTH
+        return (self.table if fits else self.table.without("low", "high")).to_text(max_rows)
 
     def to_html(self, max_rows: int | None) -> str:
-        return self._shown().to_html(max_rows)
+        return self.table.to_html(max_rows)
 
 
 def _sentence(words: str, strong: bool = False) -> _Line:
     return _Line(words.split(" "), indent="  ", strong=strong)
 
 
-def _render(
-    sections: Sequence[Sequence[_Line | _Coefficients | Table]], max_rows: int | None
-) -> Summary:
-    plain, html = [], []
-    for section in sections:
-        if not section:
-            continue
-        lines = []
-        for block in section:
-            if not isinstance(block, _Line):
-                lines.append(block.to_text(max_rows))
-                html.append(block.to_html(max_rows))
-            else:
-                lines.append(block.to_text())
-                html.append(block.to_html())
-        plain.append("\n".join(lines))
-    summary = Summary("\n\n".join(plain))
-    summary.html = formatting.without_mathematics("".join(html))
+_Section: TypeAlias = Sequence[_Line | _Coefficients | Table]
+
+
+def _render(sections: Sequence[_Section], max_rows: int | None) -> Summary:
+    texts = ["\n".join(block.to_text(max_rows) for block in each) for each in sections if each]
+    html = "".join(block.to_html(max_rows) for each in sections for block in each)
+    summary = Summary("\n\n".join(texts))
+    summary.html = without_mathematics(html)
     return summary
 
 
@@ -106,17 +90,11 @@ def _equation(model: Statistics) -> Iterator[str]:
     yield f"{model.response} =" + ("" if terms else " 0")
     for index, (value, name) in enumerate(shown):
         sign = ("- " if value < 0 else "+ ") if index else "-" * (value < 0)
-        yield f"{sign}{formatting.format_number(abs(value))}{name}"
+        yield f"{sign}{format_number(abs(value))}{name}"
     if len(shown) < len(terms):
         yield f"+ {len(terms) - len(shown):,} more terms"
     if plan.offset is not None:
         yield f"+ {model._estimate.sample.spec.name_of(plan.offset)}"
-
-
-def _figures(figures: dict[str, float], digits: int) -> _Line:
-    return _Line(
-        [f"{k} = {formatting.format_number(v, digits)}" for k, v in figures.items()], "    "
-    )
 
 
 def _title(fitted: Estimate | GroupEstimates) -> str:
@@ -130,18 +108,19 @@ def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
     # Digits that tell a good fit from a perfect one.
     digits = 4 if not 0.999 < model.r2 < 1 else min(2 - math.floor(math.log10(1 - model.r2)), 12)
     fit = [
-        f"S = {formatting.format_number(model.sigma, 6)}",
+        f"S = {format_number(model.sigma, 6)}",
         f"{r2} = {model.r2:.{digits}f}".replace("nan", "NaN"),
         f"adjusted R² = {model.r2_adj:.{digits}f}".replace("nan", "NaN"),
     ]
-    likelihood = {"log-likelihood": model.loglik, "AIC": model.aic, "BIC": model.bic}
+    criteria = {"log-likelihood": model.loglik, "AIC": model.aic, "BIC": model.bic}
+    likelihood = [f"{name} = {format_number(value, 6)}" for name, value in criteria.items()]
     anova = overall(model).without(*(() if has_errors else ("f", "p")))
     return _render(
         [
             [_sentence(_title(estimate), strong=True)],
             [_Line(list(_equation(model)), indent="    ")],
             [_Coefficients(of_model(model, level), has_errors)],
-            [_Line(fit, "    "), _figures(likelihood, 6)],
+            [_Line(fit, "    "), _Line(likelihood, "    ")],
             [_sentence("Analysis of variance", strong=True), anova],
             [_sentence(note) for note in notes.on_model(model)],
         ],
