@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <list>
+#include <span>
 
 #include "bindings/bindings.hpp"
 #include "columns/array_source.hpp"
@@ -61,8 +62,10 @@ NumberColumn describe(const py::dtype& dtype) {
 Index borrow_levels(const py::tuple& pair, Borrowed& borrowed, Batch& batch) {
   const auto codes = pair[0].cast<py::array_t<std::int32_t, py::array::c_style>>();
   const auto& labels = borrowed.labels.emplace_back(pair[1].cast<std::vector<std::string>>());
-  if (std::any_of(codes.data(), codes.data() + codes.size(),
-                  [&](std::int32_t code) { return code >= std::ssize(labels); })) {
+  std::int32_t largest = -1;
+  for (const std::int32_t code : std::span(codes.data(), codes.size()))
+    largest = std::max(largest, code);
+  if (largest >= std::ssize(labels)) {
     throw DataError("a category's code has no label");
   }
   batch.columns.emplace_back(LevelColumn{codes.data(), &labels});

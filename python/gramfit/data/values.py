@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from .. import _core
 from ..plan import Kind
 
+_FIRST_CODES = 1 << 14
+"""These nearly always show every label, which spares a look at the rest."""
+
 
 class Levels(NamedTuple):
     """Text, as codes into labels that are all in use. A code of -1 is missing."""
@@ -85,7 +88,9 @@ def look_up(table: NDArray[Any], codes: NDArray[Any]) -> Masked:
 def relabel(codes: NDArray[Any], labels: Sequence[str | None]) -> Levels:
     """Levels without the labels that are unused, or None, which stands for missing."""
     used = np.zeros(len(labels) + 1, bool)
-    used[codes] = True
+    used[codes[:_FIRST_CODES]] = True
+    if not used[:-1].all():
+        used[codes] = True
     in_use = np.flatnonzero(used[:-1]).tolist()
     kept = {code: label for code in in_use if (label := labels[code]) is not None}
     if len(kept) == len(labels):
