@@ -78,6 +78,7 @@ std::shared_ptr<Plan> read_plan(const py::object& given) {
   }
   for (const py::handle step : given.attr("steps")) plan->steps.push_back(read_step(step));
   plan->columns = field<std::vector<Index>>(given, "columns");
+  plan->response_count = field<Index>(given, "response_count");
   plan->column_names = field<std::vector<std::string>>(given, "column_names");
   for (const py::handle factor : given.attr("factors")) {
     plan->level_slots.push_back({field<Index>(factor, "slot"), field<std::string>(factor, "name")});

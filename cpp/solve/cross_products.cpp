@@ -29,7 +29,8 @@ void visit_cell(const Trapezoid& shape, const double* values, const Side& left, 
     const Index row = left.block.positions[i] + left_offset;
     const Index a = left.places[i];
     const DoubleDouble row_gap = left.gaps == nullptr ? DoubleDouble{} : left.gaps[row];
-    for (std::size_t j = same ? i : 0; j < right.block.columns.size(); ++j) {
+    const std::size_t end = same && a >= shape.height() ? i + 1 : right.block.columns.size();
+    for (std::size_t j = same ? i : 0; j < end; ++j) {
       const Index column = right.block.positions[j] + right_offset;
       const Index b = right.places[j];
       const DoubleDouble gap = right.gaps == nullptr ? DoubleDouble{} : right.gaps[column];
@@ -91,7 +92,7 @@ void for_each_product(const Moments& moments, const TermColumns& left,
 CrossProducts::CrossProducts(const Moments& moments, const Arrangement& arrangement,
                              const std::vector<double>& origin)
     : size(arrangement.size()),
-      gram(size),
+      gram(size, moments.plan().dense_shape.has_diagonal() ? arrangement.slope_count() : size),
       level_sums(arrangement.level_count(), size),
       level_weights(arrangement.level_count()) {
   std::vector<DoubleDouble> gap_list;
@@ -131,7 +132,8 @@ void CrossProducts::measure(const Moments& moments, const Arrangement& arrangeme
     if (!std::isfinite(own)) throw DataError("the sums are damaged: no rows could have given them");
     norms[j] = std::sqrt(std::max({0.0, own, column == 0 ? 0 : moments.at(column, column).high}));
     if (own > 0 && std::sqrt(own) > rounding_noise * norms[j]) continue;
-    for (Index i = 0; i < size; ++i) gram.set(i, j, {});
+    for (Index i = 0; i < (j < gram.height() ? size : gram.height()); ++i) gram.set(i, j, {});
+    gram.set(j, j, {});
     for (Index level = 0; level < level_sums.rows(); ++level) level_sums[level].set(j, {});
   }
 }
@@ -149,7 +151,7 @@ void CrossProducts::centre(const DoubleDoubleMatrix& level_means) {
   for (Index level = 0; level < level_means.rows(); ++level) {
     const ConstDoubleDoubleRow mean = level_means[level];
     for (Index i = 0; i < size; ++i) {
-      if (mean.high[i] != 0) add_scaled(gram[i], -mean[i], level_sums[level], i, size);
+      if (mean.high[i] != 0) gram.add_to_row(i, -mean[i], level_sums[level]);
     }
   }
   gram.complete();

@@ -21,7 +21,7 @@ struct CrossProducts {
   void centre(const DoubleDoubleMatrix& level_means);
 
   Index size;
-  DoubleDoubleSymmetric gram;
+  DoubleDoubleSymmetric gram;  // of many responses it holds just the squares
   DoubleDoubleMatrix level_sums;
   std::vector<DoubleDouble> level_weights;
   std::vector<double> norms;  // what each column's rounding errors are relative to

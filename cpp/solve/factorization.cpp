@@ -34,7 +34,7 @@ Factorization::Factorization(const DoubleDoubleSymmetric& gram, std::span<const 
 void Factorization::for_each_row_of_root(const DoubleDoubleSymmetric& gram,
                                          std::span<const double> norms, const Schedule& schedule,
                                          const std::function<void(DoubleDoubleRow)>& visit) {
-  const Index size = gram.size();
+  const Index size = gram.height();
   DoubleDoubleSymmetric rest = gram;
   const auto share_left = [&](Index j) {
     const double squares = norms.empty() ? gram[j].high[j] : norms[j] * norms[j];

@@ -3,6 +3,7 @@
 
 #include "accumulate/range.hpp"
 #include "solve/cross_products.hpp"
+#include "solve/normal_equations.hpp"
 #include "solve/solution.hpp"
 
 namespace gramfit {
@@ -67,7 +68,7 @@ void penalize(CrossProducts& products, const Design& design, std::span<const dou
   products.level_weights[0] = products.level_weights[0] + DoubleDouble{penalty[0]};
   add_scaled(products.level_sums[0], {penalty[0]}, row[0], 0, products.size);
   for (Index j = 0; j < products.size; ++j) {
-    add_scaled(products.gram[j], row[0][j] * DoubleDouble{penalty[0]}, row[0], j, products.size);
+    products.gram.add_to_row(j, row[0][j] * DoubleDouble{penalty[0]}, row[0]);
   }
 }
 
@@ -115,24 +116,6 @@ bool absorption_stands(const Design& design) {
     if (arrangement.slope_columns[j] < arrangement.level_columns.back()) return false;
   }
   return true;
-}
-
-// Gives the least value of the penalised sum of squares.
-DoubleDouble find_slopes(Solution& solution, const DoubleDoubleSymmetric& gram) {
-  const Factorization& factorization = solution.design->factorization;
-  const Index count = factorization.size();
-  const Index position = solution.position();
-  solution.slopes = DoubleDoubleMatrix(3, gram.size());
-  const DoubleDoubleRow slopes = solution.slopes[0];
-  const DoubleDoubleRow moments = solution.slopes[1];
-  const DoubleDoubleRow rest = solution.slopes[2];
-  for (Index j = 0; j < count; ++j) moments.set(j, gram[j][position]);
-  for (int step = 0; step < (factorization.rounded() ? 2 : 1); ++step) {
-    factorization.add_solution(step == 0 ? moments : rest, slopes);
-    for (Index j = 0; j < count; ++j) rest.set(j, moments[j]);
-    gram.add_product(rest, -1, slopes, count);
-  }
-  return gram[position][position] - dot(slopes, moments, count) - dot(slopes, rest, count);
 }
 
 DoubleDouble total_squares(const Moments& moments, Index column, bool centred) {
@@ -189,10 +172,11 @@ std::shared_ptr<Design> new_design(const Sums& sums, const Moments& moments,
   return design;
 }
 
-void complete(Solution& solution, const DoubleDoubleSymmetric& gram, const Moments& moments,
+void complete(Solution& solution, const NormalEquations& equations, const Moments& moments,
               std::span<const double> penalty) {
   const Design& design = *solution.design;
-  DoubleDouble sse = find_slopes(solution, gram);
+  solution.slopes = equations.start(solution.position());
+  DoubleDouble sse = equations.solve(design.factorization, solution.slopes, solution.position());
   const ConstDoubleDoubleRow slopes = std::as_const(solution.slopes)[0];
   for (Index level = 0; level < design.level_count(); ++level) {
     solution.effects.push_back(best_effect(solution, level));
@@ -206,6 +190,24 @@ void complete(Solution& solution, const DoubleDoubleSymmetric& gram, const Momen
     sse = sse - (constant * DoubleDouble{penalty[0]} * constant);
   }
   set_squares(solution, sse, moments, penalty.empty());
+}
+
+// Fills the columns of R for responses that have no products with each other.
+void add_responses(Matrix& upper, const DoubleDoubleSymmetric& gram, const Factorization& slopes,
+                   std::span<const double> tolerances) {
+  const NormalEquations equations(gram, slopes.size());
+  std::vector<double> whitened(slopes.size());
+  for (Index position = slopes.size(); position < gram.size(); ++position) {
+    DoubleDoubleMatrix work = equations.start(position);
+    const double norm = std::sqrt(equations.solve(slopes, work, position).high);
+    slopes.whiten(work[1], whitened.data());
+    double threshold = tolerances[position];
+    for (Index i = 0, kept = 0; i < slopes.size(); ++i) {
+      if (slopes.keeps(i)) upper[i][position] = whitened[kept++];
+      threshold += std::abs(work[0].high[i]) * tolerances[i];
+    }
+    upper[position][position] = norm > threshold ? norm : 0;
+  }
 }
 
 }  // namespace
@@ -224,15 +226,11 @@ Solution solution_at(const Sums& sums, Index group, const std::shared_ptr<const 
   Solution solution;
   solution.design = design;
   solution.response = response;
-  solution.slopes = DoubleDoubleMatrix(2, gram.size());
+  const NormalEquations equations(gram, design->slope_count());
+  solution.slopes = equations.start(solution.position());
   solution.effects.resize(design->level_count());
   solution.adopt(coefficients);
-  // With the response's coefficient as −1, the SSE is a quadratic form.
-  const DoubleDoubleRow slopes = solution.slopes[0];
-  slopes.set(solution.position(), {-1});
-  gram.add_product(solution.slopes[1], 1, slopes, gram.size());
-  DoubleDouble sse = dot(slopes, solution.slopes[1], gram.size());
-  slopes.set(solution.position(), {});
+  DoubleDouble sse = equations.squares(solution.slopes, solution.position());
   for (Index level = 0; level < design->level_count(); ++level) {
     const DoubleDouble gap = solution.effects[level] - best_effect(solution, level);
     sse = sse + (design->level_weights[level] * gap * gap);
@@ -261,11 +259,12 @@ std::vector<Solution> solve(const Sums& sums, Index group,
     design->arrangement = &layout->plain;
     gram = factor(*design, sums, moments, penalty, schedule, may_round);
   }
+  const NormalEquations equations(gram, design->slope_count());
   std::vector<Solution> solutions(design->arrangement->size() - design->slope_count());
   for (Index response = 0; response < std::ssize(solutions); ++response) {
     solutions[response].design = design;
     solutions[response].response = response;
-    complete(solutions[response], gram, moments, penalty);
+    complete(solutions[response], equations, moments, penalty);
   }
   return solutions;
 }
@@ -287,7 +286,10 @@ Root root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
   for (Index j = 0; layout.intercept && j < products.size; ++j) {
     result.means[j] = (DoubleDouble{result.means[j]} + means[0][j]).high;
   }
-  const Factorization factorization(products.gram, tolerances, schedule, &result.upper);
+  const Index height = products.gram.height();
+  const Factorization factorization(products.gram, std::span(tolerances).first(height), schedule,
+                                    &result.upper);
+  if (height < products.size) add_responses(result.upper, products.gram, factorization, tolerances);
   if (!std::ranges::all_of(result.upper.values,
                            [](double value) { return std::isfinite(value); })) {
     throw DataError("the sums are damaged: no rows could have given them");

@@ -65,6 +65,7 @@ MODELS = {
     "level_fit ~ x + z + u + C(g)": (),
     "y ~ (x + z) * C(g) + u": (),
     "y ~ z + near_size * C(g) + C(h)": (),
+    "y ~ x + C(g) + dose:C(g)": ("C(g)[2]:dose",),
     "y ~ x + z + is0 + is1 + is2 + is3 + u": ("is3",),
     "y ~ x + z + is0 + is1 + is2 + is3_nearly + u": (),
     "y ~ x + z + is0 + is1 + is2 + is3_but_one + u": (),

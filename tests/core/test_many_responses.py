@@ -1,0 +1,102 @@
+"""From 16 responses up their products with each other are not summed, which changes no fit."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import gramfit as gf
+from exact import ExactFit
+
+COUNT = 19
+
+
+def draw(rows, columns=3, count=COUNT):
+    rng = np.random.default_rng(rows)
+    X = rng.normal(size=(rows, columns))
+    Y = X @ rng.normal(size=(columns, count)) + rng.normal(size=(rows, count))
+    return X + 1e4, Y * np.geomspace(1e-9, 1e9, count) + 3, rng
+
+
+def assert_ten_digits(model, X, y, weights=None):
+    exact, kept = ExactFit(X, y, weights), ~np.isnan(model.coef)
+    assert exact.slope_error(model.coef[kept]) < 1e-10
+    np.testing.assert_allclose([*model.se[kept], model.sse], [*exact.se, exact.sse], rtol=1e-10)
+
+
+def assert_same(model, alone):
+    np.testing.assert_allclose(model.coef, alone.coef, rtol=1e-8)
+    np.testing.assert_allclose([*model.se, model.sse], [*alone.se, alone.sse], rtol=1e-8)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("trait", ["none", "close fit", "redundant column", "constant response"])
+@pytest.mark.parametrize("rows", [30, 1500])
+def test_ten_digits_whole_and_merged(rows, trait, weighted):
+    X, Y, rng = draw(rows)
+    X = given = np.round(1024 * X)
+    weights = rng.lognormal(size=rows) if weighted else np.ones(rows)
+    if trait == "close fit":
+        Y[:, -2] = X @ [1, -2, 0.5] + 1e-4 * rng.normal(size=rows)
+    if trait == "redundant column":
+        given = np.column_stack([X, X[:, 0] - X[:, 1]])
+    if trait == "constant response":
+        Y[:, 5] = 0.1
+    pieces = [
+        gf.Accumulator().update(given[part], Y[part], weights=weights[part])
+        for part in np.split(np.arange(rows), [1, rows // 2])
+    ]
+    merged = pickle.loads(pickle.dumps(sum(pieces)))
+    for models in (gf.fit(given, Y, weights=weights), merged.fit()):
+        for j in (0, 1, 2, 4, 6, COUNT - 2, COUNT - 1):
+            assert_ten_digits(models[f"y{j}"], X, Y[:, j], weights)
+        assert (models["y5"].sse == 0) == (trait == "constant response")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"cov": "HC3"},
+        {"cluster": np.arange(2000) % 30},
+        {"solver": "qr"},
+        {"intercept": False},
+        {"alpha": 30.0},
+        {"alpha": 30.0, "penalize_intercept": True},
+        {"alpha": "gcv"},
+        {"alpha": "cv"},
+    ],
+    ids=str,
+)
+def test_each_option_gives_the_fits_of_single_responses(options, tmp_path):
+    X, Y, _ = draw(2000, columns=5)
+    models = gf.fit(X, Y, **options)
+    for j in (8, 9, COUNT - 1):
+        alone = gf.fit(X, Y[:, j], **options)
+        assert_same(models[f"y{j}"], alone)
+        models[f"y{j}"].save(tmp_path / "model.json")
+        assert_same(gf.load(tmp_path / "model.json"), alone)
+
+
+@pytest.mark.parametrize("groups", [None, 3, 60, 400])
+@pytest.mark.parametrize("terms", ["1", "x", "x + C(g)", "x * C(g)", "x + C(many)"])
+def test_factors_and_groups(terms, groups):
+    rows = 4000
+    X, Y, _ = draw(rows, columns=1)
+    names = [f"y{j}" for j in range(COUNT)]
+    number = np.arange(rows)
+    table = {"x": X[:, 0], "g": number // 400 % 2, "many": number // (groups or 1) // 3 % 40}
+    table |= {"by": number % (groups or 1), **dict(zip(names, Y.T, strict=True))}
+    table["y17"] = table["y17"] + 1e14 * table["g"] * (groups == 3)
+    options = {"by": "by"} if groups else {}
+    fits = gf.lm(f"cbind({', '.join(names)}) ~ {terms}", table, **options)
+    for name in ("y8", "y17", "y18"):
+        fit, alone = fits[name], gf.lm(f"{name} ~ {terms}", table, **options)
+        assert_same(*((fit[2], alone[2]) if groups else (fit, alone)))
+
+
+def test_hundreds_of_responses_and_threads():
+    X, Y, _ = draw(3000, columns=45, count=450)
+    one, other = (gf.fit(X, Y, threads=count) for count in (1, 5))
+    for j in (146, 147, 148, 338, 449):
+        assert one[f"y{j}"].coef.tobytes() == other[f"y{j}"].coef.tobytes()
+        assert_same(one[f"y{j}"], gf.fit(X, Y[:, j]))
