@@ -80,7 +80,7 @@ Index borrow_numbers(const py::array& array, Borrowed& borrowed, Batch& batch) {
   NumberColumn column = describe(array.dtype());
   column.stride = array.strides(0);
   const Index width = array.ndim() == 1 ? 1 : array.shape(1);
-  batch.columns.reserve(batch.columns.size() + width + 2);
+  if (batch.columns.empty()) batch.columns.reserve(width + 2);
   for (Index j = 0; j < width; ++j) {
     column.data = static_cast<const std::byte*>(array.data()) + (j == 0 ? 0 : j * array.strides(1));
     batch.columns.emplace_back(column);
