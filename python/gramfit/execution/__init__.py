@@ -1,9 +1,15 @@
-"""Every pass over the rows starts here."""
+"""Every pass over the rows starts here, and runs in this process or on Dask."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 from .._core.types import Levels, Output, Unseen
-from .base import Batch, Part, Pass, RowPass
-from .executors import defer, execute, stream
-from .passes import SumRows
+from ..data.base import Data, Shard
+from . import local
+from .passes import Batch, Part, Pass, Result, RowPass, SumRows
 from .run import Run
 
 __all__ = [
@@ -20,3 +26,40 @@ __all__ = [
     "execute",
     "stream",
 ]
+
+
+def _shards_for_dask(work: Pass[Any], data: Data, run: Run) -> Sequence[Shard] | None:
+    """A pass goes to Dask if its rows are there, or can be read there and a client is given."""
+    return data.shards(work.inputs) if run.client is not None or data.is_lazy else None
+
+
+def execute(work: Pass[Result], data: Data, run: Run) -> Result:
+    """The result of a pass over all the rows."""
+    if not (shards := _shards_for_dask(work, data, run)):
+        return local.read(work.run, work.inputs, data, run)
+    from . import dask_executor
+
+    with local.unchanged(data):
+        return dask_executor.execute(work, shards, run)
+
+
+def stream(work: RowPass, data: Data, run: Run, emit: Callable[[Batch], object]) -> None:
+    """Gives `emit` the results in order, in this process, and holds only a few at a time."""
+    if not (shards := _shards_for_dask(work, data, run)):
+        return local.read(partial(work.stream, emit=emit), work.inputs, data, run)
+    from . import dask_executor
+
+    with local.unchanged(data):
+        return dask_executor.stream(work, shards, run, emit)
+
+
+def defer(work: RowPass, data: Data, run: Run) -> Any:
+    """The results as a Dask collection, which runs the pass when it is computed."""
+    if not (shards := data.shards(work.inputs)):
+        raise ValueError(
+            "lazy=True needs rows that Dask's workers can read: a Dask array or frame, or files "
+            "with no array beside them"
+        )
+    from . import dask_executor
+
+    return dask_executor.defer(work, shards, run)

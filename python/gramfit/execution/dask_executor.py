@@ -20,8 +20,7 @@ from ..data.base import Data, Shard
 from ..extras import require
 from ..plan import Plan
 from . import local
-from .base import Batch, Pass, Result, RowPass
-from .passes import SumRows
+from .passes import Batch, Pass, Result, RowPass, SumRows
 from .run import Run
 
 dask = require("dask", "Running with client= or lazy=True")

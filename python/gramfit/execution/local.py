@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from ..data.base import Data
 from ..errors import DataError
 from ..plan import Input
-from .base import Part, Result
+from .passes import Part, Result
 from .progress import progress_bar
 from .run import Run
 
