@@ -12,10 +12,7 @@ LAYERS = [
     *("covariance", "estimators", "inference", "prediction", "report", "saved"),
     *("api", "cli", "sklearn"),
 ]
-BACK_TO_THE_ACCUMULATOR = {
-    ("gramfit.api.model", "gramfit.api.accumulator"),
-    ("gramfit.api.groups", "gramfit.api.accumulator"),
-}
+BACK_TO_THE_ACCUMULATOR = {("gramfit.api.regression", "gramfit.api.accumulator")}
 
 
 def imports():

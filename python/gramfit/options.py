@@ -39,8 +39,17 @@ class ReadOptions(TypedDict, total=False):
     encoding: str | None
 
 
-class PredictOptions(ReadOptions, total=False):
+class GroupOptions(ReadOptions, total=False):
+    """For calls whose rows may fall into groups."""
+
+    by: str | ArrayLike | None
+
+
+class NewRowOptions(GroupOptions, total=False):
     unseen: Literal["raise", "nan"]
+
+
+class PredictOptions(NewRowOptions, total=False):
     weights: str | ArrayLike | None
 
 
@@ -69,8 +78,8 @@ class FitOptions(ReadOptions, SolveOptions, total=False):
     seed: int
 
 
-class AccumulatorOptions(FitOptions, total=False):
-    by: str | ArrayLike | None
+class AccumulatorOptions(FitOptions, GroupOptions, total=False):
+    """For an accumulator, which has one type whether or not it has groups."""
 
 
 # The names that each kind of call accepts.

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 
 from ..covariance import require_classical
-from ..data.arrays import plain_arrays
-from ..data.base import Data
-from ..estimators.estimate import solve
+from ..estimators.estimate import Estimate, solve
 from ..estimators.registry import estimator_for
+from ..execution import Unseen
 from ..formatting import plural, printable, strict_json
 from ..formula import restrict
 from ..inference import anova, coefficients, collinearity, hypothesis
@@ -20,28 +17,28 @@ from ..inference.statistics import Statistics
 from ..options import (
     READING,
     SOLVING,
-    PredictOptions,
+    Alpha,
+    GroupOptions,
+    NewRowOptions,
     ReadOptions,
     SolveOptions,
     checked,
     run_of,
 )
 from ..plan import Floats
-from ..prediction import opening, scoring
-from ..prediction.delivery import Target, deliver
-from ..prediction.prediction import Interval, Predict, weight_input
-from ..prediction.scoring import Score
+from ..prediction.delivery import deliver
+from ..prediction.opening import open_fitted, open_rows
+from ..prediction.prediction import Predict
 from ..report import notes
 from ..table import Table, read_only
+from .regression import Regression
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ..inference.diagnostics import Diagnostics
     from ..report.summary import Summary
-    from .accumulator import Accumulator
 
-_Unseen = Literal["raise", "nan"]
 _MEMBERS = (
     *("formula", "response", "names", "coef", "se", "t", "p", "aliased"),
     *("n", "n_dropped", "rank", "df_model", "df_resid", "df_test", "sse", "ssr", "sst"),
@@ -50,12 +47,14 @@ _MEMBERS = (
 )
 
 
-class Model(Statistics):
+class Model(Statistics, Regression):
     """A fitted regression. It is immutable, and holds sums but no rows.
 
     Methods that read rows take what `lm` takes, or X (and y) if the model came from arrays,
     with the options for threads, progress and text files.
     """
+
+    _estimate: Estimate
 
     @property
     def notes(self) -> list[str]:
@@ -106,163 +105,23 @@ class Model(Statistics):
         return read_only(collinearity.by_column(self._estimate))
 
     @overload
-    def predict(
-        self,
-        data: object,
-        interval: Interval | None = None,
-        level: float = 0.95,
-        **options: Unpack[PredictOptions],
-    ) -> Floats: ...
-    @overload
-    def predict(
-        self,
-        data: object,
-        interval: Interval | None = None,
-        level: float = 0.95,
-        *,
-        lazy: Literal[True],
-        **options: Unpack[PredictOptions],
-    ) -> Any: ...
-    @overload
-    def predict(
-        self,
-        data: object,
-        interval: Interval | None = None,
-        level: float = 0.95,
-        *,
-        out: Target,
-        keep: str | Sequence[str] = (),
-        **options: Unpack[PredictOptions],
-    ) -> None: ...
-    def predict(
-        self,
-        data: Any,
-        interval: Interval | None = None,
-        level: float = 0.95,
-        *,
-        unseen: _Unseen = "raise",
-        weights: Any = None,
-        lazy: bool = False,
-        out: Target | None = None,
-        keep: str | Sequence[str] = (),
-        **options: Unpack[ReadOptions],
-    ) -> Any:
-        """A fit for each row, NaN where an input is missing. A dict of scalars is one row.
-
-        With `interval`, each row is fit, low and high. `weights` (a number, array or column name)
-        are the new rows' precisions, for prediction intervals. `out` streams the result to a CSV or
-        Parquet file, after the columns `keep`, and then nothing is returned. If it is a folder, or
-        has a `*` in its name, each of Dask's tasks writes a file. `lazy` gives a Dask collection.
-        """
-        estimate = self._estimate
-        given = checked(options, READING, "predict") if options else options
-        rows: Data | None = None
-        if weights is None and out is None:
-            wanted = estimate.predicting_plan.number_names
-            rows = plain_arrays(wanted, estimate.sample.spec.columns, data, {})
-        if rows is None:
-            rows = opening.open_rows(estimate.sample.spec, data, given, weights)
-        plan = estimate.predicting_plan
-        work = Predict(estimate, plan, "fit", unseen, interval, level, weight_input(weights))
-        return deliver(work, rows, run_of(given), lazy, out, keep)
-
-    @overload
-    def residuals(
-        self,
-        data: object,
-        y: object = None,
-        *,
-        unseen: _Unseen = "raise",
-        **options: Unpack[ReadOptions],
-    ) -> Floats: ...
-    @overload
-    def residuals(
-        self,
-        data: object,
-        y: object = None,
-        *,
-        lazy: Literal[True],
-        unseen: _Unseen = "raise",
-        **options: Unpack[ReadOptions],
-    ) -> Any: ...
-    @overload
-    def residuals(
-        self,
-        data: object,
-        y: object = None,
-        *,
-        out: Target,
-        keep: str | Sequence[str] = (),
-        unseen: _Unseen = "raise",
-        **options: Unpack[ReadOptions],
-    ) -> None: ...
-    def residuals(
-        self,
-        data: Any,
-        y: Any = None,
-        *,
-        unseen: _Unseen = "raise",
-        lazy: bool = False,
-        out: Target | None = None,
-        keep: str | Sequence[str] = (),
-        **options: Unpack[ReadOptions],
-    ) -> Any:
-        """Observed less fitted for each row, NaN where a value is missing.
-
-        `lazy`, `out` and `keep` are as for `predict`.
-        """
-        given = checked(options, READING, "residuals")
-        rows = opening.open_observed(self._estimate, data, y, given)
-        work = Predict(self._estimate, self._estimate.scoring_plan, "residual", unseen)
-        return deliver(work, rows, run_of(given), lazy, out, keep)
-
-    def score(
-        self,
-        data: Any,
-        y: Any = None,
-        *,
-        weights: Any = None,
-        where: str | None = None,
-        unseen: _Unseen = "raise",
-        **options: Unpack[ReadOptions],
-    ) -> Score:
-        """n, MSE, RMSE, MAE and R² on these rows, less those with a missing value.
-
-        Rows count alike, unless `weights` is given or they have the model's column of frequencies.
-        `where` picks rows, as in "train == 0". The condition of the fit does not apply.
-        """
-        given = checked(options, READING, "score")
-        estimate, plan = self._estimate, self._estimate.scoring_plan
-        rows = opening.open_observed(estimate, data, y, given, weights)
-        return scoring.score(estimate, plan, rows, run_of(given), unseen, weights, where)
-
+    def design(self, data: object, **options: Unpack[NewRowOptions]) -> Floats: ...
     @overload
     def design(
-        self, data: object, *, unseen: _Unseen = "raise", **options: Unpack[ReadOptions]
-    ) -> Floats: ...
-    @overload
-    def design(
-        self,
-        data: object,
-        *,
-        lazy: Literal[True],
-        unseen: _Unseen = "raise",
-        **options: Unpack[ReadOptions],
+        self, data: object, *, lazy: Literal[True], **options: Unpack[NewRowOptions]
     ) -> Any: ...
     def design(
         self,
         data: Any,
         *,
-        unseen: _Unseen = "raise",
+        unseen: Unseen = "raise",
         lazy: bool = False,
-        **options: Unpack[ReadOptions],
+        **options: Unpack[GroupOptions],
     ) -> Any:
         """The design matrix Φ, with a column for each of `names`. `lazy` is as for `predict`."""
-        estimate = self._estimate
         given = checked(options, READING, "design")
-        rows = opening.open_rows(estimate.sample.spec, data, given)
-        work = Predict(estimate, estimate.predicting_plan, "design", unseen)
-        return deliver(work, rows, run_of(given), lazy)
+        plan, rows = open_rows(self._estimate, data, given)
+        return deliver(Predict(self._estimate, plan, "design", unseen), rows, run_of(given), lazy)
 
     def diagnose(
         self, data: Any, y: Any = None, *, weights: Any = None, **options: Unpack[ReadOptions]
@@ -271,9 +130,7 @@ class Model(Statistics):
         from ..inference.diagnostics import diagnose
 
         given = checked(options, READING, "diagnose")
-        return diagnose(
-            self, opening.open_fitted(self._estimate, data, y, given, weights), run_of(given)
-        )
+        return diagnose(self, open_fitted(self._estimate, data, y, given, weights), run_of(given))
 
     def plot(
         self,
@@ -294,15 +151,13 @@ class Model(Statistics):
         from ..report.plots import plot
 
         given = checked(options, READING, "plot")
-        rows = (
-            None if data is None else opening.open_fitted(self._estimate, data, y, given, weights)
-        )
+        rows = None if data is None else open_fitted(self._estimate, data, y, given, weights)
         return plot(self, rows, run_of(given), kind, x, level, ax)
 
     def refit(
         self,
         formula: str | None = None,
-        alpha: float | Literal["gcv", "cv"] | None = None,
+        alpha: Alpha | None = None,
         **options: Unpack[SolveOptions],
     ) -> Model:
         """The model with fewer terms or another penalty, from the same rows but with no pass.
@@ -320,18 +175,6 @@ class Model(Statistics):
         plan = estimate.plan if formula is None else restrict(estimate.plan, formula)
         return Model(solve(sample, estimator_for({**earlier, **given}), plan, estimate.response)[0])
 
-    def accumulator(self) -> Accumulator:
-        """The sums behind this model, ready for more rows."""
-        from .accumulator import Accumulator
-
-        return Accumulator._holding(self._estimate.sample)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model as JSON, atomically. `gramfit.load` reads it back."""
-        from ..saved import save
-
-        save(self._estimate, path)
-
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:
         """The members by name, fit for strict JSON: NaN and infinities are None.
 
@@ -346,9 +189,3 @@ class Model(Statistics):
     def __repr__(self) -> str:
         what = self.formula or f"of {self.response} with {plural(len(self.coef), 'coefficient')}"
         return f"<gramfit.Model {printable(what)}: n = {self.n:,}, R² = {self.r2:.4f}>"
-
-    def __str__(self) -> str:
-        return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()

@@ -13,48 +13,50 @@ from ..arguments.new_rows import open_later
 from ..data.base import Data
 from ..errors import DataError
 from ..estimators.estimate import Estimate
-from ..estimators.groups import GroupEstimates
 from ..formula.specification import Specification
+from ..inference.evaluation import Fitted
 from ..names import find_name
 from ..options import Given, text_of
 from ..plan import Plan
 from ..plan.editing import for_new_rows, with_condition
 
-_NOTHING: Given = {}
-
 
 def open_rows(
-    spec: Specification, data: Any, options: Given, weights: Any = None, extra: Given = _NOTHING
-) -> Data:
-    """New rows, with `extra` columns beside them, and the weights if they are an array."""
+    model: Fitted,
+    data: Any,
+    options: Given,
+    weights: Any = None,
+    y: Any = None,
+    *,
+    observed: bool = False,
+) -> tuple[Plan, Data]:
+    """New rows and the plan that reads them, with their response if they are `observed`."""
+    spec = model.sample.spec
+    extra = dict(_response_columns(spec, model.response, data, y)) if observed else {}
+    if isinstance(model, Estimate):
+        plan = model.scoring_plan if observed else model.predicting_plan
+    else:
+        plan, groups = _with_groups(spec, model.response if observed else None, options.get("by"))
+        extra |= groups
     if weights is not None and not isinstance(weights, str) and np.ndim(weights):
-        extra = {**extra, ROLES["weights"]: weights}
-    return open_later(spec, data, extra, text_of(options, spec.value_options))
+        extra[ROLES["weights"]] = weights
+    return plan, open_later(spec, data, extra, text_of(options, spec.value_options))
 
 
-def response_columns(spec: Specification, response: int, data: Any, y: Any) -> Given:
+def _response_columns(spec: Specification, response: int, data: Any, y: Any) -> Given:
     """The response, to put beside new rows unless they hold it."""
     name = spec.responses[response]
     if y is None:
         if isinstance(data, np.ndarray) and not data.dtype.names and spec.columns is not None:
             raise TypeError("this model was fitted to arrays, so give both X and y")
-        return _NOTHING
+        return {}
     if spec.columns is None:
         raise TypeError("the formula names the response, so give the data alone, without y")
     if not isinstance(y, str):
         return responses_for(y, (name,))
     if y != name:
         raise DataError(f"the response is {name!r}, not {y!r}")
-    return _NOTHING
-
-
-def open_observed(
-    estimate: Estimate, data: Any, y: Any, options: Given, weights: Any = None
-) -> Data:
-    """New rows that include the response."""
-    spec = estimate.sample.spec
-    extra = response_columns(spec, estimate.response, data, y)
-    return open_rows(spec, data, options, weights, extra)
+    return {}
 
 
 def open_fitted(estimate: Estimate, data: Any, y: Any, options: Given, weights: Any) -> Data:
@@ -65,23 +67,17 @@ def open_fitted(estimate: Estimate, data: Any, y: Any, options: Given, weights: 
             f"the fit's weights were not {weights!r}. It reads its own column of them unasked, "
             "and needs weights= only for an array."
         )
-    return open_observed(estimate, data, y, options, weights)
+    return open_rows(estimate, data, options, weights, y, observed=True)[1]
 
 
-def open_grouped(
-    groups: GroupEstimates, data: Any, y: Any, by: Any, options: Given, weights: Any, observed: bool
-) -> tuple[Plan, Data]:
-    """New rows and the plan that reads them with their groups, and if `observed` the response."""
-    spec = groups.sample.spec
-    plan, slot = for_new_rows(spec.plan, groups.response if observed else None), spec.plan.group
+def _with_groups(spec: Specification, response: int | None, by: Any) -> tuple[Plan, Given]:
+    """The plan that reads new rows with their groups, and the groups if they are an array."""
+    plan, slot = for_new_rows(spec.plan, response), spec.plan.group
     assert slot is not None
     group = plan.inputs[slot]
-    extra = response_columns(spec, groups.response, data, y) if observed else _NOTHING
     if isinstance(by, str):
-        slot = len(plan.inputs)
-        plan = with_condition(plan, Plan((replace(group, name=by),)))
-    elif by is not None:
-        extra = {**extra, group.name: by}
-    elif group.name == ROLES["by"]:
+        extended = with_condition(plan, Plan((replace(group, name=by),)))
+        return replace(extended, group=len(plan.inputs)), {}
+    if by is None and group.name == ROLES["by"]:
         raise TypeError("the groups were an array, so give these rows' groups as by=")
-    return replace(plan, group=slot), open_rows(spec, data, options, weights, extra)
+    return replace(plan, group=slot), {} if by is None else {group.name: by}

@@ -12,11 +12,12 @@ from ..data.base import Data
 from ..errors import DataError
 from ..execution import Part, Pass, Run, Unseen, execute
 from ..formatting import format_count, format_number, strict_json
+from ..formula import PlanBuilder, PlanOptions
 from ..inference.evaluation import Fitted, evaluate
 from ..names import find_name
 from ..options import check_value
 from ..plan import Floats, Input, Plan
-from .condition import only_where
+from ..plan.editing import with_condition
 from .prediction import checked_weights, weight_input
 
 
@@ -102,7 +103,10 @@ def score(
         offered = [column.name for column in rows.columns()]
         weights = None if name is None or find_name(name, offered) is None else name
     column = weight_input(weights)
-    plan = only_where(plan, where, rows)
+    if where is not None:
+        check_value("where", where)
+        builder = PlanBuilder(rows.columns(), PlanOptions(where=where))
+        plan = with_condition(plan, builder.plan([], {}, intercept=True))
     work = _SumErrors(model, plan, unseen, column if isinstance(column, Input) else None)
     observed, errors = execute(work, rows, run)
     if not errors.rows:
