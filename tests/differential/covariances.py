@@ -55,12 +55,10 @@ class Covariance:
             return Wald(fmpq(0), fmpq(0))
         if self.matrix is None or not rational.is_zero(contrasts * self.unknown):
             return None
-        estimates, transposed = contrasts * fit.beta, contrasts.transpose()
-        traces = rational.inverse_traces(
-            contrasts * self.matrix * transposed,
-            estimates * estimates.transpose(),
-            contrasts * fit.inverse * transposed,
-        )
+        if self.kind == "CR1" and contrasts.nrows() > self.df:  # the clusters' scores sum to 0
+            return None
+        squares = fit.beta * fit.beta.transpose()
+        traces = rational.inverse_traces(contrasts, self.matrix, squares, fit.inverse)
         return traces and Wald(*traces)
 
 

@@ -79,7 +79,13 @@ class Expected:
             if number == 3 and self._hypotheses.contrasts_change_the_model:
                 self.limits.add("sum-to-zero contrasts give another model: no type 3")
                 continue
-            tests = self._tests(self._hypotheses.by_term(number), covariance)
+            pairs = self._hypotheses.by_term(number)
+            if any(each.condition > ROUNDING_CONDITION for pair in pairs for each in pair):
+                self.limits.add(
+                    "a smaller model dependent to within rounding: not that ANOVA table"
+                )
+                continue
+            tests = self._tests(pairs, covariance)
             figures |= {f"type {number} {name}": figure for name, figure in tests.items()}
         return figures
 

@@ -6,15 +6,21 @@ from functools import cache, cached_property
 from flint import fmpq, fmpq_mat
 
 from differential import rational
-from differential.rational import take
+from differential.least_squares import condition
+from differential.rational import floats, take
 
 
 @dataclass(eq=False)
 class Restriction:
-    """A smaller model: the equations that it puts on the coefficients, and its rise in SSE."""
+    """A smaller model: the equations that it puts on the coefficients, and its rise in SSE.
+
+    Its `condition`, before centring, may be far worse than the whole model's, because it may keep
+    a column that is aliased there.
+    """
 
     contrasts: fmpq_mat
     ss: fmpq
+    condition: float = 1.0
 
 
 class Hypotheses:
@@ -95,6 +101,11 @@ class Hypotheses:
         inside = take(coordinates, range(fit.rank), columns)
         basis = take(inside, range(fit.rank), rational.independent_columns(inside))
         moments = basis.transpose() * fit.moments
-        explained = moments.transpose() * (basis.transpose() * fit.gram * basis).solve(moments)
+        gram = basis.transpose() * fit.gram * basis
+        explained = moments.transpose() * gram.solve(moments)
         whole = fit.moments.transpose() * fit.beta
-        return Restriction(rational.null_space(basis.transpose()), (whole - explained)[0, 0])
+        result = Restriction(rational.null_space(basis.transpose()), (whole - explained)[0, 0])
+        if fit.rank < len(fit.design.names):
+            rounded = floats(gram)
+            result.condition = condition(rounded, floats(gram.inv()), rounded.diagonal())
+        return result

@@ -11,7 +11,7 @@ from differential.design import Design
 from differential.rational import Columns, floats, integers, take
 
 
-def _condition(matrix, inverse, squares):
+def condition(matrix, inverse, squares):
     """That of columns scaled by the roots of `squares`, from their cross-products and its inverse.
 
     Largest eigenvalues survive the rounding of exact matrices, which smallest ones do not.
@@ -103,13 +103,13 @@ class LeastSquares:
         products, first = self.centred_products, int(self.formula.intercept)
         raw = floats(self.gram)
         inverse = self.rounded_inverse[first:, first:]
-        uncentred = _condition(raw, self.rounded_inverse, raw.diagonal())
-        centred = _condition(products[:-1, :-1], inverse, products.diagonal()[:-1])
+        uncentred = condition(raw, self.rounded_inverse, raw.diagonal())
+        centred = condition(products[:-1, :-1], inverse, products.diagonal()[:-1])
         if not self.sse:
             return uncentred, centred, centred
         residual = np.r_[-self.coef[first:], 1]
         inverse = np.pad(inverse, (0, 1)) + np.outer(residual, residual) / float(self.sse)
-        return uncentred, centred, _condition(products, inverse, products.diagonal())
+        return uncentred, centred, condition(products, inverse, products.diagonal())
 
     @cached_property
     def residuals(self):

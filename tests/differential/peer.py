@@ -61,13 +61,15 @@ def _agrees(name, theirs, figure):
     )
 
 
-def _excuse(fit, kind):
+def _excuse(fit, kind, is_type_2):
     """Why float64 cannot be expected to find this fit's figures, if there is a reason."""
     if not fit.sse:
         return "an exact fit"
     squares = fit.sse + (fit.moments.transpose() * fit.beta)[0, 0]
     if max(fit.conditions[0], float(squares / fit.sse) ** 0.5) > _R_CONDITION:
         return "[X y] is ill-conditioned before centring"
+    if is_type_2 and np.linalg.cond(floats(fit.gram)) > _R_CONDITION**2:
+        return "car's type 2, which does not scale the columns"
     if kind == "classical":
         return None
     covariance = covariance_of(fit, kind)
@@ -103,7 +105,7 @@ def compare(runs):
                     continue
                 if _agrees(name, theirs, expected[name]):
                     notes.add(f"agrees on {kind if kind == 'classical' else 'robust'} {name}")
-                elif name != "names" and (excuse := excuse_for(kind)):
+                elif name != "names" and (excuse := excuse_for(kind, "type 2" in name)):
                     notes.add(f"R differs: {excuse}")
                 else:
                     notes.add("R differs: for no known reason")

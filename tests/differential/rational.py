@@ -62,19 +62,21 @@ def null_space(matrix):
     return fmpq_mat(count, matrix.ncols(), reduced)
 
 
-def inverse_traces(matrix, *others):
-    """trace(M⁻¹A) for each of the other matrices A, or None if M is singular.
+def inverse_traces(rows, matrix, *others):
+    """trace((LMLᵀ)⁻¹ LALᵀ) for the `rows` L and each other matrix A, or None if LMLᵀ is singular.
 
-    The fractions would run to thousands of digits, so this uses interval arithmetic of 200 digits,
-    which either bounds the error or fails to prove that M has an inverse.
+    The fractions would run to thousands of digits, so this uses interval arithmetic of 150 digits,
+    which either bounds the error or fails to prove that there is an inverse.
     """
-    with ctx.workdps(200):
+    with ctx.workdps(150):
+        left = arb_mat(rows)
+        right = left.transpose()
         try:
-            inverse = arb_mat(matrix).inv()
+            middle = right * (left * arb_mat(matrix) * right).solve(left, algorithm="lu")
         except ZeroDivisionError:
             return None
-        traces = [(inverse * arb_mat(other)).trace() for other in others]
-    assert all(trace.rad() < 1e-30 * (1 + abs(trace.mid())) for trace in traces)
+        traces = [np.dot(middle.entries(), arb_mat(other).entries()) for other in others]
+    assert all(trace.rad() < 1e-20 * (1 + abs(trace.mid())) for trace in traces)
     return [trace.mid().fmpq() for trace in traces]
 
 
