@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import partial
 from glob import escape
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 from .. import execution
 from ..data.base import Data
 from ..errors import DataError
-from ..execution import Batch, Part, Pass, Run
+from ..execution import Part, Pass, Run
 from ..plan import Input, Plan
 from .prediction import Predict
-
-if TYPE_CHECKING:
-    from .output import RowWriter
 
 Target: TypeAlias = str | os.PathLike[str] | BinaryIO
 
@@ -49,20 +46,15 @@ def deliver(
         pattern = "*".join(map(escape, name.split("*")))
         _write_folder(work, rows, run, os.path.dirname(path), name, in_the_way=pattern)
     else:
-        with _writer(work, out, rows) as writer:
-            execution.stream(work, rows, run, partial(_write, writer))
+        with _writer(work, out, rows) as write:
+            execution.stream(work, rows, run, write)
     return None
 
 
-def _writer(work: Predict, target: Target, rows: Data) -> RowWriter:
-    from .output import RowWriter
+def _writer(work: Predict, target: Target, rows: Data) -> AbstractContextManager[Any]:
+    from .output import row_writer
 
-    return RowWriter(target, work.names, keep=[each.name for each in work.keep], data=rows)
-
-
-def _write(writer: RowWriter, batch: Batch) -> None:
-    values = batch.values
-    writer.write([*batch.kept, *(values.T if values.ndim > 1 else [values])])
+    return row_writer(target, work.names, [each.name for each in work.keep], rows)
 
 
 def _write_folder(
@@ -99,8 +91,8 @@ class _WriteParts(Pass[list[str]]):
 
     def run(self, part: Part) -> list[str]:
         name = self.name.replace("*", f"{part.number:06}")
-        with _writer(self.work, os.path.join(self.folder, name), part.data) as writer:
-            self.work.stream(part, partial(_write, writer))
+        with _writer(self.work, os.path.join(self.folder, name), part.data) as write:
+            self.work.stream(part, write)
         return [name]
 
     def merge(self, earlier: list[str], later: list[str]) -> list[str]:

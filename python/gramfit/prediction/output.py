@@ -5,10 +5,10 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ..data.base import Data
 from ..data.overwriting import protect_inputs
 from ..data.writing import atomic_write, refuse_to_overwrite
 from ..errors import DataError
-from ..execution import Levels
+from ..execution import Batch, Levels
 from ..extras import require
 from ..plan import Floats
 
@@ -27,73 +27,57 @@ _OTHER_FORMATS = {".arrow", ".feather", ".ipc", ".json", ".jsonl", ".npy", ".xls
 _ROWS_PER_GROUP = 1 << 18
 
 
-class RowWriter:
-    """A context manager that writes rows as they come. A file appears only if all went well.
+@contextmanager
+def row_writer(
+    target: str | os.PathLike[str] | BinaryIO, names: Sequence[str], keep: Sequence[str], data: Data
+) -> Iterator[Callable[[Batch], None]]:
+    """Gives a function that writes rows as they come. A file appears only if all went well.
 
     `target` is a path, "-" for standard output, or a binary file. It gets Parquet if its name ends
     in .parquet or .pq, and otherwise CSV. The columns are `keep`, which are columns of `data` read
     in the role "verbatim", and then `names`, which are numbers. No file of `data` is overwritten.
     """
+    columns = [*keep, *names]
+    for name in keep:
+        if columns.count(name) > 1:
+            raise DataError(f"The output would have two columns named {name!r}. Keep only one.")
+    target = sys.stdout.buffer if target == "-" else target
+    path = Path(
+        target if isinstance(target, str | os.PathLike) else str(getattr(target, "name", ""))
+    )
+    suffix = path.suffix.lower()
+    if suffix in _OTHER_FORMATS:
+        raise DataError(f"Rows cannot be written as {suffix}. Name a .csv or .parquet file.")
+    protect_inputs(target, data, names[0])
+    schema = _schema(names, keep, data) if suffix in (".parquet", ".pq") else None
+    with ExitStack() as stack:
+        file: Any = target
+        if isinstance(target, str | os.PathLike):
+            file = stack.enter_context(atomic_write(target))
+            if compressor := _COMPRESSORS.get(suffix):
+                file = stack.enter_context(importlib.import_module(compressor).open(file, "wb"))
+        output: _Csv | _Parquet
+        if schema is None:
+            output = _Csv(file, columns, "\t" if ".tsv" in path.name.lower() else ",")
+        else:
+            output = _Parquet(file, schema)
+            stack.enter_context(output.writer)
 
-    def __init__(
-        self,
-        target: str | os.PathLike[str] | BinaryIO,
-        names: Sequence[str],
-        *,
-        keep: Sequence[str] = (),
-        data: Data | None = None,
-    ) -> None:
-        self._target = sys.stdout.buffer if target == "-" else target
-        self._names = [*keep, *names]
-        self._data = data
-        for name in keep:
-            if self._names.count(name) > 1:
-                raise DataError(f"The output would have two columns named {name!r}. Keep only one.")
-        self._path = Path(
-            target if isinstance(target, str | os.PathLike) else str(getattr(target, "name", ""))
-        )
-        suffix = self._path.suffix.lower()
-        if suffix in _OTHER_FORMATS:
-            raise DataError(f"Rows cannot be written as {suffix}. Name a .csv or .parquet file.")
-        if data is not None:
-            protect_inputs(self._target, data, names[0])
-        self._schema = None
-        if suffix in (".parquet", ".pq"):
-            arrow = require("pyarrow", "Writing Parquet")
-            types = [(data and data.stored_type(name)) or arrow.string() for name in keep]
-            types += [arrow.float64()] * len(names)
-            self._schema = arrow.schema(list(zip(self._names, types, strict=True)))
+        def write(batch: Batch) -> None:
+            values = batch.values
+            output.write([*batch.kept, *(values.T if values.ndim > 1 else [values])])
 
-    def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            file: Any = self._target
-            if isinstance(file, str | os.PathLike):
-                file = stack.enter_context(atomic_write(file))
-                if compressor := _COMPRESSORS.get(self._path.suffix.lower()):
-                    file = stack.enter_context(importlib.import_module(compressor).open(file, "wb"))
-            self._format: _Csv | _Parquet
-            if self._schema is None:
-                is_tsv = ".tsv" in self._path.name.lower()
-                self._format = _Csv(file, self._names, "\t" if is_tsv else ",")
-            else:
-                self._format = _Parquet(file, self._schema)
-                stack.enter_context(self._format.writer)
-            self._stack = stack.pop_all()
-        return self
+        yield write
+        output.flush()
+        if isinstance(target, str | os.PathLike):
+            # A generator of paths has named them only now.
+            refuse_to_overwrite(target, data.paths())
 
-    def write(self, columns: Sequence[Floats | Levels]) -> None:
-        """Adds rows: codes and labels for each of `keep`, then a vector for each of `names`."""
-        self._format.write(columns)
 
-    def __exit__(self, *failure: Any) -> None:
-        if failure[0] is not None:
-            self._stack.__exit__(*failure)
-            return
-        with self._stack:
-            self._format.flush()
-            if self._data is not None and isinstance(self._target, str | os.PathLike):
-                # A generator of paths has named them only now.
-                refuse_to_overwrite(self._target, self._data.paths())
+def _schema(names: Sequence[str], keep: Sequence[str], data: Data) -> Any:
+    arrow = require("pyarrow", "Writing Parquet")
+    kept = [(name, data.stored_type(name) or arrow.string()) for name in keep]
+    return arrow.schema(kept + [(name, arrow.float64()) for name in names])
 
 
 class _Csv:
