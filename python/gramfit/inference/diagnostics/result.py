@@ -11,7 +11,7 @@ from ... import formatting
 from ...formatting import format_count, format_number
 from ...plan import Floats
 from ...table import Table
-from .top_rows import Columns
+from .rows import Columns
 
 _LEVEL = 0.05
 _QUANTILES = ("min", "25%", "median", "75%", "max")

@@ -1,5 +1,77 @@
-"""Figures, drawn with matplotlib. None holds more than a sample of the rows."""
+"""Figures, drawn with matplotlib. None holds more than a sample of the rows.
 
-from .choice import plot
+`plot` decides which panels are wanted, and makes the one pass that serves them all.
+"""
 
-__all__ = ["plot"]
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...data.base import Data
+from ...estimators.ridge.path import PathScores
+from ...execution import Run
+from ...extras import require
+from ...inference.statistics import Statistics
+from ...options import check_value
+from .canvas import panels
+from .coefficients import draw_coefficients
+from .fit import choose_input, draw_fit
+from .points import Points
+from .residuals import draw_qq, draw_residuals
+from .ridge_path import ridge_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_OVERVIEW = ("fit", "residuals", "qq", "coefficients")
+KINDS = (*_OVERVIEW, "ridge")
+_MOST_COEFFICIENTS, _MOST_IN_OVERVIEW = 40, 16
+
+
+def plot(
+    model: Statistics,
+    rows: Data | None,
+    run: Run,
+    kind: str | None,
+    x: str | None,
+    level: float,
+    ax: Any,
+) -> Figure:
+    """A figure of one kind. By default it has four, on one `ax` the fit, and without rows the
+    coefficients."""
+    require("matplotlib", "Plotting")
+    check_value("level", level)
+    if kind is not None and kind not in KINDS:
+        raise ValueError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}")
+    estimate = model._estimate
+    if kind == "ridge":
+        options, responses = model.ridge_options, [estimate.response]
+        (path,) = PathScores._of(estimate.sample, estimate.plan, options, responses)
+        return ridge_figure(path, ax, model.alpha or None)
+    if kind is None and rows is not None and hasattr(ax, "plot"):
+        kind = "fit" if estimate.plan.terms else "residuals"
+    if kind == "coefficients" or (kind is None and rows is None and x is None):
+        height = 1.5 + 0.2 * min(len(model.coef), _MOST_COEFFICIENTS)
+        figure, (axes,) = panels(ax, (1, 1), (6.4, height))
+        draw_coefficients(axes, model, level, _MOST_COEFFICIENTS)
+        return figure
+    if rows is None:
+        raise TypeError("a model holds no rows, so this plot needs the data")
+
+    shows_fit = kind == "fit" or (kind is None and bool(estimate.plan.terms))
+    along = choose_input(model, x) if shows_fit else None
+    points = Points(estimate, rows, run, estimate.predicting_plan.inputs_used if shows_fit else ())
+    kinds = _OVERVIEW if kind is None else (kind,)
+    figure, all_axes = panels(ax, *(((2, 2), (10, 7.2)) if kind is None else ((1, 1), (6.4, 4.4))))
+    for each, axes in zip(kinds, all_axes, strict=True):
+        if each == "residuals":
+            draw_residuals(axes, model, points)
+        elif each == "qq":
+            draw_qq(axes, model, points)
+        elif each == "coefficients":
+            draw_coefficients(axes, model, level, _MOST_IN_OVERVIEW)
+        elif along is not None:
+            draw_fit(axes, model, points, along, level)
+        else:
+            axes.set_axis_off()
+    return figure

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from ...data.base import Data
 from ...estimators.estimate import Estimate
 from ...execution import Run
-from ...inference.diagnostics.rows import ResidualPass, Residuals, ResidualSummary
-from ...inference.diagnostics.top_rows import Columns, TopRows
+from ...inference.diagnostics.rows import Columns, ResidualPass, Residuals, ResidualSummary, TopRows
 from ...plan import Input
 
 _MOST_ROWS, _MOST_VALUES = 10_000, 1_000_000
