@@ -214,3 +214,19 @@ def test_arrays(load):
     reference = smf.wls("y ~ x + k", rows, weights=rows.g + 1).fit(cov_type="HC2")
     close([model.coef, model.se], [reference.params, reference.bse])
     close(model.predict(rows[["x", "k"]].to_numpy()), reference.fittedvalues)
+
+
+def test_booleans_stay_factors(load):
+    # gf.lm("y ~ a + b + c + d", rows[:40])
+    i, formula = np.arange(60), "y ~ a + b + c + d"
+    moduli = {"a": 7, "b": 11, "c": 13, "d": 17}
+    rows = pd.DataFrame({name: i * i % m < m / 2 for name, m in moduli.items()})
+    rows["y"] = i**3 % 101
+    model = load("booleans.json")
+    agree(model, smf.ols(formula, rows[:40]).fit(), rows)
+    sums, new = model.accumulator(), gf.lm(formula, rows[40:]).accumulator()
+    for left, right in ((sums, new), (new, sums)):
+        with pytest.raises(gf.DataError, match=r"hold 'a' as a factor.*with update"):
+            left + right
+    sums.update(rows[40:])
+    agree(sums.fit(), smf.ols(formula, rows).fit(), rows)

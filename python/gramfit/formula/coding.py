@@ -73,6 +73,15 @@ class Coding:
         """The intercept, if any, and these terms, coded as in the whole model."""
         return self.native.layout(list(term_indices))
 
+    def averaged_over_indicators(self, term_index: int, contrasts: Floats) -> Floats:
+        """Type 3 contrasts of the means of cells lie halfway between each 0/1 column's values."""
+        if self._plan.terms[term_index].columns == (0,) and not self._contrasted[term_index]:
+            scale = contrasts[:, self.term_slices[term_index]].max(initial=0)
+            for term, columns in zip(self._plan.terms, self.term_slices, strict=True):
+                if self._plan.is_indicator(term):
+                    contrasts[:, columns] = scale / 2
+        return contrasts
+
     def type3_contrasts(self, term_index: int) -> Floats:
         """L such that Lβ = 0 says that the term is absent under sum-to-zero coding.
 

@@ -17,6 +17,8 @@ from .variables import (
     Expandable,
     Variable,
     compile_variable,
+    indicator,
+    indicator_columns,
     is_categorical,
     plain_name,
     response_nodes,
@@ -38,13 +40,20 @@ def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
         responses[name] = expressions.value(node).slot
 
     expansion = _expand(left, right, builder)
+    nodes = {key: expansion.variables[key] for term in expansion.terms for key in term}
+    crossed = {key for term in expansion.terms if len(term) > 1 for key in term}
+    columns = {key: expressions.column(node) for key, node in nodes.items() if key not in crossed}
+    indicators = indicator_columns(list(filter(None, columns.values())), expansion.intercept)
     variables: dict[str, Variable] = {}
-    for key in dict.fromkeys(key for term in expansion.terms for key in term):
-        node = expansion.variables[key]
+    for key, node in nodes.items():
         name = variable_name(node, scope.rename)
         # A column named log(x) keeps its back-quotes beside the term log(x).
-        is_ambiguous = name != key and name in expansion.variables
-        variables[key] = compile_variable(node, key if is_ambiguous else name, expressions)
+        if name in expansion.variables:
+            name = key
+        if (column := columns.get(key)) and column.name in indicators:
+            variables[key] = indicator(column, name, expressions)
+        else:
+            variables[key] = compile_variable(node, name, expressions)
     for text, node in expansion.offsets.items():
         builder.slots.text = text
         builder.add_offset(expressions.value(node).slot)
@@ -106,10 +115,13 @@ def array_plan(
     read, scope = builder.expressions.read, builder.scope
     inputs: dict[str, int] = {}
     variables: list[NumericVariable | Factor] = []
-    for predictor in predictors:
-        column = scope.option("X", predictor)
+    columns = [scope.option("X", predictor) for predictor in predictors]
+    indicators = indicator_columns(columns, intercept)
+    for column in columns:
         name = plain_name(column.name)
-        if is_categorical(column):
+        if column.name in indicators:
+            variables.append(indicator(column, name, builder.expressions))
+        elif is_categorical(column):
             slot, kind = read(column, "level"), column.kind or "text"
             variables.append(Factor(name, slot, kind, None, column.declared_levels))
         elif basis is None:

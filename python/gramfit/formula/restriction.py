@@ -59,6 +59,12 @@ def restrict(plan: Plan, formula: str) -> Plan:
                 f"the model has no term {':'.join(names)!r}, and a refit can only leave terms out"
             )
         kept.append(terms[frozenset(names)])
+    first = next((term for term in kept if term.factors or plan.is_indicator(term)), None)
+    if not expansion.intercept and first and plan.is_indicator(first):
+        raise right.error(
+            f"without an intercept {first.name} needs a column for False, which this model did "
+            "not sum. Fit the new formula to the rows."
+        )
 
     written = [
         ":".join(spell_name(name) if name in columns else name for name, _ in term.variables)

@@ -97,6 +97,17 @@ def require_same(left: dict[str, Any], right: dict[str, Any]) -> None:
             )
 
 
+def _require_same_booleans(plan: Plan, other: Plan) -> None:
+    factors = {factor.name for factor in other.factors if factor.kind == "boolean"}
+    for term in filter(plan.is_indicator, plan.terms):
+        if term.name in factors:
+            raise DataError(
+                f"cannot merge sums that hold {term.name!r} as a factor with sums that hold it as "
+                "a 0/1 column. Sums saved in format version 1 hold every boolean as a factor. Add "
+                "the other's rows to those with update."
+            )
+
+
 def _arithmetic(plan: Plan) -> Plan:
     """The plan without what is only spelling, such as the Unicode form of its names."""
     composed = partial(normalize, "NFC")
@@ -116,6 +127,8 @@ def common_specification(left: Specification, right: Specification) -> Specifica
     is_alike = left.plan == right.plan or _arithmetic(left.plan) == _arithmetic(right.plan)
     if left.qr != right.qr or not is_alike:
         require_same(left.settings(), right.settings())
+        _require_same_booleans(left.plan, right.plan)
+        _require_same_booleans(right.plan, left.plan)
         require_same(*({"columns": each.plan.column_names} for each in (left, right)))
         require_same(
             *(

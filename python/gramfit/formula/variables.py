@@ -10,6 +10,7 @@ from ..basis.base import Basis, NumericVariable
 from ..data.base import Column
 from ..errors import FormulaError
 from ..plan import Factor
+from ..plan.plan import TRUE_SUFFIX
 from . import constants
 from .expressions import Expressions
 from .syntax import Node
@@ -34,6 +35,7 @@ class _Signature(NamedTuple):
 
 Variable: TypeAlias = NumericVariable | Factor | Expandable
 
+_MOST_BOOLEAN_FACTORS = 3
 _KNOTS = ("knots", "bounds", "intercept")
 _BUMPS = ("centers", "width", "bounds")
 _BASES = {
@@ -79,6 +81,22 @@ def plain_name(column_name: str) -> str:
 
 def is_categorical(column: Column) -> bool:
     return column.kind in ("text", "boolean") or bool(column.declared_levels)
+
+
+def indicator_columns(main_effects: Sequence[Column], intercept: bool) -> set[str]:
+    """The booleans to sum as 0/1 columns, among columns that are in no interaction.
+
+    Factors need a table for each pair, which only a few can afford. Without an intercept the first
+    stays a factor, since it may need a column for each value.
+    """
+    names = [x.name for x in main_effects if x.kind == "boolean" and not x.declared_levels]
+    if len(names) <= _MOST_BOOLEAN_FACTORS:
+        return set()
+    return set(names if intercept else names[1:])
+
+
+def indicator(column: Column, name: str, expressions: Expressions) -> NumericVariable:
+    return NumericVariable(name, [expressions.read(column, "number")], [name + TRUE_SUFFIX])
 
 
 def compile_variable(node: Node, name: str, expressions: Expressions) -> Variable:

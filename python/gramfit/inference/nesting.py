@@ -53,7 +53,8 @@ def moments(estimate: Estimate, columns: list[int]) -> list[Moments]:
 def _blocks(estimate: Estimate) -> list[tuple[Moments | None, set[object]]]:
     """The model as columns, with None for the constant, each times all cells of some factors."""
     plan = estimate.plan
-    columns = sorted({column for term in plan.terms for column in term.columns} - {0})
+    terms = [term for term in plan.terms if not plan.is_indicator(term)]
+    columns = sorted({column for term in terms for column in term.columns} - {0})
     known = dict(zip(columns, moments(estimate, columns), strict=False))
     sources = [
         # A column is the same factor whatever its baseline.
@@ -62,8 +63,12 @@ def _blocks(estimate: Estimate) -> list[tuple[Moments | None, set[object]]]:
     ]
     factors = [(source, *sorted(estimate.sums.levels(j))) for j, source in enumerate(sources)]
     blocks: list[tuple[Moments | None, set[object]]] = [(None, set())] * plan.intercept
-    for term in plan.terms:
+    for term in terms:
         blocks += [(known.get(j), {factors[k] for k in term.factors}) for j in term.columns]
+    # Another model may hold the same boolean as a factor.
+    for term in filter(plan.is_indicator, plan.terms):
+        source = (plan.inputs[plan.columns[term.columns[0] - 1]].name,)
+        blocks.append((None, {(source, "0", "1")}))
     return blocks
 
 

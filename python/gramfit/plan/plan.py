@@ -19,6 +19,8 @@ Kind: TypeAlias = Literal["number", "text", "boolean", "date"]
 Role: TypeAlias = Literal["number", "level", "verbatim"]
 WeightKind: TypeAlias = Literal["precision", "frequency"]
 
+TRUE_SUFFIX = "[T.True]"
+
 
 @dataclass(frozen=True)
 class Input:
@@ -145,6 +147,12 @@ class Plan:
     def first_response(self) -> int:
         """The position in `columns` at which the responses start."""
         return len(self.columns) - self.response_count
+
+    def is_indicator(self, term: Term) -> bool:
+        """Whether the term is a boolean that is summed as a 0/1 column, and not as a factor."""
+        return (
+            not term.factors and self.column_names[term.columns[0] - 1] == term.name + TRUE_SUFFIX
+        )
 
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -37,7 +37,8 @@ def choose_input(model: Statistics, name: str | None) -> Input:
     """The input called `name`, or else the first number, or else the first factor."""
     plan = model._estimate.predicting_plan
     factors = {plan.factors[index].slot for term in plan.terms for index in term.factors}
-    slots = [plan.columns[column - 1] for term in plan.terms for column in term.columns if column]
+    terms = sorted(plan.terms, key=plan.is_indicator)
+    slots = [plan.columns[column - 1] for term in terms for column in term.columns if column]
     names = list(dict.fromkeys(n for slot in (*slots, *factors) for n in input_names(plan, slot)))
     if not names:
         raise DataError("the model has no predictor to draw the fit against")
@@ -55,7 +56,7 @@ def draw_fit(axes: Any, model: Statistics, points: Points, x: Input, level: floa
     if np.isfinite(section.heights).mean() < 0.5:
         _draw_observed(axes, model, points)
         return
-    draw = _draw_curve if x.role == "number" else _draw_levels
+    draw = _draw_curve if x.role == "number" and x.kind != "boolean" else _draw_levels
     entries = draw(axes, section, points, x)
     low, high = axes.get_ylim()
     axes.set_ylim(low, high + 0.1 * (high - low))
@@ -151,7 +152,9 @@ def _draw_curve(axes: Any, section: _Section, points: Points, x: Input) -> list[
 
 
 def _draw_levels(axes: Any, section: _Section, points: Points, x: Input) -> list[Any]:
-    counts = Counter(points.rows[x])
+    values = points.rows[x]
+    seen = values.astype(int).astype(str).tolist() if x.role == "number" else values
+    counts = Counter(seen)
     labels = sorted(
         (label for label, _ in counts.most_common(_MOST_LEVELS)),
         key=None if x.kind == "text" else by_value,
@@ -162,7 +165,7 @@ def _draw_levels(axes: Any, section: _Section, points: Points, x: Input) -> list
     positions = np.repeat(np.arange(len(labels)), 3) + offsets
     values = np.repeat(np.array(labels, dtype=object), 3)
     entries = section.draw(axes, positions, values, offsets == 0.5)
-    centres = np.array([places.get(label, np.nan) for label in points.rows[x]])
+    centres = np.array([places.get(label, np.nan) for label in seen])
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(centres))
     entries += draw_points(axes, points, centres + jitter, section.heights)
     names = [short(show_level(label, x.kind), 18) for label in labels]
