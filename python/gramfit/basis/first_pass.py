@@ -97,7 +97,7 @@ class InputStatistics:
         middle = float(np.clip(np.nan_to_num(self._statistics[slot].mean), *bounds))
         scale = math.ldexp(0.5, max(-1000, math.frexp(bounds[1] - bounds[0])[1]))
         shifted = slots.step("subtract", slot, slots.constant(middle))
-        unit = slots.normalized(slots.product([shifted, slots.constant(1 / scale)]))
+        unit = slots.normalized(slots.step("multiply", shifted, slots.constant(1 / scale)))
         columns = list(range(1, degree + 1))
         plan = self._plan(
             [slots.power(unit, power) for power in columns] + [unit],

@@ -33,7 +33,7 @@ class Polynomial(Basis):
     ) -> Sequence[int]:
         powers = [self._of_one_input(slots, slot, statistics) for slot in inputs]
         return [
-            slots.product([powers[index][power - 1] for index, power in monomial])
+            slots.fold("multiply", [powers[index][power - 1] for index, power in monomial])
             for monomial in _monomials(len(inputs), self.degree)
         ]
 

@@ -13,7 +13,6 @@ _MAX_WORK = 1_000_000
 
 # An ordered set of terms, each the set of its variables' numbers.
 _Terms: TypeAlias = dict[frozenset[int], None]
-_TOO_MANY = f"this expands to too many terms; the limit is {MAX_TERMS:,}"
 
 
 class Expansion:
@@ -55,8 +54,8 @@ class Expansion:
         if node.kind == "dot":
             if self._dot_terms is None:
                 self._dot_terms = {self._term(term): None for term in self._dot(node)}
-            self._spend(node, len(self._dot_terms))
-            return self._checked(node, dict(self._dot_terms))
+            self._check_size(node, self._dot_terms, len(self._dot_terms))
+            return dict(self._dot_terms)
         if node.kind == "unary" and node.value != "!":
             return self._sum(node, [node.value], adding, additive)
         if operator in ("+", "-"):
@@ -87,13 +86,12 @@ class Expansion:
         terms: _Terms = {}
         for sign, child in zip(signs, node.children, strict=True):
             operand = self._expand(child, adding == (sign == "+"), additive)
-            self._spend(node, len(operand))
             if sign == "+":
                 terms.update(operand)
-                self._checked(node, terms)
             else:
                 for term in operand:
                     terms.pop(term, None)
+            self._check_size(node, terms, len(operand))
         return terms
 
     def _operand(self, node: Node, adding: bool) -> _Terms:
@@ -119,7 +117,7 @@ class Expansion:
                 left = left | self._cross(node, {frozenset().union(*left): None}, right)
             else:
                 left = self._cross(node, left, {frozenset().union(*right): None})
-            self._spend(node, len(self._checked(node, left)))
+            self._check_size(node, left, len(left))
         return left
 
     def _power(self, node: Node, adding: bool) -> _Terms:
@@ -137,26 +135,21 @@ class Expansion:
         return result
 
     def _cross(self, node: Node, left: _Terms, right: _Terms) -> _Terms:
-        self._spend(node, len(left) * len(right))
         terms: _Terms = {}
+        self._check_size(node, terms, len(left) * len(right))
         for first in left:
             for second in right:
                 if len(term := first | second) > MAX_DEGREE:
                     raise node.error(f"an interaction may have {MAX_DEGREE} variables at most")
                 terms[term] = None
-            self._checked(node, terms)
+            self._check_size(node, terms)
         return terms
 
-    def _spend(self, node: Node, work: int) -> None:
+    def _check_size(self, node: Node, terms: _Terms, work: int = 0) -> None:
+        """Bounds the terms, and the work of an expansion whose terms mostly cancel."""
         self._work += work
-        if self._work > _MAX_WORK:
-            raise node.error(_TOO_MANY)
-
-    @staticmethod
-    def _checked(node: Node, terms: _Terms) -> _Terms:
-        if len(terms) > MAX_TERMS:
-            raise node.error(_TOO_MANY)
-        return terms
+        if len(terms) > MAX_TERMS or self._work > _MAX_WORK:
+            raise node.error(f"this expands to too many terms; the limit is {MAX_TERMS:,}")
 
 
 def _tests_membership(node: Node) -> bool:

@@ -67,7 +67,7 @@ class PlanBuilder:
                 self._labels[field] = self.expressions.read(column, "level")
                 self.option_columns.add(column.name)
         if options.where is not None:
-            condition = parse_expression(options.where)
+            condition = parse_expression(options.where, scope)
             self.slots.text = condition.spell(scope.rename)
             self._where, kind = self.expressions.value(condition)
             if kind != "boolean":
@@ -169,7 +169,7 @@ class PlanBuilder:
                 choices = [zip(x.slots, x.names, strict=True) for x in reversed(numeric)]
                 for parts in itertools.product(*choices):
                     slots, labels = zip(*reversed(parts), strict=True)
-                    columns.append(self.slots.normalized(self.slots.product(slots)))
+                    columns.append(self.slots.normalized(self.slots.fold("multiply", slots)))
                     names.append(":".join(labels))
             indices = [factors.setdefault(x, len(factors)) for x in term if isinstance(x, Factor)]
             counts = [(x.name, len(x.slots) if isinstance(x, NumericVariable) else 0) for x in term]

@@ -16,7 +16,7 @@ from ..names import suggestion
 from ..plan import Factor, Floats, Plan, Term
 from ..plan.labels import by_value, show_level
 from ..plan.slots import input_names
-from .tokens import spell_name
+from .syntax import spell_name
 
 # A text column is taken for an identifier past this many levels, and this many levels a row.
 _IDENTIFIER_LEVELS = 20

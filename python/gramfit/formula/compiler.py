@@ -27,7 +27,7 @@ from .variables import (
 
 
 def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
-    left, right = parse_formula(formula)
+    left, right = parse_formula(formula, builder.scope)
     if left is None:
         raise right.error("a formula needs a response, then ~, then terms, as in 'y ~ x'")
     expressions, scope = builder.expressions, builder.scope
@@ -80,7 +80,7 @@ def _expand(left: Node, right: Node, builder: PlanBuilder) -> Expansion:
 
     def identify(node: Node) -> str:
         names = (part.value for part in node.walk() if part.kind == "name")
-        if not all(scope.has(name) or name in NAMED for name in names):
+        if not all(name in scope or name in NAMED for name in names):
             # Raises, also for a term that is only taken away, where a slip would go unnoticed.
             compile_variable(node, "", builder.expressions)
         return node.spell(scope.rename)

@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
-from unicodedata import normalize
 
 import numpy as np
 
 from .. import _core
 from ..plan import Kind
-from ..plan.labels import number_of
+from ..plan.labels import composed, number_of
 from .syntax import Node
-from .tokens import truth
 
 Scalar: TypeAlias = bool | int | float | str
 Constant: TypeAlias = Scalar | list["Constant"]
 
 NAMED: dict[str, Scalar] = {"pi": math.pi, "np.pi": math.pi, "Inf": math.inf, "T": True, "F": False}
 DATE_FUNCTIONS = ("as.Date", "date")
+FUNCTIONS = ("c", "seq", *DATE_FUNCTIONS)
 _MAX_SEQUENCE = 10_000
 _TRUTH_SPELLINGS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
@@ -33,25 +32,16 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
 }
 
 
-class Detector:
-    """Tells whether `constant` can work a node out. A column hides a named constant."""
-
-    def __init__(self, is_column: Callable[[str], bool]) -> None:
-        self._is_column = is_column
-        # Each level of an expression asks again. Holding the node keeps its id from being reused.
-        self._answers: dict[int, tuple[Node, bool]] = {}
-
-    def __call__(self, node: Node) -> bool:
-        if node.kind == "name":
-            return node.value in NAMED and not self._is_column(node.value)
-        if id(node) not in self._answers:
-            if node.kind == "call":
-                is_known = node.function in ("c", "seq", *DATE_FUNCTIONS)
-            else:
-                is_known = node.kind != "dot" and (node.kind, node.value) != ("unary", "!")
-                is_known &= all(symbol == ":" or symbol in _ARITHMETIC for symbol in node.operators)
-            self._answers[id(node)] = node, is_known and all(map(self, node.children))
-        return self._answers[id(node)][1]
+def is_constant(node: Node, names: Container[str]) -> bool:
+    """Whether `constant` can work out a node that is being parsed. `names` hide named constants."""
+    if node.kind == "name":
+        return node.value in NAMED and node.value not in names
+    if node.kind == "call":
+        is_known = node.function in FUNCTIONS
+    else:
+        is_known = node.kind != "dot" and (node.kind, node.value) != ("unary", "!")
+        is_known &= all(symbol == ":" or symbol in _ARITHMETIC for symbol in node.operators)
+    return is_known and all(child.is_constant for child in node.children)
 
 
 def constant(node: Node) -> Constant:
@@ -63,7 +53,7 @@ def constant(node: Node) -> Constant:
     if node.kind == "string":
         return node.value
     if node.kind == "truth":
-        return bool(truth(node.value))
+        return node.value.lower() == "true"
     if node.kind == "name" and node.value in NAMED:
         return NAMED[node.value]
     if node.kind == "unary" and node.value != "!":
@@ -112,7 +102,7 @@ def level_label(value: Scalar, kind: Kind, place: Node) -> str:
     """The label under which a column of this kind delivers the value."""
     if isinstance(value, str):
         if kind == "text":
-            return normalize("NFC", value)
+            return composed(value)
         if kind == "date":
             value = days(value, place)
         elif kind == "boolean":

@@ -48,7 +48,6 @@ class Expressions:
         self.scope = scope
         self.slots = slots
         self._whole_terms = whole_terms
-        self.is_constant = constants.Detector(scope.has)
 
     def read(self, column: Column, role: Role) -> int:
         assert column.kind is not None
@@ -57,13 +56,11 @@ class Expressions:
     def column(self, node: Node) -> Column | None:
         """The column, if the expression is nothing more."""
         node = node.bare
-        return (
-            self.scope.column(node) if node.kind == "name" and not self.is_constant(node) else None
-        )
+        return self.scope.column(node) if node.kind == "name" and not node.is_constant else None
 
     def value(self, node: Node) -> Value:
         node = node.bare
-        if self.is_constant(node):
+        if node.is_constant:
             return self._constant(node)
         if column := self.column(node):
             if column.kind == "text":
@@ -93,28 +90,26 @@ class Expressions:
     def _logic(self, operation: str, *slots: int) -> Value:
         return Value(self.slots.step(operation, *slots), "boolean")
 
-    def _fold(self, operation: str, slots: Sequence[int]) -> Value:
-        slot = slots[0]
-        for other in slots[1:]:
-            slot = self.slots.step(operation, slot, other)
-        return Value(slot, "boolean")
-
     def _chain(self, node: Node) -> Value:
         symbols, operands = node.operators, node.children
         if symbols[0] in ("&", "|"):
             slots = [self.value(operand).slot for operand in operands]
-            return self._fold("and" if symbols[0] == "&" else "or", slots)
+            return Value(self.slots.fold("and" if symbols[0] == "&" else "or", slots), "boolean")
         if symbols[0] in COMPARISONS:
             # The middle of 0 < x < 1 is compiled twice, so it must not nest.
             if any(set(x.operators) & set(COMPARISONS) for y in operands[1:-1] for x in y.walk()):
                 raise node.error("join these comparisons with & or |")
             pairs = zip(symbols, operands, operands[1:], strict=False)
-            return self._fold("and", [self._compare(*pair) for pair in pairs])
+            return Value(
+                self.slots.fold("and", [self._compare(*pair) for pair in pairs]), "boolean"
+            )
         if symbols == ("^",):
             return self._power(*operands)
         if symbols[-1] in ("%in%", "not in"):
             rest = node._replace(children=operands[:-1], operators=symbols[:-1])
-            found = self._is_among(rest if rest.operators else operands[0], operands[-1])
+            matches = self._matches(rest if rest.operators else operands[0], operands[-1])
+            # As in R, a missing value is among no choices.
+            found = self._logic("is_true", matches)
             return self._logic("not", found.slot) if symbols[-1] == "not in" else found
         if not all(symbol in _ARITHMETIC for symbol in symbols):
             raise node.error("this is not arithmetic. Inside an expression, multiply with *.")
@@ -134,16 +129,16 @@ class Expressions:
 
     def _power(self, base: Node, exponent: Node) -> Value:
         slot = self.value(base).slot
-        power = float(constants.number(exponent)) if self.is_constant(exponent) else 0.0
+        power = float(constants.number(exponent)) if exponent.is_constant else 0.0
         if power.is_integer() and 1 <= power <= _MAX_EXACT_POWER:
             return Value(self.slots.power(slot, int(power)))
         return Value(self.slots.step("power", slot, self.value(exponent).slot))
 
     def _compare(self, symbol: str, left: Node, right: Node) -> int:
-        nodes = (right, left) if self.is_constant(left) else (left, right)
+        nodes = (right, left) if left.is_constant else (left, right)
         if _looks_like_date(nodes[1]):
             raise nodes[1].error('put a date in quotes, as in "2024-01-31"')
-        if symbol in ("==", "!=") and self.is_constant(nodes[1]):
+        if symbol in ("==", "!=") and nodes[1].is_constant:
             if isinstance(constants.constant(nodes[1]), list):
                 raise nodes[1].error("to compare with several values, write x %in% c(...)")
             slot = self._matches(*nodes)
@@ -159,10 +154,6 @@ class Expressions:
         if (nodes[0] is not left) != (symbol in _MIRRORED):
             slots.reverse()
         return self.slots.step(_COMPARISONS[_MIRRORED.get(symbol, symbol)], *slots)
-
-    def _is_among(self, node: Node, choices: Node) -> Value:
-        """As in R, a missing value is among no choices."""
-        return self._logic("is_true", self._matches(node, choices))
 
     def _matches(self, node: Node, choices: Node) -> int:
         wanted = constants.scalars(choices)
@@ -191,7 +182,7 @@ class Expressions:
         if name == "power":
             return self._power(*arguments)
         if name == "is.na" and (column := self.column(arguments[0])) and column.kind == "text":
-            return self._logic("is_missing", self.slots.is_level(self.read(column, "level"), ()))
+            return self._logic("is_missing", self.slots.as_number(self.read(column, "level")))
         values = [self.value(argument) for argument in arguments]
         slots = [value.slot for value in values]
         if name == "I":
@@ -214,14 +205,14 @@ class Expressions:
             if digits not in range(-22, 23):
                 raise option.error("digits must be a whole number from -22 to 22")
             return Value(step("round_to", slot, parameters=[digits]))
-        if self.is_constant(option) and (base := constants.number(option)) in (2, 10):
+        if option.is_constant and (base := constants.number(option)) in (2, 10):
             return Value(step(f"log{int(base)}", slot))
         return Value(step("log_to_base", slot, self.value(option).slot))
 
     def _unknown(self, name: str) -> str:
         if name in self._whole_terms:
             return f"{name}() makes a whole term, and cannot be used here"
-        if name in ("c", "seq", *constants.DATE_FUNCTIONS):
+        if name in constants.FUNCTIONS:
             return f"{name}() takes constants, not columns"
         if name in _SUMMARIES:
             return (

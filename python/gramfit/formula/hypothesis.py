@@ -14,8 +14,7 @@ from ..names import find_name, suggestion
 from ..plan import Floats
 from . import constants
 from .parser import parse_equations
-from .syntax import Node
-from .tokens import NAME, NUMBER, WORD, check_length
+from .syntax import NAME, NUMBER, WORD, Node, check_length
 
 _PIECE = re.compile(r"\*\*|\S")
 _SAME = {"**": "^", "'": '"'}
@@ -31,7 +30,7 @@ def parse_hypothesis(text: str, names: Sequence[str]) -> tuple[Floats, Floats]:
         text, names = normalize("NFC", text), composed
     coefficients = _Coefficients(text, names)
     rows: list[Floats] = []
-    for sides in parse_equations(text, coefficients.recognize):
+    for sides in parse_equations(text, set(names), coefficients.recognize):
         sides = [part for side in sides for part in _split(side)]
         if len(rows) + len(sides) > len(names) + _SPARE_EQUATIONS:
             raise sides[-1].error(f"there are far more equations than coefficients ({len(names)})")
@@ -63,7 +62,6 @@ class _Coefficients:
         self._text = text
         self._names = names
         self._indices = {name: index for index, name in enumerate(names)}
-        self._is_constant = constants.Detector(self._indices.__contains__)
         self._spellings: dict[str, list[str]] = {}
         for name in names:
             if not NUMBER.fullmatch(name):
@@ -106,7 +104,7 @@ class _Coefficients:
         """The multiple of each coefficient, and then the constant."""
         node = node.bare
         form = np.zeros(len(self._names) + 1)
-        if self._is_constant(node):
+        if node.is_constant:
             form[-1] = constants.number(node)
         elif node.kind == "name":
             form[self._index(node)] = 1

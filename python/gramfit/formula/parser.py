@@ -1,12 +1,14 @@
-"""One parser, with R's precedence, for formulas, expressions and hypotheses."""
+"""One parser, with R's precedence, for formulas, expressions and hypotheses.
+
+`names` are the columns or coefficients, which hide constants such as `pi`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
-from ..errors import FormulaError
-from .syntax import Node
-from .tokens import Recognizer, Token, error_at, tokenize
+from .constants import is_constant
+from .syntax import Node, Recognizer, tokenize
 
 MAX_DEPTH = 100
 
@@ -24,12 +26,13 @@ _LOOSEST_FIRST = (
     ("^",),
 )
 _PRECEDENCE = {symbol: rank for rank, symbols in enumerate(_LOOSEST_FIRST) for symbol in symbols}
+_LEAVES = ("name", "number", "string", "truth", "dot")
 _TOO_DEEP = f"this is nested too deeply; the limit is {MAX_DEPTH} levels"
 
 
-def parse_formula(source: str) -> tuple[Node | None, Node]:
+def parse_formula(source: str, names: Container[str] = ()) -> tuple[Node | None, Node]:
     """The two sides of "~". The left may be absent, and then so may the "~"."""
-    parser = _Parser(source)
+    parser = _Parser(source, names)
     left = None if parser.next.kind == "~" else parser.expression()
     if left is not None and parser.next.kind == "end":
         return None, left
@@ -39,16 +42,16 @@ def parse_formula(source: str) -> tuple[Node | None, Node]:
     return left, right
 
 
-def parse_expression(source: str) -> Node:
-    parser = _Parser(source)
+def parse_expression(source: str, names: Container[str] = ()) -> Node:
+    parser = _Parser(source, names)
     node = parser.expression()
     parser.expect("end")
     return node
 
 
-def parse_equations(source: str, recognize: Recognizer) -> list[list[Node]]:
+def parse_equations(source: str, names: Container[str], recognize: Recognizer) -> list[list[Node]]:
     """The sides of each equation in a list such as "a = b, c = 0"."""
-    parser = _Parser(source, recognize)
+    parser = _Parser(source, names, recognize)
     equations = []
     while True:
         sides = [parser.expression()]
@@ -61,8 +64,10 @@ def parse_equations(source: str, recognize: Recognizer) -> list[list[Node]]:
 
 
 class _Parser:
-    def __init__(self, source: str, recognize: Recognizer | None = None) -> None:
-        self._source = source
+    def __init__(
+        self, source: str, names: Container[str], recognize: Recognizer | None = None
+    ) -> None:
+        self._source, self._names = source, names
         self._tokens = tokenize(source, recognize)
         self._depth = 0
         self.next = self._last = next(self._tokens)
@@ -78,17 +83,18 @@ class _Parser:
             return
         token = self.next
         if token.kind == "end":
-            raise self._error(token, f"a closing {kind} is missing")
-        if token.kind in ("name", "number", "string", "truth", "dot"):
-            message = "an operator is missing here. Put a name with spaces in back-quotes: `a b`."
-            raise self._error(token, message)
+            raise token.error(f"a closing {kind} is missing")
+        if token.kind in _LEAVES:
+            raise token.error(
+                "an operator is missing here. Put a name with spaces in back-quotes: `a b`."
+            )
         advice = {"=": equals, "[": "Put a name that holds it in back-quotes."}.get(token.kind, "")
-        raise self._error(token, f"{token.value!r} is not expected here. {advice}".rstrip())
+        raise token.error(f"{token.value!r} is not expected here. {advice}".rstrip())
 
     def expression(self, loosest: int = 0) -> Node:
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise self._error(self.next, _TOO_DEEP)
+            raise self.next.error(_TOO_DEEP)
         node = self._operand()
         while (rank := _PRECEDENCE.get(self.next.kind, -1)) >= loosest:
             operands, operators = [node], []
@@ -118,10 +124,10 @@ class _Parser:
             if token.value == "Q" and [node.kind for node in arguments] == ["string"]:
                 return self._node("name", arguments[0].value, token.start)
             return self._node("call", token.value, token.start, arguments)
-        if token.kind in ("name", "number", "string", "truth", "dot"):
+        if token.kind in _LEAVES:
             return self._node(token.kind, token.value, token.start)
         place = "at the end" if token.kind == "end" else f"before {token.value!r}"
-        raise self._error(token, f"a name or a number is missing {place}")
+        raise token.error(f"a name or a number is missing {place}")
 
     def _arguments(self, closing: str) -> list[Node]:
         arguments = []
@@ -135,7 +141,7 @@ class _Parser:
                 break
         return arguments
 
-    def _advance(self) -> Token:
+    def _advance(self) -> Node:
         self._last = self.next
         self.next = next(self._tokens, self.next)
         return self._last
@@ -149,10 +155,8 @@ class _Parser:
         operators: Sequence[str] = (),
     ) -> Node:
         depth = 1 + max((child.depth for child in children), default=0)
-        end = self._last.end
+        place = self._source, start, self._last.end
+        node = Node(kind, value, *place, tuple(children), tuple(operators), depth)
         if depth > MAX_DEPTH:
-            raise error_at(self._source, start, end, _TOO_DEEP)
-        return Node(kind, value, self._source, start, end, (*children,), (*operators,), depth)
-
-    def _error(self, token: Token, message: str) -> FormulaError:
-        return error_at(self._source, token.start, token.end, message)
+            raise node.error(_TOO_DEEP)
+        return node._replace(is_constant=True) if is_constant(node, self._names) else node

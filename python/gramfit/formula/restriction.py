@@ -10,8 +10,7 @@ from ..plan import Plan
 from .algebra import Expansion
 from .parser import parse_formula
 from .scope import Scope
-from .syntax import Node
-from .tokens import spell_name
+from .syntax import Node, spell_name
 from .variables import response_nodes, variable_name
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ..data.base import Column
 from ..errors import DataError
@@ -30,7 +31,7 @@ class Scope:
             self._positions[name] = None if name in NAMED else find_name(name, self._names)
         return self._positions[name]
 
-    def has(self, name: str) -> bool:
+    def __contains__(self, name: Any) -> bool:
         return self._position(name) is not None
 
     def rename(self, name: str) -> str:

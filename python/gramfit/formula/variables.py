@@ -105,7 +105,7 @@ def compile_variable(node: Node, name: str, expressions: Expressions) -> Variabl
         return _basis(node, name, expressions)
     if node.function in _FACTORS:
         return _factor(node, name, expressions)
-    if expressions.is_constant(node) and node.kind != "string":
+    if node.is_constant and node.kind != "string":
         raise node.error("a constant is not a term")
     column = expressions.column(node)
     if column and is_categorical(column):
@@ -156,7 +156,7 @@ def _basis(node: Node, name: str, expressions: Expressions) -> Expandable:
     signature = _BASES[node.function]
     inputs = []
     for child in node.children:
-        if child.kind == "keyword" or expressions.is_constant(child):
+        if child.kind == "keyword" or child.is_constant:
             break
         inputs.append(expressions.value(child))
     if not inputs or (len(inputs) > 1 and not signature.several_inputs):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 from .._core.types import Floats
@@ -39,8 +40,10 @@ class Slots:
     def input(self, wanted: Input) -> int:
         return self._inputs.setdefault(wanted, -1 - len(self._inputs))
 
-    def holds_levels(self, slot: int) -> bool:
-        return slot < 0 and list(self._inputs)[-1 - slot].role == "level"
+    def as_number(self, slot: int) -> int:
+        """The slot, or if it holds levels a number that is missing in the same rows."""
+        holds_levels = slot < 0 and list(self._inputs)[-1 - slot].role == "level"
+        return self.is_level(slot, ()) if holds_levels else slot
 
     def describe(self, slot: int) -> str:
         """The column's name, or the text of the step that fills the slot."""
@@ -103,18 +106,16 @@ class Slots:
     def is_level(self, slot: int, labels: Sequence[str]) -> int:
         return self.wide_step("is_level", [slot], 1, labels=sorted(set(labels)))[0]
 
-    def product(self, factors: Sequence[int]) -> int:
-        slot = factors[0]
-        for factor in factors[1:]:
-            slot = self.step("multiply", slot, factor)
-        return slot
+    def fold(self, operation: str, slots: Sequence[int]) -> int:
+        """The slots joined from left to right by an operation of two arguments."""
+        return reduce(partial(self.step, operation), slots)
 
     def power(self, slot: int, exponent: int) -> int:
         """A positive whole power, as products, which keep their rounding error."""
         if exponent == 1:
             return slot
         half = exponent // 2
-        return self.product([self.power(slot, half), self.power(slot, exponent - half)])
+        return self.step("multiply", self.power(slot, half), self.power(slot, exponent - half))
 
     def normalized(self, slot: int) -> int:
         """The slot, fit to be a dense column: a sum that cancels leaves too much in `low`."""
