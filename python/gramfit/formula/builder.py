@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import _core
@@ -54,7 +54,7 @@ class PlanBuilder:
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS)
         self.option_columns: set[str] = set()
         self._options, self._data, self._run, self._may_scan = options, data, run, may_scan
-        self._statistics: dict[bool, InputStatistics] = {}
+        self.has_read_rows = False
         self._offset: int | None = None
         self._weight = self._where = None
         if options.weights is not None:
@@ -73,10 +73,6 @@ class PlanBuilder:
             if kind != "boolean":
                 raise condition.error("where needs a condition, such as 'train == 1'")
 
-    @property
-    def has_read_rows(self) -> bool:
-        return bool(self._statistics)
-
     def number_column(self, option: str, name: str) -> int:
         column = self.scope.option(option, name)
         if column.kind == "text":
@@ -86,63 +82,66 @@ class PlanBuilder:
     def add_offset(self, slot: int) -> None:
         self._offset = slot if self._offset is None else self.slots.step("add", self._offset, slot)
 
-    def first_pass(self, variables: Sequence[Variable], responses: Mapping[str, int]) -> None:
-        """Looks at the rows, if some basis needs that."""
+    def expand_bases(
+        self, variables: Collection[Variable], responses: Mapping[str, int]
+    ) -> dict[str, Sequence[int]]:
+        """The columns of each basis among the variables, by its name."""
         bases = [variable for variable in variables if isinstance(variable, Expandable)]
         width = 0
         for name, basis, arguments in bases:
             width += basis.column_count(len(arguments))
             _check_width(width, name)
-        bases = [variable for variable in bases if variable.basis.lacks()]
-        if not bases:
-            return
-        data, run = self._data_for_first_pass(bases[0]), self._run
-        if "group" in self._labels:
-            raise FormulaError(
-                f"{bases[0].name[:100]} is placed by the rows, so with by= each group's model "
-                f"would depend on the other groups. Give it {bases[0].basis.lacks()}."
-            )
-        slots = self.slots.copy()
-        needed = [*responses.values(), *(() if self._offset is None else [self._offset])]
-        needed += [] if self._weight is None else [self._weight]
-        needed += [slots.is_level(slot, ()) for slot in self._labels.values()]
+        unplaced = [variable for variable in bases if variable.basis.lacks()]
+        found = self._first_pass(unplaced, variables, responses) if unplaced else {}
+        columns = {}
+        for name, basis, arguments in bases:
+            self.slots.text = name
+            statistics = found.get(basis.counts_dropped_rows)
+            try:
+                columns[name] = basis.expand(self.slots, arguments, statistics)
+            except (DataError, FormulaError) as error:
+                raise type(error)(f"{name[:100]}: {error}") from None
+        return columns
+
+    def _first_pass(
+        self, bases: list[Expandable], variables: Collection[Variable], responses: Mapping[str, int]
+    ) -> dict[bool, InputStatistics]:
+        """What the rows say of the bases' inputs, with and without the rows that a fit drops."""
+        data = self._data_for_first_pass(bases[0])
+        self.has_read_rows = True
+        needed = [*responses.values(), self._offset, self._weight, *self._labels.values()]
         for variable in variables:
-            if isinstance(variable, Factor):
-                is_input = slots.holds_levels(variable.slot)
-                needed.append(slots.is_level(variable.slot, ()) if is_input else variable.slot)
-            else:
-                needed += (
-                    variable.slots if isinstance(variable, NumericVariable) else variable.arguments
-                )
+            needed += [variable.slot] if isinstance(variable, Factor) else variable.slots
+        slots = self.slots.copy()
+        is_missing = slots.step(
+            "is_missing", *(slots.as_number(x) for x in needed if x is not None)
+        )
         chosen = slots.constant(1) if self._where is None else self._where
-        complete = slots.step("and", chosen, slots.step("not", slots.step("is_missing", *needed)))
+        complete = slots.step("and", chosen, slots.step("not", is_missing))
         weighting = self._weight, self._options.weight_kind
+        found = {}
         for counts_dropped, kept in ((True, chosen), (False, complete)):
             alike = [x for x in bases if x.basis.counts_dropped_rows == counts_dropped]
-            if requests := [(slot, x.basis.quantiles()) for x in alike for slot in x.arguments]:
-                self._statistics[counts_dropped] = InputStatistics(
-                    slots, kept, *weighting, requests, data, run
+            if requests := [(slot, x.basis.quantiles()) for x in alike for slot in x.slots]:
+                found[counts_dropped] = InputStatistics(
+                    slots, kept, *weighting, requests, data, self._run
                 )
+        return found
 
     def _data_for_first_pass(self, variable: Expandable) -> Data:
+        need = "needs a first pass over all the rows, but"
         if self._data is not None and not self._data.rereadable:
-            reason = "this stream can be read only once"
+            fault = f"{need} this stream can be read only once"
         elif self._data is None or not self._may_scan:
-            reason = "an accumulator sees them a piece at a time"
+            fault = f"{need} an accumulator sees them a piece at a time"
+        elif "group" in self._labels:
+            fault = (
+                "is placed by the rows, so with by= each group's model "
+                "would depend on the other groups"
+            )
         else:
             return self._data
-        raise FormulaError(
-            f"{variable.name[:100]} needs a first pass over all the rows, but {reason}. "
-            f"Give it {variable.basis.lacks()}."
-        )
-
-    def expand(self, variable: Expandable) -> Sequence[int]:
-        self.slots.text = variable.name
-        statistics = self._statistics.get(variable.basis.counts_dropped_rows)
-        try:
-            return variable.basis.expand(self.slots, variable.arguments, statistics)
-        except (DataError, FormulaError) as error:
-            raise type(error)(f"{variable.name[:100]}: {error}") from None
+        raise FormulaError(f"{variable.name[:100]} {fault}. Give it {variable.basis.lacks()}.")
 
     def plan(
         self,

@@ -15,11 +15,9 @@ from .parser import parse_formula
 from .syntax import Node
 from .variables import (
     Expandable,
-    Variable,
+    column_variable,
     compile_variable,
-    indicator,
     indicator_columns,
-    is_categorical,
     plain_name,
     response_nodes,
     variable_name,
@@ -42,30 +40,25 @@ def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
     expansion = _expand(left, right, builder)
     nodes = {key: expansion.variables[key] for term in expansion.terms for key in term}
     crossed = {key for term in expansion.terms if len(term) > 1 for key in term}
-    columns = {key: expressions.column(node) for key, node in nodes.items() if key not in crossed}
-    indicators = indicator_columns(list(filter(None, columns.values())), expansion.intercept)
-    variables: dict[str, Variable] = {}
+    alone = [expressions.column(node) for key, node in nodes.items() if key not in crossed]
+    indicators = indicator_columns(list(filter(None, alone)), expansion.intercept)
+    variables = {}
     for key, node in nodes.items():
         name = variable_name(node, scope.rename)
         # A column named log(x) keeps its back-quotes beside the term log(x).
         if name in expansion.variables:
             name = key
-        if (column := columns.get(key)) and column.name in indicators:
-            variables[key] = indicator(column, name, expressions)
-        else:
-            variables[key] = compile_variable(node, name, expressions)
+        variables[key] = compile_variable(node, name, expressions, indicators)
     for text, node in expansion.offsets.items():
         builder.slots.text = text
         builder.add_offset(expressions.value(node).slot)
 
-    builder.first_pass(list(variables.values()), responses)
+    expanded = builder.expand_bases(variables.values(), responses)
     ready = {
-        key: variable.basis.variable(
-            variable.name, builder.expand(variable), len(variable.arguments)
-        )
-        if isinstance(variable, Expandable)
-        else variable
-        for key, variable in variables.items()
+        key: each.basis.variable(each.name, expanded[each.name], len(each.slots))
+        if isinstance(each, Expandable)
+        else each
+        for key, each in variables.items()
     }
     return builder.plan(
         [[ready[key] for key in term] for term in expansion.terms],
@@ -112,41 +105,28 @@ def array_plan(
             f"X has {len(predictors):,} columns, and the limit is {limit:,}. If its rows are the "
             "predictors, transpose it."
         )
-    read, scope = builder.expressions.read, builder.scope
+    columns = [builder.scope.option("X", predictor) for predictor in predictors]
+    indicators = indicator_columns(columns, intercept)
     inputs: dict[str, int] = {}
     variables: list[NumericVariable | Factor] = []
-    columns = [scope.option("X", predictor) for predictor in predictors]
-    indicators = indicator_columns(columns, intercept)
     for column in columns:
         name = plain_name(column.name)
-        if column.name in indicators:
-            variables.append(indicator(column, name, builder.expressions))
-        elif is_categorical(column):
-            slot, kind = read(column, "level"), column.kind or "text"
-            variables.append(Factor(name, slot, kind, None, column.declared_levels))
-        elif basis is None:
-            variables.append(NumericVariable(name, [read(column, "number")], [name]))
+        variable = column_variable(column, name, builder.expressions, indicators)
+        if basis is None or isinstance(variable, Factor) or column.name in indicators:
+            variables.append(variable)
         else:
-            inputs[name] = read(column, "number")
+            inputs[name] = variable.slots[0]
     response_slots = {name: builder.number_column("y", name) for name in responses}
 
     if basis is not None:
         if not inputs:
             raise DataError("a basis needs at least one column of numbers in X")
         groups = [list(inputs)] if basis.joins_inputs else [[name] for name in inputs]
-        pending = [
-            Expandable(
-                f"{basis.function_name}({', '.join(names)})",
-                basis,
-                tuple(inputs[name] for name in names),
-            )
-            for names in groups
-        ]
-        builder.first_pass([*pending, *variables], response_slots)
+        calls = {f"{basis.function_name}({', '.join(names)})": names for names in groups}
+        bases = [Expandable(call, basis, tuple(inputs[x] for x in calls[call])) for call in calls]
+        expanded = builder.expand_bases([*bases, *variables], response_slots)
         variables[:0] = [
-            term
-            for variable, names in zip(pending, groups, strict=True)
-            for term in basis.terms(variable.name, builder.expand(variable), names)
+            x for call in calls for x in basis.terms(call, expanded[call], calls[call])
         ]
     if not variables and not intercept:
         raise FormulaError("the model has no predictors and no intercept")

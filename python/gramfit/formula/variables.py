@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from .. import basis
@@ -21,7 +21,7 @@ class Expandable(NamedTuple):
 
     name: str
     basis: Basis
-    arguments: tuple[int, ...]
+    slots: tuple[int, ...]
 
 
 class _Signature(NamedTuple):
@@ -79,10 +79,6 @@ def plain_name(column_name: str) -> str:
     return "`Intercept`" if column_name == "Intercept" else column_name
 
 
-def is_categorical(column: Column) -> bool:
-    return column.kind in ("text", "boolean") or bool(column.declared_levels)
-
-
 def indicator_columns(main_effects: Sequence[Column], intercept: bool) -> set[str]:
     """The booleans to sum as 0/1 columns, among columns that are in no interaction.
 
@@ -95,11 +91,21 @@ def indicator_columns(main_effects: Sequence[Column], intercept: bool) -> set[st
     return set(names if intercept else names[1:])
 
 
-def indicator(column: Column, name: str, expressions: Expressions) -> NumericVariable:
-    return NumericVariable(name, [expressions.read(column, "number")], [name + TRUE_SUFFIX])
+def column_variable(
+    column: Column, name: str, expressions: Expressions, indicators: Container[str]
+) -> NumericVariable | Factor:
+    """A column by itself. `indicators` names the booleans that are 0/1 columns."""
+    if column.name in indicators:
+        return NumericVariable(name, [expressions.read(column, "number")], [name + TRUE_SUFFIX])
+    if column.kind in ("text", "boolean") or column.declared_levels:
+        slot = expressions.read(column, "level")
+        return Factor(name, slot, column.kind or "text", None, column.declared_levels)
+    return NumericVariable(name, [expressions.read(column, "number")], [name])
 
 
-def compile_variable(node: Node, name: str, expressions: Expressions) -> Variable:
+def compile_variable(
+    node: Node, name: str, expressions: Expressions, indicators: Container[str] = ()
+) -> Variable:
     expressions.slots.text = name
     if node.function in _BASES:
         return _basis(node, name, expressions)
@@ -107,9 +113,8 @@ def compile_variable(node: Node, name: str, expressions: Expressions) -> Variabl
         return _factor(node, name, expressions)
     if node.is_constant and node.kind != "string":
         raise node.error("a constant is not a term")
-    column = expressions.column(node)
-    if column and is_categorical(column):
-        return _factor(node, name, expressions)
+    if column := expressions.column(node):
+        return column_variable(column, name, expressions, indicators)
     value = expressions.value(node)
     if value.kind == "boolean":
         return Factor(name, value.slot, "boolean")
@@ -118,7 +123,6 @@ def compile_variable(node: Node, name: str, expressions: Expressions) -> Variabl
 
 def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
     options: dict[str, Node] = {}
-    is_declared = node.function in _FACTORS
     while node.function in _FACTORS:
         if not node.children:
             raise node.error(f"{node.value}() needs a column")
@@ -126,8 +130,7 @@ def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
         options = inner | options
         node = node.children[0].bare
     if column := expressions.column(node):
-        if is_declared:
-            column = expressions.scope.declare_category(column)
+        column = expressions.scope.declare_category(column)
         slot, kind = expressions.read(column, "level"), column.kind or "text"
     else:
         slot, kind = expressions.value(node)
