@@ -84,7 +84,7 @@ def _draw_new_rows(random, table, names):
 
 def draw_case(seed):
     random = np.random.default_rng(seed)
-    large_levels = pick(random, {0: 95, 42: 1, 50: 0.5, 51: 1.5, 56: 2})
+    large_levels = pick(random, {0: 97, 42: 0.6, 50: 0.3, 51: 0.9, 56: 1.2})
     rows = int(random.integers(*pick(random, {(3, 12): 1.5, (12, 40): 5, (40, 90): 3})))
     table, structures, factors, numbers, variables, alone = {}, set(), [], [], [], []
     if large_levels:

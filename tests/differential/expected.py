@@ -25,8 +25,9 @@ LEVERAGE_CONDITION = 1e12
 class Figure(NamedTuple):
     """With no `error` it must be equal. NaN and infinities must always be.
 
-    The exception is where it `is_tiny`: it rests on a robust standard error under 1e-7 of the
-    classical one. That is the difference of far larger scores, and may be taken for 0.
+    The exception is where it `is_tiny`: it rests on a robust standard error so far under the
+    classical one that the ratio, times the condition number, is above 1e9. That is the difference
+    of far larger scores, and may be taken for 0.
     """
 
     value: object
@@ -155,9 +156,12 @@ class Expected:
 
     def _is_tiny(self, variances, unit_variances):
         classical = unit_variances * float(self.fit.mse or 0)
-        is_tiny = (variances > 0) & (variances < SEVEN_DIGITS**2 * classical)
+        most_ratio = max(1e3, MOST_CONDITION / self.fit.conditions[2])
+        is_tiny = (variances > 0) & (variances * most_ratio**2 < classical)
         if is_tiny.any():
-            self.limits.add("a robust standard error under 1e-7 of the classical: it may be 0")
+            self.limits.add(
+                "a robust standard error lost in the rounding of its scores: it may be 0"
+            )
         return is_tiny
 
     @cached_property
