@@ -1,6 +1,8 @@
 // What Eigen does for us, behind plain types: it is slow to compile, so one file includes it.
 #pragma once
 
+#include <vector>
+
 #include "kernels/buffer.hpp"
 #include "kernels/simd.hpp"
 #include "run/scheduler.hpp"
@@ -39,7 +41,10 @@ void multiply_by_transpose(MatrixView a, MatrixView b, double* out, Index stride
 
 // Replaces the upper triangle of a symmetric G by R, where RᵀR = G.
 // False, with the matrix spoilt, unless G is positive definite.
-bool factor_cholesky(Matrix& upper, const Schedule& schedule);
+// Given `skipped`, it passes over each column that the earlier ones nearly determine, and lists it
+// there. That column's row of R is then the identity's.
+bool factor_cholesky(Matrix& upper, const Schedule& schedule,
+                     std::vector<Index>* skipped = nullptr);
 
 // Rows [first, last) of R⁻ᵀ, as far as column `last`, for an upper triangular R.
 Matrix transposed_inverse(const Matrix& upper, Index first, Index last);

@@ -88,7 +88,7 @@ SparseRows root_of(const Design& design, const Moments& reweighted, const Schedu
   if (reweighted.totals.rows == 0) return rows;
   CrossProducts products(reweighted, *design.arrangement, design.origin);
   const DoubleDoubleMatrix means = products.means();
-  products.centre(means);
+  products.centre(means, schedule);
   DoubleDoubleMatrix slopes(1, products.size);
   for (Index level = 0; level < design.level_count(); ++level) {
     const DoubleDouble share{std::sqrt(products.level_weights[level].high)};

@@ -239,14 +239,30 @@ const Panel& Predictor::whitened() {
   return whitened_;
 }
 
+void Predictor::add_sparse_forms(const ExplicitInverse& inverse, double* out) const {
+  std::vector<std::pair<Index, double>> entries;
+  for (Index row = 0; row < tile_->rows; ++row) {
+    entries.clear();
+    for_each_entry(row, [&](Index column, DoubleDouble value) {
+      const Index slope = arrangement_.places[column];
+      if (slope >= 0) entries.emplace_back(slope, (value.high - design_.origin[slope]) + value.low);
+    });
+    out[row] += inverse.form(entries, level(row));
+  }
+}
+
 const double* Predictor::variance() {
-  const Panel& z = whitened();
   const Index rows = tile_->rows;
   double* out = results_[variances];
   std::fill_n(out, rows, design_.level_count() == 0 ? 0 : 1 / design_.level_weights[0].high);
   for (Index row = 0; !levels_.empty() && row < rows; ++row) {
     out[row] = 1 / design_.level_weights[levels_[row]].high;
   }
+  if (const ExplicitInverse* inverse = design_.inverse_for_sparse_rows()) {
+    add_sparse_forms(*inverse, out);
+    return out;
+  }
+  const Panel& z = whitened();
   for (Index j = 0; j < design_.rank - design_.level_count(); ++j) {
     const double* values = z[j];
     for (Index row = 0; row < rows; ++row) out[row] += values[row] * values[row];

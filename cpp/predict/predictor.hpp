@@ -71,6 +71,7 @@ class Predictor {
   template <typename Number>
   void evaluate(bool as_residuals, double* out);
   void add_factor_terms(double* high, double* low) const;
+  void add_sparse_forms(const ExplicitInverse& inverse, double* out) const;
   void centre();
   void eliminate(Index slope, double* out) const;
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "run/ranges.hpp"
 #include "solve/design.hpp"
 
 namespace gramfit {
@@ -147,13 +148,17 @@ DoubleDoubleMatrix CrossProducts::means() const {
   return result;
 }
 
-void CrossProducts::centre(const DoubleDoubleMatrix& level_means) {
-  for (Index level = 0; level < level_means.rows(); ++level) {
-    const ConstDoubleDoubleRow mean = level_means[level];
-    for (Index i = 0; i < size; ++i) {
-      if (mean.high[i] != 0) gram.add_to_row(i, -mean[i], level_sums[level]);
+
+void CrossProducts::centre(const DoubleDoubleMatrix& level_means, const Schedule& schedule) {
+  run_ranges(size, schedule, [&](Index first, Index last) {
+    for (Index level = 0; level < level_means.rows(); ++level) {
+      const ConstDoubleDoubleRow mean = level_means[level];
+      for (Index i = first; i < last; ++i) {
+        if (mean.high[i] != 0) gram.add_to_row(i, -mean[i], level_sums[level]);
+      }
+
     }
-  }
+  });
   gram.complete();
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "accumulate/moments.hpp"
+#include "run/scheduler.hpp"
 #include "solve/layout.hpp"
 
 namespace gramfit {
@@ -18,7 +19,7 @@ struct CrossProducts {
   DoubleDoubleMatrix means() const;
 
   // Measures each row from its level's means, and completes `gram`.
-  void centre(const DoubleDoubleMatrix& level_means);
+  void centre(const DoubleDoubleMatrix& level_means, const Schedule& schedule);
 
   Index size;
   DoubleDoubleSymmetric gram;  // of many responses it holds just the squares

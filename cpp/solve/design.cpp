@@ -125,10 +125,18 @@ SparseRows Design::unit_rows(Index first, Index last) {
   return rows;
 }
 
-std::vector<double> Design::unit_errors(const Schedule& schedule) const {
+const std::vector<double>& Design::inverse_diagonal() const {
+  return inverse_diagonal_.get([&] { return factorization.inverse_diagonal(); });
+}
+
+const std::vector<double>& Design::unit_errors(const Schedule& schedule) const {
+  return unit_errors_.get([&] { return find_unit_errors(schedule); });
+}
+
+std::vector<double> Design::find_unit_errors(const Schedule& schedule) const {
   std::vector<double> result(layout->width, NAN);
   if (!is_factored()) return result;
-  const std::vector<double> variances = factorization.inverse_diagonal();
+  const std::vector<double>& variances = inverse_diagonal();
   for (Index j = 0; j < slope_count(); ++j) {
     if (factorization.keeps(j)) result[arrangement->slope_columns[j]] = std::sqrt(variances[j]);
   }
@@ -158,12 +166,21 @@ std::vector<double> Design::inflation(const Schedule& schedule) const {
 }
 
 double Design::condition() const {
-  const std::vector<double> variances = factorization.inverse_diagonal();
+  const std::vector<double>& variances = inverse_diagonal();
   double most = 1;
   for (Index j = 0; j < std::ssize(variances); ++j) {
     most = std::max(most, std::sqrt(variances[j]) * columns[j].norm);
   }
   return most;
+}
+
+const ExplicitInverse* Design::inverse_for_sparse_rows() const {
+  constexpr double most_condition = 300;
+  Index entries = 0;
+  for (const TermColumns& block : arrangement->blocks) entries += std::ssize(block.columns);
+  if (!factorization.rounded() || slope_count() < 16 * entries || condition() > most_condition)
+    return nullptr;
+  return &inverse_.get([&] { return ExplicitInverse(factorization, means, {threads, {}, {}}); });
 }
 
 }  // namespace gramfit

@@ -4,8 +4,10 @@
 #include <span>
 #include <vector>
 
+#include "solve/explicit_inverse.hpp"
 #include "solve/factorization.hpp"
 #include "solve/layout.hpp"
+#include "solve/lazy.hpp"
 
 namespace gramfit {
 
@@ -54,11 +56,14 @@ struct Design {
   static SparseRows unit_rows(Index first, Index last);
 
   // By design column, with NaN where redundant.
-  std::vector<double> unit_errors(const Schedule& schedule = {}) const;
+  const std::vector<double>& unit_errors(const Schedule& schedule = {}) const;
   std::vector<double> inflation(const Schedule& schedule = {}) const;
 
   // The most that a slope's norm exceeds that of its residual on the other columns.
   double condition() const;
+
+  // Null unless rows set few of the slopes, and the design is well enough conditioned.
+  const ExplicitInverse* inverse_for_sparse_rows() const;
 
   std::shared_ptr<const Layout> layout;
   const Arrangement* arrangement = nullptr;
@@ -71,6 +76,14 @@ struct Design {
   std::vector<Column> columns;
   Factorization factorization;  // empty if the estimator needed none
   Index rank = 0;
+
+ private:
+  std::vector<double> find_unit_errors(const Schedule& schedule) const;
+  const std::vector<double>& inverse_diagonal() const;
+
+  Lazy<std::vector<double>> inverse_diagonal_;
+  Lazy<std::vector<double>> unit_errors_;
+  Lazy<ExplicitInverse> inverse_;
 };
 
 double squared_norm(const WhitenedRows& rows, Index row);

@@ -90,7 +90,9 @@ bool Factorization::factor_in_double(const DoubleDoubleSymmetric& gram,
     for (Index b = a; b < count; ++b) upper[a][b] = row[kept[b]];
     norms[a] = std::sqrt(upper[a][a]);
   }
-  if (!factor_cholesky(upper, schedule)) return false;
+  // Nor need a few dependent ones, such as the last cell of an interaction.
+  std::vector<Index> skipped;
+  if (!factor_cholesky(upper, schedule, &skipped) || 32 * std::ssize(skipped) > count) return false;
   std::vector<double> growths(count);
   // The last rows take longest, so they go first.
   run_ranges(count, schedule, [&](Index from_end, Index to_end) {
@@ -104,15 +106,36 @@ bool Factorization::factor_in_double(const DoubleDoubleSymmetric& gram,
         growth += (row[b] * norms[b]) * (row[b] * norms[b]);
         out[kept[b]] = row[b] * upper[a][a];
       }
+      if (std::ranges::binary_search(skipped, a)) {
+        pivots_[kept[a]] = {};
+        continue;
+      }
       growths[a] = settle(kept[a], {upper[a][a] * upper[a][a]}, tolerances) ? growth : INFINITY;
     }
   });
   const double growth = std::accumulate(growths.begin(), growths.end(), 0.0);
   if (!(growth <= most_error_growth)) return false;
+  for (const Index a : skipped) {
+    if (!proves_redundant(kept[a], gram, tolerances)) return false;
+  }
   for (Index a = 0; root != nullptr && a < count; ++a) {
+    if (!keeps(kept[a])) continue;
     for (Index b = a; b < count; ++b) (*root)[kept[a]][kept[b]] = upper[a][b];
   }
   return true;
+}
+
+// Refines a column's residual on the kept ones before it, until the usual test can be made.
+bool Factorization::proves_redundant(Index column, const DoubleDoubleSymmetric& gram,
+                                     std::span<const double> tolerances) {
+  const DoubleDoubleRow row = eliminator_[column];
+  DoubleDoubleMatrix slope(1, gram.size());  // −G times the row
+  for (int step = 0; step < 3; ++step) {
+    if (step > 0) add_leading_solution(slope[0], row, column);
+    slope.set_zero();
+    gram.add_product(slope[0], -1, row, column + 1);
+  }
+  return !settle(column, -dot(row, slope[0], column + 1), tolerances);
 }
 
 void Factorization::factor_in_double_double(const DoubleDoubleSymmetric& gram,
@@ -140,8 +163,9 @@ void Factorization::factor_in_double_double(const DoubleDoubleSymmetric& gram,
   }
 }
 
-void Factorization::add_solution(ConstDoubleDoubleRow right, DoubleDoubleRow solution) const {
-  for (Index i = 0; i < size(); ++i) {
+void Factorization::add_leading_solution(ConstDoubleDoubleRow right, DoubleDoubleRow solution,
+                                         Index count) const {
+  for (Index i = 0; i < count; ++i) {
     if (!keeps(i)) continue;
     const DoubleDouble step = dot(eliminator_[i], right, i + 1) * pivots_[i].inverse;
     add_scaled(solution, step, eliminator_[i], 0, i + 1);

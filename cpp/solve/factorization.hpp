@@ -41,7 +41,9 @@ class Factorization {
   bool rounded() const { return rounded_; }
 
   // solution += G⁻¹ right, with nothing for redundant columns.
-  void add_solution(ConstDoubleDoubleRow right, DoubleDoubleRow solution) const;
+  void add_solution(ConstDoubleDoubleRow right, DoubleDoubleRow solution) const {
+    add_leading_solution(right, solution, size());
+  }
 
   // Writes D^(−½) E vector, an entry for each kept column.
   void whiten(ConstDoubleDoubleRow vector, double* out) const;
@@ -68,7 +70,11 @@ class Factorization {
   void factor_in_double_double(const DoubleDoubleSymmetric& gram,
                                std::span<const double> tolerances, const Schedule& schedule,
                                Matrix* root);
+  bool proves_redundant(Index column, const DoubleDoubleSymmetric& gram,
+                        std::span<const double> tolerances);
   Matrix whitener() const;
+  void add_leading_solution(ConstDoubleDoubleRow right, DoubleDoubleRow solution,
+                            Index count) const;
   bool settle(Index column, DoubleDouble pivot, std::span<const double> tolerances,
               Index first_term = 0);
 

@@ -85,9 +85,7 @@ Sandwich::Sandwich(const Solution& solution, std::shared_ptr<const Scores> score
   check(scores_->undetermined, design_->layout->width);
 }
 
-const Sandwich::Parts& Sandwich::parts(const Schedule& schedule) const {
-  const std::scoped_lock lock(mutex_);
-  if (parts_) return *parts_;
+Sandwich::Parts Sandwich::make_parts(const Schedule& schedule) const {
   const Index levels = design_->level_count();
   Meat meat(design_->whiten(scores_->rows, schedule), levels, schedule);
   // A row of leverage 1 has unit length once it is weighted.
@@ -104,9 +102,7 @@ const Sandwich::Parts& Sandwich::parts(const Schedule& schedule) const {
   const double summed = std::min(largest, 1e3 * residual_norm_);
   const double noise =
       residual_noise_ + (rounding_noise / 4 * std::max(design_->condition() * summed, 4 * largest));
-  parts_ = std::make_unique<Parts>(
-      Parts{std::move(meat), Meat(std::move(unknown), levels, schedule), noise});
-  return *parts_;
+  return {std::move(meat), Meat(std::move(unknown), levels, schedule), noise};
 }
 
 std::vector<double> Sandwich::variances(const WhitenedRows& rows, const Schedule& schedule) const {

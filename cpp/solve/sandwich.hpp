@@ -4,7 +4,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "solve/meat.hpp"
@@ -50,14 +49,16 @@ class Sandwich {
   };
 
   // Made on first use, since point predictions need none of it.
-  const Parts& parts(const Schedule& schedule) const;
+  const Parts& parts(const Schedule& schedule) const {
+    return parts_.get([&] { return make_parts(schedule); });
+  }
+  Parts make_parts(const Schedule& schedule) const;
 
   std::shared_ptr<const Design> design_;
   std::shared_ptr<const Scores> scores_;
   double residual_norm_;
   double residual_noise_;
-  mutable std::mutex mutex_;
-  mutable std::unique_ptr<const Parts> parts_;
+  Lazy<Parts> parts_;
 };
 
 }  // namespace gramfit

@@ -74,7 +74,8 @@ void penalize(CrossProducts& products, const Design& design, std::span<const dou
 
 // Gives the centred cross-products, and their tolerances.
 DoubleDoubleSymmetric centre(Design& design, const Sums& sums, const Moments& moments,
-                             std::span<const double> penalty, std::vector<double>& tolerances) {
+                             std::span<const double> penalty, std::vector<double>& tolerances,
+                             const Schedule& schedule) {
   const Arrangement& arrangement = *design.arrangement;
   refuse_width(arrangement);
   refuse_huge_matrix(4 * arrangement.level_count(), arrangement.size());
@@ -84,7 +85,7 @@ DoubleDoubleSymmetric centre(Design& design, const Sums& sums, const Moments& mo
       measure(products, arrangement, sums, design.origin, design.layout->intercept, design.columns);
   if (!penalty.empty()) penalize(products, design, penalty, tolerances);
   design.means = products.means();
-  products.centre(design.means);
+  products.centre(design.means, schedule);
   design.level_weights = std::move(products.level_weights);
   return std::move(products.gram);
 }
@@ -94,7 +95,7 @@ DoubleDoubleSymmetric factor(Design& design, const Sums& sums, const Moments& mo
                              std::span<const double> penalty, const Schedule& schedule,
                              bool may_round) {
   std::vector<double> tolerances;
-  DoubleDoubleSymmetric gram = centre(design, sums, moments, penalty, tolerances);
+  DoubleDoubleSymmetric gram = centre(design, sums, moments, penalty, tolerances, schedule);
   design.factorization = Factorization(gram, std::span(tolerances).first(design.slope_count()),
                                        schedule, nullptr, may_round);
   design.rank = design.level_count();
@@ -219,7 +220,7 @@ Solution solution_at(const Sums& sums, Index group, const std::shared_ptr<const 
   check(sums, moments, *layout);
   const auto design = new_design(sums, moments, layout);
   std::vector<double> tolerances;
-  const DoubleDoubleSymmetric gram = centre(*design, sums, moments, {}, tolerances);
+  const DoubleDoubleSymmetric gram = centre(*design, sums, moments, {}, tolerances, {});
   if (response < 0 || design->slope_count() + response >= gram.size())
     throw DataError("the sums lack a response");
   design->rank = layout->width;
@@ -282,7 +283,7 @@ Root root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
   std::ranges::transform(columns, tolerances.begin(),
                          [](const Design::Column& column) { return rounding_noise * column.norm; });
   const DoubleDoubleMatrix means = products.means();
-  products.centre(means);
+  products.centre(means, schedule);
   for (Index j = 0; layout.intercept && j < products.size; ++j) {
     result.means[j] = (DoubleDouble{result.means[j]} + means[0][j]).high;
   }
