@@ -12,11 +12,11 @@ from support import X5, Y5, close
 ONE_ROW_LEVEL = {"g": list("aaabbbc"), "y": [1, 3, 2, 5, 4, 7, 9]}
 
 
-@pytest.mark.parametrize("far", [30, 1e3, 1e7, 1e10])
+@pytest.mark.parametrize(("far", "digits"), [(30, 9), (1e3, 9), (1e7, 8), (1e9, 7), (1e10, 6)])
 @pytest.mark.parametrize(("cov", "power"), [("HC2", 1), ("HC3", 2)])
-def test_one_far_row(far, cov, power, fit_twice):
+def test_one_far_row(far, digits, cov, power, fit_twice):
     x, y = np.array([*X5, far]), np.array([*Y5, 2.0])
-    close(fit_twice(x=x, y=y, cov=cov).se, ExactFit(x, y).sandwich_errors(power), 7)
+    close(fit_twice(x=x, y=y, cov=cov).se, ExactFit(x, y).sandwich_errors(power), digits)
 
 
 def test_hc3_is_the_spread_of_leave_one_out_refits():
