@@ -1,4 +1,4 @@
-// The core's copy of a term plan. python/gramfit/plan.py explains slots and dense columns.
+// The core's copy of a term plan. python/gramfit/plan/plan.py explains slots and dense columns.
 #pragma once
 
 #include <cstdint>
