@@ -136,16 +136,17 @@ std::vector<HighLeverageRow> high_leverage_from_arrays(const py::tuple& arrays) 
 }
 
 py::tuple clusters_to_arrays(const ClusterSums& sums) {
-  const auto list = [](const KeyTable<std::int32_t, 2>& keys) {
+  const auto list = [](const auto& keys) {
     return py::array_t<std::int32_t>(2 * keys.size(), keys.key(0));
   };
-  return py::make_tuple(sums.width, sums.rows_read, sums.clusters.labels(), list(sums.keys),
-                        to_array(sums.number_values), list(sums.cell_keys),
-                        to_array(sums.cell_values));
+  return py::make_tuple(
+      sums.width, sums.rows_read, sums.clusters.labels(), list(sums.keys),
+      py::array_t<double>(std::ssize(sums.number_values), sums.number_values.data()),
+      list(sums.cell_keys), to_array(sums.cell_values));
 }
 
 ClusterSums clusters_from_arrays(const py::tuple& arrays) {
-  const auto fill = [](KeyTable<std::int32_t, 2>& keys, const std::vector<std::int32_t>& list) {
+  const auto fill = [](auto& keys, const std::vector<std::int32_t>& list) {
     for (std::size_t i = 0; i + 1 < list.size(); i += 2) keys.add(&list[i]);
   };
   ClusterSums sums;
@@ -153,7 +154,8 @@ ClusterSums clusters_from_arrays(const py::tuple& arrays) {
   sums.rows_read = arrays[1].cast<Index>();
   for (const py::handle label : arrays[2]) sums.clusters.add(label.cast<std::string>());
   fill(sums.keys, to_vector<std::int32_t>(arrays[3]));
-  sums.number_values = to_vector<double>(arrays[4]);
+  const InputArray<double> values(arrays[4]);
+  sums.number_values.assign(values.data(), values.data() + values.size());
   fill(sums.cell_keys, to_vector<std::int32_t>(arrays[5]));
   sums.cell_values = to_vector<DoubleDouble>(arrays[6]);
   return sums;

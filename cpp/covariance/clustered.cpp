@@ -15,6 +15,7 @@ void add_rows(ClusterSums& sums, const Plan& plan, Index group, const Solution& 
               const Segment& segment, const Labels& labels) {
   const std::vector<Index>& columns = solution.design->arrangement->numbers().columns;
   sums.width = round_up(std::ssize(columns) + 1, row_quantum);
+  if (plan.group == none) sums.number_values.reserve(2 * sums.width * labels[plan.cluster].size());
   Predictor predictor(solution, plan, labels, segment.rows);
   DoubleDoubleMatrix scratch(1, sums.width);
   const DoubleDoubleRow values = scratch[0];
@@ -46,8 +47,8 @@ void add_rows(ClusterSums& sums, const Plan& plan, Index group, const Solution& 
 // The numbers of some keys, listed by their first part.
 class Buckets {
  public:
-  Buckets(const KeyTable<std::int32_t, 2>& keys, Index count)
-      : starts_(count + 2), members_(keys.size()) {
+  template <typename Keys>
+  Buckets(const Keys& keys, Index count) : starts_(count + 2), members_(keys.size()) {
     for (Index i = 0; i < keys.size(); ++i) ++starts_.at(*keys.key(i) + 2);
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     for (std::int32_t i = 0; i < keys.size(); ++i) members_[starts_[*keys.key(i) + 1]++] = i;
@@ -63,6 +64,18 @@ class Buckets {
 };
 
 }  // namespace
+
+std::int32_t ClusterKeys::add(const std::int32_t* group_and_cluster) {
+  const bool is_first = group_and_cluster[0] == 0;
+  std::vector<std::int32_t>& numbers = is_first ? in_first_group_ : numbers_of_others_;
+  const Index place = is_first ? group_and_cluster[1] : others_.add(group_and_cluster);
+  if (place >= std::ssize(numbers)) numbers.resize(place + 1, none);
+  if (numbers[place] == none) {
+    numbers[place] = static_cast<std::int32_t>(size());
+    keys_.insert(keys_.end(), group_and_cluster, group_and_cluster + 2);
+  }
+  return numbers[place];
+}
 
 Index ClusterSums::find_or_add(Index group, std::int32_t cluster) {
   const std::array key{static_cast<std::int32_t>(group), cluster};
@@ -97,8 +110,13 @@ void ClusterSums::merge(const ClusterSums& other, const std::vector<std::string>
     codes[i] = clusters.add(labels[other.keys.key(i)[1]]);
   refuse_huge_matrix(clusters.size(), width);
   std::vector<Index> own(other.keys.size());
+  for (Index i = 0; i < other.keys.size(); ++i) own[i] = find_or_add(*other.keys.key(i), codes[i]);
   for (Index i = 0; i < other.keys.size(); ++i) {
-    own[i] = find_or_add(*other.keys.key(i), codes[i]);
+    constexpr Index ahead = 16;
+    if (i + ahead < other.keys.size()) {
+      const DoubleDoubleRow coming = numbers(own[i + ahead]);
+      for (Index j = 0; j < 2 * width; j += row_padding) __builtin_prefetch(coming.high + j);
+    }
     add_scaled(numbers(own[i]), {1}, other.numbers(i), 0, width);
   }
   for (Index cell = 0; cell < other.cell_keys.size(); ++cell) {

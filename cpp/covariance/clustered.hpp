@@ -10,6 +10,20 @@
 
 namespace gramfit {
 
+// Numbers pairs of group and cluster from 0, in the order met.
+class ClusterKeys {
+ public:
+  std::int32_t add(const std::int32_t* group_and_cluster);
+  const std::int32_t* key(Index number) const { return keys_.data() + (2 * number); }
+  Index size() const { return std::ssize(keys_) / 2; }
+
+ private:
+  std::vector<std::int32_t> keys_;
+  std::vector<std::int32_t> in_first_group_;  // by cluster, which spares most models the hashing
+  KeyTable<std::int32_t, 2> others_;
+  std::vector<std::int32_t> numbers_of_others_;
+};
+
 // The u of each cluster in each group. A row sets every column of plain numbers, but few of the
 // factors' columns, so those are kept only where they are set.
 struct ClusterSums {
@@ -25,8 +39,8 @@ struct ClusterSums {
   Index width = 0;  // of the constant and the plain numbers, padded
   Index rows_read = 0;
   LevelTable clusters;
-  KeyTable<std::int32_t, 2> keys;       // group, cluster
-  std::vector<double> number_values;    // for each key, high parts and then low
+  ClusterKeys keys;                     // group, cluster
+  Buffer number_values;                 // for each key, high parts and then low
   KeyTable<std::int32_t, 2> cell_keys;  // the key's number, design column
   std::vector<DoubleDouble> cell_values;
 };
