@@ -35,27 +35,46 @@ std::vector<Value> from_bytes(std::string_view bytes) {
   return values;
 }
 
-Histogram make_histogram(Index most_bins, int least_dropped_bits, Intervals intervals) {
+Histogram make_histogram(Index most_listed, Index most_bins, int least_dropped_bits,
+                         Intervals intervals) {
   if (most_bins < 2 || least_dropped_bits < 0 || least_dropped_bits > 52) {
     throw py::value_error("a histogram needs two bins, and drops only bits of the fraction");
   }
-  return Histogram({most_bins, least_dropped_bits, std::move(intervals)});
+  return Histogram({most_listed, most_bins, least_dropped_bits, std::move(intervals)});
 }
 
 py::tuple histogram_state(Histogram& histogram) {
   const py::bytes bins = to_bytes(histogram.settle());
-  const auto& [most_bins, least_dropped_bits, intervals] = histogram.options;
-  return py::make_tuple(most_bins, least_dropped_bits, intervals, bins, histogram.dropped_bits,
-                        histogram.least, histogram.most);
+  const auto& [most_listed, most_bins, least_dropped_bits, intervals] = histogram.options;
+  return py::make_tuple(most_listed, most_bins, least_dropped_bits, intervals, bins,
+                        histogram.is_listing(), histogram.dropped_bits, histogram.least,
+                        histogram.most);
 }
 
 Histogram restore_histogram(const py::tuple& state) {
-  Histogram histogram =
-      make_histogram(state[0].cast<Index>(), state[1].cast<int>(), state[2].cast<Intervals>());
-  histogram.add_bins(from_bytes<Histogram::Bin>(state[3].cast<py::bytes>()), state[4].cast<int>());
-  histogram.least = state[5].cast<double>();
-  histogram.most = state[6].cast<double>();
+  Histogram histogram = make_histogram(state[0].cast<Index>(), state[1].cast<Index>(),
+                                       state[2].cast<int>(), state[3].cast<Intervals>());
+  const auto bins = from_bytes<Histogram::Bin>(state[4].cast<py::bytes>());
+  histogram.least = state[7].cast<double>();
+  histogram.most = state[8].cast<double>();
+  if (!state[5].cast<bool>()) {
+    histogram.add_bins(bins, state[6].cast<int>());
+    return histogram;
+  }
+  std::vector<double> values;
+  std::vector<double> counts;
+  for (const Histogram::Bin& bin : bins) {
+    values.push_back(histogram.edges(bin).first);
+    counts.push_back(bin.count);
+  }
+  histogram.add(values, counts.data());
   return histogram;
+}
+
+py::object single_values(const Histogram& histogram) {
+  const std::vector<double>* values = histogram.single_values();
+  if (values == nullptr) return py::none();
+  return py::array_t<double>(std::ssize(*values), values->data());
 }
 
 py::array_t<double> histogram_bins(Histogram& histogram) {
@@ -78,6 +97,7 @@ void bind_describe(py::module_& module) {
       .def("add", add<Histogram>, "values"_a, "counts"_a = py::none())
       .def("merge", &Histogram::merge)
       .def("bins", histogram_bins)
+      .def("single_values", single_values)
       .def(py::pickle(&histogram_state, &restore_histogram));
   using Statistics = RunningStatistics;
   py::class_<Statistics>(module, "RunningStatistics")

@@ -5,11 +5,12 @@
 #include <bit>
 #include <limits>
 
+#include "describe/extremes.hpp"
+
 namespace gramfit {
 namespace {
 
-// Bins are fetched from memory for this many values before any is needed.
-constexpr Index block_size = 64;
+constexpr Index block_size = 256;
 
 // Turns the bits of floats into integers in the same order, and back.
 std::int64_t flip(std::int64_t bits) {
@@ -20,43 +21,60 @@ std::int64_t flip(std::int64_t bits) {
 std::int64_t key_of(double value) { return flip(std::bit_cast<std::int64_t>(value + 0.0)); }
 double value_of(std::int64_t key) { return std::bit_cast<double>(flip(key)); }
 
+const double* data_or_null(const std::vector<double>& counts) {
+  return counts.empty() ? nullptr : counts.data();
+}
+
 }  // namespace
 
 void Histogram::add(std::span<const double> values, const double* counts) {
-  std::array<Bin, block_size> block;
+  std::array<double, block_size> admitted{};  // 0 for a value that is skipped, or else its count
+  std::array<double, block_size> kept{};
   for (Index start = 0; start < std::ssize(values); start += block_size) {
-    make_room(block_size);
-    Index filled = 0;
-    for (Index row = start; row < std::min(start + block_size, std::ssize(values)); ++row) {
-      const double value = values[row];
-      const double count = counts == nullptr ? 1 : counts[row];
-      if (!(count > 0) || !admits(value)) continue;
-      least = std::min(least, value);
-      most = std::max(most, value);
-      if (is_listing()) {
-        listed_.push_back({key_of(value), count});
-        continue;
+    const Index rows = std::min(block_size, std::ssize(values) - start);
+    const double* block = values.data() + start;
+    // Trying every interval takes no branch, and so is quicker than a search.
+    admitted.fill(0);
+    for (const auto& interval : options.intervals) {
+      const auto [low, high] = interval;
+      for (Index i = 0; i < rows; ++i) {
+        const double from_low = block[i] >= low ? 1 : admitted[i];
+        admitted[i] = block[i] <= high ? from_low : admitted[i];
       }
-      block[filled] = {key_of(value) >> dropped_bits, count};
-      __builtin_prefetch(&table_[home(block[filled++].key)]);
     }
-    for (const Bin& bin : std::span(block).first(filled)) insert(bin);
-    if (std::ssize(listed_) > options.most_bins) count_listed();
+    for (Index i = 0; counts != nullptr && i < rows; ++i) admitted[i] *= counts[start + i];
+    Index size = 0;
+    for (Index i = 0; i < rows; ++i) {
+      const double times = admitted[i];
+      kept[size] = block[i] + 0.0;
+      admitted[size] = times;
+      size += Index{times > 0};
+    }
+    if (size == 0) continue;
+    std::fill(kept.begin() + size, kept.begin() + round_up(size, lanes), kept[0]);
+    const auto [low, high] = extremes(std::span(kept).first(round_up(size, lanes)));
+    least = std::min(least, low);
+    most = std::max(most, high);
+    if (is_listing() && std::ssize(listed_) + size > options.most_listed) count_listed();
+    if (is_listing()) {
+      list(std::span(kept).first(size), admitted.data());
+    } else {
+      count(std::span(kept).first(size), admitted.data());
+    }
   }
 }
 
 void Histogram::merge(const Histogram& other) {
   least = std::min(least, other.least);
   most = std::max(most, other.most);
-  add_bins(other.is_listing() ? other.listed_ : other.table_, other.dropped_bits);
+  if (other.is_listing()) {
+    add(other.listed_, data_or_null(other.listed_counts_));
+  } else {
+    add_bins(other.table_, other.dropped_bits);
+  }
 }
 
 void Histogram::add_bins(std::span<const Bin> bins, int their_dropped_bits) {
-  if (is_listing() && their_dropped_bits == 0) {
-    listed_.insert(listed_.end(), bins.begin(), bins.end());
-    if (std::ssize(listed_) > options.most_bins) count_listed();
-    return;
-  }
   if (is_listing()) count_listed();
   // Bins come in the order of their hashes, and would crowd a table that is still growing.
   const Index added = std::ranges::count_if(bins, [](const Bin& bin) { return bin.count > 0; });
@@ -68,9 +86,11 @@ void Histogram::add_bins(std::span<const Bin> bins, int their_dropped_bits) {
 }
 
 std::vector<Histogram::Bin> Histogram::settle() {
-  if (is_listing()) return listed_;
-  drop_bits();
   std::vector<Bin> bins;
+  for (std::size_t i = 0; i < listed_.size(); ++i) {
+    bins.push_back({key_of(listed_[i]), listed_counts_.empty() ? 1 : listed_counts_[i]});
+  }
+  drop_bits();
   bins.reserve(size_);
   std::ranges::copy_if(table_, std::back_inserter(bins), [](Bin bin) { return bin.count > 0; });
   return bins;
@@ -83,30 +103,45 @@ std::pair<double, double> Histogram::edges(const Bin& bin) const {
   return {value_of(std::max(first, key_of(least))), value_of(std::min(last, key_of(most)))};
 }
 
-void Histogram::count_listed() {
-  dropped_bits = options.least_dropped_bits;
-  for (const Bin& bin : std::exchange(listed_, {})) {
-    make_room(1);
-    insert({bin.key >> dropped_bits, bin.count});
+void Histogram::list(std::span<const double> values, const double* counts) {
+  // Growing by steps would touch twice the memory, which costs more than all else here.
+  if (listed_.size() > block_size) listed_.reserve(options.most_listed);
+  const double* end = counts + values.size();
+  if (!listed_counts_.empty() || std::count(counts, end, 1.0) < std::ssize(values)) {
+    listed_counts_.resize(listed_.size(), 1);
+    listed_counts_.insert(listed_counts_.end(), counts, end);
+  }
+  listed_.insert(listed_.end(), values.begin(), values.end());
+}
+
+void Histogram::count(std::span<const double> values, const double* counts) {
+  for (Index start = 0; start < std::ssize(values); start += block_size) {
+    make_room(block_size);
+    for (Index i = start; i < std::min(start + block_size, std::ssize(values)); ++i) {
+      insert({key_of(values[i]) >> dropped_bits, counts == nullptr ? 1 : counts[i]});
+    }
   }
 }
 
-bool Histogram::admits(double value) const {
-  const auto& intervals = options.intervals;
-  const auto found = std::ranges::partition_point(
-      intervals, [value](const auto& interval) { return interval.second < value; });
-  return found != intervals.end() && found->first <= value;
+void Histogram::count_listed() {
+  const std::vector<double> values = std::exchange(listed_, {});
+  const std::vector<double> counts = std::exchange(listed_counts_, {});
+  constexpr Index first_room = Index{1} << 15;  // a roomy table has few collisions
+  rebuild(options.least_dropped_bits, std::min(options.most_bins, first_room));
+  count(values, data_or_null(counts));
 }
 
+// Fibonacci hashing, under which consecutive keys hardly ever collide. The keys of round numbers
+// differ only in their upper half, so that is folded into the lower.
 std::size_t Histogram::home(std::int64_t key) const {
   constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-  const std::uint64_t mixed = static_cast<std::uint64_t>(key) * golden_ratio;
-  return ((mixed ^ (mixed >> 32)) * golden_ratio) >> (64 - std::countr_zero(table_.size()));
+  const auto folded = static_cast<std::uint64_t>(key) + static_cast<std::uint64_t>(key >> 32);
+  return (folded * golden_ratio) >> (64 - std::countr_zero(table_.size()));
 }
 
 void Histogram::insert(Bin bin) {
   std::size_t at = home(bin.key);
-  while (table_[at].count > 0 && table_[at].key != bin.key) at = (at + 1) & (table_.size() - 1);
+  while (table_[at].key != bin.key && table_[at].count > 0) at = (at + 1) & (table_.size() - 1);
   size_ += table_[at].count > 0 ? 0 : 1;
   table_[at] = {bin.key, table_[at].count + bin.count};
 }

@@ -16,9 +16,9 @@ namespace gramfit {
 class Histogram {
  public:
   struct Options {
+    // So many values are only listed, which is exact and quicker than counting them.
+    Index most_listed = 0;
     Index most_bins = 0;
-    // If not 0, values are only listed while they are at most `most_bins`, which is quicker than
-    // counting them. After that at least this many bits are dropped.
     int least_dropped_bits = 0;
     // Only values within these closed intervals count. They are ascending and do not overlap.
     std::vector<std::pair<double, double>> intervals;
@@ -35,11 +35,17 @@ class Histogram {
   // Skips NaN, and counts that are not positive. Without `counts`, each value counts once.
   void add(std::span<const double> values, const double* counts);
   void merge(const Histogram& other);
-  // Adds bins whose keys lack `their_dropped_bits` bits.
+  // Adds bins whose keys lack `their_dropped_bits` bits. That ends the listing.
   void add_bins(std::span<const Bin> bins, int their_dropped_bits);
 
-  // The bins in use, in no order, after dropping what bits must be dropped.
+  // The bins in use, in no order, after dropping what bits must be dropped. While values are
+  // listed, each has its own.
   std::vector<Bin> settle();
+  bool is_listing() const { return table_.empty(); }
+  // Null unless the values are listed, and each counts once.
+  const std::vector<double>* single_values() const {
+    return is_listing() && listed_counts_.empty() ? &listed_ : nullptr;
+  }
   // The least and the greatest value that a bin may hold.
   std::pair<double, double> edges(const Bin& bin) const;
 
@@ -49,17 +55,18 @@ class Histogram {
   double most = -INFINITY;
 
  private:
-  bool is_listing() const { return dropped_bits < options.least_dropped_bits; }
+  void list(std::span<const double> values, const double* counts);
+  void count(std::span<const double> values, const double* counts);
   void count_listed();
-  bool admits(double value) const;
   std::size_t home(std::int64_t key) const;
   void insert(Bin bin);
   void make_room(Index added);
   void rebuild(int more_dropped_bits, Index room);
   void drop_bits();
 
-  std::vector<Bin> listed_;
-  std::vector<Bin> table_;  // open addressing, at most two thirds full
+  std::vector<double> listed_;
+  std::vector<double> listed_counts_;  // empty while they are all 1
+  std::vector<Bin> table_;             // open addressing, at most two thirds full
   Index size_ = 0;
 };
 

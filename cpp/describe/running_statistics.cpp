@@ -2,36 +2,60 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
+
+#include "describe/extremes.hpp"
 
 namespace gramfit {
 namespace {
 
 constexpr Index block_size = 512;
 
-RunningStatistics of_block(std::span<const double> values, std::span<const double> weights) {
+using Block = std::array<double, block_size + 1>;
+
+// Of the first `rows`. What follows them is overwritten, to fill whole vectors.
+RunningStatistics of_block(Block& values, Block& weights, Index rows) {
   RunningStatistics block;
-  if (values.empty()) return block;
-  block.rows = std::ssize(values);
-  block.first = block.last = values[0];
-  double total = 0;
-  for (Index row = 0; row < block.rows; ++row) {
-    const double value = values[row];
-    block.weight += weights[row];
-    total += weights[row] * (value - block.first);
-    block.absolute += weights[row] * std::abs(value);
-    block.squared_steps += (value - block.last) * (value - block.last);
-    block.least = std::min(block.least, value);
-    block.most = std::max(block.most, value);
-    block.last = value;
+  if (rows == 0) return block;
+  block.rows = rows;
+  block.first = values[0];
+  block.last = values[rows - 1];
+  const Index padded = round_up(rows, lanes);
+  std::fill(values.begin() + rows, values.begin() + padded + 1, block.last);
+  std::fill(weights.begin() + rows, weights.begin() + padded, 0);
+  std::tie(block.least, block.most) = extremes(std::span(values).first(padded));
+
+  Vector weight{};
+  Vector total{};
+  Vector absolute{};
+  Vector squared_steps{};
+  for (Index row = 0; row < padded; row += lanes) {
+    const Vector x = load(&values[row]);
+    const Vector w = load(&weights[row]);
+    const Vector step = load(&values[row + 1]) - x;
+    weight += w;
+    total += w * (x - block.first);
+    absolute += w * (x < 0 ? -x : x);
+    squared_steps += step * step;
   }
-  block.mean_from_first = total / block.weight;
-  for (Index row = 0; row < block.rows; ++row) {
-    const double deviation = values[row] - block.first - block.mean_from_first;
-    const double square = weights[row] * deviation * deviation;
-    block.squares += square;
-    block.cubes += square * deviation;
-    block.fourth_powers += square * deviation * deviation;
+  block.weight = sum_lanes(weight);
+  block.mean_from_first = sum_lanes(total) / block.weight;
+  block.absolute = sum_lanes(absolute);
+  block.squared_steps = sum_lanes(squared_steps);
+
+  Vector squares{};
+  Vector cubes{};
+  Vector fourth_powers{};
+  for (Index row = 0; row < padded; row += lanes) {
+    const Vector deviation = load(&values[row]) - block.first - block.mean_from_first;
+    const Vector square = load(&weights[row]) * deviation * deviation;
+    squares += square;
+    cubes += square * deviation;
+    fourth_powers += square * deviation * deviation;
   }
+  block.squares = sum_lanes(squares);
+  block.cubes = sum_lanes(cubes);
+  block.fourth_powers = sum_lanes(fourth_powers);
   return block;
 }
 
@@ -46,20 +70,26 @@ void recentre(RunningStatistics& sums, double gap) {
 }  // namespace
 
 void RunningStatistics::add(std::span<const double> values, const double* weights) {
-  std::array<double, block_size> kept{};
-  std::array<double, block_size> kept_weights{};
+  Block kept{};
+  Block kept_weights{};
   for (Index start = 0; start < std::ssize(values); start += block_size) {
-    Index count = 0;
-    for (Index row = start; row < std::min(start + block_size, std::ssize(values)); ++row) {
-      kept[count] = values[row];
-      kept_weights[count] = weights == nullptr ? 1 : weights[row];
+    const Index size = std::min(block_size, std::ssize(values) - start);
+    Index usable = 0;
+    for (Index row = 0; row < size; ++row) {
+      kept[row] = values[start + row];
+      kept_weights[row] = weights == nullptr ? 1 : weights[start + row];
+      usable += Index{!std::isnan(kept[row])} & Index{kept_weights[row] > 0};
+    }
+    for (Index row = 0, count = 0; usable < size && row < size; ++row) {
+      kept[count] = kept[row];
+      kept_weights[count] = kept_weights[row];
       if (std::isnan(kept[count]) || std::isnan(kept_weights[count])) {
         ++missing;
       } else if (kept_weights[count] > 0) {
         ++count;
       }
     }
-    merge(of_block(std::span(kept).first(count), kept_weights));
+    merge(of_block(kept, kept_weights, usable));
   }
 }
 

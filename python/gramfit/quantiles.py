@@ -2,7 +2,7 @@
 
 A pass counts the values in a histogram, whose bins widen when they are too many. For exact
 quantiles, the next pass looks only inside the bins that hold a wanted rank, until each is one
-value. That takes one pass for few distinct values, and as a rule two.
+value. That takes one pass for few values, or few distinct ones, and as a rule two.
 """
 
 from __future__ import annotations
@@ -16,7 +16,8 @@ from ._core import Histogram
 from ._core.types import Floats
 from .errors import DataError
 
-MOST_BINS = 1 << 17
+# Few enough bins to stay in the cache. The product of the two bounds the rows that two passes do.
+MOST_BINS, MOST_LISTED = 1 << 15, 1 << 19
 _EXACT_VALUES = 1 << 20
 # It leaves 12 bits of the fraction, so a bin's middle is within 1 part in 8,192 of its values.
 _DROPPED_BITS = 40
@@ -42,20 +43,15 @@ class QuantileSearch:
 
     def new_histogram(self) -> Histogram:
         """For the next pass to fill."""
-        return Histogram(MOST_BINS, 0, np.unique(self._intervals.T, axis=0).tolist())
+        intervals = np.unique(self._intervals.T, axis=0).tolist()
+        return Histogram(MOST_LISTED, MOST_BINS, 0, intervals)
 
     def narrow(self, histogram: Histogram) -> None:
-        bins = histogram.bins()
-        if (bins[2] == 1).all() and np.array_equal(bins[0], bins[1]):
-            bins[:2] = np.sort(bins[0])  # Several times quicker than finding the order.
-        else:
-            bins = bins.take(np.argsort(bins[0]), axis=1)
-        lows, highs, counts = bins
-        before = np.concatenate([[0], np.cumsum(counts)])
+        lows, highs, before = _in_order(histogram)
         first = np.searchsorted(highs, self._intervals[0])
         last = np.searchsorted(lows, self._intervals[1], side="right") - 1
         if self._ranks is None:
-            if not len(counts):
+            if not len(lows):
                 raise DataError("no value lies between the bounds of the spline")
             positions = 1 + max(before[-1] - 1, 0) * self._probabilities
             self._fractions = positions - np.floor(positions)
@@ -65,7 +61,7 @@ class QuantileSearch:
             raise DataError("the data changed between two passes over them")
         ranks = self._ranks + before[first]
         found = np.clip(np.searchsorted(before, ranks, side="right") - 1, first, last)
-        self._intervals, self._ranks = bins[:2, found], ranks - before[found]
+        self._intervals, self._ranks = np.array([lows[found], highs[found]]), ranks - before[found]
 
     def quantiles(self) -> Floats:
         """Exact once it `is_done`. Until then, the middle of a bin stands for its values."""
@@ -77,9 +73,19 @@ class QuantileSearch:
         return result
 
 
+def _in_order(histogram: Histogram) -> tuple[Floats, Floats, Floats]:
+    """The bins' lower and upper edges, and the total count before each bin and after the last."""
+    if (values := histogram.single_values()) is not None:
+        values.sort()  # Several times quicker than finding the order.
+        return values, values, np.arange(len(values) + 1, dtype=float)
+    bins = histogram.bins()
+    lows, highs, counts = bins.take(np.argsort(bins[0]), axis=1)
+    return lows, highs, np.concatenate([[0], np.cumsum(counts)])
+
+
 def one_pass_histogram() -> Histogram:
     """A histogram fine enough for `approximate_quantiles`."""
-    return Histogram(_EXACT_VALUES, _DROPPED_BITS, [(-math.inf, math.inf)])
+    return Histogram(_EXACT_VALUES, _EXACT_VALUES, _DROPPED_BITS, [(-math.inf, math.inf)])
 
 
 def approximate_quantiles(histogram: Histogram, probabilities: ArrayLike) -> Floats:

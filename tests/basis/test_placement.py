@@ -25,6 +25,7 @@ PLACED = ["poly(x, 3)", "scale(x)", "gauss(x, 4)", "wavelet(x, 2)", "bs(x, 6)", 
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_quantiles_are_exact_with_few_bins(sample, weighted, monkeypatch):
     monkeypatch.setattr(quantiles, "MOST_BINS", 64)
+    monkeypatch.setattr(quantiles, "MOST_LISTED", 300)
     values, probabilities = SAMPLES[sample], [0.1, 1 / 3, 0.5, 0.999]
     counts = 1 + np.arange(5000) % 3 * weighted
     search = quantiles.QuantileSearch(probabilities)

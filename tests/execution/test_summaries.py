@@ -29,7 +29,7 @@ def test_bins_count_what_lies_in_them_however_it_was_added(most_bins):
 
     def bins(order, parts):
         everything = [(-np.inf, np.inf)]
-        found = merged(lambda: Histogram(most_bins, 0, everything), *order, parts).bins()
+        found = merged(lambda: Histogram(500, most_bins, 0, everything), *order, parts).bins()
         return found[:, np.argsort(found[0])]
 
     lows, highs, found = whole = bins((values, counts), 1)
@@ -49,6 +49,20 @@ def test_quantiles_from_one_pass(size, error, parts):
     found = quantiles.approximate_quantiles(histogram, shares)
     assert_allclose(found, np.quantile(values, shares), rtol=error)
     assert (found[0], found[-1]) == (values.min(), values.max())
+
+
+def test_listed_values_keep_their_counts_when_only_some_have_one():
+    histogram = Histogram(1000, 2, 0, [(-2, -1), (0, 0), (1, np.inf)])
+    values = np.r_[RANDOM.normal(size=600).round(1), -0.0, np.nan]
+    counts = np.r_[np.ones(300), np.arange(100) % 3, np.ones(202)]
+    histogram.add(values[:300])
+    is_inside = ((values >= -2) & (values <= -1)) | (values == 0) | (values >= 1)
+    assert_array_equal(histogram.single_values(), values[:300][is_inside[:300]])
+    histogram.add(values[300:400], counts[300:400])
+    histogram.add(values[400:])
+    assert histogram.single_values() is None
+    expected = np.array([values, values, counts])[:, is_inside & (counts > 0)]
+    assert_array_equal(pickle.loads(pickle.dumps(histogram)).bins(), expected)
 
 
 @pytest.mark.parametrize("parts", [1, 7, 2000])

@@ -5,19 +5,25 @@ from .types import Floats
 class Histogram:
     """Counts of the values within some ascending closed intervals, in at most `most_bins` bins.
 
-    A bin is one value while that is possible. Otherwise it is the floats that differ in their last
-    bits only: as few bits as will do. With `least_dropped_bits`, equal values have a bin each
-    until they are too many, and then at least that many bits are dropped.
+    Up to `most_listed` values have a bin each, equal or not. Beyond that a bin is the floats that
+    differ in their last bits only: as few bits as will do, but at least `least_dropped_bits`.
     """
 
     def __init__(
-        self, most_bins: int, least_dropped_bits: int, intervals: Sequence[Sequence[float]], /
+        self,
+        most_listed: int,
+        most_bins: int,
+        least_dropped_bits: int,
+        intervals: Sequence[Sequence[float]],
+        /,
     ) -> None: ...
     def add(self, values: Floats, counts: Floats | None = None) -> None:
         """Skips NaN."""
     def merge(self, other: Histogram) -> None: ...
     def bins(self) -> Floats:
         """Three rows: each bin's lower edge, upper edge and count. The bins are in no order."""
+    def single_values(self) -> Floats | None:
+        """The values, in no order, if they are listed and each counts once."""
 
 class RunningStatistics:
     """The range and weighted moments of a stream. Rows with a NaN are `missing`."""

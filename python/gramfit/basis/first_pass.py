@@ -146,9 +146,9 @@ class _Describe(execution.Pass[list[Any]]):
 
         def sink(outputs: dict[str, Floats], _: object) -> None:
             values, is_known = np.split(outputs["dense"].T, 2)
+            counts = is_known * outputs["weight"] if "weight" in outputs else is_known
             for (column, _), result in zip(self.summaries, results, strict=True):
-                known = np.where(is_known[column] == 1, values[column], np.nan)
-                result.add(known, outputs.get("weight"))
+                result.add(values[column], counts[column])
 
         wanted: list[Output] = ["dense"] if self.plan.weight is None else ["dense", "weight"]
         _core.evaluate(self.plan.native, part.sources, part.threads, part.progress, wanted, sink)
