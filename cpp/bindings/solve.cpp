@@ -1,5 +1,7 @@
 #include <pybind11/stl.h>
 
+#include <numeric>
+
 #include "bindings/arrays_out.hpp"
 #include "solve/coding.hpp"
 #include "solve/sandwich.hpp"
@@ -69,24 +71,28 @@ py::array_t<double> rounded_coefficients(const Solution& solution) {
 }
 
 using Names = std::vector<std::string>;
-using TermFields = std::tuple<std::string, Indices, std::vector<std::tuple<Index, bool, Names>>>;
-using FactorFields = std::tuple<std::string, Indices, Names, bool>;
+using FactorFields = std::tuple<std::string, Names, Names, bool>;
 
-Coding make_coding(const Sums& sums, bool intercept, std::vector<TermFields> term_fields,
-                   std::vector<FactorFields> factor_fields, Indices responses) {
-  std::vector<ModelTerm> terms;
-  for (auto& [name, columns, variables] : term_fields) {
-    terms.push_back({std::move(name), std::move(columns), {}});
-    for (auto& [factor, is_contrasted, names] : variables) {
-      terms.back().variables.push_back({factor, is_contrasted, std::move(names)});
-    }
+Coding make_coding(const Sums& sums, const py::object& plan,
+                   std::vector<FactorFields> factor_fields) {
+  std::vector<WrittenTerm> terms;
+  for (const py::handle term : plan.attr("terms")) {
+    terms.push_back({term.attr("name").cast<std::string>(), term.attr("columns").cast<Indices>(),
+                     term.attr("factors").cast<Indices>(),
+                     term.attr("variables").cast<decltype(WrittenTerm::variables)>()});
   }
+  const auto column_names = plan.attr("column_names").cast<Names>();
+  const bool intercept = py::bool_(plan.attr("intercept"));
+  Indices responses(plan.attr("response_count").cast<Index>());
+  std::iota(responses.begin(), responses.end(), plan.attr("first_response").cast<Index>() + 1);
   std::vector<FactorLevels> factors;
   factors.reserve(factor_fields.size());
-  for (auto& [name, ranks, shown, is_required] : factor_fields) {
-    factors.push_back({std::move(name), std::move(ranks), std::move(shown), is_required});
+  for (auto& [name, labels, shown, is_required] : factor_fields) {
+    const LevelTable& table = sums.levels.at(factors.size());
+    factors.push_back(ranked_levels(std::move(name), table, labels, std::move(shown), is_required));
   }
-  return {sums, intercept, std::move(terms), std::move(factors), std::move(responses)};
+  return {sums, intercept, model_terms(terms, intercept, column_names), std::move(factors),
+          std::move(responses)};
 }
 
 }  // namespace
@@ -102,6 +108,10 @@ void bind_solve(py::module_& module) {
   py::class_<Coding>(module, "Coding")
       .def(py::init(&make_coding))
       .def("layout", &Coding::layout, "terms"_a = py::none(), "absorbed"_a = py::none())
+      .def("type3_contrasts",
+           [](const Coding& coding, Index term, const Indices& indicators) {
+             return to_array(coding.type3_contrasts(term, indicators));
+           })
       .def("widths", &Coding::widths)
       .def("names", &Coding::names);
   py::class_<Solution>(module, "Solution")

@@ -88,9 +88,10 @@ std::vector<CellSums> design_tables(const Plan& plan, const std::vector<Term>& t
       left.insert(smaller.begin(), smaller.end());
       right.insert(larger.begin(), larger.end());
       if (std::ssize(sides) > limits::factor_sets) {
-        throw DataError("the formula crosses its factors in more than " +
-                        std::to_string(limits::factor_sets) +
-                        " ways. Use fewer factors or interactions.");
+        throw DataError("the model crosses its " + std::to_string(plan.factor_count) +
+                        " factors in more than " + std::to_string(limits::factor_sets) +
+                        " ways, counting each pair of terms. Use fewer factors or interactions, or "
+                        "give factors of few levels as boolean columns.");
       }
     }
   }

@@ -28,6 +28,22 @@ bool holds(std::span<const Variable> variables, const Variable& wanted) {
 
 }  // namespace
 
+FactorLevels ranked_levels(std::string name, const LevelTable& table,
+                           std::span<const std::string> labels, std::vector<std::string> shown,
+                           bool baseline_is_required) {
+  const Index count = std::ssize(labels);
+  require(std::ssize(shown) == count);
+  FactorLevels result{std::move(name), std::vector<Index>(count), std::vector<std::string>(count),
+                      baseline_is_required};
+  for (Index rank = 0; rank < count; ++rank) {
+    const Index code = table.find(labels[rank]);
+    require(code >= 0 && code < count);
+    result.ranks[code] = rank;
+    result.shown[code] = std::move(shown[rank]);
+  }
+  return result;
+}
+
 Coding::Coding(const Sums& sums, bool intercept, std::vector<ModelTerm> terms,
                std::vector<FactorLevels> factors, std::vector<Index> responses)
     : intercept_(intercept),
@@ -109,25 +125,58 @@ std::vector<Index> Coding::widths() const {
 // The largest factor that is a term by itself is absorbed in the solve, and does not count.
 std::vector<Index> Coding::counted_widths() const {
   std::vector<Index> counted = widths();
-  Index* largest = nullptr;
-  for (std::size_t t = 0; t < counted.size(); ++t) {
+  if (const Index largest = largest_factor(); largest != none) counted[largest] = 0;
+  return counted;
+}
+
+Index Coding::largest_factor() const {
+  const std::vector<Index> sizes = widths();
+  Index largest = none;
+  for (Index t = 0; t < std::ssize(terms_); ++t) {
     const std::vector<Variable>& variables = terms_[t].variables;
     if (variables.size() != 1 || variables[0].factor == none) continue;
-    if (largest == nullptr || counted[t] > *largest) largest = &counted[t];
+    if (largest == none || sizes[t] > sizes[largest]) largest = t;
   }
-  if (largest != nullptr) *largest = 0;
-  return counted;
+  return largest;
+}
+
+Index Coding::absorbed_levels() const {
+  const Index largest = largest_factor();
+  return largest == none ? 0 : std::ssize(factors_[terms_[largest].variables[0].factor].ranks);
+}
+
+// The solve holds two double-doubles for each absorbed level and each other column.
+Index Coding::most_columns() const {
+  const Index bytes_per_column = 4 * Index{sizeof(double)} * std::max<Index>(absorbed_levels(), 1);
+  return std::min(limits::design_columns,
+                  (limits::sum_bytes / bytes_per_column) - std::ssize(responses_));
 }
 
 bool Coding::is_within_limits() const {
   const std::vector<Index> counted = counted_widths();
-  return std::reduce(counted.begin(), counted.end()) <= limits::design_columns;
+  return std::reduce(counted.begin(), counted.end()) <= most_columns();
 }
 
 void Coding::refuse_width() const {
   if (is_within_limits()) return;
   const std::vector<Index> counted = counted_widths();
   const auto widest = std::ranges::max_element(counted);
+  const Index total = std::reduce(counted.begin(), counted.end());
+  if (total <= limits::design_columns) {
+    throw DataError(quote(terms_[largest_factor()].name) + " has " +
+                    with_commas(absorbed_levels()) + " levels, which leaves memory for " +
+                    with_commas(std::max<Index>(most_columns(), 0)) +
+                    " other coefficients. The model has " + with_commas(total) + ", of which " +
+                    quote(terms_[widest - counted.begin()].name) + " has " + with_commas(*widest) +
+                    ". Merge rare levels, or leave a term out.");
+  }
+  if (*widest <= limits::design_columns) {
+    throw DataError(
+        "the model's " + with_commas(std::ssize(terms_)) + " terms have " + with_commas(total) +
+        " coefficients besides those of the largest factor, and the limit is " +
+        with_commas(limits::design_columns) + ". " + quote(terms_[widest - counted.begin()].name) +
+        " has the most, " + with_commas(*widest) + ". Merge rare levels, or leave terms out.");
+  }
   throw DataError("the term " + quote(terms_[widest - counted.begin()].name) + " has " +
                   with_commas(*widest) + " coefficients, and a model may have " +
                   with_commas(limits::design_columns) +

@@ -8,22 +8,11 @@
 #include <vector>
 
 #include "accumulate/sums.hpp"
+#include "algebra/dense.hpp"
 #include "solve/layout.hpp"
+#include "solve/terms.hpp"
 
 namespace gramfit {
-
-// One part of a term. Within a term the first part varies fastest.
-struct Variable {
-  Index factor;                    // `none` for numbers
-  bool is_contrasted;              // whether the factor's baseline is left out
-  std::vector<std::string> names;  // of each column of numbers, or the factor's alone
-};
-
-struct ModelTerm {
-  std::string name;
-  std::vector<Index> columns;  // dense: the products of its numeric variables
-  std::vector<Variable> variables;
-};
 
 // Both lists are by level code, and are empty for a factor that no term uses.
 struct FactorLevels {
@@ -32,6 +21,11 @@ struct FactorLevels {
   std::vector<std::string> shown;
   bool baseline_is_required;
 };
+
+// From the labels of a table in their order, the baseline first, and how each is shown.
+FactorLevels ranked_levels(std::string name, const LevelTable& table,
+                           std::span<const std::string> labels, std::vector<std::string> shown,
+                           bool baseline_is_required);
 
 class Coding {
  public:
@@ -48,6 +42,13 @@ class Coding {
   std::shared_ptr<Layout> layout(std::optional<std::vector<Index>> terms = {},
                                  std::optional<Index> absorbed = {}) const;
 
+  // L such that Lβ = 0 says that the term is absent under sum-to-zero coding. It takes the term's
+  // effect averaged over the levels of every other factor, so each term with the same numeric
+  // variables contributes, and so do the `indicators`, the terms that are booleans as 0/1 columns.
+  // L is scaled to whole numbers or halves, which are exact.
+  Matrix type3_contrasts(Index term, const std::vector<Index>& indicators) const;
+
+  Index size_of(const Variable& variable) const;
   bool is_within_limits() const;
   std::vector<Index> widths() const;  // of each term
   std::vector<std::string> names() const;
@@ -60,11 +61,13 @@ class Coding {
  private:
   // Each factor whose baseline is not `whole`'s, with the text "factor=level".
   std::vector<std::pair<Index, std::string>> other_baselines(const Coding& whole) const;
-  Index size_of(const Variable& variable) const;
   CodedTerm code(const ModelTerm& term) const;
   std::vector<std::string> names_of(const Variable& variable) const;
   bool turns_on(std::span<const Variable> variables, Index factor) const;
   std::vector<Index> counted_widths() const;
+  Index largest_factor() const;  // its term, or `none`
+  Index absorbed_levels() const;
+  Index most_columns() const;  // besides those of the largest factor
   void refuse_width() const;
 
   bool intercept_;

@@ -12,7 +12,7 @@ from . import sketch as sketch
 from . import wald as wald
 from .describe import Histogram as Histogram
 from .describe import RunningStatistics as RunningStatistics
-from .types import Floats, GroupTable, Levels, Output, SumsArrays, TermFields, Unseen
+from .types import Floats, GroupTable, Levels, Output, SumsArrays, Unseen
 
 _Progress: TypeAlias = Callable[[int], object]
 
@@ -150,22 +150,22 @@ class Layout:
     ) -> None: ...
 
 class Coding:
-    """The design columns of some terms, for the levels in some sums.
+    """The design columns of the terms of a `gramfit.plan.Plan`, for the levels in some sums.
 
-    A factor is its name, each level's rank and name by code, and whether its baseline is required.
+    A factor is its name, its labels in order, how they are shown, and whether its baseline is
+    required.
     """
 
     def __init__(
         self,
         sums: Sums,
-        intercept: bool,
-        terms: Sequence[TermFields],
-        factors: Sequence[tuple[str, Sequence[int], Sequence[str], bool]],
-        responses: Sequence[int],
+        plan: object,
+        factors: Sequence[tuple[str, Sequence[str], Sequence[str], bool]],
         /,
     ) -> None: ...
     def layout(self, terms: Sequence[int] | None = None, absorbed: int | None = None) -> Layout:
         """`absorbed` is a term to put first, or -1 for none. Otherwise the solver chooses."""
+    def type3_contrasts(self, term: int, indicators: Sequence[int], /) -> Floats: ...
     def widths(self) -> list[int]: ...
     def names(self) -> list[str]: ...
 

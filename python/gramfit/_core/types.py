@@ -1,6 +1,5 @@
 """The plain values that pass between Python and the core."""
 
-from collections.abc import Sequence
 from typing import Literal, TypeAlias, TypedDict
 
 import numpy as np
@@ -25,10 +24,6 @@ SparseArrays: TypeAlias = tuple[NDArray[np.int32], NDArray[np.int32], Floats]
 """Each row's count of entries; then each entry's column, and its high and low parts."""
 ScoreArrays: TypeAlias = tuple[NDArray[np.int64], SparseArrays, bool]
 """Each group's counts of scores, undetermined rows and clusters; the rows; whether reduced."""
-
-
-TermFields: TypeAlias = tuple[str, Sequence[int], Sequence[tuple[int, bool, Sequence[str]]]]
-"""A name, dense columns, and each variable's factor (-1 for numbers), contrast and names."""
 
 
 class GroupTable(TypedDict):

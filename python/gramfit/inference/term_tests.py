@@ -76,7 +76,6 @@ class TermTests:
         if stands_alone and estimate.plan.intercept:
             return self.hierarchical(term)
         contrasts = estimate.coding.type3_contrasts(term)
-        contrasts = estimate.coding.averaged_over_indicators(term, contrasts)
         test = _core.wald.of_contrasts(estimate.solution, contrasts, robust=self._is_robust)
         return TermTest(test.df, test.ss, test.robust)
 

@@ -101,9 +101,10 @@ def _on_model(model: Statistics) -> Iterator[str]:
 def _on_levels(model: Statistics) -> Iterator[str]:
     estimate, plan = model._estimate, model._estimate.plan
     for index in sorted({factor for term in plan.terms for factor in term.factors}):
-        name, levels = plan.factors[index].name, model._estimate.coding.levels(index)
-        if isinstance(estimate, GroupEstimate) and levels[0] != estimate.groups.coding.baseline(
-            index
+        name, levels = plan.factors[index].name, estimate.coding.levels[index]
+        if (
+            isinstance(estimate, GroupEstimate)
+            and levels[0] != estimate.groups.coding.levels[index][0]
         ):
             yield f"The baseline of {name} is {levels[0]!r}, the first level that this group has."
         if len(levels) == 1:

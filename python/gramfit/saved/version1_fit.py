@@ -79,7 +79,7 @@ def _old_solution(plan: Plan, sums: _core.Sums, response: int) -> _core.Solution
         index: span.stop - span.start
         for index, (term, span) in enumerate(zip(plan.terms, spans, strict=True))
         if len(term.factors) == len(term.variables) == 1
-        and span.stop - span.start == len(coding.levels(term.factors[0])) - plan.intercept
+        and span.stop - span.start == len(coding.levels[term.factors[0]]) - plan.intercept
     }
     if max(widths.values(), default=0) >= _LARGE_FACTOR:
         largest = max(widths, key=widths.__getitem__)
