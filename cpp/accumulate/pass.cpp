@@ -5,6 +5,7 @@
 #include "accumulate/few_strata.hpp"
 #include "accumulate/range.hpp"
 #include "accumulate/small_strata.hpp"
+#include "accumulate/sparse_sums.hpp"
 #include "accumulate/summer.hpp"
 #include "accumulate/total_row_check.hpp"
 #include "run/ranges.hpp"
@@ -30,13 +31,18 @@ class PartSums {
         job_(job),
         builder_(plan, part, batch, job, plan.drop_missing),
         rows_(batch.rows) {
+    const Index first_row = plan.hashed_folds > 1 ? options.first_row + job.rows_before() : 0;
+    const bool is_plain = !options.rewrite && options.method != Method::qr;
+    if (auto sparse = is_plain ? sum_sparse(plan, batch, builder_, first_row, job) : std::nullopt) {
+      for (StratumSums& each : *sparse) keep(std::move(each));
+      return;
+    }
     const bool by_cell = is_worth_sorting_by_cell(plan, builder_, rows_);
     Summer summer(plan, rows_, options.method, job, by_cell);
     if (!plan.stratified() && !by_cell) {
       keep({0, 0, sum({builder_, 0, rows_}, 0, summer, options.rewrite)});
       return;
     }
-    const Index first_row = plan.hashed_folds > 1 ? options.first_row + job.rows_before() : 0;
     const Sorting sorting{plan, builder_, rows_, first_row, by_cell, memory};
     if (auto few = options.rewrite ? std::nullopt : sum_few_strata(sorting, summer, job)) {
       for (StratumSums& each : *few) keep(std::move(each));

@@ -1,4 +1,4 @@
-// NumPy arrays as a source.
+// NumPy arrays, and the arrays of a sparse matrix, as a source.
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
@@ -11,6 +11,7 @@
 #include "columns/array_source.hpp"
 #include "columns/errors.hpp"
 #include "columns/levels.hpp"
+#include "columns/sparse_source.hpp"
 
 namespace gramfit {
 namespace {
@@ -120,12 +121,42 @@ std::shared_ptr<Source> array_source(const py::sequence& items, std::vector<Inde
       {std::move(batch), std::move(as_levels), std::move(name), first_row, borrowed});
 }
 
+template <typename Integer>
+SparseMatrix::Indices borrow_indices_as(const py::object& given, py::list& held) {
+  const auto indices = given.cast<py::array_t<Integer, py::array::c_style>>();
+  held.append(indices);
+  return std::span(indices.data(), indices.size());
+}
+
+std::shared_ptr<Source> sparse_source(const py::object& csr, std::vector<std::int32_t> wanted) {
+  const auto values = csr.attr("data").cast<py::array>();
+  py::list held;
+  held.append(values);
+  const auto borrow_indices = [&](const py::object& given) {
+    return py::isinstance<py::array_t<std::int32_t>>(given)
+               ? borrow_indices_as<std::int32_t>(given, held)
+               : borrow_indices_as<std::int64_t>(given, held);
+  };
+  const py::object columns = csr.attr("indices")[py::slice(0, values.shape(0), 1)];
+  const auto [rows, width] = csr.attr("shape").cast<std::pair<Index, Index>>();
+  SparseMatrix matrix{rows,
+                      width,
+                      borrow_indices(csr.attr("indptr")),
+                      borrow_indices(columns),
+                      describe(values.dtype()),
+                      hold(held)};
+  matrix.values.data = static_cast<const std::byte*>(values.data());
+  matrix.values.stride = values.strides(0);
+  return make_sparse_source(std::move(matrix), std::move(wanted));
+}
+
 }  // namespace
 
 void bind_arrays(py::module_& module) {
   const py::class_<Source, std::shared_ptr<Source>> source(module, "Source");
   module.def("array_source", array_source, py::arg("arrays"), py::arg("as_levels") = py::tuple(),
              py::arg("name") = "", py::arg("first_row") = 0);
+  module.def("sparse_source", sparse_source);
   module.def("number_label", number_label);
 }
 

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <limits>
 
+#include "columns/sparse_block.hpp"
+
 namespace gramfit {
 namespace {
 
@@ -104,7 +106,9 @@ std::uint64_t read_word(const NumberColumn& column, Index row) {
 }
 
 void read_numbers(const NumberColumn& column, Index first, Index count, double* out) {
-  if (const double ticks = column.ticks_per_day; ticks == 86'400e9) {
+  if (column.sparse != nullptr) {
+    column.sparse->read_column(column.sparse_column, first, count, out);
+  } else if (const double ticks = column.ticks_per_day; ticks == 86'400e9) {
     read_nanoseconds(column, first, count, out);
   } else {
     converter(column.type)(column, first, count, out);

@@ -27,6 +27,8 @@ enum class NumberType : std::uint8_t {
   long_double,
 };
 
+struct SparseBlock;
+
 // Numbers at any stride and alignment. A value is missing if it is NaN or its validity bit is 0.
 struct NumberColumn {
   const std::byte* data = nullptr;
@@ -37,6 +39,9 @@ struct NumberColumn {
   Index validity_offset = 0;               // the bit of row 0
   // Nonzero for times, which are read as days. The least int64 is then missing, as in NumPy.
   double ticks_per_day = 0;
+  // If not null, the numbers are a column of this, and `type` says only how they were given.
+  const SparseBlock* sparse = nullptr;
+  std::int32_t sparse_column = 0;
 
   static NumberColumn of(const double* values) {
     return {.data = reinterpret_cast<const std::byte*>(values)};

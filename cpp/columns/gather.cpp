@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "columns/sparse_block.hpp"
+
 namespace gramfit {
 
 // Rarer columns have none, and go through `read_numbers` first.
@@ -24,7 +26,21 @@ Gatherer::Packer Gatherer::find_packer(const NumberColumn& column) {
   }
 }
 
+// The columns of one sparse matrix make a run in any order.
+void Gatherer::add_sparse(const NumberColumn& column) {
+  if (runs_.empty() || runs_.back().first.sparse != column.sparse ||
+      runs_.back().places[column.sparse_column] >= 0) {
+    runs_.push_back({column, 0, {}, std::vector<std::int32_t>(column.sparse->width, -1)});
+  }
+  Run& run = runs_.back();
+  run.places[column.sparse_column] = static_cast<std::int32_t>(run.width++);
+}
+
 void Gatherer::add(const NumberColumn& column) {
+  if (column.sparse != nullptr) {
+    add_sparse(column);
+    return;
+  }
   const Packer packer = find_packer(column);
   if (runs_.empty()) {
     runs_.reserve(4);
@@ -37,18 +53,25 @@ void Gatherer::add(const NumberColumn& column) {
       return;
     }
   }
-  runs_.push_back({column, 1, packer});
+  runs_.push_back({column, 1, packer, {}});
 }
 
 bool Gatherer::gather(Index first, Index count, Destination to, Index fetched_rows) const {
   const Index spare_rows = rows_ - first - count;
   bool finite = true;
   for (const Run& run : runs_) {
-    const auto& [column, width, packer] = run;
+    const auto& [column, width, packer, places] = run;
     if (packer.pack != nullptr) {
       finite &= packer.pack({column.data + (first * column.stride), column.stride, width, count,
                              spare_rows, run.is_dense() ? std::min(fetched_rows, spare_rows) : 0},
                             to);
+    } else if (column.sparse != nullptr) {
+      for (Index j = 0; j < width; ++j) std::fill_n(to.data + (j * to.stride), count, 0);
+      column.sparse->scatter(places, first, count, to.data, to.stride);
+      for (Index j = 0; j < width; ++j) {
+        double* values = to.data + (j * to.stride);
+        finite &= copy_column(values, count, {values, to.stride, to.shift + j, to.scale});
+      }
     } else {
       read_numbers(column, first, count, to.data);
       finite &= copy_column(to.data, count, to);

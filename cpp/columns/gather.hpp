@@ -39,7 +39,10 @@ class Gatherer {
     NumberColumn first;
     Index width;
     Packer packer;
+    std::vector<std::int32_t> places;  // in the run, of each column of a sparse matrix
   };
+
+  void add_sparse(const NumberColumn& column);
 
   Index rows_;
   std::vector<Run> runs_;

@@ -7,13 +7,14 @@
 #include "kernels/transpose.hpp"
 
 namespace gramfit {
-namespace {
 
 std::int32_t hashed_fold(const Plan& plan, Index row_number) {
   const std::uint64_t hash =
       mix_bits(mix_bits(plan.seed) + (static_cast<std::uint64_t>(row_number + 1) * golden_ratio));
   return static_cast<std::int32_t>(((hash >> 32U) * plan.hashed_folds) >> 32U);
 }
+
+namespace {
 
 // Covers `lanes` rows of this length with squares, the widest first. Calls `move(Value, row,
 // column)` at each corner, with a vector as wide as the square.

@@ -12,6 +12,9 @@
 
 namespace gramfit {
 
+// The fold of a row, by its number in the whole data.
+std::int32_t hashed_fold(const Plan& plan, Index row_number);
+
 // One kept row. The dense columns are padded with zeros, and the weight stands in for the constant.
 struct Row {
   double weight() const { return *high; }

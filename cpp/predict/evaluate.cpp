@@ -6,6 +6,7 @@
 
 #include "predict/group_router.hpp"
 #include "predict/predictor.hpp"
+#include "predict/sparse_fits.hpp"
 
 namespace gramfit {
 namespace {
@@ -39,10 +40,11 @@ class PartEvaluation {
     }
   }
 
-  void run(Index rows, std::span<double* const> arrays) {
+  void run(RowRange range, std::span<double* const> arrays) {
+    const Index rows = range.end - range.first;
     // Fits alone take so little time that memory is the limit, and must be kept busy throughout.
     const bool shares_fetching = predictor_ && rows > tile_rows && asks_only(Output::fit);
-    Segment{builder_, 0, rows}.for_each_tile(
+    Segment{builder_, range.first, rows}.for_each_tile(
         [&](const Tile& tile, Index start) {
           if (router_) return route(tile, start, arrays);
           if (shares_fetching) {
@@ -54,7 +56,7 @@ class PartEvaluation {
             const Index width = request_.width(request_.outputs[i]);
             double* out = arrays[i] + (start * width);
             // Waiting for the next tile's place in memory would hold up all later stores.
-            const Index end = width == 1 ? std::min(2 * tile.rows, rows - start) : 0;
+            const Index end = width == 1 ? std::min(2 * tile.rows, range.end - start) : 0;
             for (Index row = tile.rows; row < end; row += row_padding)
               __builtin_prefetch(out + row, 0, 2);
             write(request_.outputs[i], tile, width, out);
@@ -201,7 +203,12 @@ Index Evaluation::width(Output output) const {
 
 void Evaluation::run(const Part& part, const Batch& batch, Job& job,
                      std::span<double* const> arrays) const {
-  PartEvaluation(*this, part, batch, job).run(batch.rows, arrays);
+  PartEvaluation tiles(*this, part, batch, job);
+  if (const auto left = evaluate_sparse(*this, batch, arrays)) {
+    for (const RowRange range : *left) tiles.run(range, arrays);
+  } else {
+    tiles.run({0, batch.rows}, arrays);
+  }
 }
 
 }  // namespace gramfit

@@ -10,7 +10,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import scipy.sparse
 
 import gramfit as gf
 from tables import FORMULA, least_squares, sales
@@ -264,8 +263,3 @@ def test_long_keys_stay_apart(store, first):
 def test_a_category_of_numbers_is_looked_up_by_number():
     data = {"year": pd.Categorical([2023, 2023, 2024, 2024, 2024]), "y": Y}
     assert gf.lm("y ~ 1", data, by="year")[2023].coef == pytest.approx([2])
-
-
-def test_a_sparse_matrix_is_refused():
-    with pytest.raises(gf.DataError, match="toarray"):
-        gf.fit(scipy.sparse.eye_array(5), Y)

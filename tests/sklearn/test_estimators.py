@@ -183,6 +183,22 @@ def test_sparse_columns_from_an_encoder():
     assert_allclose(pipeline.predict(codes), means[codes[:, 0]], atol=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize("estimator", [LinearRegression(), Ridge(), RidgeCV(cv=3)], ids=repr)
+def test_sparse_rows_may_follow_a_frame(estimator):
+    X = sparse.random_array((2000, 60), density=0.05, format="csr", rng=2)
+    y = X @ np.arange(60) + np.random.default_rng(2).normal(size=2000)
+    frame = pd.DataFrame(X.toarray()).add_prefix("c")
+    expected = estimator.fit(frame, y).predict(frame)
+    estimator.fit(frame[:900], y[:900]).partial_fit(X[900:], y[900:])
+    assert_allclose(estimator.predict(X), expected, atol=1e-10)
+    assert_allclose(estimator.fit(X, y).predict(X), expected, atol=1e-10)
+    X.data[X.indptr[1500]] = np.nan
+    for call in (estimator.predict, lambda rows: estimator.fit(rows, y)):
+        with pytest.raises(ValueError, match="contains NaN"):
+            call(X)
+
+
 @pytest.mark.parametrize("form", ["float32", "strided", "frame"])
 def test_a_large_input_is_not_copied(form):
     X = np.random.default_rng(0).random((200_000, 16), dtype=np.float32)

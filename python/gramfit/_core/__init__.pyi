@@ -43,6 +43,9 @@ def array_source(
     `as_levels` are delivered as levels. Errors place a row as "`name`, row `first_row` + i".
     """
 
+def sparse_source(csr: Any, columns: Sequence[int], /) -> Source:
+    """Borrows a SciPy CSR matrix whose entries are sorted and distinct, for these columns."""
+
 def deferred_source(
     load: Callable[[int, int], Source], rows: int, columns: int, bytes: int, most_rows: int = 0
 ) -> Source:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..data import is_table, open_data, with_columns
 from ..data.base import Data, TextOptions
+from ..data.sparse import is_sparse
 from ..errors import DataError
 from ..names import numbered
 from ..options import Given
@@ -18,7 +19,12 @@ ROLES = {"weights": "(weights)", "by": "(group)", "cluster": "(cluster)", "folds
 
 
 def shaped(values: Any, name: str) -> Any:
-    """Lists and numbers as an array. Arrays and columns of any library stay as they are."""
+    """Lists and numbers as an array. Arrays and columns of any library stay as they are.
+
+    Only an X of several columns stays sparse.
+    """
+    if is_sparse(values) and (name != "X" or values.shape[1:] in ((), (1,))):
+        return values.toarray()
     if hasattr(values, "shape") and values.shape:
         return values
     if values is None:
@@ -38,7 +44,7 @@ def split_responses(y: Any) -> tuple[dict[str, Any], bool]:
     """Each response by name, and whether y has two dimensions."""
     if type(y) is np.ndarray and y.ndim == 1:
         return {"y": y}, False
-    if isinstance(y, Mapping):
+    if isinstance(y, Mapping) and is_table(y):
         return {str(name): values for name, values in y.items()}, True
     if hasattr(y, "columns") and is_table(y):  # A Dask series has columns too.
         return {str(name): y[name] for name in getattr(y, "column_names", None) or y.columns}, True

@@ -13,6 +13,7 @@ from ..data import is_table, open_arrays, open_data, with_columns
 from ..data.arrays import plain_arrays, width_of
 from ..data.base import Column, Data
 from ..data.in_memory import is_instance
+from ..data.sparse import is_sparse, refuse_too_wide
 from ..errors import DataError, FormulaError
 from ..formula import PlanBuilder, PlanOptions, array_plan, formula_plan
 from ..formula.specification import Specification
@@ -150,6 +151,8 @@ def _for_any_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Spe
         columns, options = column_names(rows), _unlisted(options, rows)
     else:
         X = shaped(X, "X")
+        if is_sparse(X):
+            refuse_too_wide(X.shape[0], width_of(X))
         columns = numbered("x", width_of(X))
     options, extra = _name_roles(options)
     responses, several = ({y: None}, False) if isinstance(y, str) else split_responses(y)
@@ -162,7 +165,7 @@ def _for_any_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Spe
     else:
         rows = open_arrays(X, extra)
         if (
-            isinstance(X, np.ndarray)
+            (isinstance(X, np.ndarray) or is_sparse(X))
             and X.dtype.kind in "fiub"
             and not isinstance(y, str)
             and _NEEDS_COLUMNS.isdisjoint(options)

@@ -18,6 +18,7 @@ from .extra_columns import WithExtraColumns, widened
 from .frame import Frame
 from .in_memory import as_table, is_instance, table_of_mapping
 from .recording import unrecorded
+from .sparse import SparseRows, is_sparse
 
 
 def is_table(data: object) -> bool:
@@ -27,7 +28,7 @@ def is_table(data: object) -> bool:
     if isinstance(data, list | tuple):
         return len(data) > 0 and is_table(data[0])
     if isinstance(data, str | os.PathLike | Mapping | Data | Iterator):
-        return True
+        return not is_sparse(data)  # SciPy's DOK matrix is a dict.
     if _is_column(data):
         return False
     return (
@@ -53,6 +54,8 @@ def _is_dask(data: object) -> bool:
 
 def open_arrays(X: Any, extra: Mapping[str, Any]) -> Data:
     """A matrix, whose columns are x0, x1, ..., and named columns beside it."""
+    if is_sparse(X):
+        return with_columns(SparseRows(X), extra)
     if type(X) is not np.ndarray and _is_dask(X):
         from .partitioned import Partitioned
 
@@ -64,6 +67,8 @@ def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
     """Paths, globs, folders, files, frames, dicts, streams, queries, or an iterable of them."""
     if isinstance(data, Data):
         return data
+    if is_sparse(data):
+        return SparseRows(data)
     if (table := as_table(data)) is not None:
         return table.placed(options)
     if isinstance(data, np.ndarray):
@@ -141,7 +146,7 @@ def _open_piece(item: Any, number: int, options: TextOptions) -> Data:
     if isinstance(item, np.ndarray) and item.dtype.names is None:
         table: Frame | None = Arrays(item, {}).table
     else:
-        table = as_table(item)
+        table = None if is_sparse(item) else as_table(item)
     return open_data(item, options) if table is None else table.placed(options, f"table {number}")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arguments.columns import ROLES, responses_for
 from ..arguments.new_rows import open_later
+from ..data import is_table
 from ..data.base import Data
 from ..errors import DataError
 from ..estimators.estimate import Estimate
@@ -47,7 +48,7 @@ def _response_columns(spec: Specification, response: int, data: Any, y: Any) -> 
     """The response, to put beside new rows unless they hold it."""
     name = spec.responses[response]
     if y is None:
-        if isinstance(data, np.ndarray) and not data.dtype.names and spec.columns is not None:
+        if not is_table(data) and spec.columns is not None:
             raise TypeError("this model was fitted to arrays, so give both X and y")
         return {}
     if spec.columns is None:

@@ -37,7 +37,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         check_is_fitted(self)
         features = Features(self, X, reset=False)
         fits = []
-        for _, block in features.dense_blocks(whole=True):
+        for _, block in features.blocks(whole=True):
             with np.errstate(invalid="ignore"):
                 fit = block @ self.coef_.T
                 fit += self.intercept_
@@ -93,24 +93,18 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
             elif earlier.spec.plan.weight is None and weights is not None:
                 earlier = _with_unit_weights(earlier, accumulator, names)
             accumulator = Accumulator._holding(earlier)
-        for rows, block in features.for_fitting(names):
-            try:
-                accumulator.update(
-                    block,
-                    y[rows],
-                    weights=None if weights is None else weights[rows],
-                    folds=None if folds is None else folds[rows],
-                    threads=self.threads,
-                    progress=False,
-                )
-            except DataError as error:
-                cause, advice, _ = str(error).partition(" Pass missing=")
-                if not advice:
-                    raise
-                block_name = f" in the block from row {rows.start:,}" if rows.start else ""
-                raise DataError(
-                    f"Input contains NaN{block_name}: {cause} Impute it or drop the row first."
-                ) from None
+        X = features.for_fitting(names)
+        try:
+            accumulator.update(
+                X, y, weights=weights, folds=folds, threads=self.threads, progress=False
+            )
+        except DataError as error:
+            cause, advice, _ = str(error).partition(" Pass missing=")
+            if not advice:
+                raise
+            raise DataError(
+                f"Input contains NaN: {cause} Impute it or drop the row first."
+            ) from None
         sample = accumulator._share()
         assert sample is not None
         if not sample.sums.rows:

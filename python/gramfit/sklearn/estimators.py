@@ -149,7 +149,7 @@ class RidgeCV(LinearEstimator):
 def _blocks(training: TrainingSet) -> Iterator[tuple[Any, Any, Any]]:
     """X, y and the weights, some rows at a time."""
     features, y, weights = training
-    for rows, block in features.dense_blocks():
+    for rows, block in features.blocks():
         yield block, y[rows], np.ones(len(block)) if weights is None else weights[rows]
 
 

@@ -33,18 +33,14 @@ class Features:
             )
         self.rows, self.width = (X if isinstance(self.values, dict) else self.values).shape
 
-    def for_fitting(self, names: Any) -> Iterator[tuple[slice, Any]]:
-        """Rows as `Accumulator.update` takes them. Only sparse ones need to come in blocks."""
-        if issparse(self.values):
-            blocks = self.dense_blocks()
-            yield from ((rows, with_names(block, names)) for rows, block in blocks)
-        else:
-            yield slice(None), with_names(self.values, names)
+    def for_fitting(self, names: Any) -> Any:
+        """All the rows, as `Accumulator.update` takes them. Sparse columns go by position."""
+        return self.values if issparse(self.values) else with_names(self.values, names)
 
-    def dense_blocks(self, *, whole: bool = False) -> Iterator[tuple[slice, Any]]:
-        """Rows as matrices. With `whole`, one that needs no converting is not divided."""
+    def blocks(self, *, whole: bool = False) -> Iterator[tuple[slice, Any]]:
+        """Rows as dense matrices. With `whole`, a sparse or float64 X is given as it is."""
         values = self.values
-        if whole and isinstance(values, np.ndarray) and values.dtype == np.float64:
+        if whole and not isinstance(values, dict) and (issparse(values) or values.dtype == float):
             yield slice(None), values
             return
         step = max(min(_BLOCK_VALUES // self.width, _BLOCK_ROWS), 256)

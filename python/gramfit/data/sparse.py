@@ -1,0 +1,57 @@
+"""A SciPy sparse matrix whose columns are x0, x1, ..."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .. import _core
+from ..errors import DataError
+from ..names import numbered, positions_of
+from ..plan import Input
+from .arrays import Arrays, width_of
+from .base import Column, Data
+from .extra_columns import WithExtraColumns
+from .in_memory import is_instance, table_of_mapping
+
+
+def is_sparse(X: object) -> bool:
+    return is_instance(X, "scipy.sparse", "sparray", "spmatrix")
+
+
+def refuse_too_wide(rows: int, width: int) -> None:
+    if width > (limit := _core.limits["dense_columns"]):
+        raise DataError(
+            f"X has {rows:,} rows and {width:,} columns, and the limit is {limit:,} columns. "
+            "However sparse X is, its sums hold a product for each pair of columns. Keep fewer "
+            "columns, or use an iterative solver such as scipy.sparse.linalg.lsqr."
+        )
+
+
+class SparseRows(Data):
+    """A CSR matrix is borrowed if its entries are sorted and distinct. Any other is converted."""
+
+    def __init__(self, X: Any) -> None:
+        self._names = numbered("x", width_of(X))
+        matrix = (X if X.ndim == 2 else X.reshape(-1, 1)).tocsr()
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        self._matrix, self.rows = matrix, matrix.shape[0]
+
+    def columns(self) -> Sequence[Column]:
+        return [Column(name, "number") for name in self._names]
+
+    def stored_type(self, name: str) -> Any:
+        return Arrays(self._matrix.data[:0], {}).stored_type("x0")
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        positions = positions_of([wanted.name for wanted in inputs], self._names, "")
+        as_labels = {
+            wanted.name: self._matrix[:, [position]].toarray()
+            for wanted, position in zip(inputs, positions, strict=True)
+            if wanted.role != "number" or wanted.kind != "number"
+        }
+        if as_labels:
+            return WithExtraColumns(self, table_of_mapping(as_labels)).open(inputs)
+        return iter((_core.sparse_source(self._matrix, positions),))
