@@ -15,6 +15,7 @@ from ..arguments import preparation
 from ..arguments.columns import ROLES, role_arrays
 from ..arguments.new_rows import open_more
 from ..covariance import require_classical
+from ..data.fingerprints import Files
 from ..data.recording import recorded
 from ..data.repeats import History, restamped
 from ..data.writing import Snapshot, locked
@@ -145,8 +146,11 @@ class Accumulator:
         known = before.files if before else ()
         allow_repeats = allow_repeats or self._allow_repeats
         repeats: dict[str, str] = {}
-        if (allow_repeats and not skip_repeats) or rows.rows is not None:
-            (spec, sums), files = recorded(spec.plan, rows, read)
+        files: Files = ()
+        if rows.rows is not None:
+            spec, sums = read()
+        elif allow_repeats and not skip_repeats:
+            (spec, sums), files = recorded(spec.plan, read)
         else:
             (spec, sums), files, repeats = History(known, allow_repeats).read_new(
                 spec.plan, read, skip=skip_repeats, rereadable=rows.rereadable

@@ -16,7 +16,6 @@ from typing import Self, TypeVar
 from .. import _core
 from .._core import sketch
 from ..plan import Input, Plan
-from .base import Data
 from .fingerprints import HEAD_ROWS, Evidence, Files
 
 current_recorder: ContextVar[Recorder | None] = ContextVar("current_recorder", default=None)
@@ -79,10 +78,8 @@ class Recorder:
         return list(dict.fromkeys((x.name, x.role) for x in (*response.inputs_used, *inputs)))
 
 
-def recorded(plan: Plan, rows: Data, read: Callable[[], _Item]) -> tuple[_Item, Files]:
-    """The result of `read`, which is a pass of `plan` over `rows`, and the files that it read."""
-    if rows.rows is not None:  # The length of a file is not known ahead.
-        return read(), ()
+def recorded(plan: Plan, read: Callable[[], _Item]) -> tuple[_Item, Files]:
+    """The result of `read`, which is a pass of `plan`, and the files that it read."""
     with Recorder(plan) as recorder:
         result = read()
     return result, tuple(evidence.record() for evidence in recorder.seen.values())

@@ -121,10 +121,12 @@ def solve(
     coding = fixed_coding or Coding(plan, sample.sums)
     responses = range(plan.response_count) if response is None else (response,)
     solutions = estimator.solve(sample.sums, coding.layout, responses, alpha)
-    return [
-        Estimate(sample, plan, coding, estimator, solutions[i], index)
-        for i, index in enumerate(responses)
-    ]
+    estimates = []
+    for index in responses:
+        estimates.append(
+            Estimate(sample, plan, coding, estimator, solutions[len(estimates)], index)
+        )
+    return estimates
 
 
 def restore(

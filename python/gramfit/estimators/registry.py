@@ -15,6 +15,7 @@ ESTIMATORS: list[type[Estimator]] = [
 
 def estimator_for(options: Given) -> Estimator:
     """The first that a call's keywords ask for."""
-    if not options:
-        return LEAST_SQUARES
-    return next(filter(None, (each.from_options(options) for each in ESTIMATORS)))
+    for each in ESTIMATORS if options else ():
+        if (estimator := each.from_options(options)) is not None:
+            return estimator
+    return LEAST_SQUARES

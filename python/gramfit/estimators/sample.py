@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from .. import _core, execution
@@ -79,5 +80,8 @@ class Sample:
 
 
 def sum_rows(spec: Specification, rows: Data, run: execution.Run) -> Sample:
-    (spec, sums), files = recorded(spec.plan, rows, lambda: accumulate_checked(spec, rows, run))
+    if rows.rows is not None:  # No file is among them, for its length is not known ahead.
+        spec, sums = accumulate_checked(spec, rows, run)
+        return Sample(spec, sums)
+    (spec, sums), files = recorded(spec.plan, partial(accumulate_checked, spec, rows, run))
     return Sample(spec, sums, files)

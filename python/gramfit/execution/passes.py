@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from ..plan import Input, Plan
 Result = TypeVar("Result")
 
 
-class Part(NamedTuple):
+@dataclass(slots=True)
+class Part:
     """Consecutive rows for a pass to read: all of them, or one task's on Dask.
 
     `first_row` counts the rows of earlier parts, if the pass `needs_row_numbers`.
@@ -31,7 +32,8 @@ class Part(NamedTuple):
     first_row: int = 0
 
 
-class Batch(NamedTuple):
+@dataclass(slots=True)
+class Batch:
     """The numbers for some consecutive rows, and columns of the data that are kept beside them."""
 
     values: Floats

@@ -23,9 +23,6 @@ def accumulate_checked(
     Codes pass for numbers until a word turns up among them. To look for one first would slow every
     clean file, so the pass starts again when it meets one.
     """
-    plan = spec.plan
-    if all(each.role != "level" for each in plan.inputs):
-        return spec, execution.execute(execution.SumRows(plan, spec.qr, first_row), rows, run)
     try:
         sums = execution.execute(execution.SumRows(spec.strict_plan, spec.qr, first_row), rows, run)
     except CodesAreText as error:
@@ -33,15 +30,22 @@ def accumulate_checked(
         if as_text is None:
             raise
         return accumulate_checked(as_text, rows, run, first_row)
+    return _with_levels_of(spec, sums, rows, is_new) if spec.plan.factors else spec, sums
+
+
+def _with_levels_of(
+    spec: Specification, sums: _core.Sums, rows: Data, is_new: bool
+) -> Specification:
+    plan = spec.plan
     factors = tuple(
         _with_later_levels(plan, factor, sums.levels(index), rows, is_new)
         if factor.declared_levels
         else factor
         for index, factor in enumerate(plan.factors)
     )
-    if any(new is not old for new, old in zip(factors, plan.factors, strict=True)):
-        spec = replace(spec, plan=replace(plan, factors=factors))
-    return spec, sums
+    if all(new is old for new, old in zip(factors, plan.factors, strict=True)):
+        return spec
+    return replace(spec, plan=replace(plan, factors=factors))
 
 
 def _with_text(spec: Specification, name: str) -> Specification | None:

@@ -103,4 +103,4 @@ def with_strict_levels(plan: Plan) -> Plan:
         else each
         for slot, each in enumerate(plan.inputs)
     ]
-    return replace(plan, inputs=tuple(inputs))
+    return plan if tuple(inputs) == plan.inputs else replace(plan, inputs=tuple(inputs))

@@ -81,18 +81,20 @@ class Predict(RowPass):
     def run(self, part: Part) -> list[Batch]:
         if part.data.rows is None or self.keep:
             return super().run(part)
-        result, filled = np.empty((part.data.rows, *self.shape)), 0
-
-        def fill(batch: Batch) -> None:
-            nonlocal filled
-            result[filled : filled + len(batch.values)] = batch.values
-            filled += len(batch.values)
-
+        result = np.empty((part.data.rows, *self.shape))
         if self.interval is None:
             evaluate(self.model, self.plan, part, (self.output,), result, self.unseen)
         else:
-            self.stream(part, fill)
+            self._fill(part, result)
         return [Batch(result, [])]
+
+    def _fill(self, part: Part, result: Floats) -> None:
+        def fill(batch: Batch) -> None:
+            nonlocal result
+            result[: len(batch.values)] = batch.values
+            result = result[len(batch.values) :]
+
+        self.stream(part, fill)
 
     def stream(self, part: Part, emit: Callable[[Batch], object]) -> None:
         def sink(outputs: dict[str, Any], kept: list[Any]) -> None:
