@@ -254,7 +254,7 @@ class Accumulator:
                 spec = common_specification(spec, more.spec)
             sums = before.sums if self._is_sole_owner else before.sums.copy()
             rows_read = sums.rows_read
-            after = Sample(spec, sums, before.files + more.files)
+            after = Sample(spec, sums, (*before.files, *more.files) if more.files else before.files)
             try:
                 sums.merge(more.sums)
             finally:

@@ -21,7 +21,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from .._core import sketch
@@ -53,7 +53,7 @@ class FileRecord(NamedTuple):
         return [mark for mark in self.marks if mark.partition(":")[0] in kinds]
 
 
-Files: TypeAlias = tuple[FileRecord, ...]
+Files: TypeAlias = Sequence[FileRecord]
 
 
 class Evidence:

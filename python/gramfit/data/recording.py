@@ -11,12 +11,12 @@ from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from .. import _core
 from .._core import sketch
 from ..plan import Input, Plan
-from .fingerprints import HEAD_ROWS, Evidence, Files
+from .fingerprints import HEAD_ROWS, Evidence, FileRecord, Files
 
 current_recorder: ContextVar[Recorder | None] = ContextVar("current_recorder", default=None)
 
@@ -78,11 +78,31 @@ class Recorder:
         return list(dict.fromkeys((x.name, x.role) for x in (*response.inputs_used, *inputs)))
 
 
+class _Records(Sequence[FileRecord]):
+    """They are made when first read, because most fits are never saved or updated."""
+
+    def __init__(self, seen: Sequence[Evidence]) -> None:
+        self._seen = seen
+
+    @cached_property
+    def _records(self) -> Files:
+        return tuple(evidence.record() for evidence in self._seen)
+
+    def __len__(self) -> int:
+        return len(self._seen)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._records[at]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (self._records,)
+
+
 def recorded(plan: Plan, read: Callable[[], _Item]) -> tuple[_Item, Files]:
     """The result of `read`, which is a pass of `plan`, and the files that it read."""
     with Recorder(plan) as recorder:
         result = read()
-    return result, tuple(evidence.record() for evidence in recorder.seen.values())
+    return result, _Records(list(recorder.seen.values()))
 
 
 def unrecorded(items: Iterable[_Item]) -> Iterator[_Item]:

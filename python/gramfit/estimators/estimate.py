@@ -121,7 +121,7 @@ def solve(
     coding = fixed_coding or Coding(plan, sample.sums)
     responses = range(plan.response_count) if response is None else (response,)
     solutions = estimator.solve(sample.sums, coding.layout, responses, alpha)
-    estimates = []
+    estimates: list[Estimate] = []
     for index in responses:
         estimates.append(
             Estimate(sample, plan, coding, estimator, solutions[len(estimates)], index)
