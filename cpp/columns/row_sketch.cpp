@@ -8,6 +8,8 @@
 #include <span>
 #include <utility>
 
+#include "kernels/buffer.hpp"
+
 namespace gramfit {
 namespace {
 
@@ -104,7 +106,7 @@ std::vector<Hash> matrix_totals(std::span<const Values> columns, Index rows) {
   // Whole rows that fill whole vectors.
   const Index period = width * 8 * std::max<Index>(32 / width, 1);
   const Index count = ((rows - 1) * width) + std::ranges::max(places) + 1;
-  std::vector<Hash> sums(period);
+  std::vector<Hash, LineAllocator<Hash>> sums(period);
   for (Index first = 0; first < count; first += period) {
     const std::byte* __restrict data = leftmost.plain()->data + (first * size);
     Hash* __restrict into = sums.data();
