@@ -10,7 +10,7 @@
 namespace gramfit {
 namespace {
 
-constexpr double least_eigenvalue = 1e-5;
+constexpr double least_eigenvalue = 5e-5;
 
 // Added to a unit diagonal, these make dependent columns independent. Each is far above the
 // rounding of its sums. The second lets through errors of 1e-11 · 2⁻⁷⁰, less than the exact

@@ -2,7 +2,7 @@
 //
 // Its error in each entry is a few units of 2⁻⁵³‖a‖‖b‖. Scale the columns to unit length, and take
 // from the rounded ones all that the exact columns and the cells' indicators explain. If what is
-// left has no eigenvalue under 1e-5, the error is about 1e-11 of the sums in every direction of the
+// left has no eigenvalue under 5e-5, the error is about 1e-11 of the sums in every direction of the
 // whole design. That stays true of any total of such sums, and of any model among their columns.
 //
 // Columns that are all zeros have no error, and take no part. `cells` is null without factors.

@@ -122,7 +122,7 @@ double freedom_of(const Design& design, const SparseRow& row, double precision) 
   }
   const double error = rounding_noise * (1 + (std::sqrt(precision) * terms));
   const double freedom = (DoubleDouble{1} - (DoubleDouble{precision} * variance)).high;
-  return freedom > 1000 * error * error ? freedom : 0;
+  return freedom > 64 * error * error ? freedom : 0;
 }
 
 void add_high_leverage(Scores& scores, const Solution& exact, std::span<const HighLeverageRow> rows,

@@ -305,13 +305,13 @@ const double* Predictor::undetermined(const TileBuilder& rows_read) {
   for (Index j = 0; j < design_.slope_count(); ++j) {
     if (factorization.keeps(j)) continue;
     eliminate(j, residual);
-    const double doubt = 4 * factorization.threshold(j);
+    const double doubt = factorization.threshold(j);
     std::fill_n(allowed, rows, doubt / std::sqrt(design_.mean_weight));
     // A row may also stray by the rounding of its own numbers.
     for (const Index k : arrangement_.numbers().positions) {
       const Index column = arrangement_.dense_columns[k];
       if (k > j || factorization.eliminator()[j].high[k] == 0) continue;
-      const double share = 4 * std::max(rounding_noise, rows_read.resolution(column)) *
+      const double share = std::max(rounding_noise, 4 * rows_read.resolution(column)) *
                            std::abs(factorization.eliminator()[j].high[k]);
       const double* values = tile_->dense[column - 1].high;
       for (Index row = 0; row < rows; ++row) allowed[row] += share * std::abs(values[row]);

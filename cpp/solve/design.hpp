@@ -11,8 +11,9 @@
 
 namespace gramfit {
 
-// The relative size under which a residual may be an artefact of our own rounding.
-inline constexpr double rounding_noise = 0x1p-47;
+// The relative size under which a residual may be an artefact of our own rounding. It allows for
+// tied rows, whose errors in the exact kernel all have one sign.
+inline constexpr double rounding_noise = 0x1p-45;
 
 struct Entry {
   Index column;

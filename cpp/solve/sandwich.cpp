@@ -78,7 +78,7 @@ Sandwich::Sandwich(const Solution& solution, std::shared_ptr<const Scores> score
     : design_(solution.design),
       scores_(std::move(scores)),
       residual_norm_(std::sqrt(solution.sse)),
-      residual_noise_(8 * rounding_noise *
+      residual_noise_(2 * rounding_noise *
                       std::min(solution.term_size, most_cancellation_in_double * residual_norm_)) {
   design_->require_factored();
   check(scores_->rows, design_->layout->width);
@@ -96,12 +96,14 @@ Sandwich::Parts Sandwich::make_parts(const Schedule& schedule) const {
     std::for_each(unknown.dense[i], unknown.dense[i + 1], [&](double& value) { value /= norm; });
     for (Entry& entry : unknown.levels[i]) entry.value.high /= norm;
   }
-  // The condition magnifies only the rounding of summed scores. Any that are far larger than the
+  // Collinearity magnifies only the rounding of summed scores. Any that are far larger than the
   // residuals belong to rows of high leverage, which were kept whole.
   const double largest = meat.largest_column_norm();
   const double summed = std::min(largest, 1e3 * residual_norm_);
-  const double noise =
-      residual_noise_ + (rounding_noise / 4 * std::max(design_->condition() * summed, 4 * largest));
+  double inflation = 1;
+  for (const double each : design_->inflation(schedule)) inflation = std::fmax(inflation, each);
+  const double noise = residual_noise_ +
+                       (rounding_noise / 16 * std::max(std::sqrt(inflation) * summed, 4 * largest));
   return {std::move(meat), Meat(std::move(unknown), levels, schedule), noise};
 }
 

@@ -247,5 +247,5 @@ class Statistics:
         if df == 0 or self.df_resid == 0 or self.sst == 0:
             return math.nan
         if self.sse == 0:
-            return math.inf if ss > 2**-94 * self.sst else math.nan
+            return math.inf if ss > 2**-90 * self.sst else math.nan
         return ss / df / self.mse
