@@ -32,8 +32,10 @@ struct RepairOrder {
       : columns{0}, exact(std::ssize(dependent) + 1) {
     columns.insert(columns.end(), dependent.begin(), dependent.end());
     const auto is_whole = [&](Index j) { return seems_whole(moments, j); };
-    if (is_whole(0))
-      whole = std::ranges::stable_partition(columns, is_whole).begin() - columns.begin();
+    if (is_whole(0)) {
+      std::ranges::sort(columns, {}, [&](Index j) { return std::pair(!is_whole(j), j); });
+      whole = std::ranges::count_if(columns, is_whole);
+    }
     for (Index j = 1; j < moments.plan().width(); ++j) {
       if (!std::ranges::binary_search(dependent, j)) columns.push_back(j);
     }

@@ -177,12 +177,12 @@ void bind_scores(py::module_& module) {
 
 }  // namespace
 
-void bind_covariance(py::module_& parent) {
-  py::module_ module = parent.def_submodule("covariance");
-  bind_scores(module);
-  module.def("sum_reweighted", [](const std::shared_ptr<Plan>& plan, const py::object& sources,
-                                  Index threads, const py::object& progress,
-                                  const Solutions& solutions, int power) {
+void bind_covariance(py::module_& module) {
+  py::module_ covariance = module.def_submodule("covariance");
+  bind_scores(covariance);
+  covariance.def("sum_reweighted", [](const std::shared_ptr<Plan>& plan, const py::object& sources,
+                                      Index threads, const py::object& progress,
+                                      const Solutions& solutions, int power) {
     ReweightedSums result =
         read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
           return sum_reweighted(plan, source, schedule, solutions, power);
@@ -191,9 +191,9 @@ void bind_covariance(py::module_& parent) {
     if (!result.set_aside.empty()) set_aside.append(high_leverage_to_arrays(result.set_aside));
     return py::make_tuple(std::move(result.sums), set_aside);
   });
-  module.def("heteroskedastic_scores", [](const Solutions& solutions, const Sums& reweighted,
-                                          const std::vector<py::tuple>& parts, const Sums* exact,
-                                          int power, bool corrected) {
+  covariance.def("heteroskedastic_scores", [](const Solutions& solutions, const Sums& reweighted,
+                                              const std::vector<py::tuple>& parts,
+                                              const Sums* exact, int power, bool corrected) {
     std::vector<HighLeverageRow> set_aside;
     for (const py::tuple& part : parts)
       std::ranges::move(high_leverage_from_arrays(part), std::back_inserter(set_aside));
@@ -202,7 +202,7 @@ void bind_covariance(py::module_& parent) {
                                     corrected, {reweighted.threads, check_signals, {}});
     });
   });
-  py::class_<ClusterSums>(module, "ClusterSums")
+  py::class_<ClusterSums>(covariance, "ClusterSums")
       .def(py::init(&clusters_from_arrays))
       .def("to_arrays", clusters_to_arrays)
       .def_readonly("rows_read", &ClusterSums::rows_read)
@@ -211,17 +211,17 @@ void bind_covariance(py::module_& parent) {
       .def("merge", [](ClusterSums& sums, const ClusterSums& other) {
         sums.merge(other, other.clusters.labels());
       });
-  module.def("sum_clusters", [](const Plan& plan, const py::object& sources, Index threads,
-                                const py::object& progress, const Solutions& solutions) {
+  covariance.def("sum_clusters", [](const Plan& plan, const py::object& sources, Index threads,
+                                    const py::object& progress, const Solutions& solutions) {
     return read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
       return sum_clusters(plan, source, schedule, solutions);
     });
   });
-  module.def("clustered_scores",
-             [](const Solutions& solutions, const ClusterSums& sums, Index threads) {
-               return without_gil(
-                   [&] { return clustered_scores(solutions, sums, {threads, check_signals, {}}); });
-             });
+  covariance.def(
+      "clustered_scores", [](const Solutions& solutions, const ClusterSums& sums, Index threads) {
+        return without_gil(
+            [&] { return clustered_scores(solutions, sums, {threads, check_signals, {}}); });
+      });
 }
 
 }  // namespace gramfit

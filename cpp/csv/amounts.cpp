@@ -72,8 +72,8 @@ std::string_view take_figure(std::string_view& text) {
 // Such as km/h, mg/L and sq ft, but not N/A or M/F.
 bool is_compound_unit(std::string_view unit) {
   if (unit.starts_with("sq") || unit.starts_with("cu ") || unit.starts_with("fl ")) {
-    const std::string_view last = unit.substr(unit.find_last_of(" .") + 1);
-    if (is_listed(last, units) || is_listed(last, letter_units)) return true;
+    const std::string_view base = unit.substr(unit.find_last_of(" .") + 1);
+    if (is_listed(base, units) || is_listed(base, letter_units)) return true;
   }
   const std::string_view first = unit.substr(0, unit.find('/'));
   return first.size() + 1 < unit.size() && !is_digit(unit[first.size() + 1]) &&

@@ -46,7 +46,10 @@ class PartEvaluation {
     const bool shares_fetching = predictor_ && rows > tile_rows && asks_only(Output::fit);
     Segment{builder_, range.first, rows}.for_each_tile(
         [&](const Tile& tile, Index start) {
-          if (router_) return route(tile, start, arrays);
+          if (router_) {
+            route(tile, start, arrays);
+            return;
+          }
           if (shares_fetching) {
             builder_.share_fetching(start + tile.rows, tile.rows, tile.rows * 3 / 5,
                                     predictor_->ahead());

@@ -85,7 +85,8 @@ double Spectrum::least_df_resid() const {
 
 // Neither of these squares d, which could leave the range of doubles.
 Matrix Spectrum::gains(const Penalties& alphas) const {
-  return tabulate(svd_.values, alphas, [](double d, double alpha) { return 1 / (d + alpha / d); });
+  return tabulate(svd_.values, alphas,
+                  [](double d, double alpha) { return 1 / (d + (alpha / d)); });
 }
 
 Matrix Spectrum::shrinkage(const Penalties& alphas) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "run/ranges.hpp"
 
@@ -102,15 +103,16 @@ void Hypothesis::keep_estimable_part(const Schedule& schedule) {
   const Index count = std::ssize(redundant_);
   if (count == 0) return;
   // Columns of zeros allow no error, so they go before the others bring any in.
-  std::ranges::stable_partition(redundant_,
-                                [&](Index j) { return design_.factorization.threshold(j) == 0; });
+  std::ranges::sort(redundant_, {},
+                    [&](Index j) { return std::pair(design_.factorization.threshold(j) != 0, j); });
   const auto effect = [&](Index row, Index k) {
     return rows_[row][design_.level_count() + redundant_[k]];
   };
   Matrix sizes(size(), count);  // of the largest term behind each effect
   std::vector<double> norms;
   for (const Index row : equations_) {
-    for (Index k = 0; k < count; ++k) sizes[row][k] = std::abs(effect(row, k).high);
+    std::ranges::transform(std::views::iota(Index{0}, count), sizes[row],
+                           [&](Index k) { return std::abs(effect(row, k).high); });
     norms.push_back(norm(row));
   }
   for (Index k = 0; k < count && size() > 0; ++k) {
@@ -133,10 +135,9 @@ void Hypothesis::keep_estimable_part(const Schedule& schedule) {
       const DoubleDouble factor = -(effect(row, k) / effect(pivot, k));
       add_scaled(rows_[row], factor, rows_[pivot], 0, difference_ + 1);
       norms[row] = norm(row);
-      for (Index later = k + 1; later < count; ++later) {
-        double& largest = sizes[row][later];
-        largest = std::max(largest, std::abs(factor.high) * sizes[pivot][later]);
-      }
+      std::transform(
+          sizes[row] + k + 1, sizes[row + 1], sizes[pivot] + k + 1, sizes[row] + k + 1,
+          [&](double own, double its) { return std::max(own, std::abs(factor.high) * its); });
     }
   }
   for (const Index row : equations_) normalize(row);
