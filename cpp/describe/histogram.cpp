@@ -163,6 +163,8 @@ void Histogram::rebuild(int more_dropped_bits, Index room) {
 }
 
 void Histogram::drop_bits() {
+  // Once bins are wide, one bit more is nearly always enough, and takes no sorting.
+  if (size_ > options.most_bins && dropped_bits > 0) rebuild(1, size_);
   if (size_ <= options.most_bins) return;
   std::vector<std::int64_t> keys;
   for (const Bin& bin : table_) {

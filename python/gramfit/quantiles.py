@@ -16,8 +16,7 @@ from ._core import Histogram
 from ._core.types import Floats
 from .errors import DataError
 
-# Few enough bins to stay in the cache. The product of the two bounds the rows that two passes do.
-MOST_BINS, MOST_LISTED = 1 << 15, 1 << 19
+MOST_BINS, MOST_LISTED = 1 << 17, 1 << 19
 _EXACT_VALUES = 1 << 20
 # It leaves 12 bits of the fraction, so a bin's middle is within 1 part in 8,192 of its values.
 _DROPPED_BITS = 40
