@@ -230,3 +230,14 @@ def test_booleans_stay_factors(load):
             left + right
     sums.update(rows[40:])
     agree(sums.fit(), smf.ols(formula, rows).fit(), rows)
+
+
+def test_a_fit_that_was_wrongly_called_exact(load):
+    # gf.lm("y ~ arm * dose", a trial whose placebo arm has dose 0, cov="HC1")
+    model = load("zero_column.json")
+    close([model.sse, model.coef[2]], [33.95640429, 1.527713088], 8)
+    assert np.isnan([*model.se, model.f, model.test("dose = 0").p]).all()
+    assert np.isnan(model.anova(type=2)["f"]).all()
+    assert np.isnan(model.predict({"arm": "drug", "dose": 2}, "confidence")[0, 1:]).all()
+    assert any("Fit the rows again" in note for note in model.notes)
+    close(model.refit(cov="classical").se[2], 0.7515637244, 8)
