@@ -8,7 +8,7 @@ namespace gramfit {
 namespace {
 
 // A contrast is undetermined if such a row has more than this share of its classical variance.
-constexpr double least_undetermined_share = 1e-16;
+constexpr double least_undetermined_share = 1e-20;
 
 void check(const SparseRows& rows, Index width) {
   std::vector<const SparseRow*> last_seen_in(width);

@@ -5,7 +5,7 @@ import pytest
 from differential.cases import draw_case
 from differential.comparison import check
 
-SEEDS = [*range(500), 507, 965, 1194, 1517, 1599, 1639, 1671, 1998, 2025, 2078, 7544, 8772]
+SEEDS = [*range(500), 507, 965, 1194, 1517, 1599, 1639, 1671, 1998, 2025, 2078, 7544, 8772, 13258]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
