@@ -5,8 +5,8 @@ import math
 from pathlib import Path
 
 from gramfit import _core
-from gramfit.data.base import TextOptions
-from gramfit.data.text import TextFile
+from gramfit.data.options import TextOptions
+from gramfit.data.text.file import TextFile
 from gramfit.execution import Run, local
 from gramfit.plan import Input, Plan
 

@@ -11,6 +11,7 @@
 #include "columns/array_source.hpp"
 #include "columns/errors.hpp"
 #include "columns/levels.hpp"
+#include "columns/recoding.hpp"
 #include "columns/sparse_source.hpp"
 
 namespace gramfit {
@@ -150,6 +151,21 @@ std::shared_ptr<Source> sparse_source(const py::object& csr, std::vector<std::in
   return make_sparse_source(std::move(matrix), std::move(wanted));
 }
 
+using Codes = py::array_t<std::int32_t, py::array::c_style | py::array::forcecast>;
+
+py::tuple drop_unused_labels(const Codes& codes, const py::list& labels) {
+  const std::span<const std::int32_t> old_codes(codes.data(), codes.size());
+  const Index count = std::ssize(labels);
+  std::vector<std::int32_t> kept = codes_in_use(old_codes, count);
+  std::erase_if(kept, [&](std::int32_t code) { return labels[code].is_none(); });
+  if (std::ssize(kept) == count) return py::make_tuple(codes, labels);
+  py::list kept_labels;
+  for (const std::int32_t code : kept) kept_labels.append(labels[code]);
+  Codes new_codes(codes.size());
+  recode(old_codes, count, kept, new_codes.mutable_data());
+  return py::make_tuple(new_codes, kept_labels);
+}
+
 }  // namespace
 
 void bind_arrays(py::module_& module) {
@@ -157,6 +173,7 @@ void bind_arrays(py::module_& module) {
   module.def("array_source", array_source, py::arg("arrays"), py::arg("as_levels") = py::tuple(),
              py::arg("name") = "", py::arg("first_row") = 0);
   module.def("sparse_source", sparse_source);
+  module.def("drop_unused_labels", drop_unused_labels);
   module.def("number_label", number_label);
 }
 

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/bindings.hpp"
+#include "columns/arrow_decimal.hpp"
 #include "columns/arrow_stream.hpp"
 
 namespace gramfit {
@@ -43,14 +44,33 @@ py::object missing(const ArrowColumn& column, Index first, Index count) {
   return mask;
 }
 
-py::tuple text(const ArrowColumn& column, Index first, Index count) {
+template <typename Encode>
+py::tuple levels_from(Encode encode) {
   LevelBuffer levels;
   {
     const py::gil_scoped_release released;
-    levels = column.encode_text(first, count);
+    levels = encode();
   }
-  return py::make_tuple(py::array_t<std::int32_t>(count, levels.codes.data()),
+  return py::make_tuple(py::array_t<std::int32_t>(std::ssize(levels.codes), levels.codes.data()),
                         levels.table.labels());
+}
+
+py::tuple text(const ArrowColumn& column, Index first, Index count) {
+  return levels_from([&] { return column.encode_text(first, count); });
+}
+
+py::tuple decimal_text(const ArrowColumn& column, Index first, Index count, int scale, int bits) {
+  return levels_from([&] { return spell_decimals(column, first, count, {bits / 8, scale}); });
+}
+
+py::array decimals(const ArrowColumn& column, Index first, Index count, int scale, int bits) {
+  py::array_t<double> numbers(count);
+  double* out = numbers.mutable_data();
+  {
+    const py::gil_scoped_release released;
+    decimals_to_doubles(column, first, count, {bits / 8, scale}, out);
+  }
+  return numbers;
 }
 
 py::object metadata(const ArrowField& field, const std::string& key) {
@@ -79,6 +99,8 @@ void bind_arrow(py::module_& module) {
            })
       .def("missing", missing)
       .def("text", text)
+      .def("decimals", decimals)
+      .def("decimal_text", decimal_text)
       .def("dictionaries", &ArrowColumn::dictionaries);
   py::class_<ArrowStream>(arrow, "Stream", py::module_local())
       .def(py::init(&import_stream), py::arg("producer"), py::arg("is_table"))

@@ -1,12 +1,14 @@
-// Delimited text as a source, and the evidence from which Python works out its format.
+// Delimited text as a source, and the texts of frames read by the same rules.
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
+#include <array>
 #include <limits>
 
 #include "bindings/bindings.hpp"
-#include "csv/sample.hpp"
+#include "columns/recoding.hpp"
+#include "csv/sniffer.hpp"
 #include "csv/text_source.hpp"
 #include "csv/values.hpp"
 
@@ -15,6 +17,10 @@ namespace {
 
 using namespace csv;
 using Strings = std::vector<std::string>;
+using Views = std::vector<std::string_view>;
+
+constexpr std::array<std::string_view, 4> kind_names = {"number", "text", "boolean", "date"};
+constexpr std::array<std::string_view, 3> role_names = {"number", "level", "verbatim"};
 
 // Reads an iterator of pairs: some bytes, and how much of the file has been used up.
 class PythonStream final : public ByteStream {
@@ -55,23 +61,39 @@ class PythonStream final : public ByteStream {
 };
 
 template <typename Enum>
-Enum choose(const std::string& name, std::initializer_list<std::string_view> names) {
-  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+Enum choose(const py::handle& name, std::span<const std::string_view> names) {
+  return static_cast<Enum>(std::ranges::find(names, name.cast<std::string>()) - names.begin());
 }
 
-py::str decode(std::string_view text, const char* errors = "replace") {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), errors);
+py::tuple as_tuple(const Finding& found) {
+  const auto name = [](Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); };
+  return py::make_tuple(name(found.kind), name(found.category_kind), found.is_doubtful);
+}
+
+py::str decode(std::string_view text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
   if (decoded == nullptr) throw py::error_already_set();
   return py::reinterpret_steal<py::str>(decoded);
 }
 
-py::tuple parse_texts(const std::vector<std::string_view>& texts, const ColumnFormat& column,
-                      const MissingFormat& missing) {
+Options text_options(std::optional<char> separator, std::optional<char> decimal,
+                     std::string thousands, std::optional<bool> header,
+                     std::optional<Index> skip_rows, std::optional<std::string> date_format,
+                     const std::optional<Strings>& na_values) {
+  Options options = {separator, decimal,   std::move(thousands),
+                     header,    skip_rows, std::move(date_format)};
+  if (na_values) options.missing = {*na_values, *na_values, false};
+  return options;
+}
+
+py::tuple parse_texts(const Views& texts, const py::str& kind, const Options& options,
+                      const Views& examples) {
+  const auto column = format_of_texts(texts, choose<Kind>(kind, kind_names), options, examples);
   py::array_t<double> values(std::ssize(texts));
   double* out = values.mutable_data();
   const py::dict faults;
   for (std::size_t i = 0; i < texts.size(); ++i) {
-    const auto value = value_of(texts[i], column, missing);
+    const auto value = value_of(texts[i], column, options.missing);
     out[i] = value.value_or(std::numeric_limits<double>::quiet_NaN());
     if (!value) faults[py::int_(i)] = decode(explain(texts[i], column));
   }
@@ -79,13 +101,14 @@ py::tuple parse_texts(const std::vector<std::string_view>& texts, const ColumnFo
 }
 
 // The labels, None where missing, and the positions of the words and of the faults among them.
-py::tuple label_texts(const std::vector<std::string_view>& texts, const ColumnFormat& column,
-                      const MissingFormat& missing) {
+py::tuple label_texts(const Views& texts, const py::str& kind, const Options& options,
+                      const Views& examples) {
+  const auto column = format_of_texts(texts, choose<Kind>(kind, kind_names), options, examples);
   py::list labels;
   py::list words;
   const py::dict faults;
   for (std::size_t i = 0; i < texts.size(); ++i) {
-    const Label label = label_of(texts[i], column, missing);
+    const Label label = label_of(texts[i], column, options.missing);
     labels.append(label.state == Label::State::missing ? py::object(py::none())
                                                        : decode(label.text));
     if (label.state == Label::State::word) words.append(i);
@@ -114,128 +137,59 @@ void translate_codes_are_text(std::exception_ptr raised) {
   }
 }
 
-void bind_formats(py::module_& module) {
-  py::class_<ColumnFormat>(module, "ColumnFormat", py::module_local())
-      .def(py::init(
-          [](std::string name, Index position, const std::string& kind, const std::string& role) {
-            return ColumnFormat{std::move(name), position,
-                                choose<Kind>(kind, {"number", "text", "boolean", "date"}),
-                                choose<Role>(role, {"number", "level", "verbatim"})};
-          }))
-      .def("set_numbers",
-           [](ColumnFormat& column, std::string decimals, std::string thousands, bool is_settled) {
-             if (decimals.empty()) throw py::value_error("a decimal mark is needed");
-             column.numbers = {std::move(decimals), std::move(thousands), is_settled};
-           })
-      .def("set_dates",
-           [](ColumnFormat& column, Strings patterns, Strings rivals) {
-             column.dates = {std::move(patterns), std::move(rivals)};
-           })
-      .def("set_unicode_form", set_unicode_form)
-      .def_readwrite("strict_in", &ColumnFormat::strict_in)
-      .def_readwrite("doubtful_word", &ColumnFormat::doubtful_word)
-      .def_readwrite("doubtful_line", &ColumnFormat::doubtful_line);
-  py::class_<MissingFormat>(module, "MissingFormat", py::module_local())
-      .def(py::init<Strings, Strings, bool>());
-  py::class_<Format>(module, "Format", py::module_local())
-      .def(py::init<std::string, char, Index, Index, std::vector<ColumnFormat>, MissingFormat>());
-}
-
-void bind_sample(py::module_& module) {
-  py::class_<Sample>(module, "Sample", py::module_local())
-      .def(py::init<std::string_view, char, Index>())
-      .def("__len__", [](const Sample& sample) { return sample.rows().size(); })
-      .def("shapes",
-           [](const Sample& sample, const Strings& markers) {
-             Strings shapes;
-             for (const auto& row : sample.rows()) shapes.push_back(sample.shape(row, markers));
-             return shapes;
-           })
-      .def("span",
-           [](const Sample& sample, std::size_t row) {
-             return std::pair(sample.rows().at(row).offset, sample.rows().at(row).end);
-           })
-      .def("row",
-           [](const Sample& sample, std::size_t row) {
-             py::list texts;
-             for (const auto field : sample.fields(sample.rows().at(row))) {
-               texts.append(decode(trim(text_of(field)), "surrogateescape"));
-             }
-             return texts;
-           })
-      .def(
-          "column",
-          [](const Sample& sample, Index position) {
-            py::list texts;
-            for (const auto& row : sample.rows()) {
-              texts.append(decode(position < row.fields ? bare(sample.fields(row)[position]) : ""));
-            }
-            return texts;
-          })
-      .def("tally", &Sample::tally);
-}
-
-Tally tally_texts(const std::vector<std::string_view>& texts, const std::vector<Index>& counts) {
-  Tally tally;
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    tally.add(bare(texts[i]), counts.empty() ? 1 : counts.at(i));
+py::tuple kind_in_frame(const py::iterable& stretches, const Options& options) {
+  KindInFrame kind(options);
+  for (const py::handle stretch : stretches) {
+    const auto pair = stretch.cast<py::tuple>();
+    const auto codes = pair[0].cast<py::array_t<std::int32_t, py::array::c_style>>();
+    const auto texts = pair[1].cast<Views>();
+    if (kind.add(texts, count_codes(std::span(codes.data(), codes.size()), std::ssize(texts))))
+      break;
   }
-  return tally;
+  return as_tuple(kind.finding());
 }
 
-void bind_tally(py::module_& module) {
-  py::class_<WordCounts>(module, "WordCounts", py::module_local())
-      .def_readonly("distinct", &WordCounts::distinct)
-      .def_property_readonly("first", [](const WordCounts& counts) { return decode(counts.first); })
-      .def_readonly("are_booleans", &WordCounts::are_booleans)
-      .def_readonly("dates", &WordCounts::dates)
-      .def_readonly("amounts", &WordCounts::amounts)
-      .def_readonly("amount_rows", &WordCounts::amount_rows)
-      .def_readonly("others", &WordCounts::others)
-      .def_readonly("other_rows", &WordCounts::other_rows);
-  py::class_<Tally>(module, "Tally", py::module_local())
-      .def(py::init(&tally_texts), py::arg("texts") = py::tuple(), py::arg("counts") = py::tuple())
-      .def_readonly("numbers", &Tally::numbers)
-      .def_readonly("points", &Tally::points)
-      .def_readonly("commas", &Tally::commas)
-      .def_readonly("points_in_doubt", &Tally::points_in_doubt)
-      .def_readonly("commas_in_doubt", &Tally::commas_in_doubt)
-      .def_readonly("formatted", &Tally::formatted)
-      .def_property_readonly(
-          "has_decimal_marks",
-          [](const Tally& tally) {
-            return tally.points + tally.commas + tally.points_in_doubt + tally.commas_in_doubt > 0;
-          })
-      .def_property_readonly("distinct_numbers",
-                             [](const Tally& tally) { return tally.distinct_numbers.size(); })
-      .def_property_readonly("distinct_words",
-                             [](const Tally& tally) { return tally.words.size(); })
-      .def("words",
-           [](const Tally& tally) {
-             py::list words;
-             for (const std::string& word : tally.words.labels()) words.append(decode(word));
-             return words;
-           })
-      .def("merge", &Tally::merge)
-      .def("count_words", [](const Tally& tally, const Strings& markers, Strings date_patterns) {
-        return tally.count_words(markers, {std::move(date_patterns), {}});
-      });
-  module.def("tally_next_part", [](Source& source) -> std::optional<Tally> {
-    const py::gil_scoped_release released;
-    Tally tally;
-    if (!tally_next_part(source, tally)) return {};
-    return tally;
-  });
+std::unique_ptr<Sniffer> make_sniffer(py::function look, std::string name, bool rereadable,
+                                      const Options& options, Index look_ahead) {
+  const auto open = [look = std::move(look)](Index offset, Index chunk_bytes) {
+    return std::make_unique<PythonStream>(py::iter(look(offset, chunk_bytes)));
+  };
+  return std::make_unique<Sniffer>(Content{std::move(name), rereadable, open}, options, look_ahead);
 }
 
-void bind_values(py::module_& module) {
-  module.def("count_dates", [](const std::vector<std::string_view>& texts, Strings patterns) {
-    const DateFormat format = {std::move(patterns), {}};
-    return std::ranges::count_if(
-        texts, [&](std::string_view text) { return parse_date(text, format).has_value(); });
-  });
-  module.def("parse", parse_texts);
-  module.def("label", label_texts);
+Format format_of_inputs(Sniffer& sniffer, const py::sequence& inputs,
+                        const std::vector<Index>& positions) {
+  std::vector<ColumnFormat> columns;
+  for (const py::object input : inputs) {
+    ColumnFormat column = {input.attr("name").cast<std::string>(), positions.at(columns.size()),
+                           choose<Kind>(input.attr("kind"), kind_names),
+                           choose<Role>(input.attr("role"), role_names)};
+    const auto spelling = input.attr("spelling").cast<std::string>();
+    if (column.role == Role::level && spelling != "version1") set_unicode_form(column, spelling);
+    if (column.role != Role::verbatim && input.attr("is_strict").cast<bool>()) {
+      column.strict_in = sniffer.name();
+    }
+    columns.push_back(std::move(column));
+  }
+  return sniffer.format(std::move(columns));
+}
+
+void bind_sniffer(py::module_& module) {
+  const py::class_<Format> format(module, "Format", py::module_local());
+  py::class_<Sniffer>(module, "Sniffer", py::module_local())
+      .def(py::init(&make_sniffer))
+      .def_property_readonly("offset", [](const Sniffer& self) { return self.layout().offset; })
+      .def_property_readonly("rows",
+                             [](const Sniffer& self) {
+                               const auto& rows = self.layout().rows;
+                               return rows ? py::object(py::bytes(*rows)) : py::none();
+                             })
+      .def("columns", &Sniffer::columns)
+      .def("find_kind",
+           [](Sniffer& self, Index position) { return as_tuple(self.find_kind(position)); })
+      .def("declare_category", &Sniffer::declare_category)
+      .def("has_late_word", &Sniffer::has_late_word)
+      .def("format", format_of_inputs);
 }
 
 }  // namespace
@@ -245,10 +199,13 @@ void bind_csv(py::module_& module) {
   csv.attr("longest_record") = longest_record;
   csv.attr("most_fields") = most_fields;
   py::register_local_exception_translator(translate_codes_are_text);
-  bind_formats(csv);
-  bind_tally(csv);
-  bind_sample(csv);
-  bind_values(csv);
+  py::class_<Options>(csv, "Options", py::module_local()).def(py::init(&text_options));
+  bind_sniffer(csv);
+  csv.def("parse", parse_texts);
+  csv.def("label", label_texts);
+  csv.def("kind_in_frame", kind_in_frame);
+  csv.def("kind_of_distinct",
+          [](const Views& values) { return as_tuple(kind_of_distinct(values)); });
   csv.def("file_source",
           [](const std::filesystem::path& path, Index offset, Index size, Format format,
              Index block_bytes) -> std::shared_ptr<Source> {

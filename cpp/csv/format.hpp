@@ -1,4 +1,4 @@
-// How to read one file. Python works it out from the file's head and the user's options.
+// How to read one file. The sniffer works it out from the file's head and the user's options.
 #pragma once
 
 #include <cstdint>

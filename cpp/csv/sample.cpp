@@ -66,7 +66,7 @@ std::string Sample::shape(const Row& row, std::span<const std::string> markers) 
 Tally Sample::tally(Index position, Index first_row, Index most_rows) const {
   Tally tally;
   for (Index row = first_row; row < std::min(std::ssize(rows_), first_row + most_rows); ++row) {
-    if (position < rows_[row].fields) tally.add(bare(fields(rows_[row])[position]));
+    tally.add(value(row, position));
   }
   return tally;
 }

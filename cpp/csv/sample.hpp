@@ -29,6 +29,11 @@ class Sample {
     return std::span(fields_).subspan(row.first_field, row.fields);
   }
 
+  // Without quotes or padding. Empty if the row is too short.
+  std::string_view value(Index row, Index position) const {
+    return position < rows_[row].fields ? bare(fields(rows_[row])[position]) : "";
+  }
+
   // A letter for each field: "n" for a number or a date in digits, "w" for a word, "m" for one of
   // the `markers` of a missing value, and "-" if it is empty.
   std::string shape(const Row& row, std::span<const std::string> markers) const;

@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "columns/recoding.hpp"
 #include "csv/amounts.hpp"
 #include "csv/field.hpp"
 #include "csv/numbers.hpp"
@@ -118,10 +119,8 @@ bool tally_next_part(Source& source, Tally& tally) {
   if (!part) return false;
   const Batch& batch = part->decode();
   const auto column = std::get<LevelColumn>(batch.columns.at(0));
-  std::vector<Index> counts(column.labels->size());
-  for (Index row = 0; row < batch.rows; ++row) {
-    if (column.codes[row] >= 0) ++counts[column.codes[row]];
-  }
+  const std::vector<Index> counts =
+      count_codes(std::span(column.codes, batch.rows), std::ssize(*column.labels));
   for (std::size_t code = 0; code < counts.size(); ++code) {
     tally.add(trim((*column.labels)[code]), counts[code]);
   }

@@ -10,24 +10,6 @@
 namespace gramfit::csv {
 namespace {
 
-bool is_utf8(std::string_view text) {
-  for (std::size_t at = 0; at < text.size();) {
-    const auto lead = static_cast<unsigned char>(text[at++]);
-    const int length = std::countl_one(lead);
-    if (length == 0) continue;
-    if (length == 1 || length > 4 || at + length - 1 > text.size()) return false;
-    unsigned code = lead & (0x7fU >> static_cast<unsigned>(length));
-    for (int i = 1; i < length; ++i) {
-      const auto byte = static_cast<unsigned char>(text[at++]);
-      if (std::countl_one(byte) != 1) return false;
-      code = (code << 6U) | (byte & 0x3fU);
-    }
-    const unsigned least = length == 2 ? 0x80 : 1U << static_cast<unsigned>((5 * length) - 4);
-    if (code < least || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return false;
-  }
-  return true;
-}
-
 std::optional<double> parse_boolean(std::string_view text) {
   if (same_letters(text, "true") || same_letters(text, "t") || text == "1") return 1;
   if (same_letters(text, "false") || same_letters(text, "f") || text == "0") return 0;
@@ -56,6 +38,24 @@ std::string label_of_number(std::string_view text, double value) {
 }
 
 }  // namespace
+
+bool is_utf8(std::string_view text) {
+  for (std::size_t at = 0; at < text.size();) {
+    const auto lead = static_cast<unsigned char>(text[at++]);
+    const int length = std::countl_one(lead);
+    if (length == 0) continue;
+    if (length == 1 || length > 4 || at + length - 1 > text.size()) return false;
+    unsigned code = lead & (0x7fU >> static_cast<unsigned>(length));
+    for (int i = 1; i < length; ++i) {
+      const auto byte = static_cast<unsigned char>(text[at++]);
+      if (std::countl_one(byte) != 1) return false;
+      code = (code << 6U) | (byte & 0x3fU);
+    }
+    const unsigned least = length == 2 ? 0x80 : 1U << static_cast<unsigned>((5 * length) - 4);
+    if (code < least || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return false;
+  }
+  return true;
+}
 
 std::optional<double> value_of(std::string_view field, const ColumnFormat& column,
                                const MissingFormat& missing) {

@@ -10,6 +10,8 @@
 
 namespace gramfit::csv {
 
+bool is_utf8(std::string_view text);
+
 // The field as a number, NaN if it is missing, or nothing if it is not of the column's kind.
 std::optional<double> value_of(std::string_view field, const ColumnFormat& column,
                                const MissingFormat& missing);

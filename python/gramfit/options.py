@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 import numpy as np
 
 from . import _core
-from .data.base import NO_OPTIONS, TextOptions
+from .data.options import NO_OPTIONS, TextOptions
 from .execution import Run
 from .plan import WeightKind
 

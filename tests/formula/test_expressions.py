@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gramfit as gf
 from gramfit.data import open_data
-from gramfit.data.base import TextOptions
+from gramfit.data.options import TextOptions
 from gramfit.formula import PlanBuilder, PlanOptions, formula_plan
 from text_files import evaluate
 

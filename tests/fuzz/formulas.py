@@ -19,7 +19,7 @@ import numpy as np
 import gramfit as gf
 from gramfit import execution
 from gramfit.data import open_data
-from gramfit.data.base import TextOptions
+from gramfit.data.options import TextOptions
 from gramfit.formula import PlanBuilder, PlanOptions, formula_plan
 
 EXTREMES = [0.0, -0.0, 1.0, -1.0, 0.5, 3.0, 20.0, 5e-324, 1e-300, 1e18, 1e308, -1e308, np.inf]

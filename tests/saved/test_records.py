@@ -10,7 +10,7 @@ import statsmodels.formula.api as smf
 
 import gramfit as gf
 from gramfit import plan
-from gramfit.data.base import TextOptions
+from gramfit.data.options import TextOptions
 from gramfit.formula.specification import Specification
 from gramfit.saved import checksum, records
 from gramfit.saved.values import encode

@@ -24,6 +24,9 @@ Without a penalty, the largest factor's main effect does not count towards `desi
 """
 
 def instruction_sets() -> tuple[str, ...]: ...
+def drop_unused_labels(codes: NDArray[Any], labels: list[str | None], /) -> Levels:
+    """New codes, and the labels that occur. A label of None stands for missing."""
+
 def number_label(value: float) -> str:
     """The label of a numeric level."""
 

@@ -25,6 +25,11 @@ class Column:
         """Whether all the values, of `width` bytes, can be borrowed at once and none is missing."""
     def missing(self, first: int, count: int) -> NDArray[np.bool_] | None: ...
     def text(self, first: int, count: int) -> tuple[NDArray[np.int32], list[str]]: ...
+    def decimals(self, first: int, count: int, scale: int, bits: int, /) -> NDArray[np.float64]: ...
+    def decimal_text(
+        self, first: int, count: int, scale: int, bits: int, /
+    ) -> tuple[NDArray[np.int32], list[str]]:
+        """Each decimal with all its digits, as in 12.50."""
     def dictionaries(self) -> list[Column]:
         """The values of each batch's dictionary."""
 

@@ -1,120 +1,87 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
-from ..plan import Floats, Kind, Role
+from ..plan import Floats, Input, Kind
 from . import Source
+from .types import Levels
+
+_Chunks: TypeAlias = Iterator[tuple[bytes, int]]
+_Finding: TypeAlias = tuple[Kind, Kind, bool]
 
 longest_record: int
 most_fields: int
 
-class ColumnFormat:
-    """How to read one column."""
+class Options:
+    """The user's options for text, already checked. None leaves the matter to the text."""
 
-    doubtful_word: str
-    """If set, it is an error for this text column to turn into numbers further down."""
-    doubtful_line: int
-    strict_in: str | None
-    """If set, a word among levels that are values raises CodesAreText, which names this file."""
-
-    def __init__(self, name: str, position: int, kind: Kind, role: Role, /) -> None: ...
-    def set_numbers(self, decimals: str, thousands: str, is_settled: bool, /) -> None:
-        """The decimal marks allowed, and the mark of thousands or "" for any usual one.
-
-        Unless `is_settled`, a value that the other decimal mark would change is an error.
-        """
-    def set_unicode_form(self, form: str, /) -> None: ...
-    def set_dates(self, patterns: Sequence[str], rivals: Sequence[str], /) -> None:
-        """The first of `patterns` that matches is right. Otherwise the `rivals` must agree."""
-
-class MissingFormat:
-    def __init__(
-        self, in_values: Sequence[str], in_text: Sequence[str], quotes_protect_text: bool, /
-    ) -> None: ...
-
-class Format:
     def __init__(
         self,
-        name: str,
-        separator: str,
-        fields: int,
-        first_line: int,
-        columns: Sequence[ColumnFormat],
-        missing: MissingFormat,
+        sep: str | None,
+        decimal: str | None,
+        thousands: str,
+        header: bool | None,
+        skip_rows: int | None,
+        date_format: str | None,
+        na_values: Sequence[str] | None,
         /,
     ) -> None:
-        """A space as `separator` stands for any run of spaces and tabs."""
+        """A space as `sep` stands for any run of spaces and tabs."""
 
-class WordCounts:
-    """Of distinct words, other than markers of missing values, and of the rows that hold them."""
+class Format:
+    """How to read some columns of one file."""
 
-    distinct: int
-    first: str
-    are_booleans: bool
-    dates: int
-    amounts: int
-    """Numbers with a unit or a currency."""
-    amount_rows: int
-    others: int
-    """Neither amounts nor a spreadsheet's errors."""
-    other_rows: int
+class Sniffer:
+    """Finds a file's layout at once, and the kind and format of each column when asked."""
 
-class Tally:
-    """What some of a column's values are. A word is no number under either decimal mark."""
+    offset: int
+    """Of the first row, in the UTF-8 text."""
+    rows: bytes | None
+    """The text from `offset` on, if the file is short enough to have been read whole."""
 
-    numbers: int
-    distinct_numbers: int
-    distinct_words: int
-    points: int
-    """Numbers only if the mark is a point, such as 1.5 and 1,234,567."""
-    commas: int
-    points_in_doubt: int
-    """Numbers that differ between the marks, such as 1.234."""
-    commas_in_doubt: int
-    has_decimal_marks: bool
-    formatted: int
-    """Numbers that no code would look like, such as 2,5."""
+    def __init__(
+        self,
+        look: Callable[[int, int], _Chunks],
+        name: str,
+        rereadable: bool,
+        options: Options,
+        look_ahead: int,
+        /,
+    ) -> None:
+        """`look(offset, most_bytes)` gives the text without using it up.
 
-    def __init__(self, texts: Sequence[str] = (), counts: Sequence[int] = ()) -> None: ...
-    def words(self) -> list[str]: ...
-    def merge(self, other: Tally, /) -> None: ...
-    def count_words(self, markers: Sequence[str], dates: Sequence[str], /) -> WordCounts: ...
-
-class Sample:
-    """The first whole records of some text, split as the reader would split them."""
-
-    def __init__(self, text: bytes, separator: str, most_rows: int, /) -> None: ...
-    def __len__(self) -> int: ...
-    def shapes(self, markers: Sequence[str], /) -> list[str]:
-        """For each row a letter a field: n (numeral), w (word), m (marker) or - (empty).
-
-        A row with nothing in it has no letters.
+        `look_ahead` is the most megabytes to look at in a stream.
         """
-    def span(self, row: int, /) -> tuple[int, int]:
-        """Where a row starts, and where the next does."""
-    def row(self, row: int, /) -> list[str]:
-        """Bytes that are not UTF-8 become lone surrogates."""
-    def column(self, position: int, /) -> list[str]:
-        """A text for each row, without quotes or padding."""
-    def tally(self, position: int, first_row: int, most_rows: int, /) -> Tally: ...
+    def columns(self) -> list[tuple[str, int]]:
+        """Each column's name and position."""
+    def find_kind(self, position: int, /) -> _Finding: ...
+    def declare_category(self, position: int, /) -> None:
+        """Numbers further down are then no error."""
+    def has_late_word(self, position: int, /) -> bool:
+        """Whether a stream has one as far as can be seen. A file is read again if it has one."""
+    def format(self, inputs: Sequence[Input], positions: Sequence[int], /) -> Format: ...
 
-def tally_next_part(source: Source, /) -> Tally | None:
-    """Of a source whose first column is verbatim. None at its end."""
+def kind_in_frame(stretches: Iterable[Levels], options: Options, /) -> _Finding:
+    """Of a column of text. It takes only as many stretches as it needs."""
 
-def count_dates(texts: Sequence[str], patterns: Sequence[str], /) -> int: ...
+def kind_of_distinct(values: Sequence[str], /) -> _Finding:
+    """Of values that are all known, such as the keys of folders: any misfit makes them text."""
+
 def parse(
-    texts: Sequence[str], column: ColumnFormat, missing: MissingFormat, /
+    texts: Sequence[str], kind: Kind, options: Options, examples: Sequence[str], /
 ) -> tuple[Floats, dict[int, str]]:
-    """The values, and for each text that has none the reason, as in "is not a number."."""
+    """The values, NaN where missing, and by position why a text has none: "is not a number.".
+
+    `examples`, from the column's start, settle the decimal mark and the order of day and month.
+    """
 
 def label(
-    texts: Sequence[str], column: ColumnFormat, missing: MissingFormat, /
+    texts: Sequence[str], kind: Kind, options: Options, examples: Sequence[str], /
 ) -> tuple[list[str | None], list[int], dict[int, str]]:
     """The labels, None where missing; where words stand among values; and the faults."""
 
 def file_source(path: Path, offset: int, size: int, format: Format, block_bytes: int, /) -> Source:
     """Plain UTF-8, from `offset` on. It is an error if the file ends before `size`."""
 
-def stream_source(
-    chunks: Iterator[tuple[bytes, int]], format: Format, block_bytes: int, /
-) -> Source:
+def stream_source(chunks: _Chunks, format: Format, block_bytes: int, /) -> Source:
     """Each chunk comes with the progress so far. An EOFError is reported with its line."""

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..data import is_table, open_data, with_columns
-from ..data.base import Data, TextOptions
+from ..data.base import Data
+from ..data.options import TextOptions
 from ..data.sparse import is_sparse
 from ..errors import DataError
 from ..names import numbered

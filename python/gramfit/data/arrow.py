@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .frame import VALUES_PER_PART, Frame
 from .series import Series
-from .values import Levels, Masked, UnusableType, Values, array_of, relabel, spell
+from .values import Levels, Masked, UnusableType, Values, array_of, spell
 
 _TEXT_FORMATS = ("u", "U", "vu")
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
@@ -73,7 +73,7 @@ class ArrowSeries(Series):
         if self._format == "n":
             return Levels(np.full(count, -1, np.int32), [])
         if self._format == "d":
-            values = _decimals_to_floats(self._decimal_words(start, count), self._decimal[1])
+            values = self._column.decimals(start, count, *self._decimal[1:])
         elif self._format in _NARROW_TIMES:
             ticks = self._column.values(start, count, np.dtype(np.int32))
             values = ticks.astype(np.int64).view(_DTYPES[self._format])
@@ -92,9 +92,9 @@ class ArrowSeries(Series):
         return values if missing is None else Masked(values, missing)
 
     def spell(self, start: int, stop: int) -> Levels:
-        values = self._values(start, stop)
         if self._format == "d":
-            return self._spell_decimals(start, stop - start)
+            return Levels(*self._column.decimal_text(start, stop - start, *self._decimal[1:]))
+        values = self._values(start, stop)
         if self._format == "tdm" or self._format.startswith("tt"):
             assert not isinstance(values, Levels)
             array = array_of(values)
@@ -110,24 +110,6 @@ class ArrowSeries(Series):
         """Precision, scale and bits."""
         precision, scale, bits, *_ = map(int, [*self._details.split(","), "128"])
         return precision, scale, bits
-
-    def _decimal_words(self, start: int, count: int) -> NDArray[Any]:
-        """A row of signed words for each value, the least significant first."""
-        size = self._decimal[2] // 8
-        raw = self._column.values(start, count, np.dtype(f"V{size}"))
-        return raw.view(f"i{min(size, 8)}").reshape(count, max(size // 8, 1))
-
-    def _spell_decimals(self, start: int, count: int) -> Levels:
-        from decimal import Decimal
-
-        labels = []
-        for words in self._decimal_words(start, count):
-            digits = int.from_bytes(words.tobytes(), sys.byteorder, signed=True)
-            labels.append(f"{Decimal(f'{digits}e{-self._decimal[1]}'):f}")
-        codes = np.arange(count, dtype=np.int32)
-        if (missing := self._column.missing(start, count)) is not None:
-            codes[missing] = -1
-        return relabel(codes, labels)
 
     def level_orders(self) -> Iterator[list[str]]:
         if (packed := self._field.metadata("_PL_ENUM_VALUES2")) is not None:
@@ -153,17 +135,6 @@ class ArrowSeries(Series):
         if self._format == "tdm":
             return pa.date32()
         return pa.from_numpy_dtype(_DTYPES[self._format]) if self._format in _DTYPES else None
-
-
-def _decimals_to_floats(words: NDArray[Any], scale: int) -> NDArray[np.float64]:
-    # Read as signed, a word lacks 2⁶⁴ where it is negative, which the next word makes up for.
-    total: NDArray[Any] = words[:, 0].astype(np.float64)
-    if words.shape[1] > 1 and (words[:, 1:] != (words[:, :1] >> 63)).any():
-        wide = words.astype(np.longdouble)
-        wide[:, 1:] += words[:, :-1] < 0
-        total = wide @ np.ldexp(np.longdouble(1), 64 * np.arange(words.shape[1]))
-    power = total.dtype.type(10) ** abs(scale)
-    return np.asarray(total / power if scale >= 0 else total * power, np.float64)
 
 
 def _period_starts(ordinals: NDArray[Any], details: bytes | None) -> NDArray[Any]:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .. import _core
@@ -83,37 +81,6 @@ class CodesAreText(DataError):
             "007 and 7 were one level. Put these rows first, or give all the rows as files in one "
             "call. If the value marks a missing one, list it in na_values."
         )
-
-
-@dataclass(frozen=True)
-class TextOptions:
-    """The user's word on a text file's layout. None leaves the matter to the file."""
-
-    sep: str | None = None
-    decimal: str | None = None
-    thousands: str | None = None
-    header: bool | None = None
-    skip_rows: int | None = None
-    na_values: Sequence[str] | None = None
-    date_format: str | None = None
-    encoding: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.na_values is not None:
-            object.__setattr__(self, "na_values", _as_markers(self.na_values))
-
-
-def _as_markers(given: object) -> tuple[str, ...]:
-    """One text or number, or several. A mapping is refused: the markers hold for every column."""
-    values = [given]
-    if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
-        values = list(given)
-    if not all(isinstance(value, str | Real) and not isinstance(value, bool) for value in values):
-        raise DataError(f"na_values must be a list of texts or numbers, not {given!r:.80}.")
-    return tuple(str(value).strip() for value in values)
-
-
-NO_OPTIONS = TextOptions()
 
 
 class Shard(NamedTuple):

@@ -12,8 +12,9 @@ from ..errors import DataError
 from ..names import find_name
 from ..plan import Input, Kind
 from ..plan.labels import merged_order
-from .base import Column, Data, Finding, Shard, TextOptions
+from .base import Column, Data, Finding, Shard
 from .frame import Frame
+from .options import TextOptions
 
 _PIECES_ASKED = 200
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from .. import _core
 from ..plan import Input
-from .base import CodesAreText, TextOptions
+from .base import CodesAreText
+from .options import TextOptions
 from .series import Series, stretches
 from .values import Levels, UnusableType, Values, array_of, kind_of, relabel, spell, with_gaps
 
@@ -30,10 +31,9 @@ def find_examples(blocks: Iterable[Series], wanted: Input, options: TextOptions)
         for values in (values for series in blocks for values in stretches(series)):
             if not isinstance(values, Levels):
                 break
-            from .text.parsing import parse
-
-            if values.labels and not parse(values.labels, wanted.kind, options, [])[1]:
-                return values.labels
+            texts = values.labels
+            if texts and not _core.csv.parse(texts, wanted.kind, options.native, ())[1]:
+                return texts
     return []
 
 
@@ -83,14 +83,11 @@ def _from_text(values: Levels, wanted: Input, options: TextOptions, examples: li
         return relabel(codes, [None if label in missing else label for label in labels])
     if not texts:
         return np.full(len(codes), np.nan)
-    from .text.parsing import formats
-
-    column, markers = formats(texts, wanted.kind, options, examples)
     if wanted.role == "number":
-        numbers, faults = _core.csv.parse(texts, column, markers)
+        numbers, faults = _core.csv.parse(texts, wanted.kind, options.native, examples)
         _refuse(values, faults)
         return np.append(numbers, np.nan)[codes]
-    spelt, words, faults = _core.csv.label(texts, column, markers)
+    spelt, words, faults = _core.csv.label(texts, wanted.kind, options.native, examples)
     _refuse(values, faults)
     if wanted.is_strict and words:
         raise CodesAreText("", wanted.name, repr(texts[words[0]][:80]))

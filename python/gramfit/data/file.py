@@ -16,9 +16,10 @@ from .. import _core
 from ..errors import DataError
 from ..names import find_name
 from ..plan import Input
-from .base import Column, Data, Shard, TextOptions
+from .base import Column, Data, Shard
 from .binary import WHOLE, Share
 from .chain import Stream, in_sequence
+from .options import TextOptions
 from .recording import current_recorder
 from .writing import version_of
 
@@ -185,6 +186,6 @@ def _choose_reader(
         from .ipc import IpcFile
 
         return IpcFile(source, options, name, has_footer=head == _IPC_FILE)
-    from .text import TextFile
+    from .text.file import TextFile
 
     return TextFile(source, options, name)

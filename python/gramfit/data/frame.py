@@ -11,8 +11,9 @@ from .. import _core
 from ..errors import DataError, error_in
 from ..names import is_unnamed_index, positions_of
 from ..plan import Input
-from .base import NO_OPTIONS, CodesAreText, Column, Data, TextOptions
+from .base import CodesAreText, Column, Data
 from .convert import BadValue, can_borrow, convert, find_examples
+from .options import NO_OPTIONS, TextOptions
 from .series import Series
 from .series_column import SeriesColumn
 from .values import Levels, UnusableType, Values, for_core, has_lost_digits

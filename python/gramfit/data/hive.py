@@ -13,12 +13,12 @@ from urllib.parse import unquote
 from .. import _core
 from ..names import find_name
 from ..plan import Input
-from .base import NO_OPTIONS, Column, Data, Shard, Wrapper
+from .base import Column, Data, Shard, Wrapper
 from .extra_columns import WithExtraColumns
 from .file import File
 from .frame import Frame
+from .options import NO_OPTIONS
 from .series import ConstantSeries
-from .text.kinds import kind_of_distinct
 
 _MISSING = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # DuckDB writes NULL
 
@@ -30,7 +30,7 @@ def with_partitions(pieces: Sequence[Data], root: str) -> list[Data]:
     columns = []
     for name in dict.fromkeys(name for each in keys for name in each):
         values = list(dict.fromkeys(value for each in keys if (value := each.get(name))))
-        kind, category_kind, *_ = kind_of_distinct(values)
+        kind, category_kind, _ = _core.csv.kind_of_distinct(values)
         columns.append(Column(name, kind, (), name in above, category_kind))
     return [
         _Partition(piece, own, columns) if own else piece

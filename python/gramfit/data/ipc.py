@@ -9,9 +9,9 @@ from typing import Any, BinaryIO
 
 from ..extras import require
 from .arrow import ArrowTables
-from .base import TextOptions
 from .binary import ArrowFile, blaming
 from .frame import Frame
+from .options import TextOptions
 from .query import Query
 
 _FORMAT = "Arrow IPC"

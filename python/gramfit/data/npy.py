@@ -20,9 +20,9 @@ from ..errors import DataError
 from ..names import numbered
 from ..plan import Input
 from .arrays import column_slices
-from .base import TextOptions
 from .binary import WHOLE, Share
 from .frame import Examples, Frame
+from .options import TextOptions
 from .query import Query
 from .series import SAMPLE_ROWS, ArraySeries
 

@@ -12,11 +12,12 @@ import numpy as np
 from ..errors import DataError
 from .arrays import Arrays
 from .arrow import ArrowTables
-from .base import NO_OPTIONS, Data, TextOptions
+from .base import Data
 from .chain import Chain, Stream, in_sequence
 from .extra_columns import WithExtraColumns, widened
 from .frame import Frame
 from .in_memory import as_table, is_instance, table_of_mapping
+from .options import NO_OPTIONS, TextOptions
 from .recording import unrecorded
 from .sparse import SparseRows, is_sparse
 

@@ -9,9 +9,10 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from ..errors import DataError
-from .base import NO_OPTIONS, Data, Wrapper
+from .base import Data, Wrapper
 from .chain import Chain
 from .file import File
+from .options import NO_OPTIONS
 from .paths import FORMAT_SUFFIXES
 from .writing import descriptor_of, refuse_to_overwrite
 

@@ -14,9 +14,9 @@ from ..extras import require
 from ..names import positions_of
 from ..plan import Input
 from .arrow import ArrowTables
-from .base import TextOptions
 from .binary import WHOLE, ArrowFile, Share, blaming
 from .frame import Examples, Frame
+from .options import TextOptions
 from .query import Query
 from .series import SAMPLE_ROWS, Series
 

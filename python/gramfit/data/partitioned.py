@@ -16,10 +16,11 @@ from .. import _core
 from ..errors import DataError
 from ..plan import Input
 from .arrays import Arrays, width_of
-from .base import NO_OPTIONS, Shard, TextOptions
+from .base import Shard
 from .extra_columns import widened
 from .frame import Frame
 from .in_memory import as_series, as_table, is_instance, unequal_lengths
+from .options import NO_OPTIONS, TextOptions
 from .query import Query
 from .series import SAMPLE_ROWS, Series
 from .shuffles import UNPAIRABLE, shuffles_of

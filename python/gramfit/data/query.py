@@ -11,10 +11,11 @@ from .. import _core
 from ..errors import DataError
 from ..plan import Input
 from .arrow import ArrowTables
-from .base import Column, Data, TextOptions
+from .base import Column, Data
 from .convert import find_examples
 from .frame import Examples, Frame
 from .in_memory import as_table, require_polars, require_version
+from .options import TextOptions
 from .series import Series
 from .series_column import SeriesColumn
 

@@ -8,7 +8,8 @@ from itertools import chain, takewhile
 from .. import _core
 from ..plan import Kind
 from ..plan.labels import composed
-from .base import NO_OPTIONS, Column, Finding, TextOptions
+from .base import Column, Finding
+from .options import NO_OPTIONS, TextOptions
 from .series import SAMPLE_ROWS, Series, stretches
 from .values import Levels, UnusableType, kind_of
 
@@ -38,11 +39,9 @@ class SeriesColumn(Column):
                 if not isinstance(first := next(parts), Levels):
                     return Finding(kind_of(first), kind_of(first))
                 if first.labels or series.rows > len(first.codes):
-                    from .text.kinds import kind_in_frame
-
                     rest = chain([first], parts, chain.from_iterable(map(stretches, blocks)))
                     texts = (values for values in rest if isinstance(values, Levels))
-                    return kind_in_frame(texts, self._options)
+                    return Finding(*_core.csv.kind_in_frame(texts, self._options.native))
         except UnusableType:
             return Finding(None, None)
         return Finding("number", "number", is_doubtful=True)
@@ -56,9 +55,7 @@ class SeriesColumn(Column):
         kind: Kind = "date" if holds_dates and order else "text"
         texts = order or series.spell(0, min(series.rows, SAMPLE_ROWS)).labels
         if texts and all(text.lower() in _TRUTHS for text in texts):
-            from .text.kinds import kind_of_distinct
-
-            kind = kind_of_distinct(texts).kind or kind
+            kind = _core.csv.kind_of_distinct(texts)[0]
         return Finding(kind, kind, declared_levels=_labels(order, kind))
 
     def level_orders(self) -> Iterator[tuple[str, ...]]:
@@ -70,7 +67,5 @@ class SeriesColumn(Column):
 def _labels(categories: list[str], kind: Kind) -> tuple[str, ...]:
     if kind == "text":
         return tuple(dict.fromkeys(map(composed, categories)))
-    from .text.parsing import formats
-
-    labels = _core.csv.label(categories, *formats(categories, kind, NO_OPTIONS, ()))[0]
+    labels = _core.csv.label(categories, kind, NO_OPTIONS.native, ())[0]
     return tuple(dict.fromkeys(filter(None, labels)))

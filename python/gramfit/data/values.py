@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime
 import numbers
-from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,9 +11,6 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..plan import Kind
-
-_FIRST_CODES = 1 << 14
-"""These nearly always show every label, which spares a look at the rest."""
 
 
 class Levels(NamedTuple):
@@ -85,19 +81,9 @@ def look_up(table: NDArray[Any], codes: NDArray[Any]) -> Masked:
     return Masked(np.append(table, np.zeros(1, table.dtype))[codes], codes < 0)
 
 
-def relabel(codes: NDArray[Any], labels: Sequence[str | None]) -> Levels:
+def relabel(codes: NDArray[Any], labels: list[str | None]) -> Levels:
     """Levels without the labels that are unused, or None, which stands for missing."""
-    used = np.zeros(len(labels) + 1, bool)
-    used[codes[:_FIRST_CODES]] = True
-    if not used[:-1].all():
-        used[codes] = True
-    in_use = np.flatnonzero(used[:-1]).tolist()
-    kept = {code: label for code in in_use if (label := labels[code]) is not None}
-    if len(kept) == len(labels):
-        return Levels(codes.astype(np.int32, copy=False), list(kept.values()))
-    new_codes = np.full(len(used), -1, np.int32)
-    new_codes[list(kept)] = np.arange(len(kept))
-    return Levels(new_codes[codes], list(kept.values()))
+    return Levels(*_core.drop_unused_labels(codes, labels))
 
 
 def spell(values: Values, *, utc: bool = False) -> Levels:

@@ -8,7 +8,7 @@ from typing import Any
 from unicodedata import normalize
 
 from .. import _core
-from ..data.base import TextOptions
+from ..data.options import TextOptions
 from ..errors import DataError
 from ..plan import Plan
 from ..plan.editing import for_new_rows, with_strict_levels

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from gramfit import DataError
-from gramfit.data.text import columns
+from gramfit.data.text import file as text_file
 from text_files import Pipe, kinds, read
 
 JANUARY_31 = [
@@ -59,7 +59,7 @@ def test_words_above_all_the_numbers_are_an_error(words, rows):
 
 
 def test_words_beyond_the_look_ahead_of_a_stream_are_an_error(monkeypatch):
-    monkeypatch.setattr(columns, "_LOOK_AHEAD_STRETCHES", 1)
+    monkeypatch.setattr(text_file, "_LOOK_AHEAD_STRETCHES", 1)
     text = table(["unknown"] * 300_000 + [str(value) for value in range(50)])
     with pytest.raises(DataError, match="line 2, column 'x': 'unknown' is not a number"):
         read(Pipe(text.encode()))

@@ -1,5 +1,1 @@
-"""Delimited text. The core reads it; this package works out how, from the file and the options."""
-
-from .file import TextFile
-
-__all__ = ["TextFile"]
+"""Delimited text. The core works out its format and reads it; this package gets it the bytes."""

@@ -23,7 +23,7 @@ class Content:
     """A stream that cannot go back keeps what has been looked at, until it is read."""
 
     def __init__(self, source: Path | BinaryIO, encoding: str | None, name: str) -> None:
-        self.name = name
+        self._name = name
         self._source = source
         self._encoding = encoding
         self._start = 0
@@ -47,22 +47,10 @@ class Content:
     def rereadable(self) -> bool:
         return self._stream is None
 
-    def head(self, offset: int, size: int) -> tuple[bytes, bool]:
-        """`size` bytes from `offset` on, and whether the text ends there."""
-        text = bytearray()
-        try:
-            for chunk, _ in self.look(offset, min(size + 1, _CHUNK_BYTES)):
-                text += chunk
-                if len(text) > size:
-                    return bytes(text[:size]), False
-        except EOFError as error:
-            raise DataError(f"{self.name}: {error}") from None
-        return bytes(text), True
-
-    def look(self, offset: int, chunk_bytes: int = _CHUNK_BYTES) -> Chunks:
-        """The text from `offset` on, without using it up."""
+    def look(self, offset: int, most_bytes: int = _CHUNK_BYTES) -> Chunks:
+        """The text from `offset` on, in chunks of at most so many bytes, without using it up."""
         if self._stream is None:
-            return _skip(self._from_start(chunk_bytes), offset)
+            return _skip(self._from_start(min(most_bytes, _CHUNK_BYTES)), offset)
         self._refuse_if_spent()
         return _skip(self._keeping(self._stream), offset)
 
@@ -75,7 +63,7 @@ class Content:
 
     def _refuse_if_spent(self) -> None:
         if self._is_spent:
-            raise DataError(f"{self.name} can be read only once. Save it to a file first.")
+            raise DataError(f"{self._name} can be read only once. Save it to a file first.")
 
     def _keeping(self, stream: Chunks) -> Chunks:
         for index in count():
@@ -100,7 +88,7 @@ class Content:
     def _decoded(self, reader: _FileView, chunk_bytes: int) -> Chunks:
         chunks: Iterator[bytes] = iter(lambda: reader.read(chunk_bytes), b"")
         if compression := compression_of(reader.peek(SIGNATURE_BYTES)):
-            chunks = decompress(reader, compression, self.name, chunk_bytes)
+            chunks = decompress(reader, compression, self._name, chunk_bytes)
         elif isinstance(self._source, Path) and self._encoding is None:
             self.plain_path = self._source
         if self._encoding is not None:

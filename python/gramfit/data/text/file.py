@@ -8,65 +8,63 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ... import _core
-from ...names import positions_of
-from ...plan import Input
-from ..base import Column, Data, TextOptions
-from .columns import ColumnFormats, TextColumn
+from ...names import is_unnamed_index, positions_of
+from ...plan import Input, Kind
+from ..base import Column, Data, Finding
+from ..options import TextOptions, checked
 from .content import Content
-from .layout import find_layout
-from .options import checked
 
 BLOCK_BYTES = 1 << 20
 """The text of a part. It fixes where the sums are cut, so it never follows the machine."""
+
+_LOOK_AHEAD_STRETCHES = 16
+"""Of 1 MB each. What is looked at in a stream stays in memory."""
 
 
 class TextFile(Data):
     """Plain or compressed, on disk or in a binary file object, which is left open."""
 
     def __init__(self, source: Path | BinaryIO, options: TextOptions, name: str) -> None:
-        self._options = checked(options)
+        self._options = options.native
         self._name = name.encode(errors="backslashreplace").decode()
-        self._content = Content(source, self._options.encoding, self._name)
-        self.rereadable = self._content.rereadable
-        self.size = self._content.size
+        self._content = Content(source, checked(options).encoding, self._name)
+        self.rereadable, self.size = self._content.rereadable, self._content.size
 
     @cached_property
-    def _formats(self) -> ColumnFormats:
-        return ColumnFormats(
-            self._content, find_layout(self._content, self._options), self._options
+    def _sniffer(self) -> _core.csv.Sniffer:
+        return _core.csv.Sniffer(
+            self._content.look, self._name, self.rereadable, self._options, _LOOK_AHEAD_STRETCHES
         )
-
-    @cached_property
-    def _named(self) -> list[tuple[str, int]]:
-        """Each column's name and position. A nameless one is an index, a gap, or x and a number."""
-        return [
-            (name or (f"x{position}" if position else ""), position)
-            for position, name in enumerate(self._formats.layout.names)
-            if name or not self._formats.starts_empty(position)
-        ]
 
     def columns(self) -> Sequence[Column]:
         return self._columns
 
     @cached_property
-    def _columns(self) -> Sequence[Column]:
-        return [TextColumn(name, self._formats, position) for name, position in self._named]
+    def _columns(self) -> Sequence[_TextColumn]:
+        return [_TextColumn(name, at, self._sniffer) for name, at in self._sniffer.columns()]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        formats, content = self._formats, self._content
-        layout = formats.layout
-        columns = list(map(formats.column_format, inputs, self._positions(inputs)))
-        file_format = formats.file_format(columns)
-        if layout.rows is not None and self.rereadable:
-            chunks = iter([(layout.rows, self.size or 0)])
-            yield _core.csv.stream_source(chunks, file_format, BLOCK_BYTES)
-        elif content.plain_path is not None:
-            path, size = content.plain_path, self.size or 0
-            yield _core.csv.file_source(path, layout.offset, size, file_format, BLOCK_BYTES)
-        else:
-            yield _core.csv.stream_source(content.read(layout.offset), file_format, BLOCK_BYTES)
-
-    def _positions(self, inputs: Sequence[Input]) -> list[int]:
-        names = [name for name, _ in self._named]
+        sniffer, content, size = self._sniffer, self._content, self.size or 0
+        names = [column.name for column in self._columns]
         found = positions_of([wanted.name for wanted in inputs], names, self._name)
-        return [self._named[index][1] for index in found]
+        layout = sniffer.format(inputs, [self._columns[index].position for index in found])
+        if self.rereadable and (rows := sniffer.rows) is not None:
+            yield _core.csv.stream_source(iter([(rows, size)]), layout, BLOCK_BYTES)
+        elif (path := content.plain_path) is not None:
+            yield _core.csv.file_source(path, sniffer.offset, size, layout, BLOCK_BYTES)
+        else:
+            yield _core.csv.stream_source(content.read(sniffer.offset), layout, BLOCK_BYTES)
+
+
+class _TextColumn(Column):
+    def __init__(self, name: str, position: int, sniffer: _core.csv.Sniffer) -> None:
+        self.name, self.is_index = name, is_unnamed_index(name, position)
+        self.position, self._sniffer = position, sniffer
+
+    def _find(self) -> Finding:
+        return Finding(*self._sniffer.find_kind(self.position))
+
+    def declare_category(self) -> Kind | None:
+        kind = super().declare_category()
+        self._sniffer.declare_category(self.position)
+        return "text" if kind == "number" and self._sniffer.has_late_word(self.position) else kind

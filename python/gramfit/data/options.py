@@ -1,22 +1,56 @@
-"""Checking the user's options, and what they say is missing."""
+"""The user's options for text, whether it lies in a file or in a frame's column."""
 
 from __future__ import annotations
 
 import codecs
 import re
-from dataclasses import replace
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from numbers import Integral
+from numbers import Integral, Real
 
-from ... import _core
-from ...errors import DataError
-from ..base import TextOptions
+from .. import _core
+from ..errors import DataError
 
-BLANKS = " "
-"""As a separator, any run of spaces and tabs."""
+# A space stands for any run of spaces and tabs.
+_SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "\\s+": " ", "space": " "}
 
-_MARKERS = ("NA", "N/A", "NaN", "-NaN", "null", "None", "#N/A", "\\N", "?", ".")
-_SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "\\s+": BLANKS, "space": BLANKS}
+
+@dataclass(frozen=True)
+class TextOptions:
+    """The user's word on a text file's layout. None leaves the matter to the file."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    thousands: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    na_values: Sequence[str] | None = None
+    date_format: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.na_values is not None:
+            object.__setattr__(self, "na_values", _as_markers(self.na_values))
+
+    @property
+    def native(self) -> _core.csv.Options:
+        """The options for the core. Raises DataError if one is not valid."""
+        return _converted(checked(self))
+
+
+def _as_markers(given: object) -> tuple[str, ...]:
+    """One text or number, or several. A mapping is refused: the markers hold for every column."""
+    values = [given]
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
+        values = list(given)
+    if not all(isinstance(value, str | Real) and not isinstance(value, bool) for value in values):
+        raise DataError(f"na_values must be a list of texts or numbers, not {given!r:.80}.")
+    return tuple(str(value).strip() for value in values)
+
+
+NO_OPTIONS = TextOptions()
 
 
 def checked(options: TextOptions) -> TextOptions:
@@ -66,13 +100,14 @@ def _refusal(option: str, allowed: str, given: object) -> DataError:
     return DataError(f"{option} must be {allowed}, not {given!r}.")
 
 
-def markers(options: TextOptions) -> tuple[str, ...]:
-    """What marks a missing value outside text columns, in any letter case."""
-    return _MARKERS if options.na_values is None else tuple(options.na_values)
-
-
 @lru_cache(maxsize=8)
-def missing_format(options: TextOptions) -> _core.csv.MissingFormat:
-    if options.na_values is None:
-        return _core.csv.MissingFormat(_MARKERS, ["NA"], True)
-    return _core.csv.MissingFormat(options.na_values, options.na_values, False)
+def _converted(options: TextOptions) -> _core.csv.Options:
+    return _core.csv.Options(
+        options.sep,
+        options.decimal,
+        options.thousands or "",
+        options.header,
+        None if options.skip_rows is None else min(int(options.skip_rows), sys.maxsize),
+        options.date_format,
+        options.na_values,
+    )

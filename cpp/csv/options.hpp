@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "csv/format.hpp"
+
+namespace gramfit::csv {
+
+// The user's options for text, already checked. What is not given is inferred from the text.
+struct Options {
+  std::optional<char> separator = {};
+  std::optional<char> decimal = {};
+  std::string thousands = {};
+  std::optional<bool> header = {};
+  std::optional<Index> skip_rows = {};
+  std::optional<std::string> date_format = {};
+  MissingFormat missing = {
+      {"NA", "N/A", "NaN", "-NaN", "null", "None", "#N/A", "\\N", "?", "."}, {"NA"}, true};
+};
+
+}  // namespace gramfit::csv
