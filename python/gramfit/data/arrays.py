@@ -71,9 +71,6 @@ class _PlainArrays(Data):
         self._arrays = arrays
         self.rows = rows
 
-    def columns(self) -> Sequence[Column]:
-        return ()
-
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         return iter((_core.array_source(self._arrays),))
 

@@ -95,6 +95,19 @@ class Shard(NamedTuple):
     collection: Any = None
 
 
+class Share(NamedTuple):
+    """One of several near-equal, consecutive stretches of a file."""
+
+    number: int = 0
+    total: int = 1
+
+    def of(self, length: int) -> range:
+        return range(length * self.number // self.total, length * (self.number + 1) // self.total)
+
+
+WHOLE = Share()
+
+
 class Data(ABC):
     """Rows with named columns, in one or many files, frames or streams."""
 
@@ -110,9 +123,17 @@ class Data(ABC):
     rows: int | None = None
     """The count of rows, when it is known without reading them."""
 
-    @abstractmethod
+    _columns: Sequence[Column] | None = None
+
     def columns(self) -> Sequence[Column]:
         """The columns on offer. Looking does not use up a stream."""
+        if self._columns is None:
+            self._columns = self._find_columns()
+        return self._columns
+
+    def _find_columns(self) -> Sequence[Column]:
+        """Called once, since a column remembers what was found in it."""
+        return ()
 
     @abstractmethod
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
@@ -136,18 +157,3 @@ class Data(ABC):
     def stored_type(self, name: str) -> Any:
         """A column's type for pyarrow, or None where the source has no types."""
         return None
-
-
-class Wrapper(Data):
-    """The rows of other data, with some change to the columns."""
-
-    def __init__(self, data: Data) -> None:
-        self.data = data
-        self.rereadable, self.is_lazy = data.rereadable, data.is_lazy
-        self.size, self.rows = data.size, data.rows
-
-    def paths(self) -> Sequence[str]:
-        return self.data.paths()
-
-    def check_unchanged(self) -> None:
-        self.data.check_unchanged()

@@ -1,38 +1,30 @@
-"""What the readers of binary files have in common."""
+"""What the readers of Parquet and Arrow files have in common."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from ..errors import DataError
+from .options import TextOptions
+from .query import Query
 
 
-class Share(NamedTuple):
-    """One of several near-equal, consecutive stretches of a file."""
-
-    number: int = 0
-    total: int = 1
-
-    def of(self, length: int) -> range:
-        return range(length * self.number // self.total, length * (self.number + 1) // self.total)
-
-
-WHOLE = Share()
-
-
-class ArrowFile:
+class ArrowFile(Query):
     """A file for pyarrow, which left to itself might map it. A path is not held open."""
 
-    def __init__(self, source: Path | BinaryIO) -> None:
+    size: int
+
+    def __init__(self, source: Path | BinaryIO, options: TextOptions, name: str) -> None:
         import pyarrow as pa
 
+        super().__init__(options, name)
         # The readers of one file object must take turns, which sharing a wrapper makes them do.
         self._source = source if isinstance(source, Path) else pa.PythonFile(source, "r")
 
-    def open(self) -> Any:
+    def _open_file(self) -> Any:
         import pyarrow as pa
 
         return pa.OSFile(bytes(self._source)) if isinstance(self._source, Path) else self._source

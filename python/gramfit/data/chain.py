@@ -29,11 +29,7 @@ class Chain(Data):
         self.size = _total([piece.size for piece in pieces])
         self.rows = _total([piece.rows for piece in pieces])
 
-    def columns(self) -> Sequence[Column]:
-        return self._columns
-
-    @cached_property
-    def _columns(self) -> Sequence[Column]:
+    def _find_columns(self) -> Sequence[Column]:
         return [_SharedColumn(column, self.pieces) for column in self.pieces[0].columns()]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
@@ -96,10 +92,14 @@ class _StreamColumn(_SharedColumn):
 
     def __init__(self, first: Column) -> None:
         super().__init__(first, ())
-        self.order: tuple[str, ...] = ()
+        self._order: tuple[str, ...] = ()
+
+    def note_order(self, piece: Data) -> None:
+        for own in _named(piece, self.name):
+            self._order = reduce(merged_order, own.level_orders(), self._order)
 
     def level_orders(self) -> Iterator[tuple[str, ...]]:
-        yield self.order
+        yield self._order
 
 
 def _named(piece: Data, name: str) -> list[Column]:
@@ -138,10 +138,10 @@ class Stream(Data):
         return first
 
     def columns(self) -> Sequence[Column]:
-        return self._columns
+        return self._stream_columns
 
     @cached_property
-    def _columns(self) -> Sequence[_StreamColumn]:
+    def _stream_columns(self) -> Sequence[_StreamColumn]:
         return list(map(_StreamColumn, self._first.columns()))
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
@@ -149,13 +149,12 @@ class Stream(Data):
         if isinstance(first := self._first, Frame):
             examples = first.find_examples(first.select(inputs), inputs)
         levels = {wanted.name for wanted in inputs if wanted.role == "level"}
-        ordered = [x for x in self._columns if x.name in levels and x.declared_levels]
+        ordered = [x for x in self._stream_columns if x.name in levels and x.declared_levels]
         for piece in chain([first], self._pieces):
-            for column in ordered if isinstance(piece, Frame) else ():
-                for own in _named(piece, column.name):
-                    column.order = reduce(merged_order, own.level_orders(), column.order)
             if isinstance(piece, Frame):
                 piece.examples = examples
+                for column in ordered:
+                    column.note_order(piece)
             self._paths += piece.paths()
             if not self._from_user_code:
                 yield from piece.open(inputs)

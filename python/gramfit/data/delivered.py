@@ -18,13 +18,13 @@ class Delivered(Data):
     rows: int
 
     def __init__(self, columns: Mapping[Input, Floats | Levels], rows: int, name: str = "") -> None:
-        self._columns = columns
+        self._values = columns
         self._name = name
         self.rows = rows
 
     def columns(self) -> Sequence[Column]:
-        return [Column(each.name, each.kind) for each in self._columns]
+        return [Column(each.name, each.kind) for each in self._values]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        arrays = [self._columns[each] for each in inputs]
+        arrays = [self._values[each] for each in inputs]
         yield _core.array_source(arrays or [np.empty((self.rows, 0))], (), self._name)

@@ -8,9 +8,10 @@ from typing import Any
 from .. import _core
 from ..errors import DataError
 from ..plan import Input
-from .base import Column, Data, Wrapper
+from .base import Column, Data
 from .frame import Frame
 from .in_memory import table_of_mapping
+from .renamed import Wrapper
 
 
 def widened(data: Frame, extra: Mapping[str, Any]) -> Frame:

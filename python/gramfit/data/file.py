@@ -16,8 +16,7 @@ from .. import _core
 from ..errors import DataError
 from ..names import find_name
 from ..plan import Input
-from .base import Column, Data, Shard
-from .binary import WHOLE, Share
+from .base import WHOLE, Column, Data, Shard, Share
 from .chain import Stream, in_sequence
 from .options import TextOptions
 from .recording import current_recorder

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeAlias
 
 from .. import _core
@@ -61,11 +61,7 @@ class Frame(Data):
         self.options, self.name, self.first_row, self.examples = options, name, first_row, examples
         return self
 
-    def columns(self) -> Sequence[Column]:
-        return self._columns
-
-    @cached_property
-    def _columns(self) -> Sequence[Column]:
+    def _find_columns(self) -> Sequence[Column]:
         return [
             SeriesColumn(
                 name,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -13,11 +13,12 @@ from urllib.parse import unquote
 from .. import _core
 from ..names import find_name
 from ..plan import Input
-from .base import Column, Data, Shard, Wrapper
+from .base import Column, Data, Shard
 from .extra_columns import WithExtraColumns
 from .file import File
 from .frame import Frame
 from .options import NO_OPTIONS
+from .renamed import Wrapper
 from .series import ConstantSeries
 
 _MISSING = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # DuckDB writes NULL
@@ -76,12 +77,7 @@ class _Partition(Wrapper):
         return WithExtraColumns(self.data, added, same_length=False).open(inputs)
 
     def shards(self, inputs: Sequence[Input]) -> Sequence[Shard] | None:
-        shards = self.data.shards(inputs)
-        return shards and [Shard(partial(_open_shard, each.open, self._keys)) for each in shards]
+        return self._wrapped_shards(inputs, partial(_Partition, keys=self._keys, columns=()))
 
     def stored_type(self, name: str) -> Any:
         return None if self._visible([name]) else self.data.stored_type(name)
-
-
-def _open_shard(open_file: Callable[[], Data], keys: Mapping[str, str | None]) -> Data:
-    return _Partition(open_file(), keys, ())

@@ -12,28 +12,24 @@ from .arrow import ArrowTables
 from .binary import ArrowFile, blaming
 from .frame import Frame
 from .options import TextOptions
-from .query import Query
 
 _FORMAT = "Arrow IPC"
 
 
-class IpcFile(Query):
+class IpcFile(ArrowFile):
     """A file that can seek. With `has_footer` its unused columns are never read."""
-
-    size: int
 
     def __init__(
         self, source: Path | BinaryIO, options: TextOptions, name: str, *, has_footer: bool
     ) -> None:
-        super().__init__(options, name)
         self._ipc = require("pyarrow.ipc", f"Reading the Arrow file {name}")
-        self._file = ArrowFile(source)
+        super().__init__(source, options, name)
         self._start = 0 if isinstance(source, Path) else source.tell()
         self._has_footer = has_footer
-        self.size = self._file.open().size()
+        self.size = self._open_file().size()
 
     def _reader(self, positions: Sequence[int] | None = None) -> tuple[Any, Any]:
-        file = self._file.open()
+        file = self._open_file()
         file.seek(self._start)
         options = self._ipc.IpcReadOptions(included_fields=positions)
         open_reader = self._ipc.open_file if self._has_footer else self._ipc.open_stream
@@ -61,7 +57,7 @@ def read_pipe(file: BinaryIO, name: str) -> Iterator[Frame]:
     """The tables of an IPC stream that can be read only once, after an empty one."""
     ipc = require("pyarrow.ipc", f"Reading an Arrow stream from {name}")
     with blaming(name, _FORMAT):
-        reader = ipc.open_stream(ArrowFile(file).open())
+        reader = ipc.open_stream(file)
         yield ArrowTables.without_rows(reader.schema)
         yield from _checked(reader)
 

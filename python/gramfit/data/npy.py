@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,8 +20,8 @@ from ..errors import DataError
 from ..names import numbered
 from ..plan import Input
 from .arrays import column_slices
-from .binary import WHOLE, Share
-from .frame import Examples, Frame
+from .base import WHOLE, Share
+from .frame import Frame
 from .options import TextOptions
 from .query import Query
 from .series import SAMPLE_ROWS, ArraySeries
@@ -50,6 +50,7 @@ class NpyFile(Query):
         self._length, self._width = shape[0], shape[1] if len(shape) == 2 else 1
         self._by_column = by_column and self._width > 1
         self._row_bytes = self._width * self._dtype.itemsize
+        self._most_rows = max(1, _MOST_BYTES // self._row_bytes)
         self.size = self._length * self._row_bytes
         if available < self.size:
             raise DataError(
@@ -123,38 +124,25 @@ class NpyFile(Query):
             values = self._read(positions, start, min(start + step, self._range.stop))
             yield self._table(values, positions)
 
-    @property
-    def _most_rows(self) -> int:
-        return max(1, _MOST_BYTES // self._row_bytes)
-
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         positions = self.schema.positions([wanted.name for wanted in inputs])
         held = len(positions) if self._by_column else self._row_bytes // 8
         examples = self.find_examples(inputs) if self._dtype.kind in "USV" else {}
-        load = partial(self._load, positions, inputs, examples)
-        # Parts half the usual size are more often still in the cache when they are summed.
-        yield _core.deferred_source(
-            load, self.rows, 2 * max(held, len(positions), 1), self.size, self._most_rows
-        )
 
-    def _load(
-        self,
-        positions: Sequence[int],
-        inputs: Sequence[Input],
-        examples: Examples,
-        start: int,
-        stop: int,
-    ) -> _core.Source:
-        if not inputs:
-            return _core.array_source([])
-        first = self._range.start + start
-        values = self._read(positions, first, first + stop - start)
-        if arrays := column_slices(
-            values, range(len(inputs)) if self._by_column else positions, inputs
-        ):
-            return _core.array_source(arrays, (), self.name, first)
-        table = self._table(values, positions).placed(self.options, self.name, first, examples)
-        return table.load(list(map(table.series, range(len(inputs)))), inputs, 0, table.rows)
+        def load(start: int, stop: int) -> _core.Source:
+            if not inputs:
+                return _core.array_source([])
+            first = self._range.start + start
+            values = self._read(positions, first, first + stop - start)
+            in_values = range(len(inputs)) if self._by_column else positions
+            if arrays := column_slices(values, in_values, inputs):
+                return _core.array_source(arrays, (), self.name, first)
+            table = self._table(values, positions).placed(self.options, self.name, first, examples)
+            return table.load(list(map(table.series, range(len(inputs)))), inputs, 0, table.rows)
+
+        # Parts half the usual size are more often still in the cache when they are summed.
+        width = 2 * max(held, len(positions), 1)
+        yield _core.deferred_source(load, self.rows, width, self.size, self._most_rows)
 
 
 def _read_header(file: BinaryIO, name: str) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:

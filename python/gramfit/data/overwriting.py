@@ -9,11 +9,12 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from ..errors import DataError
-from .base import Data, Wrapper
+from .base import Data
 from .chain import Chain
 from .file import File
 from .options import NO_OPTIONS
 from .paths import FORMAT_SUFFIXES
+from .renamed import Wrapper
 from .writing import descriptor_of, refuse_to_overwrite
 
 _LONGEST_LINE = 1 << 12

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,11 +14,11 @@ from ..extras import require
 from ..names import positions_of
 from ..plan import Input
 from .arrow import ArrowTables
-from .binary import WHOLE, ArrowFile, Share, blaming
-from .frame import Examples, Frame
+from .base import WHOLE, Share
+from .binary import ArrowFile, blaming
+from .frame import Frame
 from .options import TextOptions
-from .query import Query
-from .series import SAMPLE_ROWS, Series
+from .series import SAMPLE_ROWS
 
 _LEAST_ROWS = 1 << 12
 _VALUES_PER_PART = 1 << 21
@@ -29,20 +29,18 @@ _BUFFER_BYTES = 1 << 16
 _READING = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
 
 
-class ParquetFile(Query):
+class ParquetFile(ArrowFile):
     """`share` picks among the row groups."""
 
     rows: int
-    size: int
 
     def __init__(
         self, source: Path | BinaryIO, options: TextOptions, name: str, share: Share = WHOLE
     ) -> None:
-        super().__init__(options, name)
         self._parquet = require("pyarrow.parquet", f"Reading the Parquet file {name}")
-        self._file = ArrowFile(source)
+        super().__init__(source, options, name)
         with blaming(name, "Parquet"):
-            handle = self._file.open()
+            handle = self._open_file()
             file = self._parquet.ParquetFile(handle, **_READING)
             self._metadata, self._arrow_schema = file.metadata, file.schema_arrow
             self._names: list[str] = self._arrow_schema.names
@@ -50,6 +48,7 @@ class ParquetFile(Query):
                 self._metadata.row_group(group).num_rows for group in range(file.num_row_groups)
             ]
             self.size = handle.size()
+        self._is_from_pandas = b"pandas" in (self._arrow_schema.metadata or ())
         self._groups = share.of(len(self._lengths))
         self._first_row = sum(self._lengths[: self._groups.start])
         self.rows = sum(self._lengths[group] for group in self._groups)
@@ -63,7 +62,7 @@ class ParquetFile(Query):
         left = sum(self._lengths[group] for group in groups)
         with blaming(self.name, "Parquet"):
             batches = self._parquet.ParquetFile(
-                self._file.open(),
+                self._open_file(),
                 metadata=self._metadata,
                 read_dictionary=coded,
                 buffer_size=_BUFFER_BYTES,
@@ -81,10 +80,6 @@ class ParquetFile(Query):
                 left -= wanted
                 joined = pa.Table.from_batches(pieces).replace_schema_metadata()
                 yield ArrowTables(joined, keep_order=self._is_from_pandas).read()
-
-    @cached_property
-    def _is_from_pandas(self) -> bool:
-        return b"pandas" in (self._arrow_schema.metadata or ())
 
     @cached_property
     def schema(self) -> Frame:
@@ -120,32 +115,29 @@ class ParquetFile(Query):
         written = [wanted for wanted, _ in texts if wanted.kind != "text"]
         examples = self.find_examples(written) if written else {}
         part_rows = max(_LEAST_ROWS, _VALUES_PER_PART // (len(names) + 2))
+
+        def load(
+            lanes: Sequence[_Lane], step: int, first_row: int, start: int, stop: int
+        ) -> _core.Source:
+            tables = [lane.take(start // step) for lane in lanes]
+            decoded = {name: x.series(at) for x in tables for at, name in enumerate(x.names)}
+            series = [decoded[name] for name in stored]
+            table = Frame(stored, series.__getitem__, stop - start)
+            table.placed(self.options, self.name, first_row + start, examples)
+            return table.load(series, inputs, 0, table.rows)
+
         first_row = self._first_row
         for groups, rows in self._runs_of_groups(part_rows):
             parts = max(1, round(rows / part_rows))
             step = -(-rows // parts)
-            lanes = min(len(names), _MOST_LANES if parts > 1 else 1)
-            read = partial(self._batches, groups=groups, rows=step, coded=coded)
-            run = _RowGroups([read(names[lane::lanes]) for lane in range(lanes)], rows, step)
-            load = partial(self._load, run.columns_from, stored, inputs, examples, first_row)
-            yield _core.deferred_source(load, rows, 0, self.size * rows // self.rows, step)
+            count = min(len(names), _MOST_LANES if parts > 1 else 1)
+            lanes = [
+                _Lane(self._batches(names[lane::count], groups, step, coded), (rows - 1) // step)
+                for lane in range(count)
+            ]
+            size = self.size * rows // self.rows
+            yield _core.deferred_source(partial(load, lanes, step, first_row), rows, 0, size, step)
             first_row += rows
-
-    def _load(
-        self,
-        columns_from: Callable[[int], dict[str, Series]],
-        stored: Sequence[str],
-        inputs: Sequence[Input],
-        examples: Examples,
-        first_row: int,
-        start: int,
-        stop: int,
-    ) -> _core.Source:
-        columns = columns_from(start)
-        series = [columns[name] for name in stored]
-        table = Frame(stored, series.__getitem__, stop - start)
-        table.placed(self.options, self.name, first_row + start, examples)
-        return table.load(series, inputs, 0, table.rows)
 
 
 @cache
@@ -155,29 +147,13 @@ def _text_types() -> tuple[Any, ...]:
     return pa.string(), pa.large_string(), pa.string_view()
 
 
-class _RowGroups:
-    """Row groups whose parts are asked for by several threads at once.
+class _Lane:
+    """Some columns' numbered tables, taken in any order. An early thread decodes for the others.
 
     A column can only be decoded from start to end. So the columns are dealt into lanes, and the
     thread of each part follows the thread of the last from lane to lane. However long a row group
     is, its decoding is parallel and only a few parts of it are in memory.
     """
-
-    def __init__(self, lanes: Sequence[Iterator[Frame]], rows: int, step: int) -> None:
-        self._lanes = [_Lane(tables, (rows - 1) // step) for tables in lanes]
-        self._step = step
-
-    def columns_from(self, start: int) -> dict[str, Series]:
-        tables = [lane.take(start // self._step) for lane in self._lanes]
-        return {
-            name: table.series(position)
-            for table in tables
-            for position, name in enumerate(table.names)
-        }
-
-
-class _Lane:
-    """Numbered tables, taken in any order. A thread that comes early decodes for the others."""
 
     def __init__(self, tables: Iterator[Frame], last: int) -> None:
         self._tables = enumerate(tables)

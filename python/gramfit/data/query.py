@@ -21,7 +21,9 @@ from .series_column import SeriesColumn
 
 
 class Query(Data):
-    def __init__(self, options: TextOptions, name: str) -> None:
+    """A lazy frame, a relation or a file with types. Subclasses give its `schema` and `scan` it."""
+
+    def __init__(self, options: TextOptions, name: str = "") -> None:
         self.options = options
         self.name = name
         self._rows_seen: int | None = None
@@ -39,11 +41,7 @@ class Query(Data):
         """Even when no column is wanted, one is read to count the rows."""
         return sorted(set(self.schema.positions([wanted.name for wanted in inputs]))) or [0]
 
-    def columns(self) -> Sequence[Column]:
-        return self._columns
-
-    @cached_property
-    def _columns(self) -> Sequence[Column]:
+    def _find_columns(self) -> Sequence[Column]:
         schema = self.schema
         return [
             SeriesColumn(name, schema.is_index(at), partial(self._blocks, at), self.options)
@@ -80,7 +78,7 @@ class Query(Data):
 
 class PolarsQuery(Query):
     def __init__(self, frame: Any, options: TextOptions) -> None:
-        super().__init__(options, "")
+        super().__init__(options)
         require_polars("A lazy frame")
         self._frame = frame
 
@@ -96,7 +94,7 @@ class PolarsQuery(Query):
 
 class DuckDBQuery(Query):
     def __init__(self, relation: Any, options: TextOptions) -> None:
-        super().__init__(options, "")
+        super().__init__(options)
         require_version(relation, "__arrow_c_stream__", "A relation", "duckdb", "1.1")
         self._relation = relation
 
@@ -118,7 +116,7 @@ def duckdb_result(cursor: Any) -> ArrowTables:
 
 class ArrowDataset(Query):
     def __init__(self, dataset: Any, options: TextOptions) -> None:
-        super().__init__(options, "")
+        super().__init__(options)
         self._dataset = dataset
 
     @cached_property

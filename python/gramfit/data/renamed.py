@@ -10,7 +10,34 @@ from typing import Any
 
 from .. import _core
 from ..plan import Input
-from .base import Column, Data, Shard, Wrapper
+from .base import Column, Data, Shard
+
+
+class Wrapper(Data):
+    """The rows of other data, with some change to the columns."""
+
+    def __init__(self, data: Data) -> None:
+        self.data = data
+        self.rereadable, self.is_lazy = data.rereadable, data.is_lazy
+        self.size, self.rows = data.size, data.rows
+
+    def paths(self) -> Sequence[str]:
+        return self.data.paths()
+
+    def check_unchanged(self) -> None:
+        self.data.check_unchanged()
+
+    def _wrapped_shards(
+        self, inputs: Sequence[Input], wrap: Callable[[Data], Data]
+    ) -> Sequence[Shard] | None:
+        shards = self.data.shards(inputs)
+        return shards and [x._replace(open=partial(_open_wrapped, wrap, x.open)) for x in shards]
+
+
+def _open_wrapped(
+    wrap: Callable[[Data], Data], open_shard: Callable[..., Data], *arguments: Any
+) -> Data:
+    return wrap(open_shard(*arguments))
 
 
 class Renamed(Wrapper):
@@ -35,17 +62,8 @@ class Renamed(Wrapper):
         return self.data.open(self._as_stored(inputs))
 
     def shards(self, inputs: Sequence[Input]) -> Sequence[Shard] | None:
-        shards = self.data.shards(self._as_stored(inputs))
-        return shards and [
-            shard._replace(open=partial(_open_renamed, shard.open, self._old, self._new))
-            for shard in shards
-        ]
+        wrap = partial(Renamed, old=self._old, new=self._new)
+        return self._wrapped_shards(self._as_stored(inputs), wrap)
 
     def stored_type(self, name: str) -> Any:
         return self.data.stored_type(self._old_name.get(name, name))
-
-
-def _open_renamed(
-    open_shard: Callable[..., Data], old: Sequence[str], new: Sequence[str], *arguments: Any
-) -> Data:
-    return Renamed(open_shard(*arguments), old, new)

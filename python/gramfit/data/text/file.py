@@ -36,18 +36,15 @@ class TextFile(Data):
             self._content.look, self._name, self.rereadable, self._options, _LOOK_AHEAD_STRETCHES
         )
 
-    def columns(self) -> Sequence[Column]:
-        return self._columns
-
-    @cached_property
-    def _columns(self) -> Sequence[_TextColumn]:
+    def _find_columns(self) -> Sequence[Column]:
         return [_TextColumn(name, at, self._sniffer) for name, at in self._sniffer.columns()]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         sniffer, content, size = self._sniffer, self._content, self.size or 0
-        names = [column.name for column in self._columns]
+        columns = sniffer.columns()
+        names = [name for name, _ in columns]
         found = positions_of([wanted.name for wanted in inputs], names, self._name)
-        layout = sniffer.format(inputs, [self._columns[index].position for index in found])
+        layout = sniffer.format(inputs, [columns[index][1] for index in found])
         if self.rereadable and (rows := sniffer.rows) is not None:
             yield _core.csv.stream_source(iter([(rows, size)]), layout, BLOCK_BYTES)
         elif (path := content.plain_path) is not None:
@@ -59,12 +56,12 @@ class TextFile(Data):
 class _TextColumn(Column):
     def __init__(self, name: str, position: int, sniffer: _core.csv.Sniffer) -> None:
         self.name, self.is_index = name, is_unnamed_index(name, position)
-        self.position, self._sniffer = position, sniffer
+        self._position, self._sniffer = position, sniffer
 
     def _find(self) -> Finding:
-        return Finding(*self._sniffer.find_kind(self.position))
+        return Finding(*self._sniffer.find_kind(self._position))
 
     def declare_category(self) -> Kind | None:
         kind = super().declare_category()
-        self._sniffer.declare_category(self.position)
-        return "text" if kind == "number" and self._sniffer.has_late_word(self.position) else kind
+        self._sniffer.declare_category(self._position)
+        return "text" if kind == "number" and self._sniffer.has_late_word(self._position) else kind
