@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose
@@ -26,6 +27,37 @@ def test_int96_times_far_from_today(day, number, tmp_path):
     table = pa.table({"t": [datetime.datetime(*day)] * 2})
     pq.write_table(table, tmp_path / "a", use_deprecated_int96_timestamps=True, store_schema=False)
     assert mean_day(tmp_path / "a") == number
+
+
+def open_dataset(path, **options):
+    return ds.dataset(path, format=ds.ParquetFileFormat(**options)).filter(ds.field("y") > 0)
+
+
+@pytest.mark.parametrize("open_file", [open_dataset, pq.ParquetFile])
+def test_int96_times_that_pyarrow_would_wrap_are_refused(open_file, tmp_path):
+    far, near = datetime.datetime(9999, 12, 31), datetime.datetime(1970, 1, 3)
+    for name, day in (("far", far), ("near", near)):
+        table = pa.table({"t": [near, day], "y": [1, 3]})
+        pq.write_table(table, tmp_path / name, use_deprecated_int96_timestamps=True)
+    with pytest.raises(gf.DataError, match=r"'t'.*coerce_int96_timestamp_unit='us'"):
+        mean_day(open_file(tmp_path / "far"))
+    assert mean_day(open_file(tmp_path / "far", coerce_int96_timestamp_unit="us")) == 1_466_449
+    assert gf.lm("y ~ 1", open_file(tmp_path / "far")).coef[0] == 2
+    assert mean_day(open_file(tmp_path / "near")) == 2
+    pq.write_table(pa.table({"t": np.array([1, 1], "M8[ns]"), "y": [1, 3]}), tmp_path / "int64")
+    assert_allclose(mean_day(open_file(tmp_path / "int64")), 1 / 86_400e9)
+
+
+@pytest.mark.parametrize("as_arrow", [False, True])
+def test_categorical_durations_are_the_same_levels_in_any_unit(as_arrow):
+    def table(unit):
+        g = pd.Categorical(np.array([90_000, 500, 90_000], "m8[ms]").astype(f"m8[{unit}]"))
+        frame = pd.DataFrame({"g": g, "y": [4, 1, 6]})
+        return pa.table(frame) if as_arrow else frame
+
+    model = gf.lm("y ~ g", [table("ms"), table("ns")])
+    assert list(model.names) == ["Intercept", "g[T.90 seconds]"]
+    assert_allclose(model.predict(table("us")), [5, 1, 5])
 
 
 @pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_feather])

@@ -52,6 +52,7 @@ class ArrowSeries(Series):
         self.is_utc = self._format.startswith("ts") and self._details != ""
         self._extension = field.metadata("ARROW:extension:name")
         self.holds_dates = self._format[:2] in ("ts", "td") or self._extension == _PERIOD
+        self.holds_durations = self.is_categorical and self._format.startswith("tD")
         dtype = None if self._extension in (_PERIOD, _BYTE_BOOLEAN) else _DTYPES.get(self._format)
         if dtype is not None and dtype.kind in "fiu" and column.is_whole(dtype.itemsize):
             self.array = column.values(0, self.rows, dtype)
@@ -110,6 +111,14 @@ class ArrowSeries(Series):
         """Precision, scale and bits."""
         precision, scale, bits, *_ = map(int, [*self._details.split(","), "128"])
         return precision, scale, bits
+
+    def has_nanoseconds(self) -> bool:
+        """Whether it holds timestamps, of which some are not whole microseconds."""
+        if self._format != "tsn":
+            return False
+        ticks = self._column.values(0, self.rows, np.dtype(np.int64))
+        missing = self._column.missing(0, self.rows)
+        return bool((ticks % 1000).any(where=True if missing is None else ~missing))
 
     def level_orders(self) -> Iterator[list[str]]:
         if (packed := self._field.metadata("_PL_ENUM_VALUES2")) is not None:

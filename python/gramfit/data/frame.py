@@ -16,7 +16,7 @@ from .convert import BadValue, can_borrow, convert, find_examples
 from .options import NO_OPTIONS, TextOptions
 from .series import Series
 from .series_column import SeriesColumn
-from .values import Levels, UnusableType, Values, for_core, has_lost_digits
+from .values import Levels, UnusableType, Values, for_core, has_lost_digits, in_seconds
 
 Examples: TypeAlias = dict[str, list[str]]
 """By column, texts that settle how its numbers or dates are read."""
@@ -140,6 +140,9 @@ class Frame(Data):
             values = series.read(start, stop)
             if can_borrow(series, wanted):
                 return values
+            if series.holds_durations and wanted.spelling != "version1":
+                assert isinstance(values, Levels)
+                values = Levels(values.codes, in_seconds(values.labels))
             if wanted.role == "level" and has_lost_digits(values):
                 values, wanted = series.spell(start, stop), replace(wanted, is_strict=False)
             return convert(values, wanted, self.options, (self.examples or {}).get(wanted.name, []))

@@ -48,7 +48,7 @@ def as_table(data: Any) -> Frame | None:
         return Frame(data.columns, lambda at: _series_of_polars(data.to_series(at)), data.height)
     if is_instance(data, "pyarrow", "Table", "RecordBatch"):
         return ArrowTables(data).read()
-    return None
+    return data if isinstance(data, Frame) else None
 
 
 def table_of_mapping(columns: Mapping[Any, Any], rows: int | None = None) -> Frame:

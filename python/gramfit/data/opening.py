@@ -113,7 +113,7 @@ def with_columns(data: Data, extra: Mapping[str, Any]) -> Data:
 
 
 def _open_query(data: Any, options: TextOptions) -> Data | None:
-    from .query import ArrowDataset, DuckDBQuery, PolarsQuery, duckdb_result
+    from .query import ArrowDataset, DuckDBQuery, PolarsQuery, duckdb_result, parquet_batches
 
     if is_instance(data, "polars", "LazyFrame"):
         return PolarsQuery(data, options)
@@ -122,7 +122,7 @@ def _open_query(data: Any, options: TextOptions) -> Data | None:
     if is_instance(data, "pyarrow.dataset", "Dataset"):
         return ArrowDataset(data, options)
     if is_instance(data, "pyarrow.parquet", "ParquetFile"):
-        return open_data(data.iter_batches(), options)
+        return open_data(parquet_batches(data), options)
     if is_instance(data, "duckdb", "DuckDBPyConnection"):
         return Stream(in_sequence(duckdb_result(data), options))
     if is_instance(data, "pyarrow.dataset", "Scanner"):

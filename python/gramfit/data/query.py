@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 from .. import _core
 from ..errors import DataError
 from ..plan import Input
-from .arrow import ArrowTables
+from .arrow import ArrowSeries, ArrowTables
 from .base import Column, Data
 from .convert import find_examples
 from .frame import Examples, Frame
@@ -126,7 +126,48 @@ class ArrowDataset(Query):
     def scan(self, positions: Sequence[int]) -> Iterable[Frame]:
         names = [self.schema.names[position] for position in positions]
         scanner = self._dataset.scanner(names, batch_readahead=2, fragment_readahead=1)
-        return ArrowTables(scanner.to_reader())
+        return (_checking_times(x, self._is_int96) for x in ArrowTables(scanner.to_reader()))
+
+    def _is_int96(self, name: str) -> bool:
+        return name in self._int96_names
+
+    @cached_property
+    def _int96_names(self) -> set[str]:
+        # Unlike `get_fragments`, a scan of no columns works on a filtered dataset too.
+        fragments = (batch.fragment for batch in self._dataset.scanner([]).scan_batches())
+        files = {x.path: x.metadata for x in fragments if hasattr(x, "row_groups")}
+        return {name for metadata in files.values() for name in _int96_names(metadata)}
+
+
+def parquet_batches(file: Any) -> Iterator[Frame]:
+    """The rows of a `pyarrow.parquet.ParquetFile` that the user has opened."""
+    is_int96 = _int96_names(file.metadata).__contains__
+    return (_checking_times(_in_memory(batch), is_int96) for batch in file.iter_batches())
+
+
+def _int96_names(metadata: Any) -> set[str]:
+    return {column.path for column in metadata.schema if column.physical_type == "INT96"}
+
+
+def _checking_times(table: Frame, is_int96: Callable[[str], bool]) -> Frame:
+    """The table, whose columns are refused on first use if pyarrow may have misread them.
+
+    In nanoseconds, an INT96 time outside the years 1677 to 2262 wraps round by a multiple of 2⁶⁴.
+    That leaves a fraction of a microsecond, which such times otherwise hardly ever have.
+    """
+
+    def make_series(position: int) -> Series:
+        series, name = table.series(position), table.names[position]
+        if isinstance(series, ArrowSeries) and series.has_nanoseconds() and is_int96(name):
+            raise DataError(
+                f"Column {name!r} holds INT96 times, which pyarrow misreads outside the years 1677 "
+                "to 2262. Open the file with coerce_int96_timestamp_unit='us', or give its path."
+            )
+        return series
+
+    checked = Frame(table.names, make_series, table.rows)
+    checked.index_names = table.index_names
+    return checked
 
 
 def _in_memory(frame: object) -> Frame:

@@ -19,7 +19,6 @@ from .values import (
     array_of,
     from_objects,
     has_lost_digits,
-    kind_of,
     relabel,
     spell,
 )
@@ -38,6 +37,9 @@ class Series(ABC):
 
     holds_dates = False
     """Whether its categories are dates or times, which it reads as ISO text."""
+
+    holds_durations = False
+    """Whether its categories are durations, which it reads as text such as "500 milliseconds"."""
 
     is_utc = False
     """Whether it holds times with a zone, which are read as UTC."""
@@ -128,7 +130,9 @@ class CodedSeries(Series):
 
     def __init__(self, codes: NDArray[Any], categories: Series) -> None:
         self.rows = len(codes)
-        self.holds_dates = kind_of(categories.read(0, min(categories.rows, 1))) == "date"
+        if not isinstance(first := categories.read(0, min(categories.rows, 1)), Levels):
+            kind = array_of(first).dtype.kind
+            self.holds_dates, self.holds_durations = kind == "M", kind == "m"
         self._codes = codes
         self._categories = categories
         spelt = categories.spell(0, categories.rows)

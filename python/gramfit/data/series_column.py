@@ -11,7 +11,7 @@ from ..plan.labels import composed
 from .base import Column, Finding
 from .options import NO_OPTIONS, TextOptions
 from .series import SAMPLE_ROWS, Series, stretches
-from .values import Levels, UnusableType, kind_of
+from .values import Levels, UnusableType, in_seconds, kind_of
 
 _TRUTHS = ("true", "false", "t", "f")
 
@@ -50,7 +50,7 @@ class SeriesColumn(Column):
         """Categories are text, unless they are booleans, or dates in a declared order."""
         order: list[str] = []
         for series in self._blocks():
-            if (order := next(series.level_orders(), [])) or series.rows:
+            if (order := next(_level_orders(series), [])) or series.rows:
                 break
         kind: Kind = "date" if holds_dates and order else "text"
         texts = order or series.spell(0, min(series.rows, SAMPLE_ROWS)).labels
@@ -60,8 +60,13 @@ class SeriesColumn(Column):
 
     def level_orders(self) -> Iterator[tuple[str, ...]]:
         for series in takewhile(lambda each: each.is_categorical, self._blocks()):
-            for order in series.level_orders():
+            for order in _level_orders(series):
                 yield _labels(order, self.kind or "text")
+
+
+def _level_orders(series: Series) -> Iterator[list[str]]:
+    orders = series.level_orders()
+    return map(in_seconds, orders) if series.holds_durations else orders
 
 
 def _labels(categories: list[str], kind: Kind) -> tuple[str, ...]:

@@ -39,6 +39,7 @@ KIND_OF_DTYPE: dict[str, Kind] = {
     "b": "boolean",
     "M": "date",
 }
+_POWER_OF_UNIT = {"seconds": 0, "milliseconds": -3, "microseconds": -6, "nanoseconds": -9}
 
 
 def array_of(values: NDArray[Any] | Masked) -> NDArray[Any]:
@@ -108,6 +109,16 @@ def spell(values: Values, *, utc: bool = False) -> Levels:
     else:
         labels = list(map(str, distinct.tolist() if array.dtype.kind in "iu" else distinct))
     return Levels(codes, labels)
+
+
+def in_seconds(durations: list[str]) -> list[str]:
+    """Durations as `spell` gives them, in one unit, so that equal ones are one level."""
+    from decimal import Decimal
+
+    return [
+        f"{Decimal(count).scaleb(_POWER_OF_UNIT[unit]).normalize():f} seconds"
+        for count, unit in map(str.split, durations)
+    ]
 
 
 def from_objects(objects: list[Any]) -> Values:

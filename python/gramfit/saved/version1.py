@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from fractions import Fraction
 from itertools import combinations_with_replacement
 from typing import Any
@@ -18,6 +19,7 @@ from .values import decode, encode, require
 from .version1_fit import migrate_covariance, migrate_fit
 
 _MICROSECONDS = 86_400_000_000  # in a day
+_FINE_DURATION = r"-?\d+ (milli|micro|nano)seconds"
 _ARRAYS = {"strata": NDArray[np.int64], "cells": NDArray[np.int32], "values": NDArray[np.float64]}
 
 
@@ -74,7 +76,8 @@ def _spelling(column: dict[str, Any], labels: list[str]) -> str:
     """The spelling under which later rows find the old labels, which are never changed."""
     if column["role"] != "level" or column["kind"] == "boolean":
         return "NFC"
-    if column["kind"] == "text":
+    # Categorical durations were labelled in the unit that they were stored in.
+    if column["kind"] == "text" and not any(re.fullmatch(_FINE_DURATION, x) for x in labels):
         for form in ("NFC", "NFD"):
             if all(is_normalized(form, label) for label in labels):
                 return form
