@@ -10,7 +10,7 @@ from .api.fitting import fit, lm
 from .api.groups import Groups
 from .api.loading import load
 from .api.model import Model
-from .data.writing import locked
+from .data.files.writing import locked
 from .errors import DataError, FormulaError
 from .inference.comparison import compare
 from .table import Table

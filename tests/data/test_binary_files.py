@@ -16,7 +16,7 @@ from tables import FORMULA, assert_fits, design, least_squares, sales
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    monkeypatch.setattr("gramfit.data.parquet._VALUES_PER_PART", 8 * 4096)
+    monkeypatch.setattr("gramfit.data.binary.parquet._VALUES_PER_PART", 8 * 4096)
 
 
 @pytest.mark.usefixtures("small_parts")

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import gramfit as gf
-from gramfit.data.writing import atomic_write
+from gramfit.data.files.writing import atomic_write
 from tables import FORMULA, sales
 
 

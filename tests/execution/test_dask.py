@@ -72,7 +72,7 @@ def test_hive_partitions(client, frame, tmp_path, no_local_pass):
 
 
 def test_a_large_file_is_shared_out(client, frame, tmp_path, monkeypatch):
-    monkeypatch.setattr("gramfit.data.file._BYTES_PER_SHARD", 7000)
+    monkeypatch.setattr("gramfit.data.files.file._BYTES_PER_SHARD", 7000)
     frame.to_parquet(tmp_path / "a.parquet", row_group_size=400)
     assert_fits(gf.lm(FORMULA, tmp_path / "a.parquet", client=client), frame)
     np.save(tmp_path / "a.npy", frame[["y", "x"]].to_numpy())

@@ -15,10 +15,10 @@ from ..arguments import preparation
 from ..arguments.columns import ROLES, role_arrays
 from ..arguments.new_rows import open_more
 from ..covariance import require_classical
-from ..data.fingerprints import Files
-from ..data.recording import recorded
-from ..data.repeats import History, restamped
-from ..data.writing import Snapshot, locked
+from ..data.files.writing import Snapshot, locked
+from ..data.repeats.fingerprints import Files
+from ..data.repeats.history import History, restamped
+from ..data.repeats.recording import recorded
 from ..errors import DataError, FormulaError
 from ..estimators.registry import estimator_for
 from ..estimators.sample import Sample

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, TypeVar, overload
 
-from ..data.writing import Snapshot
+from ..data.files.writing import Snapshot
 from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..estimators.groups import GroupEstimates

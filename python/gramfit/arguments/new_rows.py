@@ -10,7 +10,7 @@ import numpy as np
 from ..data import Renamed, is_table, open_arrays
 from ..data.arrays import plain_arrays, width_of
 from ..data.base import Data
-from ..data.in_memory import is_instance
+from ..data.frames.libraries import is_instance
 from ..data.options import TextOptions
 from ..errors import DataError
 from ..formula.specification import Specification

@@ -12,7 +12,7 @@ from ..basis.base import Basis
 from ..data import is_table, open_arrays, open_data, with_columns
 from ..data.arrays import plain_arrays, width_of
 from ..data.base import Column, Data
-from ..data.in_memory import is_instance
+from ..data.frames.libraries import is_instance
 from ..data.sparse import is_sparse, refuse_too_wide
 from ..errors import DataError, FormulaError
 from ..formula import PlanBuilder, PlanOptions, array_plan, formula_plan

@@ -11,9 +11,9 @@ from ..api.accumulator import Accumulator
 from ..api.groups import Groups
 from ..api.loading import load
 from ..api.model import Model
-from ..data.overwriting import is_saved_model
-from ..data.paths import expand
-from ..data.writing import atomic_write, descriptor_of, refuse_to_overwrite
+from ..data.files.overwriting import is_saved_model, refuse_to_overwrite
+from ..data.files.paths import expand
+from ..data.files.writing import atomic_write, descriptor_of
 from ..errors import DataError
 from ..extras import require
 

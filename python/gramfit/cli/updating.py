@@ -10,7 +10,7 @@ from ..api.accumulator import Accumulator
 from ..api.groups import Groups
 from ..api.loading import load
 from ..api.model import Model
-from ..data.writing import Snapshot, locked
+from ..data.files.writing import Snapshot, locked
 from ..errors import DataError
 from ..formatting import plural
 from ..options import READING, SOLVING, SUMMING

@@ -1,4 +1,4 @@
-"""A matrix whose columns are x0, x1, ..., and named columns beside it."""
+"""NumPy arrays as data: a matrix whose columns are x0, x1, ..., and named columns beside it."""
 
 from __future__ import annotations
 
@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._core.types import Floats, Levels
 from ..errors import DataError
 from ..names import numbered
 from ..plan import Input
 from ..plan.plan import number_names
 from .base import Column, Data
-from .frame import Frame
-from .in_memory import as_array, table_of_mapping
-from .series import ArraySeries, Series
+from .frames.frame import Frame
+from .frames.libraries import as_array, table_of_mapping
+from .frames.series import ArraySeries, Series
 
 
 def width_of(X: Any) -> int:
@@ -119,3 +120,21 @@ def column_slices(
         matrix[:, positions[start] : positions[start] + stop - start]
         for start, stop in pairwise([*starts, len(positions)])
     ]
+
+
+class Delivered(Data):
+    """Each column is already in the form that its input asks for. Errors start with `name`."""
+
+    rows: int
+
+    def __init__(self, columns: Mapping[Input, Floats | Levels], rows: int, name: str = "") -> None:
+        self._values = columns
+        self._name = name
+        self.rows = rows
+
+    def columns(self) -> Sequence[Column]:
+        return [Column(each.name, each.kind) for each in self._values]
+
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        arrays = [self._values[each] for each in inputs]
+        yield _core.array_source(arrays or [np.empty((self.rows, 0))], (), self._name)

@@ -13,7 +13,7 @@ from ..names import find_name
 from ..plan import Input, Kind
 from ..plan.labels import merged_order
 from .base import Column, Data, Finding, Shard
-from .frame import Frame
+from .frames.frame import Frame
 from .options import TextOptions
 
 _PIECES_ASKED = 200

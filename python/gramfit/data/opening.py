@@ -11,15 +11,15 @@ import numpy as np
 
 from ..errors import DataError
 from .arrays import Arrays
-from .arrow import ArrowTables
 from .base import Data
 from .chain import Chain, Stream, in_sequence
-from .extra_columns import WithExtraColumns, widened
-from .frame import Frame
-from .in_memory import as_table, is_instance, table_of_mapping
+from .frames.arrow import ArrowTables
+from .frames.frame import Frame
+from .frames.libraries import as_table, is_instance, table_of_mapping
 from .options import NO_OPTIONS, TextOptions
-from .recording import unrecorded
+from .repeats.recording import unrecorded
 from .sparse import SparseRows, is_sparse
+from .wrappers import WithExtraColumns, widened
 
 
 def is_table(data: object) -> bool:
@@ -85,7 +85,7 @@ def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
     if (query := _open_query(data, options)) is not None:
         return query
     if hasattr(data, "read") and not is_instance(data, "pandas.io.parsers", "TextFileReader"):
-        from .file import open_file_object
+        from .files.file import open_file_object
 
         return open_file_object(data, options)
     is_iterable = isinstance(data, Iterable) and not isinstance(data, list | tuple | bytes)
@@ -134,7 +134,7 @@ def _open_query(data: Any, options: TextOptions) -> Data | None:
 
 
 def _open_each(items: Iterable[Any], options: TextOptions) -> Iterator[Data]:
-    from .paths import refuse_versioned
+    from .files.paths import refuse_versioned
 
     for number, item in enumerate(unrecorded(items)):
         piece = _open_piece(item, number, options)
@@ -152,8 +152,8 @@ def _open_piece(item: Any, number: int, options: TextOptions) -> Data:
 
 
 def _open_list(items: Iterable[Any], options: TextOptions) -> Data:
-    from .file import File, open_file_object, open_path
-    from .paths import expand, refuse_versioned, root_of
+    from .files.file import File, open_file_object, open_path
+    from .files.paths import expand, refuse_versioned, root_of
 
     pieces: list[Data] = []
     patterns: list[str] = []
@@ -176,7 +176,7 @@ def _open_list(items: Iterable[Any], options: TextOptions) -> Data:
     if len(patterns) > 1:  # A shell may have expanded a glob.
         refuse_versioned(file.path for file in seen.values())
     if any("=" in file.path for file in seen.values()):
-        from .hive import with_partitions
+        from .files.hive import with_partitions
 
         pieces = with_partitions(pieces, root_of(patterns))
     return pieces[0] if len(pieces) == 1 else Chain(pieces)

@@ -17,13 +17,13 @@ from ..errors import DataError
 from ..plan import Input
 from .arrays import Arrays, width_of
 from .base import Shard
-from .extra_columns import widened
-from .frame import Frame
-from .in_memory import as_series, as_table, is_instance, unequal_lengths
+from .frames.frame import Frame
+from .frames.libraries import as_series, as_table, is_instance, unequal_lengths
+from .frames.series import SAMPLE_ROWS, Series
 from .options import NO_OPTIONS, TextOptions
 from .query import Query
-from .series import SAMPLE_ROWS, Series
 from .shuffles import UNPAIRABLE, shuffles_of
+from .wrappers import widened
 
 _PARTITIONS_FETCHED_TOGETHER = 4
 

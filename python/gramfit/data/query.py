@@ -10,14 +10,13 @@ from typing import Any
 from .. import _core
 from ..errors import DataError
 from ..plan import Input
-from .arrow import ArrowSeries, ArrowTables
 from .base import Column, Data
-from .convert import find_examples
-from .frame import Examples, Frame
-from .in_memory import as_table, require_polars, require_version
+from .frames.arrow import ArrowSeries, ArrowTables
+from .frames.convert import find_examples
+from .frames.frame import Examples, Frame
+from .frames.libraries import as_table, require_polars, require_version
+from .frames.series import Series, SeriesColumn
 from .options import TextOptions
-from .series import Series
-from .series_column import SeriesColumn
 
 
 class Query(Data):

@@ -11,8 +11,8 @@ from ..names import numbered, positions_of
 from ..plan import Input
 from .arrays import Arrays, width_of
 from .base import Column, Data
-from .extra_columns import WithExtraColumns
-from .in_memory import is_instance, table_of_mapping
+from .frames.libraries import is_instance, table_of_mapping
+from .wrappers import WithExtraColumns
 
 
 def is_sparse(X: object) -> bool:

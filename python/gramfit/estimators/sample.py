@@ -9,8 +9,8 @@ from typing import Any
 from .. import _core, execution
 from .._core.types import SumsArrays
 from ..data.base import Data
-from ..data.fingerprints import Files
-from ..data.recording import recorded
+from ..data.repeats.fingerprints import Files
+from ..data.repeats.recording import recorded
 from ..errors import DataError
 from ..formula.accumulation import accumulate_checked
 from ..formula.specification import Specification, require_same

@@ -14,8 +14,8 @@ import numpy as np
 
 from .. import _core
 from ..data.base import Data
-from ..data.overwriting import protect_inputs
-from ..data.writing import atomic_write, refuse_to_overwrite
+from ..data.files.overwriting import protect_inputs, refuse_to_overwrite
+from ..data.files.writing import atomic_write
 from ..errors import DataError
 from ..execution import Batch, Levels
 from ..extras import require

@@ -8,8 +8,8 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ..data.overwriting import protect_data
-from ..data.writing import atomic_write
+from ..data.files.overwriting import protect_data
+from ..data.files.writing import atomic_write
 from ..errors import DataError
 from .document import Saveable, build, describe
 from .records import Document

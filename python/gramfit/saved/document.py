@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .. import _core
 from ..covariance import CLASSICAL, COVARIANCES
-from ..data import fingerprints
+from ..data.repeats import fingerprints
 from ..errors import DataError
 from ..estimators.estimate import Coefficients, Estimate, restore
 from ..estimators.groups import GroupEstimates

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...errors import DataError
-from ..paths import is_data_name
+from ..files.paths import is_data_name
 
 SIGNATURE_BYTES = 10
 _SIGNATURES = re.compile(

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...data.delivered import Delivered
+from ...data.arrays import Delivered
 from ...errors import DataError
 from ...execution import Levels, Run
 from ...extras import require

@@ -7,15 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
-from .. import _core
-from ..errors import DataError, error_in
-from ..names import is_unnamed_index, positions_of
-from ..plan import Input
-from .base import CodesAreText, Column, Data
+from ... import _core
+from ...errors import DataError, error_in
+from ...names import is_unnamed_index, positions_of
+from ...plan import Input
+from ..base import CodesAreText, Column, Data
+from ..options import NO_OPTIONS, TextOptions
 from .convert import BadValue, can_borrow, convert, find_examples
-from .options import NO_OPTIONS, TextOptions
-from .series import Series
-from .series_column import SeriesColumn
+from .series import Series, SeriesColumn
 from .values import Levels, UnusableType, Values, for_core, has_lost_digits, in_seconds
 
 Examples: TypeAlias = dict[str, list[str]]

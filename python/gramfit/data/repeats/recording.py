@@ -13,9 +13,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
-from .. import _core
-from .._core import sketch
-from ..plan import Input, Plan
+from ... import _core
+from ..._core import sketch
+from ...plan import Input, Plan
 from .fingerprints import HEAD_ROWS, Evidence, FileRecord, Files
 
 current_recorder: ContextVar[Recorder | None] = ContextVar("current_recorder", default=None)

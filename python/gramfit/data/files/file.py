@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .. import _core
-from ..errors import DataError
-from ..names import find_name
-from ..plan import Input
-from .base import WHOLE, Column, Data, Shard, Share
-from .chain import Stream, in_sequence
-from .options import TextOptions
-from .recording import current_recorder
+from ... import _core
+from ...errors import DataError
+from ...names import find_name
+from ...plan import Input
+from ..base import WHOLE, Column, Data, Shard, Share
+from ..chain import Stream, in_sequence
+from ..options import TextOptions
+from ..repeats.recording import current_recorder
 from .writing import version_of
 
 _PARQUET, _NPY, _IPC_FILE, _IPC_STREAM = b"PAR1", b"\x93NUMPY", b"ARROW1\0\0", b"\xff" * 4
@@ -129,7 +129,7 @@ def _open_pipe(file: Any, options: TextOptions, name: str) -> Data:
         head += more
     pipe = io.BufferedReader(_Rejoined(head, file))
     if head.startswith(_IPC_STREAM):
-        from .ipc import read_pipe
+        from ..binary.ipc import read_pipe
 
         return Stream(in_sequence(read_pipe(pipe, name), options, name))
     if not _is_parquet(head) and not head.startswith((_NPY, _IPC_FILE)):
@@ -174,17 +174,17 @@ def _choose_reader(
 ) -> Data:
     """A file's first bytes tell its format, whatever its name is."""
     if _is_parquet(head):
-        from .parquet import ParquetFile
+        from ..binary.parquet import ParquetFile
 
         return ParquetFile(source, options, name, share)
     if head.startswith(_NPY):
-        from .npy import NpyFile
+        from ..binary.npy import NpyFile
 
         return NpyFile(source, options, name, share)
     if head.startswith((_IPC_FILE, _IPC_STREAM)):
-        from .ipc import IpcFile
+        from ..binary.ipc import IpcFile
 
         return IpcFile(source, options, name, has_footer=head == _IPC_FILE)
-    from .text.file import TextFile
+    from ..text.file import TextFile
 
     return TextFile(source, options, name)

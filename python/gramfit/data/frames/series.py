@@ -1,15 +1,21 @@
-"""One column in memory, read a stretch at a time."""
+"""One column in memory, read a stretch at a time, and the kind that its values show."""
 
 from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import _core
+from ...plan import Kind
+from ...plan.labels import composed
+from ..base import Column, Finding
+from ..options import NO_OPTIONS, TextOptions
 from .values import (
     KIND_OF_DTYPE,
     Levels,
@@ -19,11 +25,14 @@ from .values import (
     array_of,
     from_objects,
     has_lost_digits,
+    in_seconds,
+    kind_of,
     relabel,
     spell,
 )
 
 SAMPLE_ROWS = 1 << 14
+_TRUTHS = ("true", "false", "t", "f")
 
 
 class Series(ABC):
@@ -157,3 +166,63 @@ class ConstantSeries(Series):
 
     def read(self, start: int, stop: int) -> Levels:
         return Levels(np.full(stop - start, len(self._labels) - 1, np.int32), self._labels)
+
+
+class SeriesColumn(Column):
+    """`blocks` gives its series in order. They are read only if the type leaves the kind open."""
+
+    def __init__(
+        self,
+        name: str,
+        is_index: bool,
+        blocks: Callable[[], Iterable[Series]],
+        options: TextOptions,
+    ) -> None:
+        self.name, self.is_index = name, is_index
+        self._blocks, self._options = blocks, options
+
+    def _find(self) -> Finding:
+        blocks = iter(self._blocks())
+        try:
+            for series in blocks:
+                if series.is_categorical:
+                    return self._find_categorical(series.holds_dates)
+                parts = stretches(series)
+                if not isinstance(first := next(parts), Levels):
+                    return Finding(kind_of(first), kind_of(first))
+                if first.labels or series.rows > len(first.codes):
+                    rest = chain([first], parts, chain.from_iterable(map(stretches, blocks)))
+                    texts = (values for values in rest if isinstance(values, Levels))
+                    return Finding(*_core.csv.kind_in_frame(texts, self._options.native))
+        except UnusableType:
+            return Finding(None, None)
+        return Finding("number", "number", is_doubtful=True)
+
+    def _find_categorical(self, holds_dates: bool) -> Finding:
+        """Categories are text, unless they are booleans, or dates in a declared order."""
+        order: list[str] = []
+        for series in self._blocks():
+            if (order := next(_level_orders(series), [])) or series.rows:
+                break
+        kind: Kind = "date" if holds_dates and order else "text"
+        texts = order or series.spell(0, min(series.rows, SAMPLE_ROWS)).labels
+        if texts and all(text.lower() in _TRUTHS for text in texts):
+            kind = _core.csv.kind_of_distinct(texts)[0]
+        return Finding(kind, kind, declared_levels=_labels(order, kind))
+
+    def level_orders(self) -> Iterator[tuple[str, ...]]:
+        for series in takewhile(lambda each: each.is_categorical, self._blocks()):
+            for order in _level_orders(series):
+                yield _labels(order, self.kind or "text")
+
+
+def _level_orders(series: Series) -> Iterator[list[str]]:
+    orders = series.level_orders()
+    return map(in_seconds, orders) if series.holds_durations else orders
+
+
+def _labels(categories: list[str], kind: Kind) -> tuple[str, ...]:
+    if kind == "text":
+        return tuple(dict.fromkeys(map(composed, categories)))
+    labels = _core.csv.label(categories, kind, NO_OPTIONS.native, ())[0]
+    return tuple(dict.fromkeys(filter(None, labels)))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
 
-from ..errors import DataError
+from ...errors import DataError
 
 # What lies beside data: notes, checksums, backups, unfinished downloads, pictures. Only a whole
 # name marks a note, since license_counts.txt and readme.csv may well be data.

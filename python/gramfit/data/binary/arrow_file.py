@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..errors import DataError
-from .options import TextOptions
-from .query import Query
+from ...errors import DataError
+from ..options import TextOptions
+from ..query import Query
 
 
 class ArrowFile(Query):

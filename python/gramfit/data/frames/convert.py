@@ -8,10 +8,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from .. import _core
-from ..plan import Input
-from .base import CodesAreText
-from .options import TextOptions
+from ... import _core
+from ...plan import Input
+from ..base import CodesAreText
+from ..options import TextOptions
 from .series import Series, stretches
 from .values import Levels, UnusableType, Values, array_of, kind_of, relabel, spell, with_gaps
 

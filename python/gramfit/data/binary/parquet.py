@@ -8,17 +8,17 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .. import _core
-from ..errors import DataError
-from ..extras import require
-from ..names import positions_of
-from ..plan import Input
-from .arrow import ArrowTables
-from .base import WHOLE, Share
-from .binary import ArrowFile, blaming
-from .frame import Frame
-from .options import TextOptions
-from .series import SAMPLE_ROWS
+from ... import _core
+from ...errors import DataError
+from ...extras import require
+from ...names import positions_of
+from ...plan import Input
+from ..base import WHOLE, Share
+from ..frames.arrow import ArrowTables
+from ..frames.frame import Frame
+from ..frames.series import SAMPLE_ROWS
+from ..options import TextOptions
+from .arrow_file import ArrowFile, blaming
 
 _LEAST_ROWS = 1 << 12
 _VALUES_PER_PART = 1 << 21

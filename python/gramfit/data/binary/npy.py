@@ -15,16 +15,16 @@ import numpy as np
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
-from .. import _core
-from ..errors import DataError
-from ..names import numbered
-from ..plan import Input
-from .arrays import column_slices
-from .base import WHOLE, Share
-from .frame import Frame
-from .options import TextOptions
-from .query import Query
-from .series import SAMPLE_ROWS, ArraySeries
+from ... import _core
+from ...errors import DataError
+from ...names import numbered
+from ...plan import Input
+from ..arrays import column_slices
+from ..base import WHOLE, Share
+from ..frames.frame import Frame
+from ..frames.series import SAMPLE_ROWS, ArraySeries
+from ..options import TextOptions
+from ..query import Query
 
 _MOST_BYTES = 1 << 24
 _MOST_COLUMNS = 1 << 20

@@ -24,8 +24,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from .._core import sketch
-from .paths import FORMATS
+from ..._core import sketch
+from ..files.paths import FORMATS
 
 HEAD_ROWS = 256
 SAMPLED_BYTES = 1 << 14

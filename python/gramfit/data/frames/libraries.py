@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import DataError
+from ...errors import DataError
+from ..shuffles import in_fixed_order
 from .arrow import ArrowSeries, ArrowTables
 from .frame import Frame
 from .series import ArraySeries, CodedSeries, Series
-from .shuffles import in_fixed_order
 from .values import Masked, Values, from_objects
 
 

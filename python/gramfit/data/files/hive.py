@@ -10,16 +10,15 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import unquote
 
-from .. import _core
-from ..names import find_name
-from ..plan import Input
-from .base import Column, Data, Shard
-from .extra_columns import WithExtraColumns
+from ... import _core
+from ...names import find_name
+from ...plan import Input
+from ..base import Column, Data, Shard
+from ..frames.frame import Frame
+from ..frames.series import ConstantSeries
+from ..options import NO_OPTIONS
+from ..wrappers import WithExtraColumns, Wrapper
 from .file import File
-from .frame import Frame
-from .options import NO_OPTIONS
-from .renamed import Wrapper
-from .series import ConstantSeries
 
 _MISSING = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # DuckDB writes NULL
 

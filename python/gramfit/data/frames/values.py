@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
-from ..plan import Kind
+from ... import _core
+from ...plan import Kind
 
 
 class Levels(NamedTuple):

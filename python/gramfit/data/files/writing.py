@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import BinaryIO, NamedTuple, Self
 
-from ..errors import DataError
+from ...errors import DataError
 
 _MOST_LINKS = 40
 
@@ -94,18 +94,6 @@ def descriptor_of(path: str | os.PathLike[str]) -> int | None:
             break
         path = os.path.join(folder, os.readlink(path))
     return None
-
-
-def refuse_to_overwrite(
-    output: str | os.PathLike[str] | int, inputs: Sequence[str | os.PathLike[str]]
-) -> None:
-    """Raises DataError if `output`, a path or a descriptor, is one of `inputs` under any name."""
-    if not isinstance(output, int):
-        output = os.path.expanduser(output)
-    if os.path.isfile(output):
-        for path in map(os.path.expanduser, inputs):
-            if os.path.exists(path) and os.path.samefile(path, output):
-                raise DataError(f"{path} is an input, and would be lost. Write to another file.")
 
 
 class Snapshot(NamedTuple):

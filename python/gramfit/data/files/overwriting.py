@@ -8,16 +8,28 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
-from ..errors import DataError
-from .base import Data
-from .chain import Chain
+from ...errors import DataError
+from ..base import Data
+from ..chain import Chain
+from ..options import NO_OPTIONS
+from ..wrappers import Wrapper
 from .file import File
-from .options import NO_OPTIONS
 from .paths import FORMAT_SUFFIXES
-from .renamed import Wrapper
-from .writing import descriptor_of, refuse_to_overwrite
+from .writing import descriptor_of
 
 _LONGEST_LINE = 1 << 12
+
+
+def refuse_to_overwrite(
+    output: str | os.PathLike[str] | int, inputs: Sequence[str | os.PathLike[str]]
+) -> None:
+    """Raises DataError if `output`, a path or a descriptor, is one of `inputs` under any name."""
+    if not isinstance(output, int):
+        output = os.path.expanduser(output)
+    if os.path.isfile(output):
+        for path in map(os.path.expanduser, inputs):
+            if os.path.exists(path) and os.path.samefile(path, output):
+                raise DataError(f"{path} is an input, and would be lost. Write to another file.")
 
 
 def protect_inputs(target: str | os.PathLike[str] | BinaryIO, data: Data, result: str) -> None:

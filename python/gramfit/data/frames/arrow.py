@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
+from ... import _core
 from .frame import VALUES_PER_PART, Frame
 from .series import Series
 from .values import Levels, Masked, UnusableType, Values, array_of, spell

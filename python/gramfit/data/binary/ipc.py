@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..extras import require
-from .arrow import ArrowTables
-from .binary import ArrowFile, blaming
-from .frame import Frame
-from .options import TextOptions
+from ...extras import require
+from ..frames.arrow import ArrowTables
+from ..frames.frame import Frame
+from ..options import TextOptions
+from .arrow_file import ArrowFile, blaming
 
 _FORMAT = "Arrow IPC"
 

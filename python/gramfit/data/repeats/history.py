@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from ..errors import DataError
-from ..plan import Plan
+from ...errors import DataError
+from ...plan import Plan
 from .fingerprints import SAMPLED_BYTES, Evidence, FileRecord, Files
 from .recording import Recorder
 

@@ -1,0 +1,1 @@
+"""Parquet, Arrow IPC and .npy files, read a part at a time."""

@@ -1,0 +1,1 @@
+"""Columns in memory: a `Frame` of `Series`, whichever library they come from."""
