@@ -1,6 +1,7 @@
 """Types that a format stores as something else are read as what they stand for."""
 
 import datetime
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -13,6 +14,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gramfit as gf
+from gramfit.data import open_data
+from gramfit.plan import Input
+from text_files import read_inputs
 
 Y = [1.0, 3.0, 2.0, 5.0, 4.0]
 GROWN = ["Intercept", "g[T.mid]", "g[T.high]", "g[T.extreme]"]
@@ -70,6 +74,18 @@ def test_a_period_is_its_first_day(freq, start, write, tmp_path):
     write(frame, tmp_path / "a")
     for data in (frame, tmp_path / "a", pa.table(frame)):
         assert mean_day(data) == np.datetime64(start).astype(int)
+
+
+@pytest.mark.parametrize(
+    "stored", [pa.decimal128(18, 4), pa.decimal128(12, -2), pa.decimal256(70, 30)], ids=str
+)
+def test_decimals_as_numbers_and_with_all_their_digits(stored):
+    integers = [0, 7, -7, -(2**32), 10**stored.precision - 1, 1 - 10**stored.precision]
+    values = [Decimal(f"{each}e{-stored.scale}") for each in integers]
+    data = open_data(pa.table({"x": pa.array([*values, None], stored)}))
+    numbers, texts = read_inputs(data, [Input("x"), Input("x", "text", "verbatim")])
+    assert numbers == [*map(float, values), None]
+    assert texts == [*(f"{value:f}" for value in values), None]
 
 
 def test_booleans_stored_as_bytes():
