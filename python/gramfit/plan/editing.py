@@ -103,4 +103,6 @@ def with_strict_levels(plan: Plan) -> Plan:
         else each
         for slot, each in enumerate(plan.inputs)
     ]
-    return plan if tuple(inputs) == plan.inputs else replace(plan, inputs=tuple(inputs))
+    # Equality of inputs ignores `is_strict`.
+    is_same = all(new is old for new, old in zip(inputs, plan.inputs, strict=True))
+    return plan if is_same else replace(plan, inputs=tuple(inputs))
