@@ -99,6 +99,7 @@ FlatSums flatten(const Sums& sums) {
 void restore(Sums& sums, const FlatSums& flat) {
   check_counts(sums);
   const Plan& plan = sums.plan();
+  plan.refuse_more_columns(limits::dense_columns);
   Cursor strata(flat.strata);
   Cursor cells(flat.cells);
   Cursor values(flat.values);

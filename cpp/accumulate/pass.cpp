@@ -132,6 +132,7 @@ const std::string& group_label(const Plan& plan, const Labels& labels, std::int3
 
 Sums accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,
                 const PassOptions& options) {
+  plan->refuse_more_columns(limits::dense_columns);
   Sums sums(plan);
   sums.threads = schedule.threads;
   Workspace workspace(*plan);

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "algebra/product.hpp"
 #include "algebra/rows.hpp"
 
 namespace gramfit {
@@ -125,10 +126,11 @@ Reflections bidiagonalize(const Matrix& given, Matrix& sides, Bidiagonal& result
   return {std::move(matrix), std::move(scales)};
 }
 
-std::vector<Index> triangularize_with_pivots(Matrix& matrix, Matrix& sides,
+std::vector<Index> triangularize_with_pivots(Matrix& matrix, Matrix& sides, double tolerance,
                                              const Schedule& schedule) {
   std::vector<Index> places(matrix.columns);
   std::iota(places.begin(), places.end(), 0);
+  const std::vector<double> whole = column_squares(matrix);
   std::vector<double> squares(matrix.columns);
   std::vector<double> vector(matrix.rows);
   for (Index k = 0; k < matrix.rows; ++k) {
@@ -138,7 +140,17 @@ std::vector<Index> triangularize_with_pivots(Matrix& matrix, Matrix& sides,
       const double* row = matrix[i];
       for (Index j = k; j < matrix.columns; ++j) squares[j] += row[j] * row[j];
     }
-    const Index pivot = std::max_element(squares.begin() + k, squares.end()) - squares.begin();
+    for (Index j = k; j < matrix.columns; ++j) {
+      if (squares[j] == 0 || squares[j] > tolerance * tolerance * whole[places[j]]) continue;
+      squares[j] = 0;
+      for (Index i = k; i < matrix.rows; ++i) matrix[i][j] = 0;
+    }
+    const Index pivot = std::ranges::max_element(squares) - squares.begin();
+    if (squares[pivot] == 0) {
+      matrix.rows = k;
+      matrix.values.resize(k * matrix.columns);
+      break;
+    }
     std::swap(places[k], places[pivot]);
     for (Index i = 0; i < matrix.rows; ++i) {
       std::swap(matrix[i][k], matrix[i][pivot]);

@@ -1,7 +1,8 @@
 // Reductions by Householder's reflections I − scale · v vᵀ, where v starts with 1.
 //
-// Each takes a matrix A with no more rows than columns, whose squares stay in range. Whatever it
-// does to the rows of A, it also does to those of `sides`, the right-hand sides.
+// Each takes a matrix A whose squares stay in range. Only the one with pivots takes more rows than
+// columns. Whatever one does to the rows of A, it also does to those of `sides`, the right-hand
+// sides.
 #pragma once
 
 #include <vector>
@@ -30,8 +31,9 @@ Reflections bidiagonalize(const Matrix& given, Matrix& sides, Bidiagonal& result
                           const Schedule& schedule);
 
 // Replaces A by the R of its QR factorization with the largest remaining column first at each
-// step. Gives the place in A of each column of R.
-std::vector<Index> triangularize_with_pivots(Matrix& matrix, Matrix& sides,
+// step. Gives the place in A of each column of R. A remainder of at most `tolerance` times its
+// column counts as 0, and R keeps no rows of zeros.
+std::vector<Index> triangularize_with_pivots(Matrix& matrix, Matrix& sides, double tolerance,
                                              const Schedule& schedule);
 
 // Writes A as [L 0] Qᵀ with L lower triangular. Gives Q, and fills the corner of `upper` with Lᵀ.

@@ -19,6 +19,14 @@ Matrix product(const Matrix& left, const Matrix& right) {
   return result;
 }
 
+Matrix transposed(const Matrix& matrix) {
+  Matrix result(matrix.columns, matrix.rows);
+  for (Index j = 0; j < matrix.columns; ++j) {
+    for (Index i = 0; i < matrix.rows; ++i) result[j][i] = matrix[i][j];
+  }
+  return result;
+}
+
 std::vector<double> column_squares(const Matrix& matrix) {
   std::vector<double> sums(matrix.columns);
   for (Index i = 0; i < matrix.rows; ++i) {

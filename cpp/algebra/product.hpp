@@ -8,6 +8,8 @@ namespace gramfit {
 
 Matrix product(const Matrix& left, const Matrix& right);
 
+Matrix transposed(const Matrix& matrix);
+
 // The sum of squares of each column.
 std::vector<double> column_squares(const Matrix& matrix);
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "algebra/product.hpp"
+#include "algebra/row_products.hpp"
 
 namespace gramfit {
 namespace {
@@ -16,6 +17,12 @@ namespace {
 // Jacobi's method is used if the columns' sizes differ by more, or there are no more rows.
 constexpr double most_size_ratio = 1e5;
 constexpr Index most_cheap_rows = 16;
+
+// Decomposing A Aᵀ loses as many digits as its eigenvalues differ by.
+constexpr double most_eigenvalue_ratio = 1e6;
+
+// The share of a column that rounding may leave of it, where it depends on the others.
+constexpr double dependence_tolerance = 0x1p-43;
 
 // The largest entry is brought to about this size, which leaves the most room for small columns
 // before their squares underflow.
@@ -76,10 +83,9 @@ bool orthogonalize_pairs(Matrix& matrix, Index count, const Schedule& schedule) 
 
 }  // namespace
 
-Svd::Svd(Matrix matrix, Matrix sides, const Schedule& schedule)
-    : effects(std::move(sides)), places_(matrix.columns) {
+Svd::Svd(Matrix matrix, Matrix sides, bool has_independent_rows, const Schedule& schedule)
+    : effects(std::move(sides)), unexplained(effects.columns), places_(matrix.columns) {
   std::iota(places_.begin(), places_.end(), 0);
-  if (matrix.rows == 0) return;
   std::vector<double> sizes(matrix.columns);
   for (Index i = 0; i < matrix.rows; ++i) {
     for (Index j = 0; j < matrix.columns; ++j) {
@@ -87,15 +93,48 @@ Svd::Svd(Matrix matrix, Matrix sides, const Schedule& schedule)
     }
   }
   std::erase(sizes, 0.0);
-  const auto [least, most] = std::ranges::minmax(sizes);
-  const double scale = std::ldexp(1, std::min(working_exponent - std::ilogb(most), 1000));
-  for (double& value : matrix.values) value *= scale;
-  if (matrix.rows <= most_cheap_rows || most > most_size_ratio * least) {
-    decompose_by_jacobi(std::move(matrix), schedule);
-  } else {
-    decompose_by_golub_kahan(matrix, schedule);
+  const auto [least, most] = std::ranges::minmax(sizes.empty() ? std::vector{1.0} : sizes);
+  double scale = 1;
+  const auto bring_to = [&](int exponent) {
+    const double factor = std::ldexp(1, std::min(exponent - std::ilogb(most * scale), 1000));
+    for (double& value : matrix.values) value *= factor;
+    scale *= factor;
+  };
+  const bool is_small = matrix.rows <= most_cheap_rows || sizes.empty();
+  const bool tries_products = !has_independent_rows && !is_small;
+  if (tries_products) bring_to(0);
+  if (!tries_products || !decompose_row_products(matrix, schedule)) {
+    bring_to(working_exponent);
+    if (is_small || !has_independent_rows || most > most_size_ratio * least) {
+      decompose_by_jacobi(std::move(matrix), has_independent_rows ? 0 : dependence_tolerance,
+                          schedule);
+    } else {
+      decompose_by_golub_kahan(matrix, schedule);
+    }
   }
   for (double& value : values) value = std::max(value / scale, DBL_MIN);
+}
+
+// Takes the matrix over if it succeeds.
+bool Svd::decompose_row_products(Matrix& matrix, const Schedule& schedule) {
+  const auto fill = [&](Index first, Index count, const Panel& tile) {
+    for (Index i = 0; i < matrix.rows; ++i) std::copy_n(matrix[i] + first, count, tile[i]);
+  };
+  const DoubleDoubleSymmetric packed = row_products(matrix.rows, matrix.columns, fill, schedule);
+  Matrix products(matrix.rows, matrix.rows);
+  for (Index i = 0; i < matrix.rows; ++i) {
+    for (Index j = i; j < matrix.rows; ++j) products[i][j] = products[j][i] = packed[i].high[j];
+  }
+  Matrix upper = products;
+  if (!factor_cholesky(upper, schedule)) return false;
+  auto inner = std::make_unique<Svd>(std::move(products), effects, true, schedule);
+  const auto [least, most] = std::ranges::minmax(inner->values);
+  if (std::ssize(inner->values) < matrix.rows || most > most_eigenvalue_ratio * least) return false;
+  for (const double value : inner->values) values.push_back(std::sqrt(value));
+  effects = inner->effects;
+  of_products_ = std::move(inner);
+  matrix_ = std::move(matrix);
+  return true;
 }
 
 void Svd::decompose_by_golub_kahan(const Matrix& matrix, const Schedule& schedule) {
@@ -155,11 +194,15 @@ void Svd::sweep(Bidiagonal& matrix, Index first, Index last) {
 }
 
 // Rotates the columns of L, where A P = Q₁ [L 0] Q₂ᵀ, until they are orthogonal and so make U D.
-void Svd::decompose_by_jacobi(Matrix matrix, const Schedule& schedule) {
+void Svd::decompose_by_jacobi(Matrix matrix, double tolerance, const Schedule& schedule) {
+  places_ = triangularize_with_pivots(matrix, effects, tolerance, schedule);
   const Index rank = matrix.rows;
+  for (; effects.rows > rank; --effects.rows) {
+    const double* row = effects[effects.rows - 1];
+    for (Index j = 0; j < effects.columns; ++j) unexplained[j] += row[j] * row[j];
+  }
   const Index padded = round_up(rank, lanes);
   Matrix columns(rank, 2 * padded);  // each row is a column of L, then a column of the rotations
-  places_ = triangularize_with_pivots(matrix, effects, schedule);
   reflections_ = triangularize_rows(std::move(matrix), columns, schedule);
   for (Index i = 0; i < rank; ++i) columns[i][padded + i] = 1;
   for (Index count = 0; orthogonalize_pairs(columns, padded, schedule); ++count) {
@@ -178,6 +221,14 @@ void Svd::decompose_by_jacobi(Matrix matrix, const Schedule& schedule) {
 }
 
 Matrix Svd::times_v(const Matrix& matrix) const {
+  if (of_products_) {
+    Matrix divided = matrix;
+    for (Index i = 0; i < matrix.rows; ++i) {
+      const double value = std::sqrt(of_products_->values[i]);
+      for (Index j = 0; j < matrix.columns; ++j) divided[i][j] /= value;
+    }
+    return transposed(product(transposed(of_products_->times_v(divided)), matrix_));
+  }
   constexpr Index strip_width = 64;  // columns that stay in the cache through all the rotations
   const Matrix rotated = jacobi_rotations_.rows > 0 ? product(jacobi_rotations_, matrix) : matrix;
   Matrix result(std::ssize(places_), matrix.columns);

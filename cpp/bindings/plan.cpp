@@ -139,8 +139,9 @@ void bind_plan(py::module_& module) {
       .def_property_readonly("tables", describe_tables);
   module.def("has_operation", has_operation);
   module.attr("limits") = py::dict(
-      "dense_columns"_a = limits::dense_columns, "design_columns"_a = limits::design_columns,
-      "levels"_a = limits::levels, "groups"_a = limits::groups, "folds"_a = limits::folds);
+      "dense_columns"_a = limits::dense_columns, "stored_columns"_a = limits::stored_columns,
+      "design_columns"_a = limits::design_columns, "levels"_a = limits::levels,
+      "groups"_a = limits::groups, "folds"_a = limits::folds);
 }
 
 }  // namespace gramfit

@@ -2,9 +2,13 @@
 
 #include <numeric>
 #include <tuple>
+#include <variant>
 
 #include "bindings/arrays_out.hpp"
+#include "bindings/reading.hpp"
 #include "ridge/problem.hpp"
+#include "ridge/wide.hpp"
+#include "wide/stored_observations.hpp"
 
 namespace gramfit {
 namespace {
@@ -12,6 +16,29 @@ namespace {
 using Responses = std::vector<Index>;
 
 Schedule schedule_of(const Sums& sums) { return {sums.threads, check_signals, {}}; }
+
+using Held = std::variant<const Sums*, const StoredRows*>;
+
+// A problem, with what it refers to.
+struct Study {
+  Study(Held held, const Layout& layout, const RidgeOptions& options)
+      : schedule(schedule_of(std::holds_alternative<const Sums*>(held)
+                                 ? *std::get<const Sums*>(held)
+                                 : std::get<const StoredRows*>(held)->counts)),
+        observations(observe(held, layout)),
+        problem(*observations, options, schedule) {}
+
+  static std::unique_ptr<Observations> observe(Held held, const Layout& layout) {
+    if (const auto* sums = std::get_if<const Sums*>(&held)) {
+      return std::make_unique<SummedObservations>(**sums, layout);
+    }
+    return std::make_unique<StoredObservations>(*std::get<const StoredRows*>(held), layout);
+  }
+
+  Schedule schedule;
+  std::unique_ptr<Observations> observations;
+  RidgeProblem problem;
+};
 
 RidgeOptions make_options(const py::object& alpha, std::optional<Penalties> alphas,
                           bool penalize_intercept, bool standardize) {
@@ -39,18 +66,18 @@ void require_responses(const Layout& layout, const Responses& responses) {
   }
 }
 
-py::list paths(const Sums& sums, const Layout& layout, const RidgeOptions& options,
+py::list paths(Held held, const Layout& layout, const RidgeOptions& options,
                const Responses& responses) {
   using namespace py::literals;
   require_responses(layout, responses);
-  const Schedule schedule = schedule_of(sums);
-  RidgeProblem problem(sums, layout, options, schedule);
+  Study study(held, layout, options);
+  RidgeProblem& problem = study.problem;
   const Spectrum& spectrum = *without_gil([&] { return &problem.spectrum(); });
   const std::vector<Penalties> grids = problem.grids(responses);
   std::vector<HeldOutError> errors;
   if (options.choice == RidgeOptions::Choice::cv) {
-    errors =
-        without_gil([&] { return cross_validate(problem.folds(), responses, grids, schedule); });
+    errors = without_gil(
+        [&] { return cross_validate(problem.folds(), responses, grids, study.schedule); });
   }
   const py::array_t<double> scales = to_array(spectrum.rows.scales());
   py::list result;
@@ -91,10 +118,10 @@ Matrix leave_one_out(const Spectrum& spectrum, const Penalties& alphas, const py
   return std::move(left_out.errors);
 }
 
-py::tuple shared_errors(const Sums& sums, const Layout& layout, const RidgeOptions& options,
+py::tuple shared_errors(Held held, const Layout& layout, const RidgeOptions& options,
                         const py::object& blocks) {
-  const Schedule schedule = schedule_of(sums);
-  RidgeProblem problem(sums, layout, options, schedule);
+  Study study(held, layout, options);
+  RidgeProblem& problem = study.problem;
   const Responses responses = all_responses(layout);
   const Penalties alphas = without_gil([&] { return std::ranges::min(problem.grids(responses)); });
   if (!blocks.is_none()) {
@@ -114,16 +141,16 @@ py::tuple to_tuple(const Penalties& alphas, const LossSplit& split) {
                         to_array(split.rest));
 }
 
-py::tuple split_resampled(const Sums& sums, const Layout& layout, const RidgeOptions& options,
+py::tuple split_resampled(Held held, const Layout& layout, const RidgeOptions& options,
                           Index response) {
   require_responses(layout, {response});
-  const Schedule schedule = schedule_of(sums);
-  RidgeProblem problem(sums, layout, options, schedule);
+  Study study(held, layout, options);
+  RidgeProblem& problem = study.problem;
   const Penalties alphas = without_gil([&] { return problem.grid(response); });
   return to_tuple(alphas, without_gil([&] {
                     const Folds folds = problem.folds();
                     return split_by_resampling(folds, problem.spectrum(), response, alphas,
-                                               schedule);
+                                               study.schedule);
                   }));
 }
 
@@ -154,7 +181,8 @@ py::tuple split_known(const Sums& model, const Layout& layout, const RidgeOption
   Penalties alphas;
   const LossSplit split = without_gil([&] {
     const Sums first = recoded(model, training);
-    RidgeProblem problem(first, layout, options, schedule);
+    const SummedObservations observations(first, layout);
+    RidgeProblem problem(observations, options, schedule);
     alphas = problem.grid(0, sigma * sigma);
     std::optional<ReducedRows> other;
     const ReducedRows* judged = test == nullptr ? nullptr : &other.emplace(reduce(*test));
@@ -163,6 +191,44 @@ py::tuple split_known(const Sums& model, const Layout& layout, const RidgeOption
                                judged == nullptr ? problem.rows() : *judged, alphas, schedule);
   });
   return to_tuple(alphas, split);
+}
+
+// Null if the rows must be summed after all.
+std::unique_ptr<StoredRows> store(const std::shared_ptr<Plan>& plan, const py::object& sources,
+                                  Index threads, const py::object& progress, Index count) {
+  if (!StoredRows::suits(*plan)) return nullptr;
+  return read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
+    auto rows = std::make_unique<StoredRows>(plan, source, count, schedule);
+    return rows->is_usable() ? std::move(rows) : nullptr;
+  });
+}
+
+Sums sum_stored(const StoredRows& rows, bool qr) {
+  PassOptions options;
+  if (qr) options.method = Method::qr;
+  return without_gil([&] { return rows.sum(schedule_of(rows.counts), options); });
+}
+
+std::vector<Solution> solve_stored(const StoredRows& rows, const std::shared_ptr<Layout>& layout,
+                                   const RidgeOptions& options, const Responses& responses) {
+  require_responses(*layout, responses);
+  return without_gil(
+      [&] { return solve_wide(rows, layout, options, responses, schedule_of(rows.counts)); });
+}
+
+void bind_stored_rows(py::module_& ridge) {
+  using Rows = const StoredRows&;
+  py::class_<StoredRows>(ridge, "StoredRows")
+      .def_property_readonly("rows", [](Rows r) { return r.totals.rows; })
+      .def_property_readonly("weight", [](Rows r) { return r.totals.weight; })
+      .def_property_readonly("log_weight", [](Rows r) { return r.totals.log_weight; })
+      .def_property_readonly("rows_read", [](Rows r) { return r.counts.rows_read; })
+      .def_property_readonly("rows_filtered", [](Rows r) { return r.counts.rows_filtered; })
+      .def_property_readonly("rows_dropped", [](Rows r) { return r.counts.rows_dropped; })
+      .def_property_readonly("dropped_by_input", [](Rows r) { return r.counts.dropped_by_input; })
+      .def("sum", sum_stored)
+      .def("solve", solve_stored, py::arg().none(false), py::arg(), py::arg());
+  ridge.def("store", store, py::arg().none(false), py::arg(), py::arg(), py::arg(), py::arg());
 }
 
 }  // namespace
@@ -175,6 +241,7 @@ void bind_ridge(py::module_& module) {
            "penalize_intercept"_a = false, "standardize"_a = false);
   py::class_<Ridge, Estimator, std::shared_ptr<Ridge>>(ridge, "Estimator")
       .def(py::init<RidgeOptions>());
+  bind_stored_rows(ridge);
   ridge.def("paths", paths);
   ridge.def("shared_errors", shared_errors);
   ridge.def("split_resampled", split_resampled);

@@ -110,12 +110,16 @@ std::vector<CellSums> design_tables(const Plan& plan, const std::vector<Term>& t
 
 }  // namespace
 
+void Plan::refuse_more_columns(Index limit) const {
+  if (std::ssize(columns) <= limit) return;
+  throw DataError("the model has " + std::to_string(columns.size()) +
+                  " numeric columns, and the limit is " + std::to_string(limit) +
+                  ". A wider ridge fit of plain numbers can predict, but has no sums to save or "
+                  "to add to. If X has a row for each variable, transpose it.");
+}
+
 void Plan::complete(const std::vector<Term>& terms) {
-  if (std::ssize(columns) > limits::dense_columns) {
-    throw DataError("the model has " + std::to_string(columns.size()) +
-                    " numeric columns, and the limit is " + std::to_string(limits::dense_columns) +
-                    ". If X has a row for each variable, transpose it.");
-  }
+  refuse_more_columns(factor_count == 0 ? limits::stored_columns : limits::dense_columns);
   require(hashed_folds >= 1 && hashed_folds <= limits::folds);
   column_names.resize(columns.size());
   number_slots(*this);

@@ -14,7 +14,8 @@ inline constexpr Index none = -1;
 
 namespace limits {
 inline constexpr Index dense_columns = 10'000;
-inline constexpr Index design_columns = 10'000;  // besides those of the largest factor
+inline constexpr Index stored_columns = 200'000;  // of rows that are kept in place of their sums
+inline constexpr Index design_columns = 10'000;   // besides those of the largest factor
 inline constexpr Index levels = 200'000;
 inline constexpr Index groups = 2'000'000;
 inline constexpr Index folds = 1'000;
@@ -59,6 +60,9 @@ struct CellSums {
 struct Plan {
   // Checks the fields that are given, which may come from a damaged file, and derives the rest.
   void complete(const std::vector<Term>& terms);
+
+  // Throws DataError if there are more dense columns than this.
+  void refuse_more_columns(Index limit) const;
 
   bool is_level_input(Index slot) const {
     return slot < std::ssize(inputs) && inputs[slot].is_level;

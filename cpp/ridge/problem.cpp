@@ -1,11 +1,12 @@
 #include "ridge/problem.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace gramfit {
 
 const ReducedRows& RidgeProblem::rows() {
-  return rows_ ? *rows_ : rows_.emplace(sums_, layout_, schedule_);
+  return rows_ ? *rows_ : rows_.emplace(observations_.reduce(schedule_));
 }
 
 const Spectrum& RidgeProblem::spectrum() {
@@ -33,6 +34,17 @@ std::vector<std::vector<double>> RidgeProblem::scores(std::span<const Index> res
   }
   for (std::size_t i = 0; i < responses.size(); ++i) {
     result.push_back(spectrum().gcv(responses[i], alphas[i]));
+  }
+  return result;
+}
+
+Penalties RidgeProblem::choose(std::span<const Index> responses) {
+  Penalties result(responses.size(), options_.alpha);
+  if (options_.choice == RidgeOptions::Choice::given) return result;
+  const std::vector<Penalties> alphas = grids(responses);
+  const std::vector<std::vector<double>> errors = scores(responses, alphas);
+  for (std::size_t i = 0; i < responses.size(); ++i) {
+    result[i] = alphas[i][std::ranges::min_element(errors[i]) - errors[i].begin()];
   }
   return result;
 }

@@ -8,18 +8,18 @@
 
 namespace gramfit {
 
-// Some sums and the penalty that was asked for. Each costly step is taken when first needed.
+// Some rows and the penalty that was asked for. Each costly step is taken when first needed.
 // The arguments must outlive it.
 class RidgeProblem {
  public:
-  RidgeProblem(const Sums& sums, const Layout& layout, const RidgeOptions& options,
+  RidgeProblem(const Observations& observations, const RidgeOptions& options,
                const Schedule& schedule)
-      : sums_(sums), layout_(layout), options_(options), schedule_(schedule) {}
+      : observations_(observations), options_(options), schedule_(schedule) {}
   RidgeProblem(const RidgeProblem&) = delete;
 
   const ReducedRows& rows();
   const Spectrum& spectrum();
-  Folds folds() const { return {sums_, layout_, Spectrum::fitter(options_)}; }
+  Folds folds() const { return {observations_, Spectrum::fitter(options_)}; }
 
   // The penalties that were given, or else the default grid.
   Penalties grid(Index response, std::optional<double> noise = {});
@@ -29,9 +29,11 @@ class RidgeProblem {
   std::vector<std::vector<double>> scores(std::span<const Index> responses,
                                           std::span<const Penalties> alphas);
 
+  // Each response's penalty: the one that was given, or the one with the least score.
+  Penalties choose(std::span<const Index> responses);
+
  private:
-  const Sums& sums_;
-  const Layout& layout_;
+  const Observations& observations_;
   const RidgeOptions& options_;
   const Schedule& schedule_;
   std::optional<ReducedRows> rows_;

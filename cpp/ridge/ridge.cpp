@@ -23,20 +23,15 @@ Penalty choose_penalty(const Sums& sums, Index group, const Layout& layout,
   const bool is_given = options.choice == RidgeOptions::Choice::given;
   if (is_given && !options.standardize) return result;
   std::optional<Sums> of_group;
-  RidgeProblem problem(
-      group == none ? sums : of_group.emplace(with_codes_of(sums, sums.only_group(group))), layout,
-      options, schedule);
+  const SummedObservations observations(
+      group == none ? sums : of_group.emplace(with_codes_of(sums, sums.only_group(group))), layout);
+  RidgeProblem problem(observations, options, schedule);
   if (options.standardize) {
     std::ranges::transform(problem.rows().scales(),
                            result.factors.begin() + (layout.intercept ? 1 : 0),
                            [](double scale) { return scale * scale; });
   }
-  if (is_given) return result;
-  const std::vector<Penalties> grids = problem.grids(responses);
-  const std::vector<std::vector<double>> scores = problem.scores(responses, grids);
-  for (std::size_t i = 0; i < responses.size(); ++i) {
-    result.alphas[i] = grids[i][std::ranges::min_element(scores[i]) - scores[i].begin()];
-  }
+  result.alphas = problem.choose(responses);
   return result;
 }
 

@@ -39,7 +39,7 @@ Svd decompose(const ReducedRows& rows, const std::vector<double>& scales,
     if (i >= extra) std::copy_n(rows.x[i - extra], rows.x.columns, x[i] + extra);
     for (Index j = 0; j < x.columns; ++j) x[i][j] /= scales[j];
   }
-  return {std::move(x), std::move(y), schedule};
+  return {std::move(x), std::move(y), rows.are_independent, schedule};
 }
 
 Penalties geometric_grid(double low, double high) {
@@ -136,7 +136,7 @@ std::vector<double> Spectrum::df(Index /*response*/, const Penalties& alphas) co
 
 std::vector<double> Spectrum::sse(Index response, const Penalties& alphas) const {
   std::vector<double> result = column_squares(times_effects(shrinkage(alphas), response));
-  for (double& value : result) value += rows.least_sse[response];
+  for (double& value : result) value += least_sse(response);
   return result;
 }
 
@@ -156,7 +156,7 @@ std::vector<double> Spectrum::gcv(Index response, const Penalties& alphas) const
 // penalties than its eigenvalues suggest.
 Penalties Spectrum::default_grid(Index response, std::optional<double> noise) const {
   if (rank() == 0) return geometric_grid(1 / grid_margin, grid_margin);
-  if (!noise && least_df_resid() > 0) noise = rows.least_sse[response] / least_df_resid();
+  if (!noise && least_df_resid() > 0) noise = least_sse(response) / least_df_resid();
   double signal = 0;
   for (Index i = 0; i < rank(); ++i) {
     signal = std::max(signal, svd_.effects[i][response] * svd_.effects[i][response]);

@@ -44,6 +44,9 @@ class Spectrum final : public Path {
 
   Index rank() const { return std::ssize(svd_.values); }
   double least_df_resid() const;
+  double least_sse(Index response) const {
+    return rows.least_sse[response] + svd_.unexplained[response];
+  }
 
   // d / (d² + alpha) and alpha / (d² + alpha): a row for each direction, a column for each penalty.
   Matrix gains(const Penalties& alphas) const;

@@ -153,6 +153,7 @@ Index Coding::most_columns() const {
 }
 
 bool Coding::is_within_limits() const {
+  if (factors_.empty()) return true;  // the plan has limited the columns
   const std::vector<Index> counted = counted_widths();
   return std::reduce(counted.begin(), counted.end()) <= most_columns();
 }

@@ -62,6 +62,7 @@ Solution solution_at(const Sums& sums, Index group, const std::shared_ptr<const 
 struct Root {
   Matrix upper;
   std::vector<double> means;
+  std::vector<double> mean_remainders;  // what rounding took from them
 };
 Root root(const Sums& sums, const Layout& layout, const Schedule& schedule);
 

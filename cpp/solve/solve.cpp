@@ -275,7 +275,9 @@ Root root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
   const Moments& moments = sums.total(none, merged);
   check(sums, moments, layout);
   refuse_width(layout.plain);
-  Root result{{layout.plain.size(), layout.plain.size()}, choose_origin(moments, layout.plain)};
+  Root result{{layout.plain.size(), layout.plain.size()},
+              choose_origin(moments, layout.plain),
+              std::vector<double>(layout.plain.size())};
   CrossProducts products(moments, layout.plain, result.means);
   std::vector<Design::Column> columns;
   std::vector<double> tolerances =
@@ -285,7 +287,9 @@ Root root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
   const DoubleDoubleMatrix means = products.means();
   products.centre(means, schedule);
   for (Index j = 0; layout.intercept && j < products.size; ++j) {
-    result.means[j] = (DoubleDouble{result.means[j]} + means[0][j]).high;
+    const DoubleDouble mean = DoubleDouble{result.means[j]} + means[0][j];
+    result.means[j] = mean.high;
+    result.mean_remainders[j] = mean.low;
   }
   const Index height = products.gram.height();
   const Factorization factorization(products.gram, std::span(tolerances).first(height), schedule,

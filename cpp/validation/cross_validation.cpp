@@ -6,16 +6,16 @@
 #include <string>
 #include <utility>
 
-#include "run/ranges.hpp"
+#include "run/each.hpp"
 
 namespace gramfit {
 namespace {
 
-// With fewer columns, a fit takes less time than starting a thread.
-constexpr Index least_width_for_threads = 48;
+// With fewer numbers in the reduced rows, a fit takes less time than starting a thread.
+constexpr Index least_size_for_threads = 2000;
 
-// About what one fit holds at once, for each pair of columns.
-constexpr Index bytes_per_pair = 128;
+// About what one fit holds at once, for each of those numbers.
+constexpr Index bytes_per_number = 128;
 
 // `errors` has a row of mean squared errors for each fold.
 HeldOutError pool(const Matrix& errors, const std::vector<double>& weights) {
@@ -40,20 +40,17 @@ HeldOutError pool(const Matrix& errors, const std::vector<double>& weights) {
 
 }  // namespace
 
-Folds::Folds(const Sums& sums, const Layout& layout, PathFitter fitter)
-    : sums_(sums), layout_(layout), fitter_(std::move(fitter)) {
-  if (sums.plan().fold == none && sums.plan().hashed_folds == 1) {
+Folds::Folds(const Observations& observations, PathFitter fitter)
+    : observations_(observations), fitter_(std::move(fitter)), codes_(observations.folds()) {
+  if (observations.plan().fold == none && observations.plan().hashed_folds == 1) {
     throw DataError(
         "cross-validation needs sums that were kept by fold: give folds=10, say, to the "
         "Accumulator or to the first fit. GCV needs no folds.");
   }
-  for (Index i = 0; i < std::ssize(sums.strata()); ++i) {
-    if (sums.strata()[i].totals.rows > 0) codes_.push_back(sums.group_and_fold(i)[1]);
-  }
   std::ranges::sort(codes_);
   codes_.erase(std::ranges::unique(codes_).begin(), codes_.end());
   if (size() >= 2) return;
-  const Index rows = sums.totals().rows;
+  const Index rows = observations.rows();
   throw DataError(
       "cross-validation needs rows in two folds or more, but one fold holds them all (" +
       std::to_string(rows) + (rows == 1 ? " sample" : " samples") +
@@ -62,18 +59,14 @@ Folds::Folds(const Sums& sums, const Layout& layout, PathFitter fitter)
 
 void Folds::for_each(const Schedule& schedule, const Visit& visit) const {
   const auto fit_without = [&](Index fold, const Schedule& inner) {
-    const auto [held_out, training] = [&] {
-      const auto [part, rest] = sums_.split_fold(codes_[fold]);
-      return std::pair(ReducedRows(part, layout_, inner), ReducedRows(rest, layout_, inner));
-    }();
+    const auto [held_out, training] = observations_.split(codes_[fold], inner);
     visit(fold, *fitter_(training, inner), held_out);
   };
-  const Index width = std::max(layout_.width, sums_.plan().width());
+  const Index numbers = std::max<Index>(observations_.reduced_size(), 1);
   Schedule outer = schedule;
-  outer.threads = std::min(schedule.threads, limits::sum_bytes / (bytes_per_pair * width * width));
-  if (outer.threads > 1 && width >= least_width_for_threads) {
-    run_ranges(size() * range_length, outer,
-               [&](Index first, Index /*last*/) { fit_without(first / range_length, {}); });
+  outer.threads = std::min(schedule.threads, limits::sum_bytes / (bytes_per_number * numbers));
+  if (outer.threads > 1 && numbers >= least_size_for_threads) {
+    run_each(size(), outer, [&](Index fold) { fit_without(fold, {}); });
     return;
   }
   for (Index fold = 0; fold < size(); ++fold) {

@@ -1,20 +1,21 @@
-// Cross-validation from sums that were kept by fold.
+// Cross-validation over the folds that the rows were given as they were read.
 #pragma once
 
 #include <functional>
 #include <span>
 #include <vector>
 
+#include "validation/observations.hpp"
 #include "validation/path.hpp"
 
 namespace gramfit {
 
-// A model's sums, with a way to fit any of their rows. Every fit has all the model's columns, so a
+// A model's rows, with a way to fit any of them. Every fit has all the model's columns, so a
 // level that its rows lack gets a coefficient of 0.
 class Folds {
  public:
-  // Throws DataError unless two folds or more have rows. The sums and layout must outlive it.
-  Folds(const Sums& sums, const Layout& layout, PathFitter fitter);
+  // Throws DataError unless two folds or more have rows. The observations must outlive it.
+  Folds(const Observations& observations, PathFitter fitter);
 
   Index size() const { return std::ssize(codes_); }  // of the folds that have rows
 
@@ -24,8 +25,7 @@ class Folds {
   void for_each(const Schedule& schedule, const Visit& visit) const;
 
  private:
-  const Sums& sums_;
-  const Layout& layout_;
+  const Observations& observations_;
   PathFitter fitter_;
   std::vector<Index> codes_;
 };

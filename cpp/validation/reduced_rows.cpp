@@ -13,17 +13,25 @@ constexpr double rounding = 0x1p-47;
 
 }  // namespace
 
+double standard_scale(double squares, double weight, double mean) {
+  const double deviation = std::sqrt(squares) / std::sqrt(weight);
+  return deviation > rounding * std::abs(mean) ? deviation : 1;
+}
+
+ReducedRows::ReducedRows(const Plan& plan, const Layout& layout, const WeightTotals& totals)
+    : intercept(layout.intercept),
+      weight(totals.weight),
+      observations(plan.frequency_weights ? weight : static_cast<double>(totals.rows)) {}
+
 ReducedRows::ReducedRows(const Sums& sums, const Layout& layout, const Schedule& schedule)
-    : intercept(layout.intercept) {
-  const WeightTotals totals = sums.totals();
-  weight = totals.weight;
-  observations = sums.plan().frequency_weights ? weight : static_cast<double>(totals.rows);
+    : ReducedRows(sums.plan(), layout, sums.totals()) {
+  are_independent = true;
   const Root whole = root(sums, layout, schedule);
   const Matrix& upper = whole.upper;
   const Index slopes = layout.width - (intercept ? 1 : 0);
   const Index responses = upper.columns - slopes;
   for (Index j = 0; j < upper.columns; ++j) {
-    (j < slopes ? x_mean : y_mean).push_back({whole.means[j]});
+    (j < slopes ? x_mean : y_mean).push_back({whole.means[j], whole.mean_remainders[j]});
   }
   // A redundant column has left a row of zeros.
   Index rank = 0;
@@ -44,10 +52,8 @@ ReducedRows::ReducedRows(const Sums& sums, const Layout& layout, const Schedule&
 
 std::vector<double> ReducedRows::scales() const {
   std::vector<double> result = column_squares(x);
-  for (Index j = 0; j < x.columns; ++j) {
-    const double deviation = std::sqrt(result[j]) / std::sqrt(weight);
-    result[j] = deviation > rounding * std::abs(x_mean[j].high) ? deviation : 1;
-  }
+  for (Index j = 0; j < x.columns; ++j)
+    result[j] = standard_scale(result[j], weight, x_mean[j].high);
   return result;
 }
 

@@ -11,9 +11,13 @@ namespace gramfit {
 // `x` and `y` have the cross-products of the slopes' columns and of the responses. With an
 // intercept they are centred on their means. Without one the means are 0.
 struct ReducedRows {
+  // With no rows as yet.
+  ReducedRows(const Plan& plan, const Layout& layout, const WeightTotals& totals);
+
+  // The rows of `x` are then independent.
   ReducedRows(const Sums& sums, const Layout& layout, const Schedule& schedule);
 
-  // Each slope's standard deviation, with divisor Σ w, or 1 if it is constant.
+  // Each slope's `standard_scale`.
   std::vector<double> scales() const;
 
   // Σ w (y − fit)² for each column that `Path::predict` gave.
@@ -22,14 +26,18 @@ struct ReducedRows {
   double sst(Index response) const;
 
   bool intercept;
-  double weight = 0;
-  double observations = 0;  // of which a row with a frequency weight is several
-  Matrix x;                 // its rows are independent
+  bool are_independent = false;  // known to be so, of the rows of `x`
+  double weight;
+  double observations;  // of which a row with a frequency weight is several
+  Matrix x;
   Matrix y;
-  std::vector<double> least_sse;  // of each response: the part that no column explains
+  std::vector<double> least_sse;  // of each response: the part that `y` leaves out
   std::vector<DoubleDouble> x_mean;
   std::vector<DoubleDouble> y_mean;
 };
+
+// A column's standard deviation, with divisor Σ w, or 1 if it is constant.
+double standard_scale(double squares, double weight, double mean);
 
 // The same sums, with the level codes of `model`. Levels that it lacks come last.
 Sums with_codes_of(const Sums& model, const Sums& sums);

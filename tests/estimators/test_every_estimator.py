@@ -119,8 +119,9 @@ class Halved(Estimator):
     def options(self):
         return {"standardize": False}
 
-    def solve(self, sums, layout, responses, alpha=None):
-        solved = zip(responses, super().solve(sums, layout, responses), strict=True)
+    def solve(self, sample, layout, responses, alpha=None):
+        solved = zip(responses, super().solve(sample, layout, responses), strict=True)
+        sums = sample.sums
         return [_core.solution_at(sums, layout, j, each.exact_coef / 2) for j, each in solved]
 
 

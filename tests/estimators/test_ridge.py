@@ -87,7 +87,7 @@ def test_an_offset_changes_only_the_intercept():
     X = np.round(X * 64) / 64
     near, far = (gf.ridge_path(X + shift, y, folds=4) for shift in (0, 1.7e9))
     assert_allclose(far.coef[:, 1:], near.coef[:, 1:], rtol=1e-9)
-    assert_allclose(far.cv, near.cv, rtol=1e-6)
+    assert_allclose(far.cv, near.cv, rtol=1e-11)
 
 
 def test_frequency_weights_equal_repeated_rows():

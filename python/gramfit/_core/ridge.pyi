@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from . import Estimator as _Estimator
-from . import Layout, Sums
+from . import Layout, Plan, Solution, Source, Sums
 from .types import Floats
 
 _Split: TypeAlias = tuple[Floats, Floats, Floats, Floats]
@@ -22,8 +22,31 @@ class Options:
 class Estimator(_Estimator):
     def __init__(self, options: Options, /) -> None: ...
 
+class StoredRows:
+    """A copy of some rows. Its counts are those that their `Sums` would have."""
+
+    rows: int
+    weight: float
+    log_weight: float
+    rows_read: int
+    rows_filtered: int
+    rows_dropped: int
+    dropped_by_input: list[int]
+
+    def sum(self, qr: bool, /) -> Sums:
+        """What `accumulate` would have given."""
+    def solve(
+        self, layout: Layout, options: Options, responses: Sequence[int], /
+    ) -> list[Solution]:
+        """A solution for each response. It may have no factorization, and so no leverages."""
+
+def store(
+    plan: Plan, sources: Iterable[Source], threads: int, progress: Any, count: int, /
+) -> StoredRows | None:
+    """Copies `count` rows. None unless they are plain numbers, in range, and some are kept."""
+
 def paths(
-    sums: Sums, layout: Layout, options: Options, responses: Sequence[int], /
+    sums: Sums | StoredRows, layout: Layout, options: Options, responses: Sequence[int], /
 ) -> list[dict[str, Any]]:
     """For each response: `alphas`, and at each `coef` (a column), `df`, `sse` and `gcv`.
 
@@ -31,14 +54,20 @@ def paths(
     """
 
 def shared_errors(
-    sums: Sums, layout: Layout, options: Options, blocks: Iterable[tuple[Any, Any, Any]] | None, /
+    sums: Sums | StoredRows,
+    layout: Layout,
+    options: Options,
+    blocks: Iterable[tuple[Any, Any, Any]] | None,
+    /,
 ) -> tuple[Floats, Floats]:
     """One grid for all responses, and a row for each of its estimated mean squared errors.
 
     Given the fitted rows again, as `blocks` of X, y and weights, they are leave-one-out errors.
     """
 
-def split_resampled(sums: Sums, layout: Layout, options: Options, response: int, /) -> _Split:
+def split_resampled(
+    sums: Sums | StoredRows, layout: Layout, options: Options, response: int, /
+) -> _Split:
     """Leaves out a fold at a time. The rest of the loss is bias² and noise together."""
 
 def split_known(

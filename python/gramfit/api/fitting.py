@@ -86,7 +86,7 @@ def lm(formula: str, data: object, **options: Any) -> Results:
 def _fit(spec: Specification, data: Data, options: Given) -> Results:
     run, estimator = run_of(options), estimator_for(options)
     if covariance_named(spec.cov) is CLASSICAL:
-        return results_of(sum_rows(spec, data, run), estimator)
+        return results_of(estimator.read(spec, data, run), estimator)
     if not estimator.has_errors:
         raise ValueError(
             f"a {estimator.name} fit has no standard errors: leave out cov= and cluster="

@@ -48,7 +48,7 @@ _MEMBERS = (
 
 
 class Model(Statistics, Regression):
-    """A fitted regression. It is immutable, and holds sums but no rows.
+    """A fitted regression. It is immutable, and holds sums, or for wide ridge a copy of the rows.
 
     Methods that read rows take what `lm` takes, or X (and y) if the model came from arrays,
     with the options for threads, progress and text files.
@@ -130,7 +130,8 @@ class Model(Statistics, Regression):
         from ..inference.diagnostics import diagnose
 
         given = checked(options, READING, "diagnose")
-        return diagnose(self, open_fitted(self._estimate, data, y, given, weights), run_of(given))
+        rows = open_fitted(self._estimate, data, y, given, weights)
+        return diagnose(Model(self._estimate.factored()), rows, run_of(given))
 
     def plot(
         self,

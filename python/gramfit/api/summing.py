@@ -7,7 +7,8 @@ from typing import Any
 from ..arguments import preparation
 from ..data.base import Data
 from ..errors import DataError
-from ..estimators.sample import Sample, sum_rows
+from ..estimators.ridge.stored import store_or_sum
+from ..estimators.sample import Sample
 from ..formula.specification import Specification
 from ..options import ARRAYS_ONLY, SUMMING, Given, run_of
 from .accumulator import Accumulator
@@ -19,14 +20,15 @@ def open_rows(first: Any, second: Any, options: Given) -> tuple[Specification, D
     for name in sorted({"by", "cov", "cluster"}.intersection(options)):
         raise TypeError(f"{name}= does not apply to a study of penalties or sizes")
     if not isinstance(first, str):
-        return preparation.prepare_array_fit(first, second, options, may_scan=True)
+        penalized = {**options, "alpha": "gcv"}  # which allows more columns
+        return preparation.prepare_array_fit(first, second, penalized, may_scan=True)
     for name in sorted({"intercept", "basis"}.intersection(options)):
         raise TypeError(f"{name}= is for arrays. A formula says it with '- 1' or 'poly(x, 3)'.")
     return preparation.prepare_formula_fit(first, second, options, may_scan=True)
 
 
 def summed(spec: Specification, rows: Data, options: Given) -> Sample:
-    sample = sum_rows(spec, rows, run_of(options))
+    sample = store_or_sum(spec, rows, run_of(options))
     sample.require_rows()
     return sample
 

@@ -68,6 +68,7 @@ def _plan_options(options: Given, missing: str) -> PlanOptions:
         folds=folds if isinstance(folds, str) else int(folds),
         seed=int(options.get("seed", 0)),
         drop_missing=options.get("missing", missing) == "drop",
+        is_penalized=bool(options.get("alpha")),
     )
 
 

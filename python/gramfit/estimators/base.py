@@ -8,8 +8,12 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 from .. import _core
+from ..data.base import Data
 from ..errors import DataError
+from ..execution import Run
+from ..formula.specification import Specification
 from ..options import Given
+from .sample import Sample, sum_rows
 
 
 @dataclass(frozen=True)
@@ -42,15 +46,19 @@ class Estimator(ABC):
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if value is not None}
 
+    def read(self, spec: Specification, data: Data, run: Run) -> Sample:
+        """What it needs of the rows."""
+        return sum_rows(spec, data, run)
+
     def solve(
         self,
-        sums: _core.Sums,
+        sample: Sample,
         layout: _core.Layout,
         responses: Sequence[int],
         alpha: float | None = None,
     ) -> list[_core.Solution]:
         """A solution for each response. `alpha` is a penalty that was chosen earlier."""
-        return self.native.solve(sums, layout, responses, alpha)
+        return self.native.solve(sample.sums, layout, responses, alpha)
 
     def require_errors(self, what: str) -> None:
         if not self.has_errors:

@@ -73,8 +73,8 @@ class Estimate:
     def n(self) -> float:
         """Observations, of which a row with a frequency weight is several."""
         if self.plan.weight is None or self.plan.weight_kind == "precision":
-            return self.sums.rows
-        weight = self.sums.weight
+            return self.sample.observations.rows
+        weight = self.sample.observations.weight
         return int(weight) if weight.is_integer() else weight
 
     @cached_property
@@ -92,6 +92,14 @@ class Estimate:
     def scoring_plan(self) -> Plan:
         """Reads this model's response too."""
         return for_new_rows(self.plan, self.response)
+
+    def factored(self) -> Estimate:
+        """The same fit with leverages, which need the sums."""
+        summed = self.sample.summed
+        if summed is self.sample:
+            return self
+        solved = (summed, self.estimator, self.response, self.coefficients)
+        return restore(*solved, self.covariance, None, self.plan)
 
     def with_covariance(self, covariance: Covariance, scores: _core.covariance.Scores) -> Estimate:
         solution = scores.applied_to(self.solution)
@@ -116,11 +124,10 @@ def solve(
 ) -> list[Estimate]:
     """An estimate for each response, or for one. `plan` may have fewer terms than the sums."""
     sample.require_rows()
-    fixed_coding = sample.spec.fixed_coding if plan is None else None
     plan = plan or sample.spec.plan
-    coding = fixed_coding or Coding(plan, sample.sums)
+    coding = sample.coding(plan)
     responses = range(plan.response_count) if response is None else (response,)
-    solutions = estimator.solve(sample.sums, coding.layout, responses, alpha)
+    solutions = estimator.solve(sample, coding.layout, responses, alpha)
     estimates: list[Estimate] = []
     for index in responses:
         estimates.append(

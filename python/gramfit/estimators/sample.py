@@ -13,7 +13,9 @@ from ..data.repeats.fingerprints import Files
 from ..data.repeats.recording import recorded
 from ..errors import DataError
 from ..formula.accumulation import accumulate_checked
+from ..formula.coding import Coding
 from ..formula.specification import Specification, require_same
+from ..plan import Plan
 
 
 @dataclass(slots=True, eq=False)
@@ -24,11 +26,26 @@ class Sample:
     sums: _core.Sums
     files: Files = ()
 
+    @property
+    def observations(self) -> _core.Sums | _core.ridge.StoredRows:
+        """The sums, or what stands in for them. Either has the counts of rows and weights."""
+        return self.sums
+
+    @property
+    def summed(self) -> Sample:
+        """The same, with nothing standing in for the sums."""
+        return self
+
+    def coding(self, plan: Plan) -> Coding:
+        """The design columns of a plan, which may have fewer terms than the sums."""
+        fixed = self.spec.fixed_coding if plan is self.spec.plan else None
+        return fixed or Coding(plan, self.sums)
+
     def without_clusters(self) -> Sample:
         """The same sums, for later rows that need not name their clusters."""
         plan = self.spec.plan
         if plan.cluster is None:
-            return self
+            return self.summed
         spec = replace(self.spec, plan=replace(plan, cluster=None))
         return Sample.from_arrays(spec, self.sums.to_arrays(), self.files)
 
@@ -53,7 +70,7 @@ class Sample:
         return Sample.from_arrays(spec, arrays, self.files)
 
     def require_rows(self) -> None:
-        sums = self.sums
+        sums = self.observations
         if sums.rows:
             return
         counts = [f"{sums.rows_read:,} read", f"{sums.rows_dropped:,} dropped"]
@@ -68,7 +85,7 @@ class Sample:
         raise DataError(f"no rows are left to fit {responses}: {', '.join(counts)}")
 
     def dropped_by_column(self) -> dict[str, int]:
-        counts = zip(self.spec.plan.inputs, self.sums.dropped_by_input, strict=True)
+        counts = zip(self.spec.plan.inputs, self.observations.dropped_by_input, strict=True)
         return {each.name: count for each, count in counts if count}
 
     @staticmethod

@@ -33,6 +33,7 @@ class PlanOptions(NamedTuple):
     folds: int | str = 1
     seed: int = 0
     drop_missing: bool = True
+    is_penalized: bool = False
 
 
 class PlanBuilder:
@@ -50,6 +51,9 @@ class PlanBuilder:
         may_scan: bool = False,
     ) -> None:
         self.scope = scope = Scope(columns)
+        self.most_columns = _core.limits[
+            "stored_columns" if options.is_penalized else "dense_columns"
+        ]
         self.slots = Slots()
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS)
         self.option_columns: set[str] = set()
@@ -161,7 +165,7 @@ class PlanBuilder:
             key = tuple(each.name for each in numeric)
             if key not in products:
                 count = math.prod(len(each.slots) for each in numeric)
-                _check_width(len(columns) + count + len(responses), name)
+                _check_width(len(columns) + count + len(responses), name, self.most_columns)
                 products[key] = tuple(range(len(columns) + 1, len(columns) + count + 1))
                 self.slots.text = ":".join(key)
                 # As in R, the first variable varies fastest.
@@ -198,8 +202,8 @@ class PlanBuilder:
         )
 
 
-def _check_width(count: int, name: str) -> None:
-    if count > (limit := _core.limits["dense_columns"]):
+def _check_width(count: int, name: str, limit: int = _core.limits["dense_columns"]) -> None:
+    if count > limit:
         raise FormulaError(
             f"with {name[:100]!r} the model has more than {limit:,} columns of numbers, "
             "which is the limit"

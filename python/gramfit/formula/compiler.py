@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .. import _core
 from ..basis.base import Basis, NumericVariable
 from ..errors import DataError, FormulaError
 from ..plan import Factor, Plan
@@ -100,7 +99,7 @@ def array_plan(
     basis: Basis | None,
 ) -> Plan:
     """The plan with a term for each predictor, or for each of the basis's variables."""
-    if len(predictors) > (limit := _core.limits["dense_columns"]) and basis is None:
+    if len(predictors) > (limit := builder.most_columns) and basis is None:
         raise DataError(
             f"X has {len(predictors):,} columns, and the limit is {limit:,}. If its rows are the "
             "predictors, transpose it."

@@ -122,7 +122,7 @@ class Statistics:
     @property
     def n_dropped(self) -> int:
         """Rows left out for a missing value."""
-        return self._estimate.sums.rows_dropped
+        return self._estimate.sample.observations.rows_dropped
 
     @property
     def rank(self) -> int:
@@ -185,7 +185,11 @@ class Statistics:
         if self.sse == 0:
             return math.inf
         estimate = self._estimate
-        log_weight = estimate.sums.log_weight if estimate.plan.weight_kind == "precision" else 0
+        log_weight = (
+            estimate.sample.observations.log_weight
+            if estimate.plan.weight_kind == "precision"
+            else 0
+        )
         log_variance = math.log(self.sse) - math.log(self.n)
         return (log_weight - self.n * (math.log(2 * math.pi) + log_variance + 1)) / 2
 

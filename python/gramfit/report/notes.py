@@ -15,7 +15,7 @@ from ..inference.statistics import Statistics
 
 
 def on_rows(sample: Sample, rows_without_model: int = 0) -> Iterator[str]:
-    sums, spec, plan = sample.sums, sample.spec, sample.spec.plan
+    sums, spec, plan = sample.observations, sample.spec, sample.spec.plan
     columns = some([f"{count:,} in {name}" for name, count in sample.dropped_by_column().items()])
     cause = " for missing values" * bool(sums.rows_dropped) + (f" ({columns})" if columns else "")
     used = plural(sums.rows - rows_without_model, "row")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +13,11 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted
 from .. import _core
 from ..api.accumulator import Accumulator
 from ..api.model import Model
+from ..api.summing import open_rows
 from ..errors import DataError
+from ..estimators.ridge.stored import is_wide, store_or_sum
 from ..estimators.sample import Sample
+from ..options import ARRAYS_ONLY, FITTING, checked, run_of
 from ..plan import Floats
 from .inputs import Features, TrainingSet, row_weights, targets, with_names
 
@@ -23,6 +28,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
     threads: int | None
     # scikit-learn's ridge classes flatten the coefficients of a y with one column.
     _flattens = True
+    _is_ridge = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fits these rows, and forgets any earlier ones."""
@@ -30,6 +36,11 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Adds rows. The result is that of `fit` on all the rows so far."""
+        if self._is_too_wide_to_sum:
+            raise DataError(
+                f"partial_fit needs the sums of {self.n_features_in_:,} columns, and the limit is "
+                f"{_core.limits['dense_columns']:,}. Call fit with all the rows."
+            )
         return self._learn(X, y, sample_weight, getattr(self, "_sample", None))
 
     def predict(self, X: Any) -> Floats:
@@ -66,7 +77,12 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         training = TrainingSet(
             features, targets(self, y, features.rows), row_weights(weights, features.rows)
         )
-        sample = self._summed(training, folds, earlier)
+        if earlier is None and self._is_ridge and is_wide(features.rows, features.width):
+            sample = self._stored(training, folds)
+        else:
+            sample = self._summed(training, folds, earlier)
+        if not sample.observations.rows:
+            raise DataError("sample_weight is zero in every row")
         models = self._solve(sample, training)
         coef = np.array([_shortest_coef(model) for model in models])
         slopes = coef[:, int(self.fit_intercept) :]
@@ -80,10 +96,21 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
             self.model_, self.coef_, self.intercept_ = models[0], slopes[0], intercept[0]
         return self
 
+    def _stored(self, training: TrainingSet, folds: Any) -> Sample:
+        features, y, weights = training
+        options = {"weights": weights, "folds": folds, "threads": self.threads, "progress": False}
+        given = checked(options | self._options(), FITTING | ARRAYS_ONLY, type(self).__name__)
+        X = features.for_fitting(getattr(self, "feature_names_in_", None))
+        with _explaining_nan():
+            return store_or_sum(*open_rows(X, y, given), run_of(given))
+
+    def _options(self) -> dict[str, Any]:
+        options = {"intercept": self.fit_intercept, "weight_kind": self.weight_kind}
+        return options | self._fold_options()
+
     def _summed(self, training: TrainingSet, folds: Any, earlier: Sample | None) -> Sample:
         features, y, weights = training
-        options: dict[str, Any] = {"intercept": self.fit_intercept, "weight_kind": self.weight_kind}
-        accumulator = Accumulator(**options, **self._fold_options())
+        accumulator = Accumulator(**self._options())
         names = getattr(self, "feature_names_in_", None)
         if earlier is not None:
             if earlier.spec.plan.intercept != self.fit_intercept:
@@ -94,22 +121,24 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
                 earlier = _with_unit_weights(earlier, accumulator, names)
             accumulator = Accumulator._holding(earlier)
         X = features.for_fitting(names)
-        try:
+        with _explaining_nan():
             accumulator.update(
                 X, y, weights=weights, folds=folds, threads=self.threads, progress=False
             )
-        except DataError as error:
-            cause, advice, _ = str(error).partition(" Pass missing=")
-            if not advice:
-                raise
-            raise DataError(
-                f"Input contains NaN: {cause} Impute it or drop the row first."
-            ) from None
         sample = accumulator._share()
         assert sample is not None
-        if not sample.sums.rows:
-            raise DataError("sample_weight is zero in every row")
         return sample
+
+    @property
+    def _is_too_wide_to_sum(self) -> bool:
+        if not self.__sklearn_is_fitted__():
+            return False
+        return bool(self.n_features_in_ + np.size(self.intercept_) > _core.limits["dense_columns"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Rows are never pickled, so a fit that can have no sums keeps only its coefficients."""
+        left_out = ("_sample", "model_") if self._is_too_wide_to_sum else ()
+        return {name: x for name, x in super().__getstate__().items() if name not in left_out}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
@@ -118,6 +147,18 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+@contextmanager
+def _explaining_nan() -> Iterator[None]:
+    """Rewords the error for a missing value, whose advice is for `gramfit.fit`."""
+    try:
+        yield
+    except DataError as error:
+        cause, advice, _ = str(error).partition(" Pass missing=")
+        if not advice:
+            raise
+        raise DataError(f"Input contains NaN: {cause} Impute it or drop the row first.") from None
 
 
 def _with_unit_weights(sample: Sample, blank: Accumulator, names: Any) -> Sample:

@@ -16,7 +16,6 @@ from ..estimators.least_squares import LEAST_SQUARES
 from ..estimators.registry import estimator_for
 from ..estimators.ridge.path import path_options
 from ..estimators.sample import Sample
-from ..formula.coding import Coding
 from ..options import check_value
 from .base import LinearEstimator
 from .inputs import TrainingSet, fold_numbers
@@ -28,7 +27,7 @@ class LinearRegression(LinearEstimator):
     `weight_kind` says what `sample_weight` means to `model_`: "precision" or "frequency".
     """
 
-    _flattens = False
+    _flattens = _is_ridge = False
 
     def __init__(
         self,
@@ -134,8 +133,8 @@ class RidgeCV(LinearEstimator):
             options["alphas"] = np.ravel(self.alphas)
             check_value("alphas", options["alphas"])
         alphas, errors = ridge.shared_errors(
-            sample.sums,
-            Coding(sample.spec.plan, sample.sums).layout,
+            sample.observations,
+            sample.coding(sample.spec.plan).layout,
             path_options(options, cross_validate=self.cv is not None),
             _blocks(training) if self.cv == "loo" else None,
         )

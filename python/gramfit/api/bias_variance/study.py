@@ -14,7 +14,6 @@ from ...data import is_table, open_data
 from ...errors import DataError
 from ...estimators.ridge.path import path_options
 from ...estimators.sample import Sample
-from ...formula.coding import Coding
 from ...options import ARRAYS_ONLY, FITTING, FitOptions, Given, checked, text_of
 from ...plan import Floats
 from ...report.notes import on_rows
@@ -84,7 +83,7 @@ def bias_variance(
         method = "simulated" if known.repeats else "exact"
         results = [KnownCase(c.formula, rows, known, c.options).split() for c in candidates]
     samples, splits = zip(*results, strict=True)
-    if len({(each.sums.rows, each.spec.responses) for each in samples}) > 1:
+    if len({(each.observations.rows, each.spec.responses) for each in samples}) > 1:
         raise DataError(
             "the models differ in their response or, through missing values, in their rows, so "
             "their losses cannot be compared"
@@ -189,6 +188,8 @@ def _resampled(
             options = {**source.ridge_options, "alphas": None, **options}
         elif len(sample.spec.responses) > 1:
             raise DataError("bias_variance takes one response")
-        layout, asked = Coding(plan, sample.sums).layout, path_options(options)
-        results.append((sample, ridge.split_resampled(sample.sums, layout, asked, response)))
+        layout, asked = sample.coding(plan).layout, path_options(options)
+        results.append(
+            (sample, ridge.split_resampled(sample.observations, layout, asked, response))
+        )
     return results

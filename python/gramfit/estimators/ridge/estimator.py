@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from ... import _core
+from ...data.base import Data
+from ...execution import Run
 from ...formatting import format_number
+from ...formula.specification import Specification
 from ...options import Alpha, Given
 from ..base import Estimator
+from ..sample import Sample
+from .stored import StoredSample, store_or_sum
 
 _CHOICES = {"gcv": "chosen by GCV", "cv": "chosen by cross-validation"}
 
@@ -41,6 +47,20 @@ class Ridge(Estimator):
     @property
     def native(self) -> _core.Estimator:
         return _core.ridge.Estimator(_core.ridge.Options(**self.options))
+
+    def read(self, spec: Specification, data: Data, run: Run) -> Sample:
+        return store_or_sum(spec, data, run)
+
+    def solve(
+        self,
+        sample: Sample,
+        layout: _core.Layout,
+        responses: Sequence[int],
+        alpha: float | None = None,
+    ) -> list[_core.Solution]:
+        if isinstance(sample, StoredSample) and alpha is None:
+            return sample.observations.solve(layout, _core.ridge.Options(**self.options), responses)
+        return super().solve(sample, layout, responses, alpha)
 
     def notes(self, alpha: float | None) -> list[str]:
         value = alpha if isinstance(self.alpha, str) else self.alpha

@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 
 from ..._core import ridge
-from ...formula.coding import Coding
 from ...options import Given
 from ...plan import Floats, Plan
 from ...table import read_only
@@ -59,10 +58,10 @@ class PathScores:
         cls, sample: Sample, plan: Plan, options: Given, responses: Sequence[int]
     ) -> list[Self]:
         """A path for each response. `plan` may have fewer terms than the sums."""
-        coding = Coding(plan, sample.sums)
+        coding = sample.coding(plan)
         asked = path_options(options, cross_validate=plan.fold is not None or plan.folds > 1)
         flags = {name: bool(options.get(name)) for name in ("penalize_intercept", "standardize")}
-        solved = ridge.paths(sample.sums, coding.layout, asked, responses)
+        solved = ridge.paths(sample.observations, coding.layout, asked, responses)
         paths = [cls() for _ in responses]
         for path, response, arrays in zip(paths, responses, solved, strict=True):
             sst, weight, path._scales = map(arrays.pop, ("sst", "weight", "scales"))

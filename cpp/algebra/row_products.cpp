@@ -1,0 +1,35 @@
+#include "algebra/row_products.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "kernels/fast_gram.hpp"
+#include "run/each.hpp"
+
+namespace gramfit {
+
+// Threads fill several tiles, and then each adds its own piece of them all.
+DoubleDoubleSymmetric row_products(Index rows, Index columns, const FillTile& fill,
+                                   const Schedule& schedule) {
+  constexpr Index length = 192;
+  constexpr Index most_tiles = 8;
+  FastGram kernel(rows);
+  std::vector<Panel> tiles(most_tiles);
+  for (Index done = 0; done < columns; done += most_tiles * length) {
+    const Index count = std::min(most_tiles, (columns - done + length - 1) / length);
+    const auto width = [&](Index t) { return std::min(length, columns - done - (t * length)); };
+    run_each(count, schedule, [&](Index t) {
+      if (tiles[t].empty()) tiles[t] = Panel(length, rows);
+      fill(done + (t * length), width(t), tiles[t]);
+      for (Index i = 0; i < rows; ++i) std::fill(tiles[t][i] + width(t), tiles[t][i] + length, 0);
+    });
+    run_each(kernel.pieces(), schedule, [&](Index piece) {
+      for (Index t = 0; t < count; ++t) kernel.add(piece, tiles[t], width(t), {});
+    });
+  }
+  DoubleDoubleSymmetric result(rows);
+  kernel.write(Trapezoid(rows, rows), result[0].high);
+  return result;
+}
+
+}  // namespace gramfit

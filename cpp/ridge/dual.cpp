@@ -1,0 +1,173 @@
+#include "ridge/dual.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "algebra/row_products.hpp"
+#include "kernels/exact_gram.hpp"
+#include "run/ranges.hpp"
+#include "validation/reduced_rows.hpp"
+
+namespace gramfit {
+namespace {
+
+// Rounding errors grow by at most the trace of the unit-diagonal system's inverse. These leave the
+// degrees of freedom about 11 digits, from the fast kernel's products and from the exact kernel's.
+constexpr double most_fast_growth = 2e5;
+constexpr double most_exact_growth = 1e20;
+
+}  // namespace
+
+DualRidge::DualRidge(const StoredRows& stored, const Layout& layout, const RidgeOptions& options,
+                     const Schedule& schedule)
+    : stored_(stored),
+      layout_(layout),
+      schedule_(schedule),
+      has_free_intercept_(layout.intercept && !options.penalize_intercept),
+      ones_(2, rows()) {
+  const double weight = stored.kept.weight;
+  for (const Index column : layout.plain.dense_columns) {
+    const ColumnSummary& summary = stored.summaries[column];
+    origin.push_back(has_free_intercept_ ? summary.mean.high : 0);
+    const double scale = standard_scale(summary.squares(layout.intercept, weight), weight,
+                                        layout.intercept ? summary.mean.high : 0);
+    gains_.push_back(options.standardize ? 1 / (scale * scale) : 1);
+  }
+}
+
+void DualRidge::read_column(Index position, DoubleDoubleRow out, Buffer& scratch) const {
+  const Index column = layout_.plain.dense_columns[position];
+  const double* values = stored_.column(column, stored_.kept, scratch);
+  const double shift = -origin[position];
+  for (Index i = 0, count = rows(); i < count; ++i) out.set(i, exact_sum(values[i], shift));
+}
+
+DoubleDoubleSymmetric DualRidge::fast_products() const {
+  const auto fill = [&](Index first, Index count, const Panel& tile) {
+    Buffer scratch;
+    for (Index j = first; j < first + count; ++j) {
+      const double* values = stored_.column(layout_.plain.dense_columns[j], stored_.kept, scratch);
+      const double shift = origin[j];
+      const double scale = std::sqrt(gains_[j]);
+      for (Index i = 0, end = rows(); i < end; ++i)
+        tile[i][j - first] = (values[i] - shift) * scale;
+    }
+  };
+  return row_products(rows(), slope_count(), fill, schedule_);
+}
+
+DoubleDoubleSymmetric DualRidge::exact_products() const {
+  constexpr Index length = 128;
+  DoubleDoubleSymmetric result(rows());
+  ExactGram kernel(length, rows(), true);
+  DoubleDoubleMatrix tile(rows(), length);
+  DoubleDoubleMatrix column(1, rows());
+  Buffer gains(length);
+  Buffer scratch;
+  for (Index first = 0; first < slope_count(); first += length) {
+    if (schedule_.poll) schedule_.poll();
+    const Index count = std::min(length, slope_count() - first);
+    for (Index j = 0; j < count; ++j) {
+      gains[j] = gains_[first + j];
+      read_column(first + j, column[0], scratch);
+      for (Index i = 0; i < rows(); ++i) tile[i].set(j, column[0][i]);
+    }
+    for (Index i = 0; i < rows(); ++i) {
+      kernel.set_column(i, tile[i].high, tile[i].low, 0, gains.data(), count);
+    }
+    kernel.add_to(Trapezoid(rows(), rows()), result[0].high, count);
+  }
+  return result;
+}
+
+bool DualRidge::factor(double alpha) {
+  if (!(alpha > 0)) return false;
+  penalties_.clear();
+  for (const double weight : stored_.kept.weights) {
+    penalties_.push_back(DoubleDouble{alpha} / DoubleDouble{weight});
+  }
+  if (!products_) products_ = fast_products();
+  if (!are_products_exact_) {
+    if (factor(*products_, most_fast_growth)) return true;
+    products_ = exact_products();
+    are_products_exact_ = true;
+  }
+  return factor(*products_, most_exact_growth);
+}
+
+// A penalised intercept is a column of ones, which adds 1 to every product. A free one makes any
+// such constant harmless, and one of the right size cures the singularity that centring causes.
+bool DualRidge::factor(DoubleDoubleSymmetric system, double most_growth) {
+  const auto count = static_cast<double>(rows());
+  double constant = layout_.intercept && !has_free_intercept_ ? 1 : 0;
+  for (Index i = 0; has_free_intercept_ && i < rows(); ++i) {
+    constant += system[i].high[i] / count / count;
+  }
+  ones_.set_zero();
+  std::fill_n(ones_[0].high, rows(), 1);
+  for (Index i = 0; i < rows(); ++i) {
+    add_scaled(system[i], {constant}, ones_[0], i, rows());
+    system[i].add(i, penalties_[i]);
+  }
+  factorization_ = Factorization(system, std::vector<double>(rows()), schedule_);
+  factorization_.add_solution(ones_[0], ones_[1]);
+  const double total = dot(ones_[0], ones_[1], rows()).high;
+  const std::vector<double> inverse = factorization_.inverse_diagonal();
+  double growth = 0;
+  effective_df_ = 0;
+  for (Index i = 0; i < rows(); ++i) {
+    growth += factorization_.keeps(i) ? inverse[i] * system[i].high[i] : INFINITY;
+    const double of_mean = has_free_intercept_ ? ones_[1].high[i] / total * ones_[1].high[i] : 0;
+    effective_df_ += 1 - (penalties_[i].high * (inverse[i] - of_mean));
+  }
+  return growth <= most_growth;
+}
+
+// Adds G Zᵀ step to the slopes, and takes what that fits from any residuals.
+void DualRidge::add_step(ConstDoubleDoubleRow step, DualFit& fit,
+                         DoubleDoubleMatrix* residuals) const {
+  DoubleDoubleMatrix fitted(residuals == nullptr ? 0 : (slope_count() / range_length) + 1, rows());
+  run_ranges(slope_count(), schedule_, [&](Index first, Index last) {
+    DoubleDoubleMatrix column(1, rows());
+    Buffer scratch;
+    for (Index j = first; j < last; ++j) {
+      read_column(j, column[0], scratch);
+      const DoubleDouble change = dot(column[0], step, rows()) * DoubleDouble{gains_[j]};
+      fit.slopes[j] = fit.slopes[j] + change;
+      if (residuals != nullptr)
+        add_scaled(fitted[first / range_length], change, column[0], 0, rows());
+    }
+  });
+  for (Index i = 0; i < fitted.rows(); ++i) add_scaled((*residuals)[0], {-1}, fitted[i], 0, rows());
+}
+
+DualFit DualRidge::solve(Index response) const {
+  DualFit fit{std::vector<DoubleDouble>(slope_count()), {}};
+  DoubleDoubleMatrix rest(1, rows());    // what the system leaves of y
+  DoubleDoubleMatrix errors(1, rows());  // y less the fit, which is alpha W⁻¹ a
+  Buffer scratch;
+  read_column(slope_count() + response, rest[0], scratch);
+  for (const bool is_last : {false, true}) {
+    DoubleDoubleMatrix step(1, rows());
+    factorization_.add_solution(rest[0], step[0]);
+    DoubleDouble constant = layout_.intercept ? dot(ones_[0], step[0], rows()) : DoubleDouble{};
+    if (has_free_intercept_) {
+      constant = constant / dot(ones_[0], ones_[1], rows());
+      add_scaled(step[0], -constant, ones_[1], 0, rows());
+    }
+    fit.constant = fit.constant + constant;
+    add_step(step[0], fit, is_last ? nullptr : &rest);
+    for (Index i = 0; i < rows(); ++i) {
+      const DoubleDouble error = penalties_[i] * step[0][i];
+      errors[0].add(i, error);
+      rest[0].add(i, -(error + constant));
+    }
+  }
+  for (Index i = 0; i < rows(); ++i) {
+    fit.sse += stored_.kept.weights[i] * errors[0].high[i] * errors[0].high[i];
+  }
+  return fit;
+}
+
+}  // namespace gramfit

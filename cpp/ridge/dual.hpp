@@ -1,0 +1,60 @@
+// Ridge at one penalty for more columns than rows, by a system as large as the rows.
+//
+// With Z the centred columns and G the inverse of each column's share of the penalty, the slopes
+// are G Zᵀ a, where (Z G Zᵀ + alpha W⁻¹) a + b = y. A free intercept b adds the condition Σ a = 0.
+// The answer is refined against the rows themselves, in double-double.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ridge/ridge.hpp"
+#include "wide/stored_rows.hpp"
+
+namespace gramfit {
+
+// One response's fit: y − origin = constant + Σ slopes[j]·(xⱼ − origin[j]).
+struct DualFit {
+  std::vector<DoubleDouble> slopes;
+  DoubleDouble constant;
+  double sse = 0;
+};
+
+class DualRidge {
+ public:
+  // The arguments must outlive it.
+  DualRidge(const StoredRows& stored, const Layout& layout, const RidgeOptions& options,
+            const Schedule& schedule);
+
+  // Prepares for a penalty. False if the system is so ill conditioned that digits would be lost.
+  bool factor(double alpha);
+
+  double effective_df() const { return effective_df_; }
+  DualFit solve(Index response) const;
+
+  std::vector<double> origin;  // of each slope and response
+
+ private:
+  Index rows() const { return stored_.kept.size(); }
+  Index slope_count() const { return layout_.plain.slope_count(); }
+  void read_column(Index position, DoubleDoubleRow out, Buffer& scratch) const;
+  DoubleDoubleSymmetric fast_products() const;
+  DoubleDoubleSymmetric exact_products() const;
+  bool factor(DoubleDoubleSymmetric system, double most_growth);
+  void add_step(ConstDoubleDoubleRow step, DualFit& fit, DoubleDoubleMatrix* residuals) const;
+
+  const StoredRows& stored_;
+  const Layout& layout_;
+  const Schedule& schedule_;
+  bool has_free_intercept_;
+  std::vector<double> gains_;                      // the diagonal of G
+  std::optional<DoubleDoubleSymmetric> products_;  // Z G Zᵀ
+  bool are_products_exact_ = false;
+
+  std::vector<DoubleDouble> penalties_;  // alpha / w
+  Factorization factorization_;
+  DoubleDoubleMatrix ones_;  // a row of ones, and the system's solution for it
+  double effective_df_ = 0;
+};
+
+}  // namespace gramfit

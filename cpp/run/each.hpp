@@ -1,0 +1,14 @@
+#pragma once
+
+#include "run/ranges.hpp"
+
+namespace gramfit {
+
+// Calls `work` with each number under `count`, for jobs so long that each is worth a thread.
+template <typename Work>
+void run_each(Index count, const Schedule& schedule, const Work& work) {
+  run_ranges(count * range_length, schedule,
+             [&](Index first, Index /*last*/) { work(first / range_length); });
+}
+
+}  // namespace gramfit

@@ -1,0 +1,77 @@
+#include "wide/stored_observations.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "algebra/rows.hpp"
+#include "run/ranges.hpp"
+
+namespace gramfit {
+
+void require_stored(const StoredRows& stored, const Layout& layout) {
+  const auto is_stored = [&](Index column) { return column > 0 && column < stored.plan().width(); };
+  if (!std::ranges::all_of(layout.plain.dense_columns, is_stored)) {
+    throw DataError("the model's columns do not suit its rows");
+  }
+}
+
+StoredObservations::StoredObservations(const StoredRows& stored, const Layout& layout)
+    : stored_(stored), layout_(layout) {
+  require_stored(stored, layout);
+}
+
+ReducedRows StoredObservations::reduce(const Schedule& schedule) const {
+  return reduce(stored_.kept, schedule);
+}
+
+std::pair<ReducedRows, ReducedRows> StoredObservations::split(Index fold,
+                                                              const Schedule& schedule) const {
+  const Selection& all = stored_.kept;
+  Selection part;
+  Selection rest;
+  for (Index i = 0; i < all.size(); ++i) {
+    (all.folds[i] == fold ? part : rest).add(all.rows[i], all.weights[i], all.folds[i]);
+  }
+  return {reduce(part, schedule), reduce(rest, schedule)};
+}
+
+ReducedRows StoredObservations::reduce(const Selection& selection, const Schedule& schedule) const {
+  const Index slopes = layout_.plain.slope_count();
+  ReducedRows result(plan(), layout_, {selection.size(), selection.weight});
+  result.x = Matrix(selection.size() - (layout_.intercept ? 1 : 0), slopes);
+  result.y = Matrix(result.x.rows, layout_.plain.size() - slopes);
+  result.least_sse.resize(result.y.columns);
+  fill(result.x, result.x_mean, 0, selection, schedule);
+  fill(result.y, result.y_mean, slopes, selection, schedule);
+  return result;
+}
+
+// Centred columns are orthogonal to √w. The reflection that takes √w to the last row therefore
+// leaves zeros there, and that row is dropped.
+void StoredObservations::fill(Matrix& matrix, std::vector<DoubleDouble>& means, Index first,
+                              const Selection& selection, const Schedule& schedule) const {
+  const Index count = selection.size();
+  Buffer roots = selection.weights;
+  for (double& value : roots) value = std::sqrt(value);
+  const double reflection = -1 / (std::sqrt(selection.weight) + roots.back());
+  means.resize(matrix.columns);
+  run_ranges(matrix.columns, schedule, [&](Index from, Index to) {
+    Buffer selected;
+    Buffer scratch;
+    const Panel block(count, to - from);
+    for (Index j = from; j < to; ++j) {
+      const Index column = layout_.plain.dense_columns[first + j];
+      const double* values = stored_.column(column, selection, selected);
+      if (layout_.intercept) means[j] = ColumnSummary(values, selection, scratch).mean;
+      const DoubleDouble mean = means[j];
+      double* out = block[j - from];
+      for (Index i = 0; i < count; ++i) out[i] = roots[i] * (values[i] - mean.high - mean.low);
+      if (layout_.intercept) add_multiple(out, reflection * out[count - 1], roots.data(), count);
+    }
+    for (Index i = 0; i < matrix.rows; ++i) {
+      for (Index j = from; j < to; ++j) matrix[i][j] = block[j - from][i];
+    }
+  });
+}
+
+}  // namespace gramfit
