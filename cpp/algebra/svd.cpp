@@ -28,6 +28,10 @@ constexpr double dependence_tolerance = 0x1p-43;
 // before their squares underflow.
 constexpr int working_exponent = 400;
 
+// A smaller entry between two diagonal ones, relative to their sum, counts as 0. Between equal
+// singular values a shift cannot resolve the last few units of rounding, so it must exceed those.
+constexpr double least_link = 8 * DBL_EPSILON;
+
 // Both methods need a few sweeps for each value, and are known to converge.
 constexpr Index most_sweeps = 60;
 
@@ -143,7 +147,7 @@ void Svd::decompose_by_golub_kahan(const Matrix& matrix, const Schedule& schedul
   std::vector<double>& diagonal = reduced.diagonal;
   const auto is_linked = [&](Index k) {
     const double neighbours = std::abs(diagonal[k]) + std::abs(diagonal[k + 1]);
-    if (std::abs(reduced.below[k]) <= DBL_EPSILON / 2 * neighbours) reduced.below[k] = 0;
+    if (std::abs(reduced.below[k]) <= least_link * neighbours) reduced.below[k] = 0;
     return reduced.below[k] != 0;
   };
   for (Index last = std::ssize(diagonal) - 1; last > 0;) {

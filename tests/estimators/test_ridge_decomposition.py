@@ -78,6 +78,18 @@ def test_many_columns_equal_lapack(shape):
     assert_allclose(path.df, gains @ values)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_levels_with_equal_counts_equal_the_normal_equations(seed):
+    """They give clusters of singular values that differ only by rounding."""
+    rng = np.random.default_rng(seed)
+    levels, y = rng.integers(0, 100, 1500), rng.normal(size=1500)
+    X = np.eye(100)[levels][:, 1:]
+    centred = X - X.mean(axis=0)
+    expected = np.linalg.solve(centred.T @ centred + np.eye(99), centred.T @ y)
+    path = gf.ridge_path("y ~ C(g)", {"y": y, "g": levels}, alphas=[1], folds=5)
+    assert_allclose(path.coef[0, 1:], expected, atol=1e-12)
+
+
 def test_threads_that_share_the_folds_change_no_bit():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(300, 60)), rng.normal(size=300)
