@@ -157,10 +157,12 @@ py::tuple drop_unused_labels(const Codes& codes, const py::list& labels) {
   const std::span<const std::int32_t> old_codes(codes.data(), codes.size());
   const Index count = std::ssize(labels);
   std::vector<std::int32_t> kept = codes_in_use(old_codes, count);
-  std::erase_if(kept, [&](std::int32_t code) { return labels[code].is_none(); });
+  PyObject* const* items = PySequence_Fast_ITEMS(labels.ptr());
+  std::erase_if(kept, [=](std::int32_t code) { return items[code] == Py_None; });
   if (std::ssize(kept) == count) return py::make_tuple(codes, labels);
-  py::list kept_labels;
-  for (const std::int32_t code : kept) kept_labels.append(labels[code]);
+  const py::list kept_labels(kept.size());
+  PyObject** next = PySequence_Fast_ITEMS(kept_labels.ptr());
+  for (const std::int32_t code : kept) *next++ = Py_NewRef(items[code]);
   Codes new_codes(codes.size());
   recode(old_codes, count, kept, new_codes.mutable_data());
   return py::make_tuple(new_codes, kept_labels);
