@@ -17,18 +17,18 @@ using Responses = std::vector<Index>;
 
 Schedule schedule_of(const Sums& sums) { return {sums.threads, check_signals, {}}; }
 
-using Held = std::variant<const Sums*, const StoredRows*>;
+using SumsOrRows = std::variant<const Sums*, const StoredRows*>;
 
 // A problem, with what it refers to.
 struct Study {
-  Study(Held held, const Layout& layout, const RidgeOptions& options)
+  Study(SumsOrRows held, const Layout& layout, const RidgeOptions& options)
       : schedule(schedule_of(std::holds_alternative<const Sums*>(held)
                                  ? *std::get<const Sums*>(held)
                                  : std::get<const StoredRows*>(held)->counts)),
         observations(observe(held, layout)),
         problem(*observations, options, schedule) {}
 
-  static std::unique_ptr<Observations> observe(Held held, const Layout& layout) {
+  static std::unique_ptr<Observations> observe(SumsOrRows held, const Layout& layout) {
     if (const auto* sums = std::get_if<const Sums*>(&held)) {
       return std::make_unique<SummedObservations>(**sums, layout);
     }
@@ -66,7 +66,7 @@ void require_responses(const Layout& layout, const Responses& responses) {
   }
 }
 
-py::list paths(Held held, const Layout& layout, const RidgeOptions& options,
+py::list paths(SumsOrRows held, const Layout& layout, const RidgeOptions& options,
                const Responses& responses) {
   using namespace py::literals;
   require_responses(layout, responses);
@@ -118,7 +118,7 @@ Matrix leave_one_out(const Spectrum& spectrum, const Penalties& alphas, const py
   return std::move(left_out.errors);
 }
 
-py::tuple shared_errors(Held held, const Layout& layout, const RidgeOptions& options,
+py::tuple shared_errors(SumsOrRows held, const Layout& layout, const RidgeOptions& options,
                         const py::object& blocks) {
   Study study(held, layout, options);
   RidgeProblem& problem = study.problem;
@@ -141,7 +141,7 @@ py::tuple to_tuple(const Penalties& alphas, const LossSplit& split) {
                         to_array(split.rest));
 }
 
-py::tuple split_resampled(Held held, const Layout& layout, const RidgeOptions& options,
+py::tuple split_resampled(SumsOrRows held, const Layout& layout, const RidgeOptions& options,
                           Index response) {
   require_responses(layout, {response});
   Study study(held, layout, options);
