@@ -18,7 +18,7 @@ from .plan import WeightKind
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-Given: TypeAlias = Mapping[str, Any]
+Options: TypeAlias = Mapping[str, Any]
 Alpha: TypeAlias = float | Literal["gcv", "cv"]
 CovarianceName: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1"]
 
@@ -165,7 +165,7 @@ def check_value(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be {_RULES[name][1]}, not {value!r:.80}")
 
 
-def checked(options: Given, allowed: frozenset[str], caller: str) -> Given:
+def checked(options: Options, allowed: frozenset[str], caller: str) -> Options:
     """The options, all among `allowed`. None stands for the default."""
     given = {}
     for name, value in options.items():
@@ -181,7 +181,7 @@ def checked(options: Given, allowed: frozenset[str], caller: str) -> Given:
     return given
 
 
-def run_of(options: Given, default: Run = DEFAULT_RUN) -> Run:
+def run_of(options: Options, default: Run = DEFAULT_RUN) -> Run:
     if not options or not ("threads" in options or "progress" in options or "client" in options):
         return default
     return Run(
@@ -191,13 +191,13 @@ def run_of(options: Given, default: Run = DEFAULT_RUN) -> Run:
     )
 
 
-def text_of(options: Given, default: TextOptions = NO_OPTIONS) -> TextOptions:
+def text_of(options: Options, default: TextOptions = NO_OPTIONS) -> TextOptions:
     if not options or _TEXT_OPTIONS.isdisjoint(options):
         return default
     return replace(default, **{name: options[name] for name in _TEXT_OPTIONS.intersection(options)})
 
 
-def covariance_of(options: Given) -> str:
+def covariance_of(options: Options) -> str:
     cov: str = options.get("cov", "classical")
     if "cluster" not in options:
         if cov == "CR1":

@@ -33,7 +33,7 @@ from ..options import (
     UPDATING,
     AccumulatorOptions,
     Alpha,
-    Given,
+    Options,
     SolveOptions,
     checked,
     run_of,
@@ -318,7 +318,7 @@ def _spelling(formula: str | None) -> str | None:
     )
 
 
-def _one_spelling(options: Given) -> dict[str, Any]:
+def _one_spelling(options: Options) -> dict[str, Any]:
     """Columns are found in any letter case."""
     spelt = {
         name: value.casefold() if name in ROLES and isinstance(value, str) else value

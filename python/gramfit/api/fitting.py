@@ -17,7 +17,7 @@ from ..options import (
     ARRAYS_ONLY,
     FITTING,
     FitOptions,
-    Given,
+    Options,
     checked,
     run_of,
 )
@@ -83,7 +83,7 @@ def lm(formula: str, data: object, **options: Any) -> Results:
     return _fit(*preparation.prepare_formula_fit(formula, data, given, may_scan=True), given)
 
 
-def _fit(spec: Specification, data: Data, options: Given) -> Results:
+def _fit(spec: Specification, data: Data, options: Options) -> Results:
     run, estimator = run_of(options), estimator_for(options)
     if covariance_named(spec.cov) is CLASSICAL:
         return results_of(estimator.read(spec, data, run), estimator)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..estimators.groups import GroupEstimates
 from ..formatting import plural, printable
 from ..inference import coefficients
-from ..options import Given
+from ..options import Options
 from ..report import notes
 from ..table import Table
 from .model import Model
@@ -71,7 +71,7 @@ class Groups(Mapping[Any, Model], Regression):
         """Each group's `Model.to_dict` by the group as text, fit for strict JSON."""
         return {str(key): model.to_dict(level) for key, model in self.items()}
 
-    def _checked(self, options: Given, caller: str) -> Given:
+    def _checked(self, options: Options, caller: str) -> Options:
         """Here `by` is allowed, and may be a single group."""
         others = {name: value for name, value in options.items() if name != "by"}
         return {**super()._checked(others, caller), "by": options.get("by")}

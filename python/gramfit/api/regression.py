@@ -12,7 +12,7 @@ from ..data.base import Data
 from ..estimators.estimate import Estimate
 from ..execution import Unseen
 from ..inference.evaluation import Fitted
-from ..options import READING, Given, GroupOptions, NewRowOptions, PredictOptions, checked, run_of
+from ..options import READING, GroupOptions, NewRowOptions, Options, PredictOptions, checked, run_of
 from ..plan import Floats
 from ..prediction.delivery import Target, deliver
 from ..prediction.opening import open_rows
@@ -172,7 +172,7 @@ class Regression(ABC):
 
         save(self._estimate, path)
 
-    def _checked(self, options: Given, caller: str) -> Given:
+    def _checked(self, options: Options, caller: str) -> Options:
         return checked(options, READING, caller)
 
     def __str__(self) -> str:

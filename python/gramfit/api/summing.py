@@ -10,12 +10,12 @@ from ..errors import DataError
 from ..estimators.ridge.stored import store_or_sum
 from ..estimators.sample import Sample
 from ..formula.specification import Specification
-from ..options import ARRAYS_ONLY, SUMMING, Given, run_of
+from ..options import ARRAYS_ONLY, SUMMING, Options, run_of
 from .accumulator import Accumulator
 from .model import Model
 
 
-def open_rows(first: Any, second: Any, options: Given) -> tuple[Specification, Data]:
+def open_rows(first: Any, second: Any, options: Options) -> tuple[Specification, Data]:
     """X and y, or a formula and its data."""
     for name in sorted({"by", "cov", "cluster"}.intersection(options)):
         raise TypeError(f"{name}= does not apply to a study of penalties or sizes")
@@ -27,13 +27,13 @@ def open_rows(first: Any, second: Any, options: Given) -> tuple[Specification, D
     return preparation.prepare_formula_fit(first, second, options, may_scan=True)
 
 
-def summed(spec: Specification, rows: Data, options: Given) -> Sample:
+def summed(spec: Specification, rows: Data, options: Options) -> Sample:
     sample = store_or_sum(spec, rows, run_of(options))
     sample.require_rows()
     return sample
 
 
-def stored_sample(holder: Model | Accumulator, second: Any, options: Given) -> Sample:
+def stored_sample(holder: Model | Accumulator, second: Any, options: Options) -> Sample:
     unusable = sorted((SUMMING | ARRAYS_ONLY).intersection(options))
     if unusable or second is not None:
         raise ValueError(

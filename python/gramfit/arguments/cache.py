@@ -10,7 +10,7 @@ from collections.abc import Hashable, Sequence
 from ..data.base import Column
 from ..formula.scope import Scope
 from ..formula.specification import Specification
-from ..options import Given, text_of
+from ..options import Options, text_of
 from ..plan import Kind
 
 _CAPACITY = 100
@@ -20,7 +20,7 @@ _NOT_IN_A_SPECIFICATION = frozenset(
 _recent: dict[Hashable, tuple[Specification, dict[int, Column], dict[int, Kind | None]]] = {}
 
 
-def options_key(options: Given) -> Hashable:
+def options_key(options: Options) -> Hashable:
     """For options that give their columns by name. `na_values` may be a list, which has no hash."""
     return tuple(
         [

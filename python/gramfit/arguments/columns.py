@@ -13,7 +13,7 @@ from ..data.options import TextOptions
 from ..data.sparse import is_sparse
 from ..errors import DataError
 from ..names import numbered
-from ..options import Given
+from ..options import Options
 
 ROLES = {"weights": "(weights)", "by": "(group)", "cluster": "(cluster)", "folds": "(fold)"}
 """The options that take a column, and the name it goes by when it is given as an array."""
@@ -58,7 +58,7 @@ def split_responses(y: Any) -> tuple[dict[str, Any], bool]:
     return {name: y[:, index] for index, name in enumerate(numbered("y", y.shape[1]))}, True
 
 
-def role_arrays(options: Given) -> dict[str, Any]:
+def role_arrays(options: Options) -> dict[str, Any]:
     """The weights, groups, clusters and folds that are given as arrays, by option."""
     return {
         role: value

@@ -15,7 +15,7 @@ from ..data.options import TextOptions
 from ..errors import DataError
 from ..formula.specification import Specification
 from ..names import numbered
-from ..options import Given, text_of
+from ..options import Options, text_of
 from .columns import (
     ROLES,
     column_names,
@@ -27,7 +27,7 @@ from .columns import (
 )
 
 
-def open_more(spec: Specification, X: Any, y: Any, options: Given) -> Data:
+def open_more(spec: Specification, X: Any, y: Any, options: Options) -> Data:
     """The rows of a later update, which must bring what the first one did."""
     plan = spec.plan
     extra = {} if y is None or isinstance(y, str) else responses_for(y, spec.responses)

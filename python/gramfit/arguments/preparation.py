@@ -18,7 +18,7 @@ from ..errors import DataError, FormulaError
 from ..formula import PlanBuilder, PlanOptions, array_plan, formula_plan
 from ..formula.specification import Specification
 from ..names import numbered
-from ..options import Given, covariance_of, run_of, text_of
+from ..options import Options, covariance_of, run_of, text_of
 from . import cache
 from .columns import ROLES, column_names, require_aligned, role_arrays, shaped, split_responses
 
@@ -35,7 +35,7 @@ class _ArrayModel(NamedTuple):
     several: bool
 
 
-def _name_roles(options: Given) -> tuple[Given, dict[str, Any]]:
+def _name_roles(options: Options) -> tuple[Options, dict[str, Any]]:
     """The options with a name in place of each array, and the arrays by those names."""
     arrays = role_arrays(options)
     named = {**options, **{role: ROLES[role] for role in arrays}}
@@ -44,7 +44,7 @@ def _name_roles(options: Given) -> tuple[Given, dict[str, Any]]:
     return named, {ROLES[role]: values for role, values in arrays.items()}
 
 
-def _unlisted(options: Given, rows: Data) -> Given:
+def _unlisted(options: Options, rows: Data) -> Options:
     """Reads by=["city"] as a column's name, as pandas does, and not as the group of one row."""
     for role in ("by", "cluster"):
         names = options.get(role)
@@ -57,7 +57,7 @@ def _unlisted(options: Given, rows: Data) -> Given:
     return options
 
 
-def _plan_options(options: Given, missing: str) -> PlanOptions:
+def _plan_options(options: Options, missing: str) -> PlanOptions:
     folds = options.get("folds", 1)
     return PlanOptions(
         weights=options.get("weights"),
@@ -72,7 +72,7 @@ def _plan_options(options: Given, missing: str) -> PlanOptions:
     )
 
 
-def _compile(model: str | _ArrayModel, builder: PlanBuilder, options: Given) -> Specification:
+def _compile(model: str | _ArrayModel, builder: PlanBuilder, options: Options) -> Specification:
     predictors: tuple[str, ...] = ()
     if isinstance(model, str):
         plan = formula_plan(builder, model)
@@ -89,7 +89,7 @@ def _compile(model: str | _ArrayModel, builder: PlanBuilder, options: Given) -> 
 
 
 def _for_rows(
-    model: str | _ArrayModel, rows: Data, options: Given, may_scan: bool
+    model: str | _ArrayModel, rows: Data, options: Options, may_scan: bool
 ) -> Specification:
     columns = rows.columns()
     names = tuple([(column.name, column.is_index) for column in columns])
@@ -105,7 +105,7 @@ def _for_rows(
 
 
 def _for_numbers(
-    width: int, responses: tuple[str, ...], several: bool, options: Given
+    width: int, responses: tuple[str, ...], several: bool, options: Options
 ) -> Specification:
     """The specification of a matrix of numbers, which is the same for all of one width."""
     key = (width, responses, several, cache.options_key(options) if options else ())
@@ -118,7 +118,7 @@ def _for_numbers(
 
 
 def prepare_formula_fit(
-    formula: str, data: Any, options: Given, may_scan: bool
+    formula: str, data: Any, options: Options, may_scan: bool
 ) -> tuple[Specification, Data]:
     """With `may_scan`, bases may read the rows to place themselves."""
     rows = open_data(data, text_of(options))
@@ -128,7 +128,9 @@ def prepare_formula_fit(
     return _for_rows(formula, rows, options, may_scan), rows
 
 
-def prepare_array_fit(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Specification, Data]:
+def prepare_array_fit(
+    X: Any, y: Any, options: Options, may_scan: bool
+) -> tuple[Specification, Data]:
     """Plain NumPy arrays are tried first: the general way costs more than a small fit."""
     if type(X) is type(y) is np.ndarray and y.ndim == 1 and _NOT_PLAIN.isdisjoint(options):
         named, vectors = options, {"y": y}
@@ -140,7 +142,7 @@ def prepare_array_fit(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[S
     return _for_any_arrays(X, y, options, may_scan)
 
 
-def _for_any_arrays(X: Any, y: Any, options: Given, may_scan: bool) -> tuple[Specification, Data]:
+def _for_any_arrays(X: Any, y: Any, options: Options, may_scan: bool) -> tuple[Specification, Data]:
     if isinstance(X, str) and " ~ " in X and not os.path.exists(X):
         raise FormulaError("fit takes X and y. For a formula, use lm(formula, data).")
     rows: Data

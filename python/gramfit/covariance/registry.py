@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import DataError
-from ..options import Given
+from ..options import Options
 from .base import CLASSICAL, Covariance
 from .clustered import Clustered
 from .heteroskedastic import Heteroskedastic
@@ -28,7 +28,7 @@ def covariance_named(name: str) -> Covariance:
     return COVARIANCES[name]
 
 
-def require_classical(options: Given, earlier: str) -> None:
+def require_classical(options: Options, earlier: str) -> None:
     """Sums alone give no robust errors, and classical ones must not stand in unasked."""
     asked = covariance_named(options.get("cov", earlier))
     if "cluster" in options or asked is not CLASSICAL:

@@ -12,7 +12,7 @@ from ..data.base import Data
 from ..errors import DataError
 from ..execution import Run
 from ..formula.specification import Specification
-from ..options import Given
+from ..options import Options
 from .sample import Sample, sum_rows
 
 
@@ -32,7 +32,7 @@ class Estimator(ABC):
 
     @classmethod
     @abstractmethod
-    def from_options(cls, options: Given) -> Self | None:
+    def from_options(cls, options: Options) -> Self | None:
         """None unless a call's keywords ask for this estimator."""
 
     @property

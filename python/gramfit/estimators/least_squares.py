@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from .. import _core
-from ..options import Given
+from ..options import Options
 from .base import Estimator
 
 
@@ -18,7 +18,7 @@ class LeastSquares(Estimator):
     native = _core.LeastSquares()
 
     @classmethod
-    def from_options(cls, options: Given) -> Self:
+    def from_options(cls, options: Options) -> Self:
         return cls()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..options import Given
+from ..options import Options
 from .base import Estimator
 from .least_squares import LEAST_SQUARES, LeastSquares
 from .ridge.estimator import Ridge
@@ -13,7 +13,7 @@ ESTIMATORS: list[type[Estimator]] = [
 ]
 
 
-def estimator_for(options: Given) -> Estimator:
+def estimator_for(options: Options) -> Estimator:
     """The first that a call's keywords ask for."""
     for each in ESTIMATORS if options else ():
         if (estimator := each.from_options(options)) is not None:

@@ -17,7 +17,7 @@ from ..estimators.estimate import Estimate
 from ..formula.specification import Specification
 from ..inference.evaluation import Fitted
 from ..names import find_name
-from ..options import Given, text_of
+from ..options import Options, text_of
 from ..plan import Plan
 from ..plan.editing import for_new_rows, with_condition
 
@@ -25,7 +25,7 @@ from ..plan.editing import for_new_rows, with_condition
 def open_rows(
     model: Fitted,
     data: Any,
-    options: Given,
+    options: Options,
     weights: Any = None,
     y: Any = None,
     *,
@@ -44,7 +44,7 @@ def open_rows(
     return plan, open_later(spec, data, extra, text_of(options, spec.value_options))
 
 
-def _response_columns(spec: Specification, response: int, data: Any, y: Any) -> Given:
+def _response_columns(spec: Specification, response: int, data: Any, y: Any) -> Options:
     """The response, to put beside new rows unless they hold it."""
     name = spec.responses[response]
     if y is None:
@@ -60,7 +60,7 @@ def _response_columns(spec: Specification, response: int, data: Any, y: Any) -> 
     return {}
 
 
-def open_fitted(estimate: Estimate, data: Any, y: Any, options: Given, weights: Any) -> Data:
+def open_fitted(estimate: Estimate, data: Any, y: Any, options: Options, weights: Any) -> Data:
     """The rows of the fit once more, with its own weights."""
     fitted_with = estimate.sample.spec.name_of(estimate.plan.weight)
     if isinstance(weights, str | Real) and find_name(str(weights), [fitted_with or ""]) is None:
@@ -71,7 +71,7 @@ def open_fitted(estimate: Estimate, data: Any, y: Any, options: Given, weights: 
     return open_rows(estimate, data, options, weights, y, observed=True)[1]
 
 
-def _with_groups(spec: Specification, response: int | None, by: Any) -> tuple[Plan, Given]:
+def _with_groups(spec: Specification, response: int | None, by: Any) -> tuple[Plan, Options]:
     """The plan that reads new rows with their groups, and the groups if they are an array."""
     plan, slot = for_new_rows(spec.plan, response), spec.plan.group
     assert slot is not None

@@ -14,7 +14,7 @@ from ...data import is_table, open_data
 from ...errors import DataError
 from ...estimators.ridge.path import path_options
 from ...estimators.sample import Sample
-from ...options import ARRAYS_ONLY, FITTING, FitOptions, Given, checked, text_of
+from ...options import ARRAYS_ONLY, FITTING, FitOptions, Options, checked, text_of
 from ...plan import Floats
 from ...report.bias_variance import BiasVariance
 from ...report.notes import on_rows
@@ -33,7 +33,7 @@ _PLACEHOLDER = "{size}"
 class _Candidate(NamedTuple):
     label: Any
     formula: str | None
-    options: Given
+    options: Options
 
 
 def bias_variance(
@@ -99,7 +99,7 @@ def bias_variance(
 
 
 def _candidates(
-    source: Any, sizes: Iterable[int] | None, options: Given
+    source: Any, sizes: Iterable[int] | None, options: Options
 ) -> tuple[str, list[_Candidate]]:
     """The name of what varies, and the models."""
     basis = options.get("basis")
@@ -128,7 +128,7 @@ def _candidates(
     return "alpha", [_Candidate(None, formula, options)]
 
 
-def _penalties(axis: str, options: Given) -> Given:
+def _penalties(axis: str, options: Options) -> Options:
     """The option that gives each model its one penalty, if it is the model that varies."""
     if axis == "alpha":
         if "alpha" in options:
@@ -140,7 +140,7 @@ def _penalties(axis: str, options: Given) -> Given:
 
 
 def _truth(
-    values: Any, sigma: Any, test: Any, repeats: Any, rows: Any, has_formula: bool, options: Given
+    values: Any, sigma: Any, test: Any, repeats: Any, rows: Any, has_formula: bool, options: Options
 ) -> Truth:
     if sigma is None:
         raise ValueError("a known truth needs sigma=, the standard deviation of the noise")
@@ -161,7 +161,7 @@ def _truth(
     return Truth(values, float(sigma), test, int(repeats or 0), options.get("seed", 0))
 
 
-def _require_rereadable(rows: Any, options: Given) -> None:
+def _require_rereadable(rows: Any, options: Options) -> None:
     if is_table(rows) and not open_data(rows, text_of(options)).rereadable:
         raise DataError(
             "each model needs a pass of its own, but this source can be read only once. "

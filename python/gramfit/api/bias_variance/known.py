@@ -16,7 +16,7 @@ from ...estimators.ridge.path import path_options
 from ...estimators.sample import Sample
 from ...formula.coding import Coding
 from ...formula.specification import Specification
-from ...options import Given, text_of
+from ...options import Options, text_of
 from ...plan import Floats
 from ..summing import open_rows, summed
 
@@ -50,7 +50,7 @@ class KnownCase:
     formula: str | None
     inputs: Any
     truth: Truth
-    options: Given
+    options: Options
 
     def split(self) -> tuple[Sample, tuple[Floats, ...]]:
         """The first training rows, and the penalties with the parts of the loss at each."""

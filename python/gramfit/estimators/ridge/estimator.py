@@ -11,7 +11,7 @@ from ...data.base import Data
 from ...execution import Run
 from ...formatting import format_number
 from ...formula.specification import Specification
-from ...options import Alpha, Given
+from ...options import Alpha, Options
 from ..base import Estimator
 from ..sample import Sample
 from .stored import StoredSample, store_or_sum
@@ -31,7 +31,7 @@ class Ridge(Estimator):
     standardize: bool = False
 
     @classmethod
-    def from_options(cls, options: Given) -> Self | None:
+    def from_options(cls, options: Options) -> Self | None:
         alpha, alphas = options.get("alpha", 0), options.get("alphas")
         if alphas is not None and not isinstance(alpha, str):
             raise ValueError("alphas is a grid to choose from: add alpha='gcv' or alpha='cv'")

@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 
 from ..._core import ridge
-from ...options import Given
+from ...options import Options
 from ...plan import Floats, Plan
 from ...table import read_only
 from ..sample import Sample
 
 
-def path_options(options: Given, *, cross_validate: bool = False) -> ridge.Options:
+def path_options(options: Options, *, cross_validate: bool = False) -> ridge.Options:
     """The core's options for the penalties and flags among a call's keywords."""
     alphas = options.get("alphas")
     return ridge.Options(
@@ -51,11 +51,11 @@ class PathScores:
     """The standard error of `cv` among the folds."""
     _scales: Floats
     _response_scale: float
-    _source: tuple[Sample, Plan, int, Given]
+    _source: tuple[Sample, Plan, int, Options]
 
     @classmethod
     def _of(
-        cls, sample: Sample, plan: Plan, options: Given, responses: Sequence[int]
+        cls, sample: Sample, plan: Plan, options: Options, responses: Sequence[int]
     ) -> list[Self]:
         """A path for each response. `plan` may have fewer terms than the sums."""
         coding = sample.coding(plan)
