@@ -20,7 +20,8 @@ std::vector<Index> number_strata(const SparseDesign& design, Index folds, Index 
   const std::int32_t* given_folds = plan.fold == none ? nullptr : design.codes(plan.fold);
   std::vector<Index> numbers(design.block.rows());
   for (Index row = 0; row < std::ssize(numbers); ++row) {
-    numbers[row] = given_folds ? given_folds[row] : hashed_fold(plan, first_row_number + row);
+    numbers[row] =
+        given_folds != nullptr ? given_folds[row] : hashed_fold(plan, first_row_number + row);
     if (groups != nullptr) numbers[row] += groups[row] * folds;
   }
   return numbers;

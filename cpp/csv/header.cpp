@@ -138,7 +138,7 @@ std::vector<Index> SplitLines::likeness_to_header(Index row) const {
   const bool is_prose = has(line(row), std::string{separator, ' '});
   // Any title is a row of words between spaces, so there the last such row is the header.
   const Index lateness = separator == blanks ? row : -row;
-  return {fit, !has(shape, "n"), words, !is_set_apart, !is_prose, lateness};
+  return {fit, has(shape, "n") ? 0 : 1, words, is_set_apart ? 0 : 1, is_prose ? 0 : 1, lateness};
 }
 
 bool SplitLines::has_names(Index row) const {

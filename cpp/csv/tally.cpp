@@ -86,8 +86,8 @@ WordCounts Tally::count_words(std::span<const std::string> markers, const DateFo
     if (is_among(word, markers)) continue;
     if (counts.distinct++ == 0) counts.first = word;
     spelt_out += same_letters(word, "true") || same_letters(word, "false") ? 1 : 0;
-    trues += same_letters(word, "t") ? 1 : 0;
-    falses += same_letters(word, "f") ? 1 : 0;
+    trues += static_cast<Index>(same_letters(word, "t"));
+    falses += static_cast<Index>(same_letters(word, "f"));
     if (is_spreadsheet_error(word)) continue;
     const bool has_digit = std::ranges::any_of(word, is_digit);
     if (has_digit && !is_version(word) && parse_date(word, dates)) ++counts.dates;

@@ -17,11 +17,13 @@ inline std::pair<double, double> extremes(std::span<const double> values) {
     lows = x < lows ? x : lows;
     highs = x > highs ? x : highs;
   }
-  std::pair<double, double> result{lows[0], highs[0]};
+  double low = lows[0];
+  double high = highs[0];
   for (Index i = 1; i < lanes; ++i) {
-    result = {std::min<double>(result.first, lows[i]), std::max<double>(result.second, highs[i])};
+    low = std::min<double>(low, lows[i]);
+    high = std::max<double>(high, highs[i]);
   }
-  return result;
+  return {low, high};
 }
 
 }  // namespace gramfit

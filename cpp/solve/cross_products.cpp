@@ -148,7 +148,6 @@ DoubleDoubleMatrix CrossProducts::means() const {
   return result;
 }
 
-
 void CrossProducts::centre(const DoubleDoubleMatrix& level_means, const Schedule& schedule) {
   run_ranges(size, schedule, [&](Index first, Index last) {
     for (Index level = 0; level < level_means.rows(); ++level) {
@@ -156,7 +155,6 @@ void CrossProducts::centre(const DoubleDoubleMatrix& level_means, const Schedule
       for (Index i = first; i < last; ++i) {
         if (mean.high[i] != 0) gram.add_to_row(i, -mean[i], level_sums[level]);
       }
-
     }
   });
   gram.complete();
