@@ -12,7 +12,7 @@ HOUSES = HERE.parents[1] / "examples" / "houses.csv"
 
 def main():
     formula = "price ~ area + rooms + age + city + garden"
-    trade_off = gf.bias_variance(
+    losses = gf.bias_variance(
         np.linspace(0, 1, 25),
         truth=lambda x: np.sin(2 * np.pi * x),
         sigma=0.3,
@@ -22,7 +22,7 @@ def main():
     figures = {
         "overview": gf.lm(formula, HOUSES).plot(HOUSES),
         "ridge-path": gf.ridge_path(formula, HOUSES, folds=5, standardize=True).plot(),
-        "bias-variance": trade_off.plot(),
+        "bias-variance": losses.plot(),
     }
     for name, figure in figures.items():
         figure.savefig(HERE / f"{name}.png", dpi=80, pil_kwargs={"optimize": True})

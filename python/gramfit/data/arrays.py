@@ -122,7 +122,7 @@ def column_slices(
     ]
 
 
-class Delivered(Data):
+class ConvertedColumns(Data):
     """Each column is already in the form that its input asks for. Errors start with `name`."""
 
     rows: int

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...data.arrays import Delivered
+from ...data.arrays import ConvertedColumns
 from ...errors import DataError
 from ...execution import Levels, Run
 from ...extras import require
@@ -87,7 +87,7 @@ class _Section:
         estimate = self._model._estimate
         plan = estimate.predicting_plan
         work = Predict(estimate, plan, "fit", "nan", interval, self._level, self._precision)
-        result: Floats = deliver(work, Delivered(columns, count), Run())
+        result: Floats = deliver(work, ConvertedColumns(columns, count), Run())
         return result
 
     def draw(self, axes: Any, positions: Floats, values: Any, gaps: Any = False) -> list[Any]:
