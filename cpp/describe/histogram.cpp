@@ -87,6 +87,7 @@ void Histogram::add_bins(std::span<const Bin> bins, int their_dropped_bits) {
 
 std::vector<Histogram::Bin> Histogram::settle() {
   std::vector<Bin> bins;
+  bins.reserve(bins.size() + listed_.size());
   for (std::size_t i = 0; i < listed_.size(); ++i) {
     bins.push_back({key_of(listed_[i]), listed_counts_.empty() ? 1 : listed_counts_[i]});
   }
