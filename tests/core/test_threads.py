@@ -1,5 +1,6 @@
 import _thread
 import multiprocessing
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -85,7 +86,10 @@ def test_fits_after_fork(table):
 
 @pytest.mark.parametrize("columns", [3, 700])
 @pytest.mark.parametrize("threads", [1, 2, 8])
-def test_ctrl_c_stops_a_fit_that_would_take_days(threads, columns):
+def test_ctrl_c_stops_a_fit_that_would_take_days(threads, columns, request):
+    # A job that a shell starts in the background ignores the signal.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     X = np.broadcast_to(np.arange(float(columns)), (10**14, columns))
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
