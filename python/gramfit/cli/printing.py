@@ -49,6 +49,9 @@ def as_json(value: Any) -> str:
 
 def report(result: Any, flags: Namespace) -> str:
     """The report of a model, of groups, or of a mapping of response to either."""
+    # Importing scipy.stats would otherwise add to the memory that reading has finished with.
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()
     each = result if isinstance(result, dict) else {"": result}
     if flags.json:
         members = {name: _members(one, flags) for name, one in each.items()}
