@@ -126,9 +126,9 @@ std::vector<Hash> column_totals(std::span<const Values> columns, Index rows) {
   if (!totals.empty()) return totals;
   totals.resize(columns.size());
   std::array<double, block_rows> scratch{};
-  for (Index first = 0; first < rows; first += block_rows) {
-    const Index count = std::min(block_rows, rows - first);
-    for (std::size_t j = 0; j < columns.size(); ++j) {
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    for (Index first = 0; first < rows; first += block_rows) {
+      const Index count = std::min(block_rows, rows - first);
       const std::byte* data = columns[j].read(first, count, scratch.data());
       Hash total = 0;
       for (Index i = 0; i < count; ++i) total += exact_bits(load(data + (i * sizeof(double))));
