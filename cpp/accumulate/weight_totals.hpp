@@ -60,11 +60,18 @@ struct WeightTotals {
     rows += other.rows;
     weight += other.weight;
     log_weight += other.log_weight;
+    forgotten += other.forgotten;
+  }
+
+  // The n of a fit. A row with a frequency weight is several, and one that has decayed is less.
+  double observations(bool are_frequencies) const {
+    return are_frequencies ? weight : static_cast<double>(rows) - forgotten;
   }
 
   Index rows = 0;
   double weight = 0;
   double log_weight = 0;
+  double forgotten = 0;  // what decay has taken from the count of rows
 };
 
 }  // namespace gramfit

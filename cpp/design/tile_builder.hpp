@@ -41,6 +41,11 @@ class TileBuilder final : public TileReader {
 
   const Labels& labels() const { return labels_; }
 
+  // The values of `where` in the tile at hand. Null if the plan has no condition.
+  const double* condition() const {
+    return plan_.where == none ? nullptr : slots_[plan_.where].high;
+  }
+
   // Each row counts once, however often it is read, if first readings go forwards.
   Omissions& omissions() { return omissions_; }
 
