@@ -125,9 +125,8 @@ Index least_rows_for(const Plan& plan) {
   return std::min(large, for_one * (plan.fold == none ? plan.hashed_folds : usual_folds));
 }
 
-const std::string& group_label(const Plan& plan, const Labels& labels, std::int32_t group) {
-  static const std::string no_group;
-  return plan.group == none ? no_group : labels[plan.group][group];
+std::string group_label(const Plan& plan, const Labels& labels, std::int32_t group) {
+  return plan.group == none ? "" : labels[plan.group][group];
 }
 
 Sums accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,

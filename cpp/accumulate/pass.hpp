@@ -23,7 +23,7 @@ struct PassOptions {
 Index least_rows_for(const Plan& plan);
 
 // The label of a stratum's group, which is empty if the plan has no groups.
-const std::string& group_label(const Plan& plan, const Labels& labels, std::int32_t group);
+std::string group_label(const Plan& plan, const Labels& labels, std::int32_t group);
 
 Sums accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const Schedule& schedule,
                 const PassOptions& options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <stdexcept>
 
 namespace gramfit {
 namespace {
@@ -162,10 +163,11 @@ void Sums::for_each_fold(Index group, Visit&& visit) const {
 }
 
 Sums Sums::only_group(Index group) const {
+  if (group < 0 || group >= groups.size()) throw std::out_of_range("there is no such group");
   Sums result(plan_);
   result.resolution = resolution;
   result.threads = threads;
-  result.groups.add(groups.labels().at(group));
+  result.groups.add(groups.labels().view(group));
   result.folds = folds;
   Recoders recoders;
   for (Index f = 0; f < plan_->factor_count; ++f) {

@@ -19,7 +19,7 @@ namespace {
 
 struct Borrowed {
   std::vector<py::object> arrays;
-  std::list<std::vector<std::string>> labels;
+  std::list<LabelList> labels;
 };
 
 double ticks_per_day(const py::dtype& dtype) {

@@ -52,7 +52,7 @@ py::tuple levels_from(Encode encode) {
     levels = encode();
   }
   return py::make_tuple(py::array_t<std::int32_t>(std::ssize(levels.codes), levels.codes.data()),
-                        levels.table.labels());
+                        levels.table.labels().strings());
 }
 
 py::tuple text(const ArrowColumn& column, Index first, Index count) {

@@ -140,7 +140,7 @@ py::tuple clusters_to_arrays(const ClusterSums& sums) {
     return py::array_t<std::int32_t>(2 * keys.size(), keys.key(0));
   };
   return py::make_tuple(
-      sums.width, sums.rows_read, sums.clusters.labels(), list(sums.keys),
+      sums.width, sums.rows_read, sums.clusters.labels().strings(), list(sums.keys),
       py::array_t<double>(std::ssize(sums.number_values), sums.number_values.data()),
       list(sums.cell_keys), to_array(sums.cell_values));
 }

@@ -48,7 +48,8 @@ Sums sum_squared_residuals(const std::shared_ptr<Plan>& plan, const py::object& 
 
 py::object kept_column(const Column& column, Index rows) {
   if (const auto* levels = std::get_if<LevelColumn>(&column)) {
-    return py::make_tuple(py::array_t<std::int32_t>(rows, levels->codes), *levels->labels);
+    return py::make_tuple(py::array_t<std::int32_t>(rows, levels->codes),
+                          levels->labels->strings());
   }
   py::array_t<double> numbers(rows);
   read_numbers(std::get<NumberColumn>(column), 0, rows, numbers.mutable_data());

@@ -159,8 +159,8 @@ Sums recoded(const Sums& model, const Sums& sums) {
   Sums result = with_codes_of(model, sums);
   for (std::size_t f = 0; f < model.levels.size(); ++f) {
     if (result.levels[f].size() == model.levels[f].size()) continue;
-    throw DataError("a draw has the level " + quote(result.levels[f].labels().back()) + " of " +
-                    quote(model.plan().level_slots[f].name) +
+    throw DataError("a draw has the level " + quote(result.levels[f].labels().strings().back()) +
+                    " of " + quote(model.plan().level_slots[f].name) +
                     ", which the test rows lack. Give test= rows that hold every level.");
   }
   return result;

@@ -13,7 +13,7 @@ py::dict to_arrays(const Sums& sums) {
   FlatSums flat = flatten(sums);
   std::vector<Strings> levels;
   levels.reserve(sums.levels.size());
-  for (const LevelTable& table : sums.levels) levels.push_back(table.labels());
+  for (const LevelTable& table : sums.levels) levels.push_back(table.labels().strings());
   std::vector<Index> dropped_by_group = sums.dropped_by_group;
   dropped_by_group.resize(sums.groups.size());
   const Index value_count = std::ssize(flat.values);
@@ -21,7 +21,8 @@ py::dict to_arrays(const Sums& sums) {
       "rows_read"_a = sums.rows_read, "rows_filtered"_a = sums.rows_filtered,
       "rows_dropped"_a = sums.rows_dropped, "dropped_by_input"_a = sums.dropped_by_input,
       "dropped_by_group"_a = dropped_by_group, "resolution"_a = sums.resolution,
-      "levels"_a = levels, "groups"_a = sums.groups.labels(), "folds"_a = sums.folds.labels(),
+      "levels"_a = levels, "groups"_a = sums.groups.labels().strings(),
+      "folds"_a = sums.folds.labels().strings(),
       "strata"_a = to_array(std::move(flat.strata),
                             {std::ssize(sums.strata()), 3 + std::ssize(sums.plan().tables)}),
       "cells"_a = to_array(flat.cells),
@@ -74,8 +75,10 @@ void bind_sums(py::module_& module) {
       .def_property_readonly("weight", [](const Sums& sums) { return sums.totals().weight; })
       .def_property_readonly("log_weight",
                              [](const Sums& sums) { return sums.totals().log_weight; })
-      .def_property_readonly("groups", [](const Sums& sums) { return sums.groups.labels(); })
-      .def_property_readonly("folds", [](const Sums& sums) { return sums.folds.labels(); })
+      .def_property_readonly("groups",
+                             [](const Sums& sums) { return sums.groups.labels().strings(); })
+      .def_property_readonly("folds",
+                             [](const Sums& sums) { return sums.folds.labels().strings(); })
       .def_property_readonly("group_rows",
                              [](const Sums& sums) {
                                std::vector<Index> rows;
@@ -84,7 +87,8 @@ void bind_sums(py::module_& module) {
                                }
                                return to_array(rows);
                              })
-      .def("levels", [](const Sums& sums, Index factor) { return sums.levels.at(factor).labels(); })
+      .def("levels",
+           [](const Sums& sums, Index factor) { return sums.levels.at(factor).labels().strings(); })
       .def("group", &Sums::only_group)
       .def("fold_parts", &Sums::split_fold)
       .def("to_arrays", to_arrays)

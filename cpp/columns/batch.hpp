@@ -27,6 +27,7 @@ enum class NumberType : std::uint8_t {
   long_double,
 };
 
+class LabelList;
 struct SparseBlock;
 
 // Numbers at any stride and alignment. A value is missing if it is NaN or its validity bit is 0.
@@ -52,7 +53,7 @@ struct NumberColumn {
 // Labels may repeat and may go unused.
 struct LevelColumn {
   const std::int32_t* codes = nullptr;
-  const std::vector<std::string>* labels = nullptr;
+  const LabelList* labels = nullptr;
 };
 
 using Column = std::variant<NumberColumn, LevelColumn>;

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "columns/label_list.hpp"
 #include "kernels/buffer.hpp"
 
 namespace gramfit {
@@ -50,7 +51,8 @@ class Values {
     const auto* levels = std::get_if<LevelColumn>(&column);
     if (levels == nullptr) return;
     of_code_.push_back(std::numeric_limits<double>::quiet_NaN());
-    for (const std::string& label : *levels->labels) {
+    for (Index code = 0; code < levels->labels->size(); ++code) {
+      const std::string label = (*levels->labels)[code];
       Hash hash = odd;
       for (const char byte : label) hash = (hash ^ static_cast<std::uint8_t>(byte)) * 0x100000001b3;
       of_code_.push_back(static_cast<double>(mix(hash) >> 11U));

@@ -102,12 +102,12 @@ ConstDoubleDoubleRow ClusterSums::numbers(Index number) const {
   return {high, high + width};
 }
 
-void ClusterSums::merge(const ClusterSums& other, const std::vector<std::string>& labels) {
+void ClusterSums::merge(const ClusterSums& other, const LabelList& labels) {
   rows_read += other.rows_read;
   width = std::max(width, other.width);
   std::vector<std::int32_t> codes(other.keys.size());
   for (Index i = 0; i < other.keys.size(); ++i)
-    codes[i] = clusters.add(labels[other.keys.key(i)[1]]);
+    codes[i] = clusters.add(labels.view(other.keys.key(i)[1]));
   refuse_huge_matrix(clusters.size(), width);
   std::vector<Index> own(other.keys.size());
   for (Index i = 0; i < other.keys.size(); ++i) own[i] = find_or_add(*other.keys.key(i), codes[i]);

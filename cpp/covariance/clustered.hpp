@@ -34,7 +34,7 @@ struct ClusterSums {
   ConstDoubleDoubleRow numbers(Index number) const;
 
   // `labels` are those behind the other's cluster codes.
-  void merge(const ClusterSums& other, const std::vector<std::string>& labels);
+  void merge(const ClusterSums& other, const LabelList& labels);
 
   Index width = 0;  // of the constant and the plain numbers, padded
   Index rows_read = 0;

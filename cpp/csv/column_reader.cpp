@@ -65,9 +65,10 @@ Index ColumnReader::read(const Splitter& splitter, std::span<const Record> recor
   const Fields fields = splitter.column(column_->position);
   Index good = 0;
   if (column_->role != Role::number) {
-    const std::size_t known = labels_.size();
+    new_labels_.clear();
     good = read_levels(fields, records);
-    if (column_->normalize) normalize_labels(known);
+    if (column_->normalize) normalize_new_labels();
+    for (const std::string& label : new_labels_) labels_.push_back(LabelView::of(label));
   } else if (double* out = values_.data() + rows_; column_->kind != Kind::number) {
     good = read_values(fields, records, out);
   } else {
@@ -187,16 +188,17 @@ std::int32_t ColumnReader::code_of(std::string_view field) {
       throw CodesAreText(*column_, label.text);
     }
     const bool is_present = label.state != Label::State::missing;
-    code_of_spelling_.push_back(is_present ? static_cast<std::int32_t>(labels_.size()) : -1);
-    if (is_present) labels_.push_back(std::move(label.text));
+    const auto code = static_cast<std::int32_t>(labels_.size() + std::ssize(new_labels_));
+    code_of_spelling_.push_back(is_present ? code : -1);
+    if (is_present) new_labels_.push_back(std::move(label.text));
   }
   return code_of_spelling_[spelling];
 }
 
-void ColumnReader::normalize_labels(std::size_t first) {
+void ColumnReader::normalize_new_labels() {
   const auto may_change = [this](unsigned char byte) { return byte >= column_->first_unstable; };
   std::vector<std::string*> unstable;
-  for (std::string& label : std::span(labels_).subspan(first)) {
+  for (std::string& label : new_labels_) {
     if (std::ranges::any_of(label, may_change)) unstable.push_back(&label);
   }
   if (!unstable.empty()) column_->normalize(unstable);
@@ -208,7 +210,7 @@ Column ColumnReader::view() const {
 }
 
 bool ColumnReader::is_mostly_numbers() const {
-  const auto numbers = std::ranges::count_if(labels_, [](const std::string& label) {
+  const auto numbers = std::ranges::count_if(labels_.strings(), [](const std::string& label) {
     return parse_number(label, '.') || parse_number(label, ',');
   });
   return numbers > 1 && 2 * numbers > std::ssize(labels_);

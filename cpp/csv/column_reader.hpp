@@ -41,7 +41,7 @@ class ColumnReader {
   Index read_values(Fields fields, std::span<const Record> records, double* out);
   Index read_levels(Fields fields, std::span<const Record> records);
   std::int32_t code_of(std::string_view field);
-  void normalize_labels(std::size_t first);
+  void normalize_new_labels();
 
   const ColumnFormat* column_ = nullptr;
   const MissingFormat* missing_ = nullptr;
@@ -54,7 +54,8 @@ class ColumnReader {
   bool has_quotes_ = false;
 
   std::vector<std::int32_t> codes_;
-  std::vector<std::string> labels_;
+  LabelList labels_;
+  std::vector<std::string> new_labels_;  // of the strip at hand
   LevelTable spellings_;
   std::vector<std::int32_t> code_of_spelling_;
   std::vector<Recent> recent_;

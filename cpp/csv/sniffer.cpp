@@ -125,7 +125,7 @@ NumberFormat Sniffer::number_format(Index position) {
 DateFormat Sniffer::date_format(Index position) {
   std::optional<DateFormat> dates;
   look_until(position, [&](const Tally& tally) {
-    const auto& words = tally.words.labels();
+    const std::vector<std::string> words = tally.words.labels().strings();
     dates = infer_date_format(std::vector<std::string_view>(words.begin(), words.end()), options_);
     return dates.has_value();
   });

@@ -81,8 +81,9 @@ WordCounts Tally::count_words(std::span<const std::string> markers, const DateFo
   Index trues = 0;
   Index falses = 0;
   std::map<std::string_view, std::pair<Index, Index>> words_and_rows_of_unit;
+  const std::vector<std::string> texts = words.labels().strings();
   for (Index code = 0; code < words.size(); ++code) {
-    const std::string& word = words.labels()[code];
+    const std::string& word = texts[code];
     if (is_among(word, markers)) continue;
     if (counts.distinct++ == 0) counts.first = word;
     spelt_out += same_letters(word, "true") || same_letters(word, "false") ? 1 : 0;

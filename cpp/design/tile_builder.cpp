@@ -51,8 +51,9 @@ TileBuilder::TileBuilder(const Plan& plan, const Part& part, const Batch& batch,
   for (const Step& step : plan.steps) {
     std::vector<double>& answers = level_tests_.emplace_back();
     if (step.operation.apply) continue;
-    for (const std::string& label : *std::get<LevelColumn>(*inputs_[step.arguments[0]]).labels) {
-      answers.push_back(std::ranges::find(step.labels, label) == step.labels.end() ? 0 : 1);
+    const LabelList& labels = *std::get<LevelColumn>(*inputs_[step.arguments[0]]).labels;
+    for (Index code = 0; code < labels.size(); ++code) {
+      answers.push_back(std::ranges::find(step.labels, labels[code]) == step.labels.end() ? 0 : 1);
     }
   }
   assign_slots();

@@ -15,9 +15,9 @@ namespace gramfit {
 
 // The labels behind a part's codes, for each of the plan's level slots.
 struct Labels {
-  const std::vector<std::string>& operator[](Index level_slot) const { return *lists[level_slot]; }
+  const LabelList& operator[](Index level_slot) const { return *lists[level_slot]; }
 
-  std::vector<const std::vector<std::string>*> lists;
+  std::vector<const LabelList*> lists;
   std::vector<std::shared_ptr<LevelBuffer>> computed;  // owns those that the batch does not
 };
 

@@ -43,7 +43,7 @@ class Solutions {
   bool has_groups() const { return sums_ != nullptr; }
   Index threads() const { return sums_->threads; }
   Index size() const { return std::ssize(kept_); }
-  const std::string& label(Index group) const { return sums_->groups.labels()[group]; }
+  std::string label(Index group) const { return sums_->groups.labels()[group]; }
   Index position(const std::string& label) const;  // `none` if the fit never saw it
 
   // Null for `none`, and for a group that has no model. Threads may share this.

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "columns/label_list.hpp"
+
 namespace gramfit {
 namespace {
 

@@ -78,7 +78,7 @@ class PartEvaluation {
   }
 
   void route(const Tile& whole, Index start, std::span<double* const> arrays) {
-    const std::vector<std::string>& labels = builder_.labels()[request_.plan.group];
+    const LabelList& labels = builder_.labels()[request_.plan.group];
     for (double* array : arrays) std::fill_n(array + start, whole.rows, NAN);
     router_->split(whole, [&](Index code, const Tile& tile, std::span<const Index> rows) {
       solution_ = request_.solutions->find(request_.solutions->position(labels[code]));

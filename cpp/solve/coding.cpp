@@ -87,8 +87,7 @@ Coding Coding::restricted_to(const Sums& sums) const {
     const FactorLevels& whole = factors_[f];
     if (whole.ranks.empty()) continue;
     FactorLevels& own = factors[f] = {whole.name, {}, {}, whole.baseline_is_required};
-    for (const std::string& label : sums.levels[f].labels()) {
-      const Index code = (*labels_)[f].find(label);
+    for (const Index code : (*labels_)[f].find_each(sums.levels[f].labels())) {
       require(code >= 0);
       own.ranks.push_back(whole.ranks[code]);
       own.shown.push_back(whole.shown[code]);
@@ -271,7 +270,7 @@ std::vector<std::pair<Index, std::string>> Coding::other_baselines(const Coding&
     const FactorLevels& own = factors_[f];
     if (own.ranks.empty() || !turns_on({}, f)) continue;
     const Index code = std::ranges::find(own.ranks, 0) - own.ranks.begin();
-    const Index in_whole = (*whole.labels_)[f].find((*labels_)[f].labels()[code]);
+    const Index in_whole = (*whole.labels_)[f].find((*labels_)[f].labels().view(code));
     if (whole.factors_[f].ranks.at(in_whole) != 0) {
       result.emplace_back(f, own.name + "=" + own.shown[code]);
     }

@@ -90,7 +90,7 @@ void StoredRows::append(const Part& part, const Batch& batch, Job& job) {
     }
     const auto [codes, labels] = std::get<LevelColumn>(each);
     for (const std::int32_t code : std::span(codes, batch.rows)) {
-      fold_input_.codes.push_back(code < 0 ? code : fold_input_.table.add((*labels)[code]));
+      fold_input_.codes.push_back(code < 0 ? code : fold_input_.table.add(labels->view(code)));
     }
   }
   std::atomic are_finite = true;

@@ -67,7 +67,8 @@ std::optional<std::vector<std::string>> read(std::string_view text, const Format
         for (const Column& column : batch.columns) {
           if (const auto* levels = std::get_if<LevelColumn>(&column)) {
             const std::int32_t code = levels->codes[row];
-            values.push_back(code < 0 ? "" : levels->labels->at(code));
+            require(code < levels->labels->size());
+            values.push_back(code < 0 ? "" : (*levels->labels)[code]);
           } else {
             double value = 0;
             read_numbers(std::get<NumberColumn>(column), row, 1, &value);
