@@ -305,7 +305,7 @@ const double* Predictor::undetermined(const TileBuilder& rows_read) {
   for (Index j = 0; j < design_.slope_count(); ++j) {
     if (factorization.keeps(j)) continue;
     eliminate(j, residual);
-    const double doubt = factorization.threshold(j);
+    const double doubt = factorization.doubt(j);
     std::fill_n(allowed, rows, doubt / std::sqrt(design_.mean_weight));
     // A row may also stray by the rounding of its own numbers.
     for (const Index k : arrangement_.numbers().positions) {

@@ -61,7 +61,7 @@ class SparsePredictor {
     for (Index j = 0; j < design.slope_count(); ++j) {
       if (factorization.keeps(j)) continue;
       const Index d = std::ssize(allowed_);
-      allowed_.push_back(factorization.threshold(j) / std::sqrt(design.mean_weight));
+      allowed_.push_back(factorization.doubt(j) / std::sqrt(design.mean_weight));
       for (Index k = 0; k <= j; ++k) {
         const DoubleDouble coefficient = factorization.eliminator()[j][k];
         if (coefficient.high == 0) continue;

@@ -68,8 +68,10 @@ bool Factorization::settle(Index column, DoubleDouble pivot, std::span<const dou
   for (Index k = first_term; k <= column; ++k) threshold += std::abs(row[k]) * tolerances[k];
   const double norm = std::sqrt(pivot.high);
   const bool kept = norm > threshold;
-  pivots_[column] = {kept ? DoubleDouble{1} / pivot : DoubleDouble{}, kept ? 1 / norm : 0,
-                     threshold};
+  // The threshold is a bound. Rounding that shows no trace in the pivot is far below it.
+  const double doubt =
+      std::min(threshold, (2 * std::sqrt(std::abs(pivot.high))) + (threshold / 256));
+  pivots_[column] = {kept ? DoubleDouble{1} / pivot : DoubleDouble{}, kept ? 1 / norm : 0, doubt};
   return kept;
 }
 

@@ -35,7 +35,8 @@ class Factorization {
   bool keeps(Index column) const { return pivots_[column].scale != 0; }
   const DoubleDoubleTriangle& eliminator() const { return eliminator_; }
   double scale(Index column) const { return pivots_[column].scale; }  // D^(−½); 0 if redundant
-  double threshold(Index column) const { return pivots_[column].threshold; }
+  // How far the fitted rows may be from the dependence that makes a column redundant, as a norm.
+  double doubt(Index column) const { return pivots_[column].doubt; }
 
   // Whether it was made in plain double, so that solutions need refining.
   bool rounded() const { return rounded_; }
@@ -62,7 +63,7 @@ class Factorization {
   struct Pivot {
     DoubleDouble inverse;
     double scale = 0;
-    double threshold = 0;
+    double doubt = 0;
   };
 
   bool factor_in_double(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,

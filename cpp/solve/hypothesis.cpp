@@ -97,14 +97,14 @@ double Hypothesis::norm(Index row) const {
 
 // Gaussian elimination: for each dependence, the equation that it affects most clearly, in the
 // first step that it affects, removes it from the others and is dropped. A dependence is known only
-// to within the threshold that made its column redundant, so an effect of up to that times the
+// to within the doubt about its redundant column, so an effect of up to that times the
 // equation's norm is none.
 void Hypothesis::keep_estimable_part(const Schedule& schedule) {
   const Index count = std::ssize(redundant_);
   if (count == 0) return;
   // Columns of zeros allow no error, so they go before the others bring any in.
   std::ranges::sort(redundant_, {},
-                    [&](Index j) { return std::pair(design_.factorization.threshold(j) != 0, j); });
+                    [&](Index j) { return std::pair(design_.factorization.doubt(j) != 0, j); });
   const auto effect = [&](Index row, Index k) {
     return rows_[row][design_.level_count() + redundant_[k]];
   };
@@ -117,10 +117,10 @@ void Hypothesis::keep_estimable_part(const Schedule& schedule) {
   }
   for (Index k = 0; k < count && size() > 0; ++k) {
     if (k % range_length == range_length - 1 && schedule.poll) schedule.poll();
-    const double threshold = design_.factorization.threshold(redundant_[k]);
+    const double doubt = design_.factorization.doubt(redundant_[k]);
     const auto clarity = [&](Index row) {
       const double value = std::abs(effect(row, k).high);
-      const double noise = (norms[row] * threshold) + (cancellation_noise * sizes[row][k]);
+      const double noise = (norms[row] * doubt) + (cancellation_noise * sizes[row][k]);
       return value == 0 ? 0 : value / noise;
     };
     Index pivot = none;

@@ -59,3 +59,23 @@ def test_a_dependence_allows_for_a_new_rows_rounding_and_no_more():
     assert np.allclose(model.predict(X.astype(np.float32)), model.predict(X), atol=1e-6)
     assert np.isfinite(model.predict(1e6 * X)).all()
     assert np.isnan(model.predict(X + np.array([0, 0, 1e-9]), unseen="nan")).all()
+
+
+def test_a_far_row_does_not_hide_that_a_new_row_is_undetermined():
+    table = {
+        "x": 1.7e9 + np.array([94, 95, 139, 142]),
+        "z": [0.5, -0.7, -1.8, -0.25],
+        "u": [0.2, 99_999, -0.2, 0.06],
+        "y": [-1.7, -3.5, -0.5, -2.4],
+    }
+    model = gf.lm("y ~ x / z + u * x", table)
+    close(model.predict(table), table["y"])
+    assert np.isnan(model.predict({"x": 1.7e9 + 140, "z": 1.2, "u": 0.02}, unseen="nan"))
+
+
+def test_a_rounded_total_with_far_rows_still_determines_the_small_rows():
+    a, b = np.random.default_rng(0).lognormal(sigma=6, size=(2, 400))
+    X = np.column_stack((a, b, a + b))
+    model = gf.fit(X[:300], np.log(a[:300]))
+    assert model.aliased == ["x2"]
+    assert np.isfinite(model.predict(X)).all()
