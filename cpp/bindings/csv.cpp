@@ -67,7 +67,8 @@ Enum choose(const py::handle& name, std::span<const std::string_view> names) {
 
 py::tuple as_tuple(const Finding& found) {
   const auto name = [](Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); };
-  return py::make_tuple(name(found.kind), name(found.category_kind), found.is_doubtful);
+  return py::make_tuple(name(found.kind), name(found.category_kind), found.is_doubtful,
+                        found.has_zone);
 }
 
 py::str decode(std::string_view text) {

@@ -5,7 +5,7 @@
 
 #include "bindings/arrays_out.hpp"
 #include "columns/errors.hpp"
-#include "design/operations/request.hpp"
+#include "design/operation.hpp"
 
 namespace gramfit {
 namespace {
@@ -116,17 +116,6 @@ py::list describe_tables(const Plan& plan) {
     tables.append(py::make_tuple(table.factors, table.columns, table.shape.height()));
   }
   return tables;
-}
-
-bool has_operation(const std::string& name) {
-  using namespace operations;
-  const Request request{name, 0, 1, {}};
-  try {
-    return name == "is_level" || make_arithmetic(request) || make_function(request) ||
-           make_logic(request) || make_basis(request) || make_spline(request);
-  } catch (const DataError&) {
-    return true;  // only a family that has the name objects to the arguments
-  }
 }
 
 }  // namespace

@@ -34,6 +34,8 @@ class DateReader {
     return (microseconds + (nanoseconds_ / 1e3)) / 86'400e6;
   }
 
+  bool has_zone() const { return has_zone_; }
+
  private:
   bool match(std::string_view pattern) {
     // Spelt out, the commonest pattern compiles to straight code.
@@ -154,7 +156,9 @@ class DateReader {
   bool zone() {
     const bool is_named = take('z') || take("utc") || take("gmt");
     const bool is_west = take('-');
-    if (!is_west && !take('+')) return is_named;
+    const bool has_offset = is_west || take('+');
+    has_zone_ = is_named || has_offset;
+    if (!has_offset) return is_named;
     int hours = 0;
     int minutes = 0;
     if (!number(2, 2, 0, 23, hours)) return false;
@@ -177,6 +181,7 @@ class DateReader {
   int half_of_day_ = -1;
   int zone_minutes_ = 0;
   bool has_time_ = false;
+  bool has_zone_ = false;
 };
 
 }  // namespace
@@ -196,6 +201,15 @@ std::optional<double> parse_date(std::string_view text, const DateFormat& format
     if (days) agreed = days;
   }
   return agreed;
+}
+
+bool has_zone(std::string_view text, const DateFormat& format) {
+  const auto finds_zone = [text](const std::string& pattern) {
+    DateReader reader(text);
+    return reader.read(pattern) && reader.has_zone();
+  };
+  return std::ranges::any_of(format.patterns, finds_zone) ||
+         std::ranges::any_of(format.rivals, finds_zone);
 }
 
 }  // namespace gramfit::csv

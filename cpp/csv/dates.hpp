@@ -18,4 +18,7 @@ struct DateFormat {
 std::optional<double> parse_date(std::string_view text, std::string_view pattern);
 std::optional<double> parse_date(std::string_view text, const DateFormat& format);
 
+// Whether the text is a time with a zone or an offset from UTC.
+bool has_zone(std::string_view text, const DateFormat& format);
+
 }  // namespace gramfit::csv

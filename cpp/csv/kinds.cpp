@@ -1,6 +1,7 @@
 #include "csv/kinds.hpp"
 
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "csv/values.hpp"
@@ -29,6 +30,14 @@ bool are_codes(Texts texts, const Options& options) {
   });
 }
 
+Finding dates(const Tally& tally, const Options& options) {
+  constexpr Index words_consulted = 20;
+  const DateFormat format = any_date_format(options);
+  const auto is_zoned = [&](const std::string& word) { return has_zone(word, format); };
+  const auto words = tally.words.labels() | std::views::take(words_consulted);
+  return {Kind::date, Kind::date, false, std::ranges::any_of(words, is_zoned)};
+}
+
 }  // namespace
 
 WordCounts count_words(const Tally& tally, const Options& options) {
@@ -40,10 +49,10 @@ WordCounts count_words(const Tally& tally, const Options& options) {
 Finding kind_in_file(const Tally& tally, const WordCounts& words, Texts values,
                      const Options& options) {
   const Index distinct_numbers = tally.distinct_numbers.size();
-  if (tally.numbers > 0 && are_in_given_format(values, options)) return {Kind::date, Kind::date};
+  if (tally.numbers > 0 && are_in_given_format(values, options)) return dates(tally, options);
   if (words.distinct == 0) return {Kind::number, Kind::number, tally.numbers == 0};
   if (words.are_booleans && tally.numbers == 0) return {Kind::boolean, Kind::boolean};
-  if (2 * words.dates >= words.distinct + distinct_numbers) return {Kind::date, Kind::date};
+  if (2 * words.dates >= words.distinct + distinct_numbers) return dates(tally, options);
   if (distinct_numbers + words.amounts >= words.others ||
       tally.numbers + words.amount_rows > words.other_rows) {
     return {Kind::number, Kind::text};

@@ -16,6 +16,7 @@ struct Finding {
   Kind kind;
   Kind category_kind;        // under C() and the like, where numerals among words are text
   bool is_doubtful = false;  // there was so little to go on that another file may know better
+  bool has_zone = false;     // of times
 };
 
 WordCounts count_words(const Tally& tally, const Options& options);

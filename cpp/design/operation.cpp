@@ -24,7 +24,20 @@ void Request::require_finite() const {
   require(std::ranges::all_of(parameters, [](double value) { return std::isfinite(value); }));
 }
 
+constexpr std::array families = {make_arithmetic, make_function, make_logic,
+                                 make_calendar,   make_basis,    make_spline};
+
 }  // namespace operations
+
+bool has_operation(const std::string& name) {
+  const operations::Request request{name, 0, 1, {}};
+  const auto has_it = [&](auto make) { return make(request).has_value(); };
+  try {
+    return name == "is_level" || std::ranges::any_of(operations::families, has_it);
+  } catch (const DataError&) {
+    return true;  // only a family that has the name objects to the arguments
+  }
+}
 
 Operation make_operation(const std::string& name, Index argument_count, Index width,
                          const std::vector<double>& parameters) {
@@ -33,7 +46,7 @@ Operation make_operation(const std::string& name, Index argument_count, Index wi
   const Request request{name, argument_count, width, parameters};
   request.require(width > 0 && width <= widest);
   request.require(std::ranges::none_of(parameters, [](double x) { return std::isnan(x); }));
-  for (const auto make : {make_arithmetic, make_function, make_logic, make_basis, make_spline}) {
+  for (const auto make : families) {
     if (std::optional<Operation> operation = make(request)) return *std::move(operation);
   }
   throw DataError("unknown operation " + quote(name));

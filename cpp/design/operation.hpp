@@ -33,4 +33,6 @@ struct Operation {
 Operation make_operation(const std::string& name, Index argument_count, Index width,
                          const std::vector<double>& parameters);
 
+bool has_operation(const std::string& name);
+
 }  // namespace gramfit

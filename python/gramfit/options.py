@@ -154,6 +154,10 @@ _HINTS = {
     **dict.fromkeys(("folds", "seed"), "rows fall into folds as they are first summed"),
     "sample_weight": "did you mean 'weights'?",
     "fit_intercept": "did you mean 'intercept'?",
+    **dict.fromkeys(("cov_type", "vcov"), "did you mean 'cov'? Write cov='HC3', or cluster='firm'"),
+    "cov_kwds": "write cluster='firm', or cov='HAC' with lags=5",
+    "subset": "did you mean 'where'? It takes a condition, as in where='year >= 2020'",
+    "family": "gramfit fits linear models only. For others, use statsmodels' glm",
 }
 DEFAULT_RUN = Run()
 _TEXT_OPTIONS = frozenset(TextOptions.__dataclass_fields__)

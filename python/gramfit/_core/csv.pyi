@@ -7,7 +7,7 @@ from . import Source
 from .types import Levels
 
 _Chunks: TypeAlias = Iterator[tuple[bytes, int]]
-_Finding: TypeAlias = tuple[Kind, Kind, bool]
+_Finding: TypeAlias = tuple[Kind, Kind, bool, bool]
 
 longest_record: int
 most_fields: int

@@ -18,6 +18,7 @@ from ..prediction.delivery import Target, deliver
 from ..prediction.opening import open_rows
 from ..prediction.prediction import Interval, Predict, weight_input
 from ..prediction.scoring import Score, score
+from .other_names import missing_member
 
 if TYPE_CHECKING:
     from ..report.summary import Summary
@@ -174,6 +175,11 @@ class Regression(ABC):
 
     def _checked(self, options: Options, caller: str) -> Options:
         return checked(options, READING, caller)
+
+    if not TYPE_CHECKING:  # which would accept any name
+
+        def __getattr__(self, name: str) -> Any:
+            raise missing_member(self, name)
 
     def __str__(self) -> str:
         return str(self.summary())

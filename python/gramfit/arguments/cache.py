@@ -38,13 +38,17 @@ def find(key: Hashable, columns: Sequence[Column] = ()) -> Specification | None:
     spec, used, categories = entry
     if columns:
         for position, earlier in used.items():
-            column = columns[position]
-            if (column.kind, column.declared_levels) != (earlier.kind, earlier.declared_levels):
+            if _as_compiled(columns[position]) != _as_compiled(earlier):
                 return None
         for position, kind in categories.items():
             if columns[position].declare_category() != kind:
                 return None
     return spec
+
+
+def _as_compiled(column: Column) -> Hashable:
+    found = column.finding
+    return found.kind, found.declared_levels, found.has_zone
 
 
 def keep(key: Hashable, spec: Specification, scope: Scope) -> Specification:

@@ -101,7 +101,11 @@ def _for_rows(
     plan_options = _plan_options(options, "drop" if isinstance(model, str) else "raise")
     builder = PlanBuilder(columns, plan_options, rows, run_of(options), may_scan)
     spec = _compile(model, builder, options)
-    return spec if is_custom or builder.has_read_rows else cache.keep(key, spec, builder.scope)
+    return (
+        spec
+        if is_custom or builder.placement.has_read_rows
+        else cache.keep(key, spec, builder.scope)
+    )
 
 
 def _for_numbers(

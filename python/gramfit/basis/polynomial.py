@@ -118,7 +118,10 @@ class Scale(Basis):
         return 1
 
     def lacks(self) -> str:
-        return "numbers as center= and scale=" if self.center is True or self.scale is True else ""
+        wanted = [f"{name}=" for name in ("center", "scale") if getattr(self, name) is True]
+        return f"{'numbers' if len(wanted) > 1 else 'a number'} as {' and '.join(wanted)}" * bool(
+            wanted
+        )
 
     def expand(
         self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None

@@ -19,6 +19,8 @@ class Finding(NamedTuple):
     """Under C(), by= and the like, where numerals with a word among them are text."""
     is_doubtful: bool = False
     """Whether there was so little to go on that another file may know better."""
+    has_zone: bool = False
+    """Whether it holds times with a zone, which are read as UTC."""
     declared_levels: tuple[str, ...] = ()
 
 
@@ -34,9 +36,10 @@ class Column:
         declared_levels: tuple[str, ...] = (),
         is_index: bool = False,
         category_kind: Kind | None = None,
+        has_zone: bool = False,
     ) -> None:
         self.name, self.is_index = name, is_index
-        self._finding = Finding(kind, category_kind or kind, False, declared_levels)
+        self._finding = Finding(kind, category_kind or kind, False, has_zone, declared_levels)
 
     def _find(self) -> Finding:
         raise NotImplementedError

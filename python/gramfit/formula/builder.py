@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 from .. import _core
 from ..basis.base import NumericVariable
-from ..basis.first_pass import InputStatistics
 from ..data.base import Column, Data
-from ..errors import DataError, FormulaError
+from ..errors import DataError
 from ..execution import Run
 from ..options import DEFAULT_RUN
 from ..plan import Factor, Plan, Term, WeightKind
 from ..plan.slots import Slots
 from .expressions import Expressions
 from .parser import parse_expression
+from .placement import Placement, check_width
 from .scope import Scope
-from .variables import WHOLE_TERMS, Expandable, Variable
+from .variables import WHOLE_TERMS, Variable
 
 
 class PlanOptions(NamedTuple):
@@ -55,14 +55,13 @@ class PlanBuilder:
             "stored_columns" if options.is_penalized else "dense_columns"
         ]
         self.slots = Slots()
-        self.expressions = Expressions(scope, self.slots, WHOLE_TERMS)
+        self.placement = Placement(self.slots, data, run, may_scan, options.weight_kind)
+        self.expressions = Expressions(scope, self.slots, WHOLE_TERMS, self.placement.standardize)
         self.option_columns: set[str] = set()
-        self._options, self._data, self._run, self._may_scan = options, data, run, may_scan
-        self.has_read_rows = False
+        self._options = options
         self._offset: int | None = None
-        self._weight = self._where = None
         if options.weights is not None:
-            self._weight = self.number_column("weights", options.weights)
+            self.placement.weight = self.number_column("weights", options.weights)
             self.option_columns.add(scope.rename(options.weights))
         self._labels: dict[str, int] = {}
         for field, option in (("group", "by"), ("cluster", "cluster"), ("fold", "folds")):
@@ -70,10 +69,11 @@ class PlanBuilder:
                 column = scope.declare_category(scope.option(option, name))
                 self._labels[field] = self.expressions.read(column, "level")
                 self.option_columns.add(column.name)
+        self.placement.group = self._labels.get("group")
         if options.where is not None:
             condition = parse_expression(options.where, scope)
             self.slots.text = condition.spell(scope.rename)
-            self._where, kind = self.expressions.value(condition)
+            self.placement.where, kind = self.expressions.condition(condition)
             if kind != "boolean":
                 raise condition.error("where needs a condition, such as 'train == 1'")
 
@@ -90,62 +90,8 @@ class PlanBuilder:
         self, variables: Collection[Variable], responses: Mapping[str, int]
     ) -> dict[str, Sequence[int]]:
         """The columns of each basis among the variables, by its name."""
-        bases = [variable for variable in variables if isinstance(variable, Expandable)]
-        width = 0
-        for name, basis, arguments in bases:
-            width += basis.column_count(len(arguments))
-            _check_width(width, name)
-        unplaced = [variable for variable in bases if variable.basis.lacks()]
-        found = self._first_pass(unplaced, variables, responses) if unplaced else {}
-        columns = {}
-        for name, basis, arguments in bases:
-            self.slots.text = name
-            statistics = found.get(basis.counts_dropped_rows)
-            try:
-                columns[name] = basis.expand(self.slots, arguments, statistics)
-            except (DataError, FormulaError) as error:
-                raise type(error)(f"{name[:100]}: {error}") from None
-        return columns
-
-    def _first_pass(
-        self, bases: list[Expandable], variables: Collection[Variable], responses: Mapping[str, int]
-    ) -> dict[bool, InputStatistics]:
-        """What the rows say of the bases' inputs, with and without the rows that a fit drops."""
-        data = self._data_for_first_pass(bases[0])
-        self.has_read_rows = True
-        needed = [*responses.values(), self._offset, self._weight, *self._labels.values()]
-        for variable in variables:
-            needed += [variable.slot] if isinstance(variable, Factor) else variable.slots
-        slots = self.slots.copy()
-        is_missing = slots.step(
-            "is_missing", *(slots.as_number(x) for x in needed if x is not None)
-        )
-        chosen = slots.constant(1) if self._where is None else self._where
-        complete = slots.step("and", chosen, slots.step("not", is_missing))
-        weighting = self._weight, self._options.weight_kind
-        found = {}
-        for counts_dropped, kept in ((True, chosen), (False, complete)):
-            alike = [x for x in bases if x.basis.counts_dropped_rows == counts_dropped]
-            if requests := [(slot, x.basis.quantiles()) for x in alike for slot in x.slots]:
-                found[counts_dropped] = InputStatistics(
-                    slots, kept, *weighting, requests, data, self._run
-                )
-        return found
-
-    def _data_for_first_pass(self, variable: Expandable) -> Data:
-        need = "needs a first pass over all the rows, but"
-        if self._data is not None and not self._data.rereadable:
-            fault = f"{need} this stream can be read only once"
-        elif self._data is None or not self._may_scan:
-            fault = f"{need} an accumulator sees them a piece at a time"
-        elif "group" in self._labels:
-            fault = (
-                "is placed by the rows, so with by= each group's model "
-                "would depend on the other groups"
-            )
-        else:
-            return self._data
-        raise FormulaError(f"{variable.name[:100]} {fault}. Give it {variable.basis.lacks()}.")
+        others = [*responses.values(), self._offset, *self._labels.values()]
+        return self.placement.expand(variables, others)
 
     def plan(
         self,
@@ -165,7 +111,7 @@ class PlanBuilder:
             key = tuple(each.name for each in numeric)
             if key not in products:
                 count = math.prod(len(each.slots) for each in numeric)
-                _check_width(len(columns) + count + len(responses), name, self.most_columns)
+                check_width(len(columns) + count + len(responses), name, self.most_columns)
                 products[key] = tuple(range(len(columns) + 1, len(columns) + count + 1))
                 self.slots.text = ":".join(key)
                 # As in R, the first variable varies fastest.
@@ -192,19 +138,11 @@ class PlanBuilder:
             intercept=intercept,
             formula=formula,
             offset=self._offset,
-            weight=self._weight,
+            weight=self.placement.weight,
             weight_kind=options.weight_kind,
-            where=self._where,
+            where=self.placement.where,
             folds=1 if isinstance(options.folds, str) else options.folds,
             seed=options.seed,
             drop_missing=options.drop_missing,
             **self._labels,
-        )
-
-
-def _check_width(count: int, name: str, limit: int = _core.limits["dense_columns"]) -> None:
-    if count > limit:
-        raise FormulaError(
-            f"with {name[:100]!r} the model has more than {limit:,} columns of numbers, "
-            "which is the limit"
         )

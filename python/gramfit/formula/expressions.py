@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..data.base import Column
@@ -12,6 +12,7 @@ from ..names import suggestion
 from ..plan import Input, Kind, Role
 from ..plan.slots import Slots
 from . import constants
+from .calendar import DATE_PARTS, UTC_OFFSETS, zone_offsets
 from .parser import COMPARISONS
 from .scope import Scope
 from .syntax import Node
@@ -34,6 +35,8 @@ _SYNONYMS |= {"isnan": "is.na", "isna": "is.na", "absolute": "abs", "qlogis": "l
 _SYNONYMS |= {f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 _DATE = re.compile(r"\d{4}\D+\d\d?\D+\d\d?|\d\d?\D+\d\d?\D+\d{4}")
 _SUMMARIES = ("mean", "sd", "std", "var", "median", "sum", "min", "max")
+_ACROSS_ROWS = ("lag", "lead", "diff", "shift", "L", "l", "d", "D", "cumsum", "rollmean")
+_STANDARDIZING = ("center", "scale")
 
 
 class Value(NamedTuple):
@@ -42,12 +45,21 @@ class Value(NamedTuple):
 
 
 class Expressions:
-    """`whole_terms` are the functions that make a term, and so cannot be part of an expression."""
+    """`whole_terms` are the functions that make a term, and so cannot be part of an expression.
 
-    def __init__(self, scope: Scope, slots: Slots, whole_terms: Sequence[str]) -> None:
+    `standardize` compiles center() and scale(), which may have to read the rows.
+    """
+
+    def __init__(
+        self,
+        scope: Scope,
+        slots: Slots,
+        whole_terms: Sequence[str],
+        standardize: Callable[[Node, Expressions], int],
+    ) -> None:
         self.scope = scope
         self.slots = slots
-        self._whole_terms = whole_terms
+        self._whole_terms, self._standardize = whole_terms, standardize
 
     def read(self, column: Column, role: Role) -> int:
         assert column.kind is not None
@@ -70,7 +82,7 @@ class Expressions:
             return self._call(node)
         if node.kind == "unary":
             if node.value == "!":
-                return self._logic("not", self.value(node.children[0]).slot)
+                return self._logic("not", self.condition(node.children[0]).slot)
             slot = self.value(node.children[0]).slot
             return Value(self.slots.step("negate", slot) if node.value == "-" else slot)
         if node.kind == "keyword":
@@ -78,6 +90,12 @@ class Expressions:
         if node.kind == "dot":
             raise node.error("'.' stands for terms, and cannot be part of an expression")
         return self._chain(node)
+
+    def condition(self, node: Node) -> Value:
+        """A column of T alone, or of F alone, passes for text until it is used as a condition."""
+        if (column := self.column(node)) and column.kind == "text":
+            return Value(self.read(Column(column.name, "boolean"), "number"), "boolean")
+        return self.value(node)
 
     def _constant(self, node: Node) -> Value:
         if node.kind == "string":
@@ -93,7 +111,7 @@ class Expressions:
     def _chain(self, node: Node) -> Value:
         symbols, operands = node.operators, node.children
         if symbols[0] in ("&", "|"):
-            slots = [self.value(operand).slot for operand in operands]
+            slots = [self.condition(operand).slot for operand in operands]
             return Value(self.slots.fold("and" if symbols[0] == "&" else "or", slots), "boolean")
         if symbols[0] in COMPARISONS:
             # The middle of 0 < x < 1 is compiled twice, so it must not nest.
@@ -160,12 +178,17 @@ class Expressions:
         column = self.column(node)
         # Labels tell apart what float64 cannot: words among numbers, and 64-bit identifiers.
         needs_labels = any(isinstance(x, str) or 2**53 <= abs(x) <= 2**64 for x in wanted)
-        if column and (column.kind == "text" or (needs_labels and column.kind != "date")):
+        are_truths = all(isinstance(x, bool) for x in wanted)
+        if (
+            column
+            and not are_truths
+            and (column.kind == "text" or (needs_labels and column.kind != "date"))
+        ):
             if column.kind == "number":
                 column = self.scope.declare_category(column)
             labels = [constants.level_label(x, column.kind or "text", choices) for x in wanted]
             return self.slots.is_level(self.read(column, "level"), labels)
-        value = self.value(node)
+        value = self.condition(node)
         if value.kind != "date" and any(isinstance(x, str) for x in wanted):
             raise choices.error("a number cannot be compared with text")
         numbers = {constants.days(x, choices) if isinstance(x, str) else x for x in wanted}
@@ -173,6 +196,10 @@ class Expressions:
 
     def _call(self, node: Node) -> Value:
         name, arguments = _SYNONYMS.get(node.function, node.function), node.children
+        if name in DATE_PARTS:
+            return self._date_part(node)
+        if name in _STANDARDIZING:
+            return Value(self._standardize(node, self))
         if name not in _ARGUMENT_COUNTS:
             raise node.error(self._unknown(name))
         if len(arguments) == 2 and name in _SECOND_ARGUMENTS:
@@ -183,7 +210,8 @@ class Expressions:
             return self._power(*arguments)
         if name == "is.na" and (column := self.column(arguments[0])) and column.kind == "text":
             return self._logic("is_missing", self.slots.as_number(self.read(column, "level")))
-        values = [self.value(argument) for argument in arguments]
+        first = self.condition if name == "ifelse" else self.value
+        values = [first(arguments[0]), *map(self.value, arguments[1:])]
         slots = [value.slot for value in values]
         if name == "I":
             return values[0]
@@ -209,6 +237,25 @@ class Expressions:
             return Value(step(f"log{int(base)}", slot))
         return Value(step("log_to_base", slot, self.value(option).slot))
 
+    def _date_part(self, node: Node) -> Value:
+        if len(node.children) not in (1, 2):
+            raise node.error(f"{node.value}() takes a date, and perhaps tz=")
+        date, *zone = node.children
+        value = self.value(date)
+        if value.kind != "date":
+            raise date.error(
+                f"{node.value}() needs a date or time. If a file writes them as numbers, such as "
+                "20240131, give date_format."
+            )
+        columns = [self.column(part) for part in date.walk()]
+        if not zone and any(column and column.finding.has_zone for column in columns):
+            raise date.error(
+                "these times have a zone, so say whose clocks to read, as in "
+                f'{node.value}({date.spell()}, tz="Europe/Paris") or tz="UTC"'
+            )
+        offsets = zone_offsets(*zone) if zone else UTC_OFFSETS
+        return Value(self.slots.step(node.function, value.slot, parameters=offsets))
+
     def _unknown(self, name: str) -> str:
         if name in self._whole_terms:
             return f"{name}() makes a whole term, and cannot be used here"
@@ -216,10 +263,17 @@ class Expressions:
             return f"{name}() takes constants, not columns"
         if name in _SUMMARIES:
             return (
-                f"{name}() of a whole column is not available. Write its value, or use scale(x) "
-                "to centre and scale, or pmin(a, b) and pmax(a, b) within a row."
+                f"{name}() of a whole column is not available. Write its value, or use center(x) "
+                "or scale(x), or pmin(a, b) and pmax(a, b) within a row."
             )
-        known = [*_ARGUMENT_COUNTS, *_SYNONYMS, *self._whole_terms]
+        if name in _ACROSS_ROWS:
+            return (
+                f"{name}() needs other rows, and a formula sees one row at a time. Make the column "
+                "first, on rows sorted by time. A lag within each firm is, in polars, "
+                'df.with_columns(lag_x=pl.col("x").shift(1).over("firm")), and in pandas, '
+                'df["lag_x"] = df.groupby("firm")["x"].shift(1).'
+            )
+        known = [*_ARGUMENT_COUNTS, *_SYNONYMS, *DATE_PARTS, *self._whole_terms]
         return f"there is no function {name!r}. {suggestion(name, known, 'functions')}"
 
 

@@ -67,5 +67,6 @@ class Scope:
                 "Convert it or leave it out."
             )
         # A plain copy, because a source's own column may hold on to its rows.
-        copy = Column(column.name, column.kind, column.declared_levels)
+        found = column.finding
+        copy = Column(column.name, found.kind, found.declared_levels, has_zone=found.has_zone)
         return self.used.setdefault(position, copy)

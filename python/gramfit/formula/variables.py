@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from .. import basis
@@ -23,6 +24,11 @@ class Expandable(NamedTuple):
     basis: Basis
     slots: tuple[int, ...]
 
+    @property
+    def key(self) -> tuple[str, tuple[int, ...]]:
+        """The same for all that give the same columns."""
+        return repr(self.basis), self.slots
+
 
 class _Signature(NamedTuple):
     """`positional` names the options that may follow the inputs; `options` all that may be set."""
@@ -41,6 +47,7 @@ _BUMPS = ("centers", "width", "bounds")
 _BASES = {
     "poly": _Signature(basis.polynomial.poly, ("degree",), ("raw", "alpha", "norm2"), True),
     "scale": _Signature(basis.polynomial.Scale, ("center", "scale"), ()),
+    "center": _Signature(partial(basis.polynomial.Scale, scale=False), ("center",), ()),
     "gauss": _Signature(basis.Gaussian, ("count",), _BUMPS, True),
     "sigmoid": _Signature(basis.Sigmoid, ("count",), _BUMPS),
     "wavelet": _Signature(basis.Wavelet, ("levels", "kind"), ("bounds",)),
@@ -108,7 +115,7 @@ def compile_variable(
 ) -> Variable:
     expressions.slots.text = name
     if node.function in _BASES:
-        return _basis(node, name, expressions)
+        return compile_basis(node, name, expressions)
     if node.function in _FACTORS:
         return _factor(node, name, expressions)
     if node.is_constant and node.kind != "string":
@@ -155,7 +162,7 @@ def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
     return Factor(name, slot, kind, baseline, declared)
 
 
-def _basis(node: Node, name: str, expressions: Expressions) -> Expandable:
+def compile_basis(node: Node, name: str, expressions: Expressions) -> Expandable:
     signature = _BASES[node.function]
     inputs = []
     for child in node.children:

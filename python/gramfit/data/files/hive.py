@@ -30,7 +30,7 @@ def with_partitions(pieces: Sequence[Data], root: str) -> list[Data]:
     columns = []
     for name in dict.fromkeys(name for each in keys for name in each):
         values = list(dict.fromkeys(value for each in keys if (value := each.get(name))))
-        kind, category_kind, _ = _core.csv.kind_of_distinct(values)
+        kind, category_kind, *_ = _core.csv.kind_of_distinct(values)
         columns.append(Column(name, kind, (), name in above, category_kind))
     return [
         _Partition(piece, own, columns) if own else piece

@@ -189,7 +189,7 @@ class SeriesColumn(Column):
                     return self._find_categorical(series.holds_dates)
                 parts = stretches(series)
                 if not isinstance(first := next(parts), Levels):
-                    return Finding(kind_of(first), kind_of(first))
+                    return Finding(kind_of(first), kind_of(first), has_zone=series.is_utc)
                 if first.labels or series.rows > len(first.codes):
                     rest = chain([first], parts, chain.from_iterable(map(stretches, blocks)))
                     texts = (values for values in rest if isinstance(values, Levels))
