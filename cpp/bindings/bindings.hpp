@@ -45,5 +45,6 @@ void bind_covariance(py::module_& module);
 void bind_passes(py::module_& module);
 void bind_ridge(py::module_& module);
 void bind_wald(py::module_& module);
+void bind_inference(py::module_& module);
 
 }  // namespace gramfit

@@ -27,4 +27,5 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_passes(module);
   bind_ridge(module);
   bind_wald(module);
+  bind_inference(module);
 }

@@ -8,6 +8,7 @@ from .. import plan as _plan
 from . import arrow as arrow
 from . import covariance as covariance
 from . import csv as csv
+from . import inference as inference
 from . import sketch as sketch
 from . import wald as wald
 from .describe import Histogram as Histogram
