@@ -44,6 +44,8 @@ void bind_estimate(py::module_& module);
 void bind_covariance(py::module_& module);
 void bind_passes(py::module_& module);
 void bind_ridge(py::module_& module);
+void bind_rolling(py::module_& module);
+void bind_select(py::module_& module);
 void bind_wald(py::module_& module);
 void bind_inference(py::module_& module);
 

@@ -26,6 +26,8 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_covariance(module);
   bind_passes(module);
   bind_ridge(module);
+  bind_rolling(module);
+  bind_select(module);
   bind_wald(module);
   bind_inference(module);
 }

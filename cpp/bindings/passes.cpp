@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "bindings/arrays_out.hpp"
+#include "bindings/kept_columns.hpp"
 #include "bindings/reading.hpp"
 #include "predict/evaluate.hpp"
 #include "predict/residual_reader.hpp"
@@ -46,16 +47,6 @@ Sums sum_squared_residuals(const std::shared_ptr<Plan>& plan, const py::object& 
   });
 }
 
-py::object kept_column(const Column& column, Index rows) {
-  if (const auto* levels = std::get_if<LevelColumn>(&column)) {
-    return py::make_tuple(py::array_t<std::int32_t>(rows, levels->codes),
-                          levels->labels->strings());
-  }
-  py::array_t<double> numbers(rows);
-  read_numbers(std::get<NumberColumn>(column), 0, rows, numbers.mutable_data());
-  return numbers;
-}
-
 Consumer into_callable(const Evaluation& evaluation, const py::object& sink) {
   return [&](const Part& part, const Batch& batch, Job& job) -> Finish {
     std::vector<std::vector<double>> results;
@@ -75,20 +66,9 @@ Consumer into_callable(const Evaluation& evaluation, const py::object& sink) {
         outputs[py::str(output_names[static_cast<std::size_t>(output)])] =
             to_array(std::move(results[i]), shape);
       }
-      py::list kept;
-      for (const Column& column :
-           std::span(batch.columns).subspan(evaluation.plan.inputs_used.size())) {
-        kept.append(kept_column(column, batch.rows));
-      }
-      sink(outputs, kept);
+      sink(outputs, kept_columns(evaluation.plan, batch));
     };
   };
-}
-
-[[noreturn]] void refuse_length() {
-  throw DataError(
-      "the count of rows changed while they were read. Try again when nothing is "
-      "writing to them.");
 }
 
 // `unfilled` counts down the array's numbers.
@@ -102,7 +82,7 @@ Consumer into_array(const Evaluation& evaluation, py::array array, Index& unfill
              const Part& part, const Batch& batch, Job& job) -> Finish {
     const Index width = evaluation.width(evaluation.outputs[0]);
     const Index start = job.rows_before() * width;
-    if (start + (batch.rows * width) > size) refuse_length();
+    if (start + (batch.rows * width) > size) refuse_changed_length();
     evaluation.run(part, batch, job, std::array{data + start});
     return [&unfilled, count = batch.rows * width] { unfilled -= count; };
   };
@@ -121,7 +101,7 @@ void run_evaluate(const Plan& plan, const py::object& sources, Index threads,
   read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
     run_pass(source, tile_rows, schedule, consume);
   });
-  if (unfilled != 0) refuse_length();
+  if (unfilled != 0) refuse_changed_length();
 }
 
 }  // namespace

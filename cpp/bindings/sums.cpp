@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "accumulate/decay.hpp"
 #include "accumulate/flat_sums.hpp"
 #include "bindings/arrays_out.hpp"
 
@@ -17,7 +18,7 @@ py::dict to_arrays(const Sums& sums) {
   std::vector<Index> dropped_by_group = sums.dropped_by_group;
   dropped_by_group.resize(sums.groups.size());
   const Index value_count = std::ssize(flat.values);
-  return py::dict(
+  py::dict arrays(
       "rows_read"_a = sums.rows_read, "rows_filtered"_a = sums.rows_filtered,
       "rows_dropped"_a = sums.rows_dropped, "dropped_by_input"_a = sums.dropped_by_input,
       "dropped_by_group"_a = dropped_by_group, "resolution"_a = sums.resolution,
@@ -27,6 +28,8 @@ py::dict to_arrays(const Sums& sums) {
                             {std::ssize(sums.strata()), 3 + std::ssize(sums.plan().tables)}),
       "cells"_a = to_array(flat.cells),
       "values"_a = to_array(std::move(flat.values), {value_count}));
+  if (sums.totals().forgotten > 0) arrays["forgotten"] = forgotten_by_stratum(sums);
+  return arrays;
 }
 
 LevelTable to_table(const Strings& labels) {
@@ -56,6 +59,7 @@ Sums from_arrays(std::shared_ptr<Plan> plan, const py::dict& arrays) {
   }
   restore(sums, {to_vector<std::int64_t>(arrays["strata"]),
                  to_vector<std::int32_t>(arrays["cells"]), to_vector<double>(arrays["values"])});
+  if (arrays.contains("forgotten")) restore_forgotten(sums, to_vector<double>(arrays["forgotten"]));
   return sums;
 }
 
@@ -67,6 +71,8 @@ void bind_sums(py::module_& module) {
            py::arg("plan").none(false))
       .def("copy", [](const Sums& sums) { return sums; })
       .def("merge", &Sums::merge)
+      .def("decay", decay)
+      .def_property_readonly("forgotten", [](const Sums& sums) { return sums.totals().forgotten; })
       .def_readonly("rows_read", &Sums::rows_read)
       .def_readonly("rows_filtered", &Sums::rows_filtered)
       .def_readonly("rows_dropped", &Sums::rows_dropped)

@@ -21,7 +21,7 @@ double standard_scale(double squares, double weight, double mean) {
 ReducedRows::ReducedRows(const Plan& plan, const Layout& layout, const WeightTotals& totals)
     : intercept(layout.intercept),
       weight(totals.weight),
-      observations(plan.frequency_weights ? weight : static_cast<double>(totals.rows)) {}
+      observations(totals.observations(plan.frequency_weights)) {}
 
 ReducedRows::ReducedRows(const Sums& sums, const Layout& layout, const Schedule& schedule)
     : ReducedRows(sums.plan(), layout, sums.totals()) {

@@ -9,6 +9,8 @@ from . import arrow as arrow
 from . import covariance as covariance
 from . import csv as csv
 from . import inference as inference
+from . import rolling as rolling
+from . import select as select
 from . import sketch as sketch
 from . import wald as wald
 from .describe import Histogram as Histogram
@@ -95,6 +97,11 @@ class Sums:
 
         A DataError leaves this state as it was.
         """
+    def decay(self, factor: float) -> None:
+        """Multiplies the weight of every row, and what it adds to n."""
+    @property
+    def forgotten(self) -> float:
+        """What decay has taken from the count of rows."""
     @property
     def rows_read(self) -> int: ...
     @property

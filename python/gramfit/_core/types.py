@@ -1,6 +1,6 @@
 """The plain values that pass between Python and the core."""
 
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,3 +60,5 @@ class SumsArrays(TypedDict):
     """The level codes of each cell, by stratum and then by table."""
     values: Floats
     """By stratum: Σ w, Σ log w, the weight when last centred, the shift, then each cell's sums."""
+    forgotten: NotRequired[list[float]]
+    """By stratum, what decay has taken from its count of rows."""

@@ -127,6 +127,7 @@ class SumsRecord:
     groups: list[str] = field(default_factory=list)
     dropped_by_group: list[int] = field(default_factory=list)
     folds: list[str] = field(default_factory=list)
+    forgotten: list[float] = field(default_factory=list)
     hints: dict[str, Any] = field(default_factory=dict)
 
 

@@ -92,6 +92,7 @@ def split_arrays(arrays: Mapping[str, Any], width: int, shapes: Sequence[TableSh
             TableRecord(*shape, counts[:, j], cells[j], _in_pairs(products[j]))
             for j, shape in enumerate(shapes)
         ),
+        forgotten=arrays.get("forgotten", []),
         hints={"centred_weights": encode(centred_weights[:, 0])},
     )
 
@@ -126,6 +127,8 @@ def build_arrays(record: SumsRecord, plan: Plan) -> SumsArrays:
     arrays["strata"] = np.hstack((record.strata, counts[:, 1:]))
     arrays["cells"] = _join([table.cells for table in tables], counts[:, 1:], np.int32)
     arrays["values"] = _join([dense, *products], counts, np.float64)
+    if record.forgotten:
+        arrays["forgotten"] = record.forgotten
     return cast("SumsArrays", arrays)
 
 

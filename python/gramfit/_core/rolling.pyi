@@ -1,0 +1,25 @@
+from collections.abc import Callable, Iterable
+
+from . import Layout, Plan, Source
+from .types import Floats, Levels
+
+class Window:
+    """It expands if it has no length."""
+
+    def __init__(self, length: int | None, half_life: float | None, min_rows: int, /) -> None: ...
+
+def roll(
+    plan: Plan,
+    sources: Iterable[Source],
+    threads: int,
+    progress: Callable[[int], object] | None,
+    layout: Layout,
+    window: Window,
+    allocate: Callable[[int], Floats],
+    sink: Callable[[Floats, list[Floats | Levels]], object],
+    /,
+) -> None:
+    """Fills `allocate(rows)` for each batch in turn, and gives it to `sink` with the kept columns.
+
+    A row holds its window's coefficients, their standard errors, R², sigma and n.
+    """
