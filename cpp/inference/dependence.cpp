@@ -25,8 +25,7 @@ std::vector<double> combined_dependences(const Solution& solution) {
   const DoubleDoubleRow slopes = residual.slopes[0];
   for (Index j = 0; j < design.slope_count(); ++j) {
     if (factorization.keeps(j)) continue;
-    const double doubt =
-        std::max(factorization.threshold(j), relative_slack * design.columns[j].norm);
+    const double doubt = std::max(factorization.doubt(j), relative_slack * design.columns[j].norm);
     const double slack = std::max(doubt / std::sqrt(design.mean_weight), slack_of_zeros);
     // Irrational weights keep breaches by whole numbers from cancelling.
     const double weight =
