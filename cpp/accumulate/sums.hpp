@@ -11,6 +11,8 @@
 
 namespace gramfit {
 
+class AbsorbedSums;
+
 // Everything that a pass learns of the rows: their sums by group and fold, with the labels behind
 // the codes, and counts of what was left out.
 class Sums {
@@ -80,6 +82,9 @@ class Sums {
   std::vector<Index> dropped_by_group;  // may end early
   std::vector<double> resolution;       // of each dense column; see TileBuilder
   Index threads = 1;                    // that summing could use, and so may solving
+
+  // By group, and null for one without rows. Empty without absorbed effects, and in second passes.
+  std::vector<std::shared_ptr<AbsorbedSums>> absorbed;
 
  private:
   Labels labels() const;

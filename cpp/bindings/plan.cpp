@@ -84,6 +84,13 @@ std::shared_ptr<Plan> read_plan(const py::object& given) {
     plan->level_slots.push_back({field<Index>(factor, "slot"), field<std::string>(factor, "name")});
   }
   plan->factor_count = std::ssize(plan->level_slots);
+  for (const py::handle factor : given.attr("absorbed")) {
+    plan->absorbed.emplace_back();
+    for (const Index slot : field<std::vector<Index>>(factor, "slots")) {
+      plan->absorbed.back().push_back(std::ssize(plan->level_slots));
+      plan->level_slots.push_back({slot, slot_name(*plan, slot)});
+    }
+  }
   const auto add_level_slot = [&](const char* name) {
     const Index slot = slot_or_none(given, name);
     if (slot == none) return none;

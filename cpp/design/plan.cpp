@@ -129,6 +129,13 @@ void Plan::complete(const std::vector<Term>& terms) {
   const Index apart = response_count >= least_responses_apart ? response_count : 0;
   dense_shape = Trapezoid(width() - apart, width(), true);
   if (factor_count > 0) tables = design_tables(*this, terms);
+  if (absorbed.empty()) return;
+  require(fold == none && hashed_folds == 1);
+  require(std::ranges::none_of(absorbed, [](const auto& slots) { return slots.empty(); }));
+  for (const Term& term : terms) {
+    require(factor_count > 0 || term.factors.empty());
+    if (!term.factors.empty()) factor_terms.push_back(term);
+  }
 }
 
 }  // namespace gramfit

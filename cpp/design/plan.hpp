@@ -21,6 +21,8 @@ inline constexpr Index groups = 2'000'000;
 inline constexpr Index folds = 1'000;
 inline constexpr Index factor_sets = 50'000;
 inline constexpr Index sum_bytes = Index{4} << 30;
+inline constexpr Index absorbed_pairs = 500'000'000;
+inline constexpr Index absorbed_values = 500'000'000;  // the levels times the columns
 }  // namespace limits
 
 struct Input {
@@ -76,6 +78,11 @@ struct Plan {
   std::vector<std::string> column_names;
   Index response_count = 0;  // the last of the columns
   Index factor_count = 0;
+
+  // For each absorbed factor, the positions in `level_slots` of the columns that it crosses. They
+  // directly follow the factors.
+  std::vector<std::vector<Index>> absorbed;
+
   std::vector<LevelSlot> level_slots;                // the factors, then any of the next three
   Index group = none, fold = none, cluster = none;   // positions in `level_slots`
   Index offset = none, weight = none, where = none;  // slots
@@ -89,6 +96,7 @@ struct Plan {
   std::vector<Index> inputs_used;
   Trapezoid dense_shape;  // many responses have no products with each other
   std::vector<CellSums> tables;
+  std::vector<Term> factor_terms;  // only if there are absorbed effects
 };
 
 }  // namespace gramfit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "solve/solution.hpp"
 
 namespace gramfit {
+
+class RowEffects;
 
 inline DoubleDouble dense_value(const Tile& tile, Index column, Index row) {
   if (column == 0) return {1};
@@ -28,7 +31,10 @@ class Predictor {
   // The lines to bring into the cache while fits or residuals are computed.
   Lines& ahead() { return ahead_; }
 
-  // The first factor whose level in a row the fit never saw, or `none`.
+  // The absorbed effects of the tile's rows. Null if the model has none.
+  const RowEffects* absorbed() const { return absorbed_.get(); }
+
+  // The first level slot whose label in a row the fit never saw, or `none`.
   Index unseen_factor(Index row) const { return any_unseen_ ? unseen_[row] : none; }
   bool any_unseen() const { return any_unseen_; }
 
@@ -90,6 +96,7 @@ class Predictor {
   std::vector<Index> unseen_;
   bool any_unseen_ = false;
   std::vector<Index> levels_;
+  std::shared_ptr<RowEffects> absorbed_;
   Panel results_;
   Panel centred_;  // each slope's high and low parts
   bool is_centred_ = false;

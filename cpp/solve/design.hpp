@@ -11,6 +11,8 @@
 
 namespace gramfit {
 
+struct Absorption;
+
 // The relative size under which a residual may be an artefact of our own rounding. It allows for
 // tied rows, whose errors in the exact kernel all have one sign.
 inline constexpr double rounding_noise = 0x1p-45;
@@ -77,6 +79,7 @@ struct Design {
   std::vector<Column> columns;
   Factorization factorization;  // empty if the estimator needed none
   Index rank = 0;
+  std::shared_ptr<const Absorption> absorption;  // null without absorbed effects
 
  private:
   std::vector<double> find_unit_errors(const Schedule& schedule) const;

@@ -81,6 +81,14 @@ class Factor:
 
 
 @dataclass(frozen=True)
+class AbsorbedFactor:
+    """Each combination of the levels in some slots has an effect, which is no coefficient."""
+
+    name: str
+    slots: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Term:
     """Each of some dense columns, times the indicator of each cell of some factors.
 
@@ -103,6 +111,7 @@ class Plan:
 
     A response column already has the offset taken off; predictions add `offset` back.
     Rows fall into folds by `fold`, or else into `folds` of them by a hash of `seed` and row number.
+    `absorbed` effects take the place of the intercept, so a plan that has them has none.
     """
 
     inputs: tuple[Input, ...]
@@ -124,6 +133,7 @@ class Plan:
     folds: int = 1
     seed: int = 0
     drop_missing: bool = True
+    absorbed: tuple[AbsorbedFactor, ...] = ()
 
     @cached_property
     def native(self) -> _core.Plan:
@@ -138,6 +148,11 @@ class Plan:
     @cached_property
     def number_names(self) -> tuple[str, ...]:
         return number_names(self.inputs_used)
+
+    @property
+    def has_constant(self) -> bool:
+        """Whether the model can fit a constant: by its intercept, or by its absorbed effects."""
+        return self.intercept or bool(self.absorbed)
 
     @property
     def slot_count(self) -> int:
