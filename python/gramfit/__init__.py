@@ -18,14 +18,17 @@ from .table import Table
 if TYPE_CHECKING:
     from .api.bias_variance import BiasVariance, bias_variance
     from .api.ridge_path import RidgePath, ridge_path
+    from .api.rolling import Rolling, rolling
     from .inference.diagnostics import Diagnostics
 
 _IMPORTED_ON_USE = {
     "BiasVariance": ".api.bias_variance",
     "Diagnostics": ".inference.diagnostics",
     "RidgePath": ".api.ridge_path",
+    "Rolling": ".api.rolling",
     "bias_variance": ".api.bias_variance",
     "ridge_path": ".api.ridge_path",
+    "rolling": ".api.rolling",
 }
 
 __all__ = [
@@ -37,6 +40,7 @@ __all__ = [
     "Groups",
     "Model",
     "RidgePath",
+    "Rolling",
     "Table",
     "basis",
     "bias_variance",
@@ -46,6 +50,7 @@ __all__ = [
     "load",
     "locked",
     "ridge_path",
+    "rolling",
 ]
 
 

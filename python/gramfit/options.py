@@ -82,6 +82,19 @@ class AccumulatorOptions(FitOptions, GroupOptions, total=False):
     """For an accumulator, which has one type whether or not it has groups."""
 
 
+class RollingOptions(GroupOptions, total=False):
+    """For `rolling`, besides `window`."""
+
+    half_life: float | None
+    min_rows: int | None
+    intercept: bool
+    basis: Any
+    weights: str | ArrayLike | None
+    weight_kind: WeightKind
+    missing: Literal["raise", "drop"] | None
+    where: str | None
+
+
 # The names that each kind of call accepts.
 READING = frozenset(ReadOptions.__annotations__)
 UPDATING = READING | {"weights", "folds", "by"}
@@ -89,6 +102,7 @@ SOLVING = frozenset(SolveOptions.__annotations__) | {"alpha"}
 ARRAYS_ONLY = frozenset({"intercept", "basis"})
 FITTING = frozenset(AccumulatorOptions.__annotations__) - ARRAYS_ONLY
 SUMMING = FITTING - SOLVING | {"cov", "cluster"}
+ROLLING = frozenset(RollingOptions.__annotations__) - ARRAYS_ONLY - {"client"} | {"window"}
 
 
 _Rule: TypeAlias = tuple[Callable[[Any], bool], str]
@@ -134,6 +148,14 @@ _RULES: dict[str, _Rule] = {
     "threads": (lambda value: _is_whole(value, 1, 4096), "a whole number from 1 to 4096"),
     "skip_rows": (lambda value: _is_whole(value, 0, 2**62), "a whole number, 0 or more"),
     "seed": (lambda value: _is_whole(value, 0, 2**63 - 1), "a whole number from 0 to 2**63 - 1"),
+    **dict.fromkeys(
+        ("window", "min_rows"),
+        (lambda value: _is_whole(value, 1, 2**62), "a count of rows, 1 or more"),
+    ),
+    "half_life": (lambda value: _is_penalty(value) and value > 0, "a positive count of rows"),
+    "decay": (lambda value: _is_penalty(value) and 0 < value <= 1, "above 0 and at most 1"),
+    "method": _one_of("forward", "backward", "both", "best"),
+    "criterion": _one_of("aic", "bic", "cv"),
     "folds": (
         lambda value: _is_whole(value, 2, _core.limits["folds"]) or _is_column(value),
         f"a whole number from 2 to {_core.limits['folds']}, or a column name",
@@ -152,6 +174,7 @@ _HINTS = {
     "basis": "a formula names its own basis, as in 'y ~ poly(x, 3)'",
     "alpha": "the penalty is given to fit, lm, Accumulator.fit or Model.refit",
     **dict.fromkeys(("folds", "seed"), "rows fall into folds as they are first summed"),
+    **dict.fromkeys(("min_periods", "min_nobs"), "did you mean 'min_rows'?"),
     "sample_weight": "did you mean 'weights'?",
     "fit_intercept": "did you mean 'intercept'?",
     **dict.fromkeys(("cov_type", "vcov"), "did you mean 'cov'? Write cov='HC3', or cluster='firm'"),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 from typing import Any
 
@@ -13,7 +12,7 @@ from ..api.model import Model
 from ..data import open_data
 from ..errors import DataError
 from ..inference.comparison import compare as compare_models
-from ..options import FITTING, READING, SOLVING, text_of
+from ..options import FITTING, READING, ROLLING, SOLVING, text_of
 from . import files
 from .printing import as_json, note_all, report, show, show_result
 
@@ -48,12 +47,19 @@ def fit(flags: Namespace) -> None:
 
 
 def predict(flags: Namespace) -> None:
-    if flags.out != "-" and not flags.out.endswith(("/", os.sep)) and "*" not in flags.out:
-        files.check_output(flags.out, [flags.model])
+    files.check_row_output(flags.out, [flags.model])
     model = files.load_model(flags.model)
     options = given_options(flags, READING | {"unseen", "weights", "out", "keep"})
     model.predict(flags.files, flags.interval, flags.level, **options)
     note_all(model.notes, flags.model)
+
+
+def rolling(flags: Namespace) -> None:
+    from ..api.rolling import rolling
+
+    files.check_row_output(flags.out, [])
+    options = given_options(flags, ROLLING | {"out", "keep"})
+    rolling(flags.formula, flags.files, **options)
 
 
 def score(flags: Namespace) -> None:

@@ -49,6 +49,12 @@ def check_output(path: str, inputs: Sequence[str]) -> None:
         raise DataError(f"{path} cannot be written, because its folder does not exist.")
 
 
+def check_row_output(path: str, inputs: Sequence[str]) -> None:
+    """Rows may also go to standard output, or to a folder."""
+    if path != "-" and not path.endswith(("/", os.sep)) and "*" not in path:
+        check_output(path, inputs)
+
+
 def check_saving(path: str, inputs: Sequence[str]) -> None:
     """`--save *.csv`, with the model's name forgotten, would put the model over the first file."""
     check_output(path, inputs)

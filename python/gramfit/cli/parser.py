@@ -46,9 +46,7 @@ def build_parser() -> ArgumentParser:
     parser = command(
         commands.fit, "Fit a formula and print the report.", "FORMULA FILE... [options]"
     )
-    parser.add_argument(
-        "formula", type=_formula, metavar="FORMULA", help="such as 'price ~ area + city'"
-    )
+    _add_formula(parser)
     parser.add_argument("--save", metavar="MODEL", help="write the model to this JSON file")
     parser.add_argument("--plot", metavar="IMAGE", help="draw the fit in a .png, .svg or .pdf file")
     _add_report(parser)
@@ -60,9 +58,8 @@ def build_parser() -> ArgumentParser:
         commands.predict, "Write a prediction for each row.", "MODEL FILE... [options]"
     )
     _add_new_rows(parser)
+    _add_row_output(parser)
     add = parser.add_argument
-    add("-o", "--out", default="-", help="a .csv or .parquet file; standard output by default")
-    add("--keep", type=_words, action="extend", metavar="A,B", help="columns to copy to the output")
     add("--interval", choices=("confidence", "prediction"), help="add the columns low and high")
     _add_level(parser)
     _add_unseen(parser)
@@ -116,6 +113,17 @@ def _add_studies(command: Callable[..., ArgumentParser]) -> None:
     _add_json(parser)
     _add_files(parser)
 
+    usage = "FORMULA FILE... [options]"
+    parser = command(commands.rolling, "Write the fit of the window that ends at each row.", usage)
+    _add_formula(parser)
+    _add_row_output(parser)
+    add = parser.add_argument_group("windows").add_argument
+    add("--window", type=int, metavar="N", help="the rows in each; by default all so far")
+    add("--half-life", type=_number, metavar="N", help="the rows after which a weight has halved")
+    add("--min-rows", type=int, metavar="N", help="the usable rows that a window needs")
+    _add_rows(parser)
+    _add_files(parser, has_client=False)
+
     parser = command(commands.plot, "Draw a model.", "MODEL [FILE...] -o IMAGE [options]")
     _add_model(parser)
     add = parser.add_argument
@@ -154,7 +162,18 @@ def _add_subject(parser: ArgumentParser) -> None:
     _add_files(parser, "*")
 
 
-def _add_files(parser: ArgumentParser, count: str = "+") -> None:
+def _add_formula(parser: ArgumentParser) -> None:
+    text = "such as 'price ~ area + city'"
+    parser.add_argument("formula", type=_formula, metavar="FORMULA", help=text)
+
+
+def _add_row_output(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--out", default="-", help="a .csv or .parquet file; standard output by default")
+    add("--keep", type=_words, action="extend", metavar="A,B", help="columns to copy to the output")
+
+
+def _add_files(parser: ArgumentParser, count: str = "+", *, has_client: bool = True) -> None:
     parser.add_argument(
         "files", nargs=count, metavar="FILE", help="files, globs or folders; - is standard input"
     )
@@ -170,10 +189,12 @@ def _add_files(parser: ArgumentParser, count: str = "+") -> None:
     add = parser.add_argument_group("running").add_argument
     add("--threads", type=int, metavar="N", help="by default, one for each core")
     add("--progress", action=BooleanOptionalAction, help="by default, a bar on a terminal")
-    add("--client", metavar="ADDRESS", help="a Dask scheduler whose workers can see the files")
+    if has_client:
+        add("--client", metavar="ADDRESS", help="a Dask scheduler whose workers can see the files")
 
 
-def _add_sums(parser: ArgumentParser, *, has_groups: bool = True) -> None:
+def _add_rows(parser: ArgumentParser, *, has_groups: bool = True) -> Callable[..., object]:
+    """Gives the function that adds to their group of flags."""
     add = parser.add_argument_group("rows").add_argument
     add("--weights", metavar="COLUMN", help="the rows' weights")
     add("--weight-kind", choices=("precision", "frequency"), help="precision by default")
@@ -181,6 +202,11 @@ def _add_sums(parser: ArgumentParser, *, has_groups: bool = True) -> None:
     add("--where", metavar="CONDITION", help="use only these rows, such as 'train == 1'")
     if has_groups:
         add("--by", metavar="COLUMN", help="fit a model for each group")
+    return add
+
+
+def _add_sums(parser: ArgumentParser, *, has_groups: bool = True) -> None:
+    add = _add_rows(parser, has_groups=has_groups)
     add("--solver", choices=("cholesky", "qr"), help="cholesky by default")
     add("--folds", type=_count_or_column, metavar="N|COLUMN", help="the folds of cross-validation")
     add("--seed", type=int, metavar="N", help="decides which rows fall in which fold")

@@ -30,6 +30,8 @@ __all__ = [
 
 def _shards_for_dask(work: Pass[Any], data: Data, run: Run) -> Sequence[Shard] | None:
     """A pass goes to Dask if its rows are there, or can be read there and a client is given."""
+    if work.is_sequential:
+        return None
     return data.shards(work.inputs) if run.client is not None or data.is_lazy else None
 
 

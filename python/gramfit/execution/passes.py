@@ -55,6 +55,11 @@ class Pass(ABC, Generic[Result]):
         """Whether `Part.first_row` matters. On Dask it takes a count of the rows first."""
         return False
 
+    @property
+    def is_sequential(self) -> bool:
+        """Whether a row's result depends on earlier rows, so that one part must hold them all."""
+        return False
+
     @abstractmethod
     def run(self, part: Part) -> Result:
         """The result for a part, which may have no rows. It must leave the pass as it was."""
@@ -75,6 +80,9 @@ class Pass(ABC, Generic[Result]):
 
 class RowPass(Pass[list[Batch]]):
     """A pass that gives numbers for every row. Its results are gathered, and never reduced."""
+
+    keep: Sequence[Input]
+    """Columns of the data that are read beside the plan's, for the output."""
 
     @property
     @abstractmethod

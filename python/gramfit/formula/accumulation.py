@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from .. import _core, execution
 from ..data.base import CodesAreText, Data
@@ -12,25 +14,37 @@ from ..plan import Factor, Plan
 from ..plan.labels import merged_order
 from .specification import Specification
 
+_Result = TypeVar("_Result")
 _QUOTED_NUMERAL = re.compile(r"""["'][-+.,\d]+(?:[eE][-+]?\d+)?["']""")
 
 
 def accumulate_checked(
     spec: Specification, rows: Data, run: execution.Run, first_row: int = 0, is_new: bool = True
 ) -> tuple[Specification, _core.Sums]:
-    """The sums, and the specification that they follow. `is_new` if `rows` gave rise to `spec`.
+    """The sums, and the specification that they follow. `is_new` if `rows` gave rise to `spec`."""
+
+    def read(spec: Specification) -> _core.Sums:
+        return execution.execute(execution.SumRows(spec.strict_plan, spec.qr, first_row), rows, run)
+
+    spec, sums = with_text_codes(spec, read, is_new and rows.rereadable)
+    return _with_levels_of(spec, sums, rows, is_new) if spec.plan.factors else spec, sums
+
+
+def with_text_codes(
+    spec: Specification, read: Callable[[Specification], _Result], may_restart: bool
+) -> tuple[Specification, _Result]:
+    """The result of a pass, and the specification that it followed.
 
     Codes pass for numbers until a word turns up among them. To look for one first would slow every
     clean file, so the pass starts again when it meets one.
     """
     try:
-        sums = execution.execute(execution.SumRows(spec.strict_plan, spec.qr, first_row), rows, run)
+        return spec, read(spec)
     except CodesAreText as error:
-        as_text = _with_text(spec, error.column) if is_new and rows.rereadable else None
+        as_text = _with_text(spec, error.column) if may_restart else None
         if as_text is None:
             raise
-        return accumulate_checked(as_text, rows, run, first_row)
-    return _with_levels_of(spec, sums, rows, is_new) if spec.plan.factors else spec, sums
+        return with_text_codes(as_text, read, may_restart)
 
 
 def _with_levels_of(

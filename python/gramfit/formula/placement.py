@@ -94,7 +94,7 @@ class Placement:
         if self.data is not None and not self.data.rereadable:
             fault = f"{need} this stream can be read only once"
         elif self.data is None or not self.may_scan:
-            fault = f"{need} an accumulator sees them a piece at a time"
+            fault = f"{need} an accumulator or a rolling fit sees them a piece at a time"
         elif self.group is not None:
             fault = (
                 "is placed by the rows, so with by= each group's model "

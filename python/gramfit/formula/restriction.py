@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..data.base import Column
+from ..errors import FormulaError
 from ..names import suggestion
-from ..plan import Plan
+from ..plan import Plan, Term
 from .algebra import Expansion
 from .parser import parse_formula
 from .scope import Scope
@@ -48,7 +50,7 @@ def restrict(plan: Plan, formula: str) -> Plan:
 
     has_dot = any(node.kind == "dot" for node in right.walk())
     expansion = Expansion(right, identify, dot, plan.intercept or not has_dot)
-    old_left, offsets = _fixed_parts(plan)
+    _, offsets = _fixed_parts(plan)
     if set(expansion.offsets) != set(offsets) and (expansion.offsets or not has_dot):
         raise right.error(f"a refit keeps the offset, which is {' + '.join(offsets) or 'none'}")
     kept = []
@@ -58,23 +60,32 @@ def restrict(plan: Plan, formula: str) -> Plan:
                 f"the model has no term {':'.join(names)!r}, and a refit can only leave terms out"
             )
         kept.append(terms[frozenset(names)])
-    first = next((term for term in kept if term.factors or plan.is_indicator(term)), None)
-    if not expansion.intercept and first and plan.is_indicator(first):
-        raise right.error(
+    try:
+        return with_terms(plan, kept, expansion.intercept)
+    except FormulaError as error:
+        raise right.error(str(error)) from None
+
+
+def with_terms(plan: Plan, terms: Sequence[Term], intercept: bool) -> Plan:
+    """The plan with some of its own terms, and a formula to match."""
+    first = next((term for term in terms if term.factors or plan.is_indicator(term)), None)
+    if not intercept and first and plan.is_indicator(first):
+        raise FormulaError(
             f"without an intercept {first.name} needs a column for False, which this model did "
             "not sum. Fit the new formula to the rows."
         )
-
+    columns = {source.name for source in plan.inputs}
     written = [
         ":".join(spell_name(name) if name in columns else name for name, _ in term.variables)
-        for term in kept
+        for term in terms
     ]
-    text = f"{old_left} ~ {' + '.join([*written, *offsets]) or '1'}"
+    left, offsets = _fixed_parts(plan)
+    text = f"{left} ~ {' + '.join([*written, *offsets]) or '1'}"
     return replace(
         plan,
-        terms=tuple(kept),
-        intercept=expansion.intercept,
-        formula=plan.formula and (text if expansion.intercept else f"{text} - 1"),
+        terms=tuple(terms),
+        intercept=intercept,
+        formula=plan.formula and (text if intercept else f"{text} - 1"),
     )
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from glob import escape
 from typing import Any, BinaryIO, TypeAlias
@@ -13,15 +14,14 @@ from typing import Any, BinaryIO, TypeAlias
 from .. import execution
 from ..data.base import Data
 from ..errors import DataError
-from ..execution import Part, Pass, Run
+from ..execution import Part, Pass, RowPass, Run
 from ..plan import Input, Plan
-from .prediction import Predict
 
 Target: TypeAlias = str | os.PathLike[str] | BinaryIO
 
 
 def deliver(
-    work: Predict,
+    work: RowPass,
     rows: Data,
     run: Run,
     lazy: bool = False,
@@ -38,7 +38,8 @@ def deliver(
         return work.as_array(execution.execute(work, rows, run))
     if lazy:
         raise ValueError("give either out= or lazy=True")
-    work = replace(work, keep=[Input(name, "text", "verbatim") for name in keep])
+    work = copy(work)
+    work.keep = [Input(name, "text", "verbatim") for name in keep]
     path = os.path.expanduser(out) if isinstance(out, str | os.PathLike) else ""
     if path.endswith(("/", os.sep)) or os.path.isdir(path):
         _write_folder(work, rows, run, path, "part-*.parquet", in_the_way="[!._]*")
@@ -51,14 +52,14 @@ def deliver(
     return None
 
 
-def _writer(work: Predict, target: Target, rows: Data) -> AbstractContextManager[Any]:
+def _writer(work: RowPass, target: Target, rows: Data) -> AbstractContextManager[Any]:
     from .output import row_writer
 
     return row_writer(target, work.names, [each.name for each in work.keep], rows)
 
 
 def _write_folder(
-    work: Predict, rows: Data, run: Run, folder: str, name: str, in_the_way: str
+    work: RowPass, rows: Data, run: Run, folder: str, name: str, in_the_way: str
 ) -> None:
     """The files appear only once all are written. Older ones would pass for more of them."""
     from tempfile import TemporaryDirectory
@@ -80,7 +81,7 @@ def _write_folder(
 class _WriteParts(Pass[list[str]]):
     """Writes a file for each part, with its number in place of the `*`, and gives their names."""
 
-    work: Predict
+    work: RowPass
     plan: Plan
     folder: str
     name: str
@@ -88,6 +89,10 @@ class _WriteParts(Pass[list[str]]):
     @property
     def inputs(self) -> Sequence[Input]:
         return self.work.inputs
+
+    @property
+    def is_sequential(self) -> bool:
+        return self.work.is_sequential
 
     def run(self, part: Part) -> list[str]:
         name = self.name.replace("*", f"{part.number:06}")
