@@ -187,7 +187,7 @@ class Accumulator:
         require_classical(given, sample.spec.cov if sample else "classical")
         if sample is None:
             raise DataError("no rows are left to fit: 0 read, 0 dropped. Add some with update.")
-        return cast("Model", results_of(sample.classical(), estimator_for(given)))
+        return cast("Model", results_of(sample.classical(), estimator_for(given, sample.spec.plan)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the sums as JSON, atomically. `gramfit.load` reads them back.
@@ -313,9 +313,7 @@ def _spelling(formula: str | None) -> str | None:
     """One spelling of a formula whose columns are not known yet. Raises if it is malformed."""
     if formula is None:
         return None
-    return " ~ ".join(
-        side.spell(str.casefold) for side in parse_formula(formula) if side is not None
-    )
+    return parse_formula(formula).spell(str.casefold)
 
 
 def _one_spelling(options: Options) -> dict[str, Any]:

@@ -24,10 +24,15 @@ from .variables import (
 
 
 def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
-    left, right = parse_formula(formula, builder.scope)
+    parts = parse_formula(formula, builder.scope)
+    left, right = parts.left, parts.right
     if left is None:
         raise right.error("a formula needs a response, then ~, then terms, as in 'y ~ x'")
+    if parts.absorbed:
+        raise parts.absorbed[0][0].error("absorbed effects are not supported")
     expressions, scope = builder.expressions, builder.scope
+    if parts.instruments:
+        raise parts.instruments.error("instruments are not supported")
 
     responses = {}
     for name, node in response_nodes(left, scope.rename):
@@ -63,7 +68,7 @@ def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
         [[ready[key] for key in term] for term in expansion.terms],
         responses,
         expansion.intercept,
-        f"{left.spell(scope.rename)} ~ {right.spell(scope.rename)}",
+        parts.spell(scope.rename),
     )
 
 

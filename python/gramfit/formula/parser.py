@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
+from typing import NamedTuple
 
 from .constants import is_constant
 from .syntax import Node, Recognizer, tokenize
@@ -27,19 +28,70 @@ _LOOSEST_FIRST = (
 )
 _PRECEDENCE = {symbol: rank for rank, symbols in enumerate(_LOOSEST_FIRST) for symbol in symbols}
 _LEAVES = ("name", "number", "string", "truth", "dot")
+_ALL_PARTS = "'y ~ x | firm | d ~ z'"
 _TOO_DEEP = f"this is nested too deeply; the limit is {MAX_DEPTH} levels"
 
 
-def parse_formula(source: str, names: Container[str] = ()) -> tuple[Node | None, Node]:
-    """The two sides of "~". The left may be absent, and then so may the "~"."""
+class Formula(NamedTuple):
+    """The parts of `left ~ right | absorbed | endogenous ~ instruments`.
+
+    Each absorbed effect is a tuple of the variables that `^` combines.
+    """
+
+    left: Node | None
+    right: Node
+    absorbed: tuple[tuple[Node, ...], ...] = ()
+    endogenous: Node | None = None
+    instruments: Node | None = None
+
+    def spell(self, rename: Callable[[str], str] = str) -> str:
+        """The text with regular spacing, and with `rename` applied to each name."""
+        parts = [[self.left, self.right], [self.endogenous, self.instruments]]
+        main, instrumented = (" ~ ".join(x.spell(rename) for x in part if x) for part in parts)
+        effects = " + ".join("^".join(x.spell(rename) for x in each) for each in self.absorbed)
+        return " | ".join(filter(None, (main, effects, instrumented)))
+
+
+def parse_formula(source: str, names: Container[str] = ()) -> Formula:
+    """The left side may be absent, and then so may the "~"."""
     parser = _Parser(source, names)
     left = None if parser.next.kind == "~" else parser.expression()
     if left is not None and parser.next.kind == "end":
-        return None, left
+        return Formula(None, left)
     parser.expect("~", equals="A formula has ~ in place of =, as in 'y ~ x'.")
-    right = parser.expression()
+    right, *parts = parser.parts()
+    endogenous = instruments = None
+    if parts and parser.accept("~"):
+        endogenous = parts.pop()
+        instruments, *misplaced = parser.parts()
+        if misplaced:
+            raise misplaced[0].error(f"the instruments come last, as in {_ALL_PARTS}")
     parser.expect("end")
-    return left, right
+    if len(parts) > 1:
+        raise parts[1].error(
+            f"this part needs ~ and instruments, as in {_ALL_PARTS}. For clusters, use cluster=."
+        )
+    return Formula(left, right, _effects(parts[0]) if parts else (), endogenous, instruments)
+
+
+def _effects(part: Node) -> tuple[tuple[Node, ...], ...]:
+    if part.kind == "number" and float(part.value) == 0:
+        return ()
+    effects = tuple(tuple(_operands(each, ("^", ":"))) for each in _operands(part, ("+",)))
+    for node in (node for effect in effects for node in effect):
+        if node.kind not in ("name", "call") or node.is_constant:
+            raise node.error(
+                "after | come the factors to absorb, as in 'y ~ x | firm + state^year'. "
+                "Put arithmetic or a logical or inside I(), as in I(a | b)."
+            )
+    return effects
+
+
+def _operands(node: Node, operators: tuple[str, ...]) -> list[Node]:
+    node = node.bare
+    if not node.operators or not set(node.operators) <= set(operators):
+        return [node]
+    return [operand for child in node.children for operand in _operands(child, operators)]
 
 
 def parse_expression(source: str, names: Container[str] = ()) -> Node:
@@ -90,6 +142,20 @@ class _Parser:
             )
         advice = {"=": equals, "[": "Put a name that holds it in back-quotes."}.get(token.kind, "")
         raise token.error(f"{token.value!r} is not expected here. {advice}".rstrip())
+
+    def parts(self) -> list[Node]:
+        """Expressions between bars. Only inside parentheses is a bar the logical or."""
+        parts = [self.expression(_PRECEDENCE["|"] + 1)]
+        while (bar := self.next).kind == "|":
+            if self._source[bar.start : bar.end] != "|":
+                raise bar.error("put a logical or inside I(), as in I(a | b)")
+            self._advance()
+            parts.append(self.expression(_PRECEDENCE["|"] + 1))
+        if len(parts) > 1 and self.next.kind == "[":
+            raise self.next.error(
+                "effects cannot have slopes. Write a term such as C(firm):year before the |."
+            )
+        return parts
 
     def expression(self, loosest: int = 0) -> Node:
         self._depth += 1

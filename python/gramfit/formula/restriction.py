@@ -21,7 +21,7 @@ def restrict(plan: Plan, formula: str) -> Plan:
 
     Slots, dense columns, responses and offset stay as they are.
     """
-    left, right = parse_formula(formula)
+    left, right, *_ = parse_formula(formula)
     columns = dict.fromkeys(source.name for source in plan.inputs)
     rename = Scope([Column(name, "number") for name in columns]).rename
     responses = plan.column_names[plan.first_response :]
@@ -93,6 +93,6 @@ def _fixed_parts(plan: Plan) -> tuple[str, list[str]]:
     """The left side and the offsets, as the plan's formula spells them."""
     if plan.formula is None:
         return "", []
-    left, right = parse_formula(plan.formula)
+    left, right, *_ = parse_formula(plan.formula)
     offsets = dict.fromkeys(node.spell() for node in right.walk() if node.function == "offset")
     return left.spell() if left else "", list(offsets)
