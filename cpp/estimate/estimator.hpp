@@ -17,6 +17,7 @@ struct Problem {
   std::shared_ptr<const Layout> layout;
   std::span<const Index> responses;  // positions among the layout's
   std::optional<double> alpha;       // a penalty that was chosen earlier, and stands
+  Adjust adjust = nullptr;           // for estimators that are least squares
 };
 
 class Estimator {
@@ -31,8 +32,8 @@ class Estimator {
 class LeastSquares final : public Estimator {
  public:
   std::vector<Solution> solve(const Problem& problem, const Schedule& schedule) const override {
-    std::vector<Solution> all =
-        gramfit::solve(problem.sums, problem.group, problem.layout, {}, schedule);
+    std::vector<Solution> all = gramfit::solve(problem.sums, problem.group, problem.layout, {},
+                                               schedule, true, problem.adjust);
     std::vector<Solution> wanted;
     wanted.reserve(problem.responses.size());
     for (const Index response : problem.responses) wanted.push_back(std::move(all.at(response)));

@@ -5,6 +5,15 @@
 namespace gramfit {
 namespace {
 
+class UnchangedRows final : public TileReader {
+ public:
+  explicit UnchangedRows(const Segment& segment) : rows_(segment.reader) {}
+  const Tile& read(Index first, Index count) override { return rows_.read(first, count); }
+
+ private:
+  TileReader& rows_;
+};
+
 class SquaredResiduals final : public ResidualReader {
  public:
   using ResidualReader::ResidualReader;
@@ -24,16 +33,16 @@ class SquaredResiduals final : public ResidualReader {
 
 ResidualReader::ResidualReader(const Plan& plan, const Solution& solution, const Segment& segment,
                                const Labels& labels)
-    : predictor(solution, plan, labels, segment.rows),
+    : rows_(solution, plan, segment, labels),
+      predictor(rows_.solution, plan, labels, segment.rows),
       has_frequencies(plan.frequency_weights),
-      response_column(solution.design->arrangement->dense_columns[solution.position()]),
-      rows_(segment.reader),
+      response_column(rows_.solution.design->arrangement->dense_columns[solution.position()]),
       storage_(std::min(segment.rows, tile_rows), 2) {
   std::fill(storage_[0], storage_[2], 0);
 }
 
 const Tile& ResidualReader::read(Index first, Index count) {
-  const Tile& tile = rows_.read(first, count);
+  const Tile& tile = rows_.segment.reader.read(first, count);
   predictor.load(tile);
   if (predictor.any_unseen()) refuse_changed_rows();
   tile_ = tile;
@@ -47,12 +56,23 @@ const Tile& ResidualReader::read(Index first, Index count) {
 Rewrite for_each_solution(
     const Solutions& solutions,
     std::function<std::unique_ptr<TileReader>(Index, const Segment&, const Labels&)> make) {
-  return [&solutions, make = std::move(make)](const Segment& segment, const Labels& labels,
-                                              const std::string& label) {
+  return [&solutions, make = std::move(make)](
+             const Segment& segment, const Labels& labels,
+             const std::string& label) -> std::unique_ptr<TileReader> {
     const Index group = solutions.position(label);
     if (group == none) refuse_changed_rows();
-    return solutions.find(group) == nullptr ? nullptr : make(group, segment, labels);
+    if (solutions.find(group) == nullptr) return std::make_unique<UnchangedRows>(segment);
+    return make(group, segment, labels);
   };
+}
+
+Rewrite as_working_rows(const Plan& plan, const Solutions& solutions) {
+  return for_each_solution(solutions,
+                           [&](Index group, const Segment& segment, const Labels& labels) {
+                             const auto& working = solutions.find(group)->working;
+                             return working ? working->reader(plan, segment, labels)
+                                            : std::make_unique<UnchangedRows>(segment);
+                           });
 }
 
 Rewrite with_squared_residuals(const Plan& plan, const Solutions& solutions) {

@@ -7,18 +7,21 @@
 #include "accumulate/pass.hpp"
 #include "estimate/solutions.hpp"
 #include "predict/predictor.hpp"
+#include "solve/working_rows.hpp"
 
 namespace gramfit {
 
-// Reads a segment's rows, and lets a subclass change each tile's weights and columns.
+// Reads a segment's working rows, and lets a subclass change each tile's weights and columns.
 class ResidualReader : public TileReader {
+  WorkingSegment rows_;
+
  public:
   ResidualReader(const Plan& plan, const Solution& solution, const Segment& segment,
                  const Labels& labels);
 
   const Tile& read(Index first, Index count) final;
   void share_fetching(Index first, Index count, Index own, Lines& lines) final {
-    rows_.share_fetching(first, count, own, lines);
+    rows_.segment.reader.share_fetching(first, count, own, lines);
   }
 
  protected:
@@ -33,7 +36,6 @@ class ResidualReader : public TileReader {
   Index response_column;
 
  private:
-  TileReader& rows_;
   Panel storage_;
   Tile tile_;
 };
@@ -43,6 +45,9 @@ class ResidualReader : public TileReader {
 Rewrite for_each_solution(
     const Solutions& solutions,
     std::function<std::unique_ptr<TileReader>(Index, const Segment&, const Labels&)> make);
+
+// Each group's working rows.
+Rewrite as_working_rows(const Plan& plan, const Solutions& solutions);
 
 // The squared residual replaces the response, to test for unequal variance.
 Rewrite with_squared_residuals(const Plan& plan, const Solutions& solutions);

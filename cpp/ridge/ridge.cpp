@@ -49,7 +49,7 @@ double effective_df(const Design& design, const std::vector<double>& diagonal) {
 }  // namespace
 
 std::vector<Solution> Ridge::solve(const Problem& problem, const Schedule& schedule) const {
-  const auto& [sums, group, layout, responses, chosen] = problem;
+  const auto& [sums, group, layout, responses, chosen, adjust] = problem;
   RidgeOptions options = options_;
   if (chosen) {
     options.choice = RidgeOptions::Choice::given;

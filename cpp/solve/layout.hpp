@@ -73,6 +73,11 @@ class Layout {
   bool must_absorb;
   std::shared_ptr<const std::vector<LevelTable>> labels;  // behind each factor's codes, if known
 
+  // With instruments: the layout of the exogenous terms, the instruments and the endogenous terms,
+  // in that order. The last `endogenous` design columns of both layouts are the same.
+  std::shared_ptr<const Layout> instrumented;
+  Index endogenous = 0;
+
  private:
   Arrangement arrange(const std::vector<CodedTerm>& coded, const std::vector<Index>& responses,
                       Index absorbed) const;

@@ -9,6 +9,10 @@ namespace gramfit {
 template <typename Value>
 class Lazy {
  public:
+  Lazy() = default;
+  Lazy(const Lazy& /*other*/) {}  // a copy makes its own
+  Lazy& operator=(const Lazy&) = delete;
+
   template <typename Make>
   const Value& get(Make&& make) const {
     const std::scoped_lock lock(mutex_);

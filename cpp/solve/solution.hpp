@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -10,6 +11,7 @@
 namespace gramfit {
 
 class Sandwich;
+class WorkingRows;
 
 // One response's fit: y − origin = effects[level] + Σ slopes[j]·(xⱼ − origin[j]).
 struct Solution {
@@ -20,6 +22,9 @@ struct Solution {
 
   // Takes these coefficients, unless they are its own already. The sums of squares stay.
   void adopt(std::span<const DoubleDouble> wanted);
+
+  // The solution of the working rows, which covariances read.
+  const Solution& as_least_squares() const;
 
   double df_resid() const;
   double df_test() const;  // of tests and intervals
@@ -42,17 +47,23 @@ struct Solution {
   double parameters = 0;  // the rank, or the effective degrees of freedom
   bool has_errors = true;
   std::shared_ptr<const Sandwich> sandwich;
+  std::shared_ptr<const WorkingRows> working;  // null if they are the rows as they stand
 };
 
 // Double precision serves while no more than this many times the result cancels.
 inline constexpr double most_cancellation_in_double = 1e4;
+
+// Sees the centred cross-products of the slopes and responses before they are factored, with each
+// one's tolerance for redundancy, and may change both. It must leave `gram` complete.
+using Adjust = std::function<void(const Design& design, DoubleDoubleSymmetric& gram,
+                                  std::span<double> tolerances)>;
 
 // Least squares for each response, from one group's sums or, for `none`, from all.
 // `penalty` is empty, or adds to the diagonal of XᵀWX. See `Factorization` for `may_round`.
 std::vector<Solution> solve(const Sums& sums, Index group,
                             const std::shared_ptr<const Layout>& layout,
                             std::span<const double> penalty, const Schedule& schedule,
-                            bool may_round = true);
+                            bool may_round = true, const Adjust& adjust = {});
 
 // For an estimator that finds its coefficients without factoring the design.
 Solution solution_at(const Sums& sums, Index group, const std::shared_ptr<const Layout>& layout,

@@ -93,9 +93,10 @@ DoubleDoubleSymmetric centre(Design& design, const Sums& sums, const Moments& mo
 // Gives the centred cross-products.
 DoubleDoubleSymmetric factor(Design& design, const Sums& sums, const Moments& moments,
                              std::span<const double> penalty, const Schedule& schedule,
-                             bool may_round) {
+                             bool may_round, const Adjust& adjust) {
   std::vector<double> tolerances;
   DoubleDoubleSymmetric gram = centre(design, sums, moments, penalty, tolerances, schedule);
+  if (adjust) adjust(design, gram, tolerances);
   design.factorization = Factorization(gram, std::span(tolerances).first(design.slope_count()),
                                        schedule, nullptr, may_round);
   design.rank = design.level_count();
@@ -243,7 +244,7 @@ Solution solution_at(const Sums& sums, Index group, const std::shared_ptr<const 
 std::vector<Solution> solve(const Sums& sums, Index group,
                             const std::shared_ptr<const Layout>& layout,
                             std::span<const double> penalty, const Schedule& schedule,
-                            bool may_round) {
+                            bool may_round, const Adjust& adjust) {
   std::optional<Moments> merged;
   const Moments& moments = sums.total(group, merged);
   check(sums, moments, *layout);
@@ -255,10 +256,10 @@ std::vector<Solution> solve(const Sums& sums, Index group,
   if (std::ranges::count(penalty, 0.0) == std::ssize(penalty)) penalty = {};
   const auto design = new_design(sums, moments, layout);
   if (layout->absorbing && penalty.empty()) design->arrangement = &*layout->absorbing;
-  DoubleDoubleSymmetric gram = factor(*design, sums, moments, penalty, schedule, may_round);
+  DoubleDoubleSymmetric gram = factor(*design, sums, moments, penalty, schedule, may_round, adjust);
   if (design->arrangement != &layout->plain && !absorption_stands(*design)) {
     design->arrangement = &layout->plain;
-    gram = factor(*design, sums, moments, penalty, schedule, may_round);
+    gram = factor(*design, sums, moments, penalty, schedule, may_round, adjust);
   }
   const NormalEquations equations(gram, design->slope_count());
   std::vector<Solution> solutions(design->arrangement->size() - design->slope_count());

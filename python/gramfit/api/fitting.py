@@ -84,7 +84,7 @@ def lm(formula: str, data: object, **options: Any) -> Results:
 
 
 def _fit(spec: Specification, data: Data, options: Options) -> Results:
-    run, estimator = run_of(options), estimator_for(options)
+    run, estimator = run_of(options), estimator_for(options, spec.plan)
     if covariance_named(spec.cov) is CLASSICAL:
         return results_of(estimator.read(spec, data, run), estimator)
     if not estimator.has_errors:

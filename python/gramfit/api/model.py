@@ -174,7 +174,8 @@ class Model(Statistics, Regression):
             earlier.pop("alphas", None)
         sample = estimate.sample.classical()
         plan = estimate.plan if formula is None else restrict(estimate.plan, formula)
-        return Model(solve(sample, estimator_for({**earlier, **given}), plan, estimate.response)[0])
+        estimator = estimator_for({**earlier, **given}, plan)
+        return Model(solve(sample, estimator, plan, estimate.response)[0])
 
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:
         """The members by name, fit for strict JSON: NaN and infinities are None.

@@ -11,8 +11,10 @@ from .. import _core
 from ..data.base import Data
 from ..errors import DataError
 from ..execution import Run
+from ..formula.coding import Coding
 from ..formula.specification import Specification
 from ..options import Options
+from ..plan import Plan
 from .sample import Sample, sum_rows
 
 
@@ -34,6 +36,11 @@ class Estimator(ABC):
     @abstractmethod
     def from_options(cls, options: Options) -> Self | None:
         """None unless a call's keywords ask for this estimator."""
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> Self | None:
+        """None unless the formula itself asks for this estimator."""
+        return None
 
     @property
     @abstractmethod
@@ -59,6 +66,10 @@ class Estimator(ABC):
     ) -> list[_core.Solution]:
         """A solution for each response. `alpha` is a penalty that was chosen earlier."""
         return self.native.solve(sample.sums, layout, responses, alpha)
+
+    def working_plan(self, plan: Plan, coding: Coding) -> Plan:
+        """The plan of passes over the rows on which it is least squares, as covariances need."""
+        return plan
 
     def require_errors(self, what: str) -> None:
         if not self.has_errors:

@@ -93,6 +93,11 @@ class Estimate:
         """Reads this model's response too."""
         return for_new_rows(self.plan, self.response)
 
+    @cached_property
+    def working_plan(self) -> Plan:
+        """For passes over the rows on which the estimator is least squares."""
+        return self.estimator.working_plan(self.plan, self.coding)
+
     def factored(self) -> Estimate:
         """The same fit with leverages, which need the sums."""
         summed = self.sample.summed

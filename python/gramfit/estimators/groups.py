@@ -51,6 +51,11 @@ class GroupEstimates:
     def sums(self) -> _core.Sums:
         return self.sample.sums
 
+    @cached_property
+    def working_plan(self) -> Plan:
+        """For passes over the rows on which the estimator is least squares."""
+        return self.estimator.working_plan(self.plan, self.coding)
+
     def with_covariance(
         self, covariance: Covariance, scores: _core.covariance.Scores
     ) -> GroupEstimates:

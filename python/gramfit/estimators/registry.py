@@ -3,18 +3,35 @@
 from __future__ import annotations
 
 from ..options import Options
+from ..plan import Plan
 from .base import Estimator
 from .least_squares import LEAST_SQUARES, LeastSquares
 from .ridge.estimator import Ridge
 
+# Those that a formula asks for follow least squares, which any keywords suit.
 ESTIMATORS: list[type[Estimator]] = [
     Ridge,
     LeastSquares,
 ]
 
 
-def estimator_for(options: Options) -> Estimator:
-    """The first that a call's keywords ask for."""
+def estimator_for(options: Options, plan: Plan | None = None) -> Estimator:
+    """The first that the formula asks for, or else that a call's keywords do."""
+    by_keywords = _asked_by(options)
+    if plan is None or "|" not in (plan.formula or ""):
+        return by_keywords
+    for each in ESTIMATORS:
+        if (estimator := each.from_plan(plan)) is not None:
+            if not isinstance(by_keywords, LeastSquares):
+                raise ValueError(
+                    f"a {by_keywords.name} fit cannot have absorbed effects or instruments. "
+                    "Leave out the penalty or constraint, or the formula's parts after |."
+                )
+            return estimator
+    return by_keywords
+
+
+def _asked_by(options: Options) -> Estimator:
     for each in ESTIMATORS if options else ():
         if (estimator := each.from_options(options)) is not None:
             return estimator

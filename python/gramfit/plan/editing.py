@@ -39,6 +39,19 @@ def with_condition(plan: Plan, condition: Plan) -> Plan:
     )
 
 
+def with_spare_columns(plan: Plan, count: int) -> Plan:
+    """The plan with more dense columns at its end, which an estimator's working rows may fill."""
+    if count <= 0:
+        return plan
+    # Sums leave out the products among many responses, which are the last columns.
+    return replace(
+        plan,
+        columns=plan.columns + plan.columns[-1:] * count,
+        column_names=plan.column_names + plan.column_names[-1:] * count,
+        response_count=1,
+    )
+
+
 def for_new_rows(plan: Plan, response: int | None = None) -> Plan:
     """Reads the terms' inputs, and perhaps one response, from every row."""
     count = plan.first_response
