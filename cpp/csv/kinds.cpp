@@ -1,7 +1,6 @@
 #include "csv/kinds.hpp"
 
 #include <cmath>
-#include <ranges>
 #include <set>
 
 #include "csv/values.hpp"
@@ -33,9 +32,11 @@ bool are_codes(Texts texts, const Options& options) {
 Finding dates(const Tally& tally, const Options& options) {
   constexpr Index words_consulted = 20;
   const DateFormat format = any_date_format(options);
-  const auto is_zoned = [&](const std::string& word) { return has_zone(word, format); };
-  const auto words = tally.words.labels() | std::views::take(words_consulted);
-  return {Kind::date, Kind::date, false, std::ranges::any_of(words, is_zoned)};
+  Finding found{Kind::date, Kind::date};
+  for (Index code = 0; code < std::min(words_consulted, tally.words.size()); ++code) {
+    found.has_zone = found.has_zone || has_zone(tally.words.labels()[code], format);
+  }
+  return found;
 }
 
 }  // namespace
