@@ -12,7 +12,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .. import _core
 from ..data.base import Data
 from ..data.files.overwriting import protect_inputs, refuse_to_overwrite
 from ..data.files.writing import atomic_write
@@ -20,6 +19,7 @@ from ..errors import DataError
 from ..execution import Batch, Levels
 from ..extras import require
 from ..plan import Floats
+from ..table.markup import csv_header, csv_lines
 
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD}
@@ -85,13 +85,10 @@ class _Csv:
         self._file = file
         self._separator = separator
         # Held back, so that a pass which fails at once prints nothing.
-        self._header = self._spell([(np.zeros(1, np.int32), [name]) for name in names])
-
-    def _spell(self, columns: Sequence[Floats | Levels]) -> bytes:
-        return _core.format_csv(_core.array_source(columns), self._separator)
+        self._header = csv_header(names, separator)
 
     def write(self, columns: Sequence[Floats | Levels]) -> None:
-        self._file.write(self._header + self._spell(columns))
+        self._file.write(self._header + csv_lines(columns, self._separator))
         self._header = b""
 
     def flush(self) -> None:
