@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "inference/dependence.hpp"
 #include "solve/sandwich.hpp"
 #include "solve/wald.hpp"
 
 namespace gramfit {
 namespace {
+
+constexpr double difference_noise = 1e-8;
 
 // Of the only row, whose squares may lie outside the range of a double.
 double length_of(const WhitenedRows& rows) {
@@ -56,8 +59,18 @@ void combine_entries(SparseRow& row) {
 
 bool Contrasts::is_estimable(const Equation& equation) const {
   const Design& design = *solution_.design;
-  return !design.is_factored() || design.rank == design.layout->width ||
-         Hypothesis(solution_, {&equation, 1}, {}).size() == 1;
+  if (!design.is_factored() || design.rank == design.layout->width) return true;
+  if (Hypothesis(solution_, {&equation, 1}, {}).size() == 1) return true;
+  // Slopes of bases are differences, which keep a dependence less exactly than the rows did.
+  if (design.layout->intercept && intercept_in(equation).high != 0) return false;
+  const std::vector<double> dependences = combined_dependences(solution_);
+  double breach = 0;
+  double size = 0;
+  for (const auto& [column, value] : equation.contrast) {
+    breach += dependences[column] * value.high;
+    size += std::abs(dependences[column] * value.high);
+  }
+  return std::abs(breach) <= difference_noise * size;
 }
 
 ContrastEstimate Contrasts::estimate(const Equation& equation) const {

@@ -10,6 +10,7 @@ from .api.fitting import fit, lm
 from .api.groups import Groups
 from .api.loading import load
 from .api.model import Model
+from .api.responses import Responses
 from .data.files.writing import locked
 from .errors import DataError, FormulaError
 from .inference.comparison import compare
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .api.ridge_path import RidgePath, ridge_path
     from .api.rolling import Rolling, rolling
     from .inference.diagnostics import Diagnostics
+    from .report.regression_table import regression_table
 
 _IMPORTED_ON_USE = {
     "BiasVariance": ".api.bias_variance",
@@ -27,6 +29,7 @@ _IMPORTED_ON_USE = {
     "RidgePath": ".api.ridge_path",
     "Rolling": ".api.rolling",
     "bias_variance": ".api.bias_variance",
+    "regression_table": ".report.regression_table",
     "ridge_path": ".api.ridge_path",
     "rolling": ".api.rolling",
 }
@@ -39,6 +42,7 @@ __all__ = [
     "FormulaError",
     "Groups",
     "Model",
+    "Responses",
     "RidgePath",
     "Rolling",
     "Table",
@@ -49,6 +53,7 @@ __all__ = [
     "lm",
     "load",
     "locked",
+    "regression_table",
     "ridge_path",
     "rolling",
 ]

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..estimators.groups import GroupEstimates
 from ..formatting import plural, printable
-from ..inference import coefficients
+from ..inference import coefficients, hypothesis
+from ..inference.group_coefficients import GroupCoefficients
 from ..options import Options
+from ..plan import Floats
 from ..report import notes
-from ..table import Table
+from ..table import Table, read_only
 from .model import Model
 from .regression import Regression
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from ..report.summary import Summary
 
 
@@ -42,6 +47,25 @@ class Groups(Mapping[Any, Model], Regression):
     def __len__(self) -> int:
         return len(self._estimate.ordered[1])
 
+    @cached_property
+    def _coefficients(self) -> GroupCoefficients:
+        return GroupCoefficients(self._estimate)
+
+    @property
+    def names(self) -> list[str]:
+        """The columns of `coef`: every coefficient that some group has."""
+        return list(self._coefficients.names)
+
+    @cached_property
+    def coef(self) -> Floats:
+        """A row for each group, in order, with NaN where it lacks a coefficient."""
+        return read_only(self._coefficients.coef())
+
+    @cached_property
+    def se(self) -> Floats:
+        """The standard errors of `coef`."""
+        return read_only(self._coefficients.se())
+
     @property
     def too_few_rows(self) -> list[Any]:
         """The groups that have too few rows for standard errors, or for a model at all."""
@@ -61,6 +85,23 @@ class Groups(Mapping[Any, Model], Regression):
         """A row for each coefficient of each group: `group`, the columns of a model's, and `n`."""
         return coefficients.of_groups(self._estimate, level, notes.on_group_table(self._estimate))
 
+    def test(
+        self,
+        equations: str | ArrayLike,
+        targets: ArrayLike | None = None,
+        /,
+        *,
+        alternative: hypothesis.Alternative = "two-sided",
+        level: float = 0.95,
+    ) -> Table:
+        """`Model.test` in each group, a row each.
+
+        One equation gives `estimate`, `se`, `t`, `p`, `low` and `high`. Several give `f`, `df_num`,
+        `df_denom` and `p`. A row is NaN if the group lacks one of the coefficients.
+        """
+        groups = self._estimate, self._coefficients
+        return hypothesis.test_groups(*groups, equations, alternative, targets, level)
+
     def summary(self, level: float = 0.95, *, max_rows: int | None = 200) -> Summary:
         """The report: a string, which a notebook shows as HTML."""
         from ..report.summary import summarise_groups
@@ -75,6 +116,9 @@ class Groups(Mapping[Any, Model], Regression):
         """Here `by` is allowed, and may be a single group."""
         others = {name: value for name, value in options.items() if name != "by"}
         return {**super()._checked(others, caller), "by": options.get("by")}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Groups, (self._estimate,)
 
     def __repr__(self) -> str:
         spec = self._estimate.sample.spec

@@ -35,6 +35,7 @@ from .regression import Regression
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from numpy.typing import ArrayLike
 
     from ..inference.diagnostics import Diagnostics
     from ..report.summary import Summary
@@ -55,6 +56,14 @@ class Model(Statistics, Regression):
     """
 
     _estimate: Estimate
+    __iter__ = None  # Python would otherwise try the keys 0, 1, 2 and so on.
+
+    def __getitem__(self, name: str) -> coefficients.Coefficient:
+        """One coefficient's `coef`, `se`, `t`, `p`, `low` and `high`."""
+        return coefficients.by_name(self, name)
+
+    def __contains__(self, name: str) -> bool:
+        return coefficients.has_name(self, name)
 
     @property
     def notes(self) -> list[str]:
@@ -86,10 +95,19 @@ class Model(Statistics, Regression):
         return anova.overall(self) if type is None else anova.by_term(self, type)
 
     def test(
-        self, text: str, /, *, alternative: hypothesis.Alternative = "two-sided"
+        self,
+        equations: str | ArrayLike,
+        targets: ArrayLike | None = None,
+        /,
+        *,
+        alternative: hypothesis.Alternative = "two-sided",
     ) -> hypothesis.HypothesisTest:
-        """The t test of one equation such as "x = 1", or the F test of several: "a = b, c = 0"."""
-        return hypothesis.test(self, text, alternative)
+        """The t test of one equation such as "x = 1", or the F test of several: "a = b, c = 0".
+
+        Smooth functions such as "a / b = 1" are tested by the delta method. A matrix L, with a
+        column for each of `names`, tests Lβ = `targets`, which are 0 by default.
+        """
+        return hypothesis.test(self, equations, alternative, targets)
 
     @overload
     def vif(self, *, terms: Literal[False] = False) -> Floats: ...

@@ -21,7 +21,9 @@ from ..prediction.scoring import Score, score
 from .other_names import missing_member
 
 if TYPE_CHECKING:
+    from ..report.sql.dialects import DialectName
     from ..report.summary import Summary
+    from ..table import Table
     from .accumulator import Accumulator
 
 
@@ -160,6 +162,59 @@ class Regression(ABC):
         given = self._checked(options, "score")
         plan, rows = open_rows(self._estimate, data, given, weights, y, observed=True)
         return score(self._estimate, plan, rows, run_of(given), unseen, weights, where)
+
+    def marginal_effects(
+        self,
+        variable: str | Sequence[str],
+        data: Any,
+        *,
+        at: Any = None,
+        pairwise: bool = False,
+        level: float = 0.95,
+        weights: Any = None,
+        where: str | None = None,
+        **options: Unpack[GroupOptions],
+    ) -> Table:
+        """The average slope of a number, or each level's average difference from the baseline.
+
+        `at` gives values or levels to compare with the first of them. `pairwise` compares every
+        pair, with adjusted p-values and intervals. Rows count as in `score`. `by` averages within
+        groups of rows, and `Groups` average each group's rows under its own model.
+        """
+        from ..prediction.margins import Margins
+
+        given = {**options, "weights": weights, "where": where}
+        return Margins(self._estimate, data, given).effects(variable, at, pairwise, level)
+
+    def marginal_means(
+        self,
+        variable: str | Sequence[str],
+        data: Any,
+        *,
+        at: Any = None,
+        level: float = 0.95,
+        weights: Any = None,
+        where: str | None = None,
+        **options: Unpack[GroupOptions],
+    ) -> Table:
+        """The average prediction with every row set to each level, or to each value in `at`.
+
+        The options are those of `marginal_effects`.
+        """
+        from ..prediction.margins import Margins
+
+        given = {**options, "weights": weights, "where": where}
+        return Margins(self._estimate, data, given).means(variable, at, level)
+
+    def to_sql(self, dialect: DialectName = "standard") -> str:
+        """One SQL expression for the prediction, over a table with the model's columns.
+
+        It is NULL where `predict` with `unseen="nan"` is NaN. The other dialects are "postgresql",
+        "duckdb" and "sqlite".
+        """
+        from ..report.sql import to_sql
+
+        return to_sql(self._estimate, dialect)
 
     def accumulator(self) -> Accumulator:
         """The sums behind this fit, ready for more rows."""

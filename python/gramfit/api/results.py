@@ -16,8 +16,9 @@ from ..execution import Run
 from ..inference.wald import MOST_COEFFICIENTS
 from .groups import Groups
 from .model import Model
+from .responses import Responses
 
-Results: TypeAlias = Model | Groups | dict[str, Model | Groups]
+Results: TypeAlias = Model | Groups | Responses[Model | Groups]
 
 
 def results_of(
@@ -34,7 +35,7 @@ def results_of(
         fits = [_with_robust_errors(each, *second_pass) for each in fits]
     if not spec.several:
         return public(fits[0])
-    return dict(zip(spec.responses, map(public, fits), strict=True))
+    return Responses(zip(spec.responses, map(public, fits), strict=True))
 
 
 def public(fitted: Estimate | GroupEstimates) -> Model | Groups:

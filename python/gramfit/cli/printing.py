@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 from ..api.model import Model
@@ -65,7 +64,7 @@ def _members(result: Any, flags: Namespace) -> dict[str, Any]:
         # Every key is a group, which leaves no place for the notes on them all.
         note_all(result.notes, "all groups")
     extras = {
-        name: list(map(asdict, value)) if name == "tests" else value.to_dict()
+        name: [test.to_dict(flags.level) for test in value] if name == "tests" else value.to_dict()
         for name, value in _extras(result, flags).items()
     }
     return {**members, **extras}

@@ -1,134 +1,198 @@
-"""Linear hypotheses about coefficients, such as "a = b, 2*c - g[T.b] = 1"."""
+"""Hypotheses about coefficients, such as "a = b, 2*c - g[T.b] = 1" or "a / b = 1"."""
 
 from __future__ import annotations
 
-import bisect
 import itertools
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..names import find_name, suggestion
-from ..plan import Floats
+from .. import _core
+from ..data.base import Column
+from ..names import numbered
+from ..plan import Floats, Plan
+from ..plan.derivatives import FUNCTION_RULES, Derivatives, replay
+from ..plan.slots import Slots
 from . import constants
+from .builder import PlanBuilder, PlanOptions
+from .coefficient_names import CoefficientNames, NameRecognizer
 from .parser import parse_equations
-from .syntax import NAME, NUMBER, WORD, Node, check_length
+from .syntax import Node, check_length
 
-_PIECE = re.compile(r"\*\*|\S")
-_SAME = {"**": "^", "'": '"'}
 _SPARE_EQUATIONS = 100
-_NOT_LINEAR = "a hypothesis must be linear: add coefficients, and multiply them by numbers"
+_NOT_SMOOTH = (
+    "a hypothesis must be smooth: it takes coefficients, numbers, + - * / ^ and functions such as "
+    "log and exp"
+)
+
+_Equation: TypeAlias = Sequence[Node]
+"""Two sides, or one that is compared with 0."""
 
 
-def parse_hypothesis(text: str, names: Sequence[str]) -> tuple[Floats, Floats]:
-    """L and r of Lβ = r, with a row for each equation. An expression alone is compared with 0."""
+@dataclass(frozen=True)
+class LinearHypothesis:
+    """Lβ = r, where β are the coefficients at `columns`. Each equation has a label."""
+
+    labels: Sequence[str]
+    columns: NDArray[np.intp]
+    contrasts: Floats
+    targets: Floats
+
+    @staticmethod
+    def over_all(labels: Sequence[str], contrasts: Floats, targets: Floats) -> LinearHypothesis:
+        """From an L with a column for every coefficient."""
+        columns = np.flatnonzero(contrasts.any(axis=0))
+        return LinearHypothesis(labels, columns, contrasts[:, columns], targets)
+
+    def linearized(self, coef: Floats) -> tuple[Floats, Floats]:
+        """For a row of β for each of several models: their L, which may be one for all, and r."""
+        return self.contrasts[np.newaxis], np.tile(self.targets, (len(coef), 1))
+
+
+@dataclass(frozen=True)
+class SmoothHypothesis:
+    """g(β) = 0. `plan` computes g, and then its derivatives, equation by equation."""
+
+    labels: Sequence[str]
+    columns: NDArray[np.intp]
+    plan: Plan
+
+    def linearized(self, coef: Floats) -> tuple[Floats, Floats]:
+        """The tangent at each row of β, which is the delta method. NaN where there is none."""
+        count = len(self.labels)
+        values = np.empty((len(coef), len(self.plan.columns)))
+        _core.evaluate(self.plan.native, [_core.array_source([coef])], 1, None, ["dense"], values)
+        gradients = values[:, count:].reshape(len(coef), count, -1)
+        return gradients, np.einsum("gqk,gk->gq", gradients, coef) - values[:, :count]
+
+
+Hypothesis: TypeAlias = LinearHypothesis | SmoothHypothesis
+
+
+def parse_hypothesis(text: str, names: Sequence[str]) -> Hypothesis:
     check_length(text)
     composed = [normalize("NFC", name) for name in names]
     if len(set(composed)) == len(set(names)):  # An accent can be typed in two ways.
         text, names = normalize("NFC", text), composed
-    coefficients = _Coefficients(text, names)
-    rows: list[Floats] = []
-    for sides in parse_equations(text, set(names), coefficients.recognize):
+    known = CoefficientNames(names)
+    equations: list[_Equation] = []
+    for sides in parse_equations(text, set(names), NameRecognizer(text, known, FUNCTION_RULES)):
         sides = [part for side in sides for part in _split(side)]
-        if len(rows) + len(sides) > len(names) + _SPARE_EQUATIONS:
+        if len(equations) + len(sides) > len(names) + _SPARE_EQUATIONS:
             raise sides[-1].error(f"there are far more equations than coefficients ({len(names)})")
-        with np.errstate(all="ignore"):
-            forms = [coefficients.linear_form(side) for side in sides]
-            found = [a - b for a, b in itertools.pairwise(forms)] or forms
-        for row, side in zip(found, sides, strict=False):
-            if not np.isfinite(row).all():
-                raise side.error("this arithmetic has no finite result")
-            if not row[:-1].any():
-                raise side.error("this says nothing about any coefficient")
-            rows.append(row)
-    matrix = np.array(rows)
-    return np.ascontiguousarray(matrix[:, :-1]), 0.0 - matrix[:, -1]
+        equations += list(itertools.pairwise(sides)) or [sides]
+    labels = list(map(_label, equations))
+    with np.errstate(all="ignore"):
+        rows = [_linear_row(equation, known) for equation in equations]
+    matrix = np.array([row for row in rows if row is not None])
+    if len(matrix) < len(rows):
+        return _smooth(labels, equations, known)
+    return LinearHypothesis.over_all(labels, matrix[:, :-1], 0.0 - matrix[:, -1])
 
 
 def _split(side: Node) -> Sequence[Node]:
     return side.children if set(side.operators) == {"=="} else [side]
 
 
-def _squeeze(text: str) -> str:
-    return "".join(_SAME.get(piece, piece) for piece in _PIECE.findall(text))
+def _label(equation: _Equation) -> str:
+    """The left side less the right."""
+    left, *right = (side.source[side.start : side.end] for side in equation)
+    if right in ([], ["0"]):
+        return left
+    is_sum = equation[1].kind == "unary" or not {"+", "-"}.isdisjoint(equation[1].operators)
+    return f"{left} - ({right[0]})" if is_sum else f"{left} - {right[0]}"
 
 
-class _Coefficients:
-    """Finds coefficients' names in the text, however they are spaced."""
+def _index(node: Node, known: CoefficientNames) -> int:
+    if (index := known.find(node.value)) is None:
+        raise node.error(known.complaint(node.value))
+    return index
 
-    def __init__(self, text: str, names: Sequence[str]) -> None:
-        self._text = text
-        self._names = names
-        self._indices = {name: index for index, name in enumerate(names)}
-        self._spellings: dict[str, list[str]] = {}
-        for name in names:
-            if not NUMBER.fullmatch(name):
-                self._spellings.setdefault(_squeeze(name), []).append(name)
-        self._lengths: dict[str, list[int]] = {}
-        for first, length in sorted({(x[:1], len(x)) for x in self._spellings}, reverse=True):
-            self._lengths.setdefault(first, []).append(length)
-        self._squeezed = _squeeze(text)
-        self._ends = [piece.end() for piece in _PIECE.finditer(text)]
 
-    def recognize(self, start: int) -> tuple[str, int] | None:
-        """The longest name that starts here and is not just the head of something longer."""
-        text, first = self._text, bisect.bisect(self._ends, start)
-        for length in self._lengths.get(self._squeezed[first], ()):
-            if first + length > len(self._ends):
-                continue
-            end = self._ends[first + length - 1]
-            splits_word = end < len(text) and WORD.fullmatch(text, end - 1, end + 1)
-            if splits_word or text.startswith(("[", ":", "("), end):
-                continue
-            matches = self._spellings.get(self._squeezed[first : first + length], ())
-            if matches and (written := text[start:end]) in matches:
-                return written, end
-            if len(matches) == 1 and not NAME.fullmatch(matches[0]):
-                return matches[0], end
-        return self._misspelt(start)
+def _linear_row(equation: _Equation, known: CoefficientNames) -> Floats | None:
+    forms = [form for side in equation if (form := _linear_form(side, known)) is not None]
+    if len(forms) < len(equation):
+        return None
+    row = forms[0] - forms[1] if len(forms) > 1 else forms[0]
+    if not np.isfinite(row).all():
+        raise equation[0].error("this arithmetic has no finite result")
+    if not row[:-1].any():
+        raise equation[0].error("this says nothing about any coefficient")
+    return row
 
-    def _misspelt(self, start: int) -> tuple[str, int] | None:
-        """All of something like g[T.z] or log(z), so that the error can name it."""
-        text, depth = self._text, 0
-        if not NAME.match(text, start):
-            return None
-        for end in range(start, len(text)):
-            if depth == 0 and not (text[end] in "([:" or WORD.match(text[end])):
-                return text[start:end], end
-            depth += (text[end] in "([") - (text[end] in ")]")
-        return text[start:], len(text)
 
-    def linear_form(self, node: Node) -> Floats:
-        """The multiple of each coefficient, and then the constant."""
-        node = node.bare
-        form = np.zeros(len(self._names) + 1)
-        if node.is_constant:
-            form[-1] = constants.number(node)
-        elif node.kind == "name":
-            form[self._index(node)] = 1
-        elif node.kind == "unary" and node.value != "!":
-            form = self.linear_form(node.children[0]) * (-1 if node.value == "-" else 1)
-        elif node.operators and set(node.operators) <= set("+-*/"):
-            form = self.linear_form(node.children[0])
-            for symbol, child in zip(node.operators, node.children[1:], strict=True):
-                other = self.linear_form(child)
-                if symbol in "+-":
-                    form = form + other if symbol == "+" else form - other
-                elif not other[:-1].any():
-                    form = form * other[-1] if symbol == "*" else form / other[-1]
-                elif symbol == "*" and not form[:-1].any():
-                    form = other * form[-1]
-                else:
-                    raise node.error(_NOT_LINEAR)
-        else:
-            raise node.error(_NOT_LINEAR)
+def _linear_form(node: Node, known: CoefficientNames) -> Floats | None:
+    """The multiple of each coefficient, and then the constant. None if it is not linear."""
+    node = node.bare
+    form = np.zeros(len(known.names) + 1)
+    if node.is_constant:
+        form[-1] = constants.number(node)
         return form
+    if node.kind == "name":
+        form[_index(node, known)] = 1
+        return form
+    if node.kind == "unary" and node.value != "!":
+        symbols: Sequence[str] = [node.value]
+    elif node.operators and set(node.operators) <= set("+-*/"):
+        symbols = ["+", *node.operators]
+    else:
+        return None
+    for symbol, child in zip(symbols, node.children, strict=True):
+        if (other := _linear_form(child, known)) is None:
+            return None
+        if symbol in "+-":
+            form = form + other if symbol == "+" else form - other
+        elif not other[:-1].any():
+            form = form * other[-1] if symbol == "*" else form / other[-1]
+        elif symbol == "*" and not form[:-1].any():
+            form = other * form[-1]
+        else:
+            return None
+    return form
 
-    def _index(self, node: Node) -> int:
-        index = self._indices.get(node.value)
-        if index is None and (index := find_name(node.value, self._names)) is None:
-            advice = suggestion(node.value, self._names, "coefficients")
-            raise node.error(f"there is no coefficient {node.value[:100]!r}. {advice}")
-        return index
+
+def _smooth(
+    labels: Sequence[str], equations: Sequence[_Equation], known: CoefficientNames
+) -> SmoothHypothesis:
+    inputs = numbered("b", len(known.names))
+
+    def renamed(node: Node) -> Node:
+        if node.is_constant:
+            return node
+        if node.kind == "name":
+            return node._replace(value=inputs[_index(node, known)])
+        if not (
+            node.kind in ("group", "keyword")
+            or node.function in FUNCTION_RULES
+            or (node.kind == "unary" and node.value != "!")
+            or (node.kind == "chain" and set(node.operators) <= set("+-*/^"))
+        ):
+            raise node.error(_NOT_SMOOTH)
+        return node._replace(children=tuple(map(renamed, node.children)))
+
+    builder = PlanBuilder([Column(name, "number") for name in inputs], PlanOptions())
+    slots, expressions = builder.slots, builder.expressions
+    differences = [
+        slots.fold("subtract", [expressions.value(renamed(side)).slot for side in equation])
+        for equation in equations
+    ]
+    if not builder.scope.used:
+        raise equations[0][0].error("this says nothing about any coefficient")
+    columns = np.array([inputs.index(each.name) for each in slots.plan([]).inputs])
+    return SmoothHypothesis(labels, columns, _with_gradients(slots.plan(differences)))
+
+
+def _with_gradients(plan: Plan) -> Plan:
+    slots = Slots()
+    values, zero = replay(slots, plan), slots.constant(0)
+    slopes = [Derivatives(slots, plan, values, [each]) for each in range(len(plan.inputs))]
+    gradients = [by_one.of(slot) for slot in plan.columns for by_one in slopes]
+    columns = [values[slot] for slot in plan.columns]
+    columns += [zero if slot is None else slot for slot in gradients]
+    # A row that `where` leaves out is NaN, where one with an infinity would be an error.
+    faults = slots.step("is_missing", *{slots.step("multiply", slot, zero) for slot in columns})
+    return slots.plan(columns, where=slots.step("not", faults))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ..estimators.groups import GroupEstimates
+from ..formula.coefficient_names import CoefficientNames
 from ..options import check_value
 from ..plan import Floats
 from ..table import Table
@@ -16,13 +18,29 @@ from . import distributions
 from .statistics import Statistics, t_ratio
 
 
-def margin(se: Floats, df: Any, level: float, is_exact_fit: Any) -> Any:
+@dataclass(frozen=True)
+class Coefficient:
+    """One row of a model's table. `low` and `high` are its 95% interval."""
+
+    term: str
+    coef: float
+    se: float
+    t: float
+    p: float
+    low: float
+    high: float
+
+    def __getitem__(self, name: str) -> Any:
+        return asdict(self)[name]
+
+
+def margin(se: Floats, df: Any, level: float, is_exact_fit: Any, sides: int = 2) -> Any:
     """Half an interval's width. Except in an exact fit, an error of 0 gives no interval."""
     usable = np.where((se > 0) | is_exact_fit, se, np.nan)
-    return distributions.t_critical(level, df) * usable
+    return distributions.t_critical(level, df, sides) * usable
 
 
-def _table(
+def table_of(
     labels: Mapping[str, Any],
     coef: Floats,
     se: Floats,
@@ -31,8 +49,12 @@ def _table(
     level: float,
     extra: Mapping[str, Any] | None = None,
     notes: Sequence[str] = (),
+    name: str = "coef",
 ) -> Table:
-    """`df` is one number, or one for each row. p-values and intervals wait until they are read."""
+    """`df` is one number, or one for each row. p-values and intervals wait until they are read.
+
+    `name` is the column of `coef`, and `extra` adds columns or replaces them.
+    """
     check_value("level", level)
     t = t_ratio(coef, se)
 
@@ -42,7 +64,7 @@ def _table(
     return Table(
         {
             **labels,
-            "coef": coef,
+            name: coef,
             "se": se,
             "t": t,
             "p": lambda: distributions.t_two_sided(t, df),
@@ -52,8 +74,8 @@ def _table(
         },
         index=len(labels),
         headings={
-            **{name: name.capitalize() for name in (*labels, "coef")},
-            **{name: f"{percent} {name}" for name in ("low", "high")},
+            **{each: each.capitalize() for each in (*labels, name)},
+            **{end: f"{percent} {end}" for end in ("low", "high")},
             "se": "SE",
         },
         notes=notes,
@@ -62,7 +84,22 @@ def _table(
 
 def of_model(model: Statistics, level: float) -> Table:
     labels = {"term": model.names}
-    return _table(labels, model.coef, model.se, model.df_test, model.sse == 0, level)
+    return table_of(labels, model.coef, model.se, model.df_test, model.sse == 0, level)
+
+
+def has_name(model: Statistics, name: object) -> bool:
+    return isinstance(name, str) and CoefficientNames(model.names).find(name) is not None
+
+
+def by_name(model: Statistics, name: object) -> Coefficient:
+    known = CoefficientNames(model.names)
+    if not isinstance(name, str):
+        raise TypeError("a model takes a coefficient's name. By position, use model.coef[i].")
+    if (index := known.find(name)) is None:
+        raise KeyError(known.complaint(name))
+    figures = model.coef[[index]], model.se[[index]], model.df_test, model.sse == 0
+    table = table_of({"term": [known.names[index]]}, *figures, 0.95)
+    return Coefficient(*(table[column].item() for column in table))
 
 
 def of_groups(groups: GroupEstimates, level: float, notes: Sequence[str]) -> Table:
@@ -76,4 +113,4 @@ def of_groups(groups: GroupEstimates, level: float, notes: Sequence[str]) -> Tab
     }
     n = table["n"] if groups.plan.weight_kind == "frequency" else table["n"].astype(np.int64)
     figures = table["coef"][rows, 0], table["se"][rows], table["df"][owners]
-    return _table(labels, *figures, table["sse"][owners] == 0, level, {"n": n[owners]}, notes)
+    return table_of(labels, *figures, table["sse"][owners] == 0, level, {"n": n[owners]}, notes)

@@ -30,7 +30,11 @@ def t_critical(level: float, df: Any, sides: int = 2) -> Any:
 
 
 def f_upper(statistic: float, df_numerator: float, df_denominator: float) -> float:
-    return float(_stats().f.sf(statistic, df_numerator, df_denominator))
+    return float(f_uppers(statistic, df_numerator, df_denominator))
+
+
+def f_uppers(statistics: Any, df_numerator: Any, df_denominator: Any) -> Any:
+    return _stats().f.sf(statistics, df_numerator, df_denominator)
 
 
 def f_critical(level: float, df_numerator: float, df_denominator: float) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments.columns import ROLES, responses_for
+from ..arguments.columns import ROLES, responses_for, role_arrays
 from ..arguments.new_rows import open_later
 from ..data import is_table
 from ..data.base import Data
@@ -36,6 +36,7 @@ def open_rows(
     extra = dict(_response_columns(spec, model.response, data, y)) if observed else {}
     if isinstance(model, Estimate):
         plan = model.scoring_plan if observed else model.predicting_plan
+        extra |= {ROLES[role]: values for role, values in role_arrays(options).items()}
     else:
         plan, groups = _with_groups(spec, model.response if observed else None, options.get("by"))
         extra |= groups

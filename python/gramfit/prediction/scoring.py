@@ -83,6 +83,19 @@ class _SumErrors(Pass[_Totals]):
         return earlier
 
 
+def counting_weights(model: Fitted, rows: Data, weights: Any) -> Input | None:
+    """How much new rows count: by `weights`, or else the model's frequencies if they have them."""
+    spec = model.sample.spec
+    if weights is not None:
+        check_value("weights", weights)
+    elif spec.plan.weight_kind == "frequency":
+        name = spec.name_of(spec.plan.weight)
+        offered = [column.name for column in rows.columns()]
+        weights = None if name is None or find_name(name, offered) is None else name
+    column = weight_input(weights)
+    return column if isinstance(column, Input) else None
+
+
 def score(
     model: Fitted,
     plan: Plan,
@@ -94,27 +107,19 @@ def score(
 ) -> Score:
     """`plan` reads the response from new rows."""
     check_value("unseen", unseen)
-    spec = model.sample.spec
-    frequency = spec.plan.weight_kind == "frequency"
-    if weights is not None:
-        check_value("weights", weights)
-    elif frequency:
-        name = spec.name_of(spec.plan.weight)
-        offered = [column.name for column in rows.columns()]
-        weights = None if name is None or find_name(name, offered) is None else name
-    column = weight_input(weights)
+    column = counting_weights(model, rows, weights)
     if where is not None:
         check_value("where", where)
         builder = PlanBuilder(rows.columns(), PlanOptions(where=where))
         plan = with_condition(plan, builder.plan([], {}, intercept=True))
-    work = _SumErrors(model, plan, unseen, column if isinstance(column, Input) else None)
+    work = _SumErrors(model, plan, unseen, column)
     observed, errors = execute(work, rows, run)
     if not errors.rows:
         raise DataError(f"no rows are left to score: {errors.missing:,} left out")
     sse = errors.squares + errors.weight * errors.mean * errors.mean
     if not math.isfinite(sse + observed.squares):
         raise DataError("the squared errors are too large for float64. Rescale the response.")
-    n = errors.weight if frequency and weights is not None else errors.rows
+    n = errors.weight if column and model.plan.weight_kind == "frequency" else errors.rows
     mse = sse / errors.weight
     r2 = 1 - sse / observed.squares if observed.squares else math.nan
     return Score(n, mse, math.sqrt(mse), errors.absolute / errors.weight, r2, errors.missing)

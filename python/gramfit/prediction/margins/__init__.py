@@ -1,0 +1,223 @@
+"""Marginal effects and means: averages over some rows of what the model predicts for them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ... import _core
+from ..._core.types import Floats
+from ...arguments.columns import ROLES
+from ...data.base import Data
+from ...errors import DataError
+from ...estimators.estimate import Estimate
+from ...execution import Part, Pass, execute
+from ...formatting import some
+from ...formula import PlanBuilder, PlanOptions
+from ...inference import coefficients, distributions
+from ...inference.evaluation import Fitted
+from ...inference.statistics import t_ratio
+from ...options import READING, Options, check_value, checked, run_of
+from ...plan import Plan
+from ...plan.labels import ordered_keys
+from ...plan.slots import input_names
+from ...table import Table
+from ..opening import open_rows
+from ..scoring import counting_weights
+from .scenarios import Scenarios
+from .variable import Variable, find_variable
+
+_MOST_PAIRED_LEVELS = 500
+_NONE = -1
+_OPTIONS = READING | {"weights", "where", "by"}
+
+
+@dataclass
+class _TotalColumns(Pass["_core.inference.ColumnTotals"]):
+    plan: Plan
+    tables: Sequence[tuple[Sequence[int], Sequence[int]]]
+
+    def run(self, part: Part) -> _core.inference.ColumnTotals:
+        reading = self.plan.native, part.sources, part.threads, part.progress
+        return _core.inference.total_columns(*reading, self.tables)
+
+    def merge(
+        self, earlier: _core.inference.ColumnTotals, later: _core.inference.ColumnTotals
+    ) -> _core.inference.ColumnTotals:
+        earlier.merge(later)
+        return earlier
+
+    def pack(self, result: _core.inference.ColumnTotals) -> Any:
+        return result.pack()
+
+    def unpack(self, packed: Any) -> _core.inference.ColumnTotals:
+        return _core.inference.ColumnTotals.unpack(packed)
+
+
+class Margins:
+    """Collects the margins of one call, and estimates them all in one pass."""
+
+    def __init__(self, model: Fitted, data: Any, options: Options) -> None:
+        options = checked(options, _OPTIONS, "a marginal effect or mean")
+        self._model, self._options = model, options
+        self._plan, self._rows = open_rows(model, data, options, options.get("weights"))
+        self._scenarios = Scenarios(self._plan)
+        self._averages: list[tuple[int, str]] = []
+        self._margins: list[tuple[int, int]] = []
+        self._terms: list[str] = []
+        self._families: list[slice] = []
+        self._notes: list[str] = []
+
+    def effects(self, wanted: str | Sequence[str], at: Any, pairwise: bool, level: float) -> Table:
+        for variable in self._variables(wanted, at):
+            if variable.labels or pairwise:
+                self._add_differences(variable, pairwise)
+            else:
+                self._add_slope(variable)
+        return self._table(level)
+
+    def means(self, wanted: str | Sequence[str], at: Any, level: float) -> Table:
+        for variable in self._variables(wanted, at):
+            if not variable.labels:
+                raise DataError(f"{variable.name!r} is a number, so give its values as at=")
+            for position, average in enumerate(self._add_settings(variable, is_whole=True)):
+                self._add(variable.at(position), average)
+        return self._table(level)
+
+    def _variables(self, wanted: str | Sequence[str], at: Any) -> list[Variable]:
+        names = wanted if isinstance(wanted, list | tuple) else [wanted]
+        if not names or (at is not None and len(names) > 1):
+            raise ValueError("give one variable or more, and with at= only one")
+        return [find_variable(self._model, self._plan, name, at) for name in names]
+
+    def _add_differences(self, variable: Variable, pairwise: bool) -> None:
+        count = len(variable.labels)
+        if count < 2:
+            raise DataError(
+                f"a difference needs two values of {variable.name!r}. Give them as at=."
+            )
+        if pairwise and count > _MOST_PAIRED_LEVELS:
+            raise DataError(
+                f"{variable.name!r} has {count:,} levels, and the limit for pairwise differences "
+                f"is {_MOST_PAIRED_LEVELS}. Choose some with at=."
+            )
+        averages, first = self._add_settings(variable, is_whole=False), len(self._terms)
+        pairs = itertools.combinations(range(count), 2)
+        for low, high in itertools.islice(pairs, None if pairwise else count - 1):
+            self._add(f"{variable.at(high)} - {variable.at(low)}", averages[high], averages[low])
+        if pairwise:
+            self._families.append(slice(first, len(self._terms)))
+
+    def _add_slope(self, variable: Variable) -> None:
+        scenario, jumps = self._scenarios.add_slope(variable.slots)
+        plan = self._plan
+        factors = [x.name for x in plan.factors if variable.name in input_names(plan, x.slot)]
+        if scenario is None:
+            instead = f", or ask for {factors[0]!r}" if factors else ""
+            raise DataError(
+                f"the prediction has no slope in {variable.name!r}, only jumps. "
+                f"Give values to compare as at={instead}."
+            )
+        self._averages.append((scenario, ""))
+        self._add(variable.name, len(self._averages) - 1)
+        if steps := list(dict.fromkeys([*factors, *jumps.values()])):
+            self._notes.append(
+                f"The slope of {variable.name} leaves out the jumps of {some(steps)}. "
+                "Differences between values, with at=, include them."
+            )
+
+    def _add_settings(self, variable: Variable, is_whole: bool) -> range:
+        scenarios = self._scenarios.add_settings(variable.slots, variable.labels, is_whole)
+        first = len(self._averages)
+        self._averages += zip(scenarios, variable.labels, strict=True)
+        return range(first, len(self._averages))
+
+    def _add(self, term: str, average: int, subtracted: int = _NONE) -> None:
+        self._terms.append(term)
+        self._margins.append((average, subtracted))
+
+    def _table(self, level: float) -> Table:
+        """Reads the rows."""
+        check_value("level", level)
+        model, run = self._model, run_of(self._options)
+        plan = self._scenarios.plan(_selection(model, self._rows, self._options))
+        totals = execute(_TotalColumns(plan, self._scenarios.tables), self._rows, run)
+        groups, df, found = _core.inference.margins(
+            totals,
+            model.solutions,
+            run.thread_count,
+            self._scenarios.scenarios,
+            self._averages,
+            self._margins,
+            [factor.name for factor in self._plan.factors],
+        )
+        if not groups:
+            raise DataError("no rows are left to average: each lacks a value or is left out")
+        labels: dict[str, Any] = {"term": self._terms * len(groups)}
+        if plan.group is not None:
+            keys, order = ordered_keys(groups, plan.inputs[plan.group].kind)
+            labels = {"group": np.repeat(keys[order], len(self._terms)), **labels}
+            df, found = df[order], found[order]
+        estimates, se, df = found[..., 0], found[..., 1], df[:, np.newaxis]
+        notes = self._notes + [_UNDETERMINED] * bool(np.isnan(estimates).any())
+        adjusted = self._adjusted(estimates, se, df, level) if self._families else {}
+        if adjusted and model.estimator.has_errors:
+            notes.append(_ADJUSTED)
+        figures = estimates.ravel(), se.ravel(), np.repeat(df, len(self._terms))
+        is_exact = isinstance(model, Estimate) and model.solution.sse == 0
+        table = coefficients.table_of(
+            labels, *figures, is_exact, level, adjusted, notes, "estimate"
+        )
+        return table if model.estimator.has_errors else table.without("se", "t", "p", "low", "high")
+
+    def _adjusted(
+        self, estimates: Floats, se: Floats, df: Floats, level: float
+    ) -> dict[str, Floats]:
+        """Each variable's differences within a group are one family."""
+        p = distributions.t_two_sided(t_ratio(estimates, se), df)
+        counts = np.ones_like(p)
+        for family in self._families:
+            counts[:, family] = np.isfinite(p[:, family]).sum(axis=1, keepdims=True).clip(1)
+            p[:, family] = _holm(p[:, family], counts[:, family])
+        margin = np.empty_like(p)
+        for count in np.unique(counts):
+            alike = counts == count
+            figures = se[alike], np.broadcast_to(df, se.shape)[alike]
+            margin[alike] = coefficients.margin(*figures, 1 - (1 - level) / count, False)
+        return {
+            "p": p.ravel(),
+            "low": (estimates - margin).ravel(),
+            "high": (estimates + margin).ravel(),
+        }
+
+
+_ADJUSTED = "To allow for all the pairs, p-values are Holm's and intervals are Bonferroni's."
+_UNDETERMINED = (
+    "NaN marks what the fitted data cannot determine, because they lack a level or a combination "
+    "of levels or values."
+)
+
+
+def _holm(p: Floats, counts: Floats) -> Floats:
+    """Within each row, of which `counts` entries are not NaN."""
+    order = np.argsort(p, axis=1)
+    stepped = np.take_along_axis(p, order, 1) * (counts - np.arange(p.shape[1]))
+    adjusted = np.empty_like(p)
+    np.put_along_axis(adjusted, order, np.maximum.accumulate(stepped, axis=1).clip(max=1), 1)
+    return adjusted
+
+
+def _selection(model: Fitted, rows: Data, options: Options) -> Plan:
+    """The plan that says how much each row counts, and for one model in which group."""
+    weights = counting_weights(model, rows, options.get("weights"))
+    by = options.get("by") if isinstance(model, Estimate) else None
+    chosen = PlanOptions(
+        weights=weights and weights.name,
+        where=options.get("where"),
+        by=by if by is None or isinstance(by, str) else ROLES["by"],
+    )
+    return PlanBuilder(rows.columns(), chosen).plan([], {}, intercept=True)
