@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import close, make_table, same_bits
 
 import gramfit as gf
 from gramfit.plan.derivatives import FUNCTION_RULES
+from support import close, make_table, same_bits
 
 FORMULA = "y ~ g*a + I(a^2) + log(b)*h + ns(c, 3)"
 ROWS = make_table()

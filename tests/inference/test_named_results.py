@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
-from support import close, make_table, same_bits
 
 import gramfit as gf
+from support import close, make_table, same_bits
 
 ROWS = make_table()
 MODEL = gf.lm("y ~ g + a + b", ROWS)

@@ -8,10 +8,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from support import close, make_table
 
 import gramfit as gf
 from gramfit.formula.expressions import _ELEMENTARY
+from support import close, make_table
 
 ENGINES = [("sqlite", "sqlite"), ("duckdb", "duckdb"), ("duckdb", "standard")]
 TERMS = [
@@ -19,7 +19,8 @@ TERMS = [
     " + ".join(f"{name}({'b' if name == 'acosh' else 'b / 9'})" for name in _ELEMENTARY[::2]),
     " + ".join(f"{name}({'b' if name == 'acosh' else 'b / 9'})" for name in _ELEMENTARY[1::2]),
     "round(half) + round(half / 10, 1) + round(a * 9, -1) + trunc(c * 3) + sign(c) + cbrt(c)",
-    "I(a %% 3) + I(half %% -2) + I(half %/% 2) + I(b^-0.5) + I(c^7) + log(b, 3) + I(1 - -a - (b - c))",
+    "I(a %% 3) + I(half %% -2) + I(half %/% 2) + I(b^-0.5) + I(c^7) + log(b, 3)",
+    "I(1 - -a - (b - c)) + I(a / (b / 2) / -3)",
     "pmin(a, 5) + pmax(c, -Inf) + ifelse(is.na(b), 0, b) + ifelse(c > 0, log(c), 0) + is.na(g)",
     "I(a > 5 & c <= 0 | !flag) + I(g %in% c('u', 'z')) + I(h != 'p'):a + I(firm %in% c(1, 2))",
     "I(a == b) + I(flag * a) + C(half) + C(floor(b)) + scale(a) + center(c)",

@@ -6,9 +6,9 @@ import pickle
 
 import pandas as pd
 import pytest
-from support import X5, Y5, close, make_table
 
 import gramfit as gf
+from support import X5, Y5, close, make_table
 
 ROWS = make_table()
 SMALL, LARGE = gf.lm("y ~ a * b", ROWS), gf.lm("y ~ g + b * a", ROWS, cluster="firm")
