@@ -35,9 +35,11 @@ from ..options import (
     Alpha,
     Options,
     SolveOptions,
+    check_value,
     checked,
     run_of,
 )
+from ..plan import Plan
 from .model import Model
 from .results import results_of
 
@@ -115,6 +117,7 @@ class Accumulator:
         *,
         allow_repeats: bool = False,
         skip_repeats: bool = False,
+        decay: float | None = None,
         **options: Unpack[AccumulatorOptions],
     ) -> Self:
         """Adds rows: `update(X, y, weights=w)`, or with a formula `update(data)`.
@@ -122,7 +125,11 @@ class Accumulator:
         If it fails or is interrupted, none of them are added. A file with rows that were added
         before is an error. `skip_repeats` passes over a file that holds just what an earlier one
         did, and `allow_repeats` adds any file that is not passed over.
+
+        `decay` is applied to the earlier rows in the same step, and only if there are new ones.
         """
+        if decay is not None:
+            check_value("decay", decay)
         given = checked(options, UPDATING, "update") if options else options
         if (y is None) == (self._formula is None):
             raise TypeError(
@@ -140,6 +147,8 @@ class Accumulator:
             spec, rows = preparation.prepare_formula_fit(
                 self._formula, data, {**self._options, **given}, False
             )
+        if decay is not None:
+            _require_decayable(spec.plan)
         first_row = before.sums.rows_read if before else 0
         is_new = before is None or spec is not before.spec
         read = partial(accumulate_checked, spec, rows, run_of(given, self._run), first_row, is_new)
@@ -157,11 +166,23 @@ class Accumulator:
             )
         # A header alone says nothing of its columns' kinds, so it must not settle the plan.
         if sums.rows_read:
-            self._add(Sample(spec, sums, files), allow_repeats, checked_files=len(known))
+            self._add(Sample(spec, sums, files), allow_repeats, len(known), decay)
         if repeats:
             with self._lock:
                 if (now := self._sample) is not None:
                     self._sample = replace(now, files=restamped(now.files, repeats))
+        return self
+
+    def decay(self, factor: float) -> Self:
+        """Multiplies the weight of every row so far, and returns the accumulator.
+
+        A row then counts as that much less of an observation, in a fit's `n` and its errors. A job
+        that may be retried should use `update(..., decay=factor)`.
+        """
+        check_value("decay", factor)
+        with self._lock:
+            if (before := self._sample) is not None:
+                self._sample, self._is_sole_owner = _decayed(before, factor), True
         return self
 
     def merge(self, other: Accumulator, *, allow_repeats: bool = False) -> Self:
@@ -237,7 +258,9 @@ class Accumulator:
             self._is_sole_owner = False
             return self._sample
 
-    def _add(self, more: Sample, allow_repeats: bool, checked_files: int = 0) -> None:
+    def _add(
+        self, more: Sample, allow_repeats: bool, checked_files: int = 0, decay: float | None = None
+    ) -> None:
         with self._lock:
             before = self._sample
             if before is None:
@@ -252,7 +275,10 @@ class Accumulator:
                 elif not before.sums.rows:
                     before, spec = before.recast(more.spec), more.spec
                 spec = common_specification(spec, more.spec)
-            sums = before.sums if self._is_sole_owner else before.sums.copy()
+            if decay is not None:
+                sums = _decayed(before, decay).sums
+            else:
+                sums = before.sums if self._is_sole_owner else before.sums.copy()
             rows_read = sums.rows_read
             after = Sample(spec, sums, (*before.files, *more.files) if more.files else before.files)
             try:
@@ -284,7 +310,12 @@ class Accumulator:
             return one is two and self._settings() == other._settings()
         left: Mapping[str, Any] = one.sums.to_arrays()
         right: Mapping[str, Any] = two.sums.to_arrays()
-        return (one.spec.plan, one.spec.qr) == (two.spec.plan, two.spec.qr) and all(
+        is_alike = (one.spec.plan, one.spec.qr, left.keys()) == (
+            two.spec.plan,
+            two.spec.qr,
+            right.keys(),
+        )
+        return is_alike and all(
             np.array_equal(value, right[name])
             if isinstance(value, np.ndarray)
             else value == right[name]
@@ -307,6 +338,22 @@ class Accumulator:
     def __repr__(self) -> str:
         formula = f" {self._formula!r}" if self._formula else ""
         return f"<gramfit.Accumulator{formula}: {self.n:,} rows>"
+
+
+def _require_decayable(plan: Plan) -> None:
+    if plan.absorbed:
+        raise DataError(
+            "sums with absorbed effects cannot decay, because each effect costs a whole degree of "
+            "freedom however old its rows are. Write the factor as a term, as in 'y ~ x + firm'."
+        )
+
+
+def _decayed(sample: Sample, factor: float) -> Sample:
+    """A copy, since models may share the sums, and an update that fails must leave them alone."""
+    _require_decayable(sample.spec.plan)
+    sums = sample.sums.copy()
+    sums.decay(factor)
+    return Sample(sample.spec, sums, sample.files)
 
 
 def _spelling(formula: str | None) -> str | None:

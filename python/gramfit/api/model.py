@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
@@ -9,10 +10,12 @@ import numpy as np
 from ..covariance import require_classical
 from ..estimators.estimate import Estimate, solve
 from ..estimators.registry import estimator_for
+from ..estimators.selection import Criterion, Method, select
 from ..execution import Unseen
 from ..formatting import plural, printable, strict_json
 from ..formula import restrict
 from ..inference import anova, coefficients, collinearity, hypothesis
+from ..inference.selection import selection_table
 from ..inference.statistics import Statistics
 from ..options import (
     READING,
@@ -22,6 +25,7 @@ from ..options import (
     NewRowOptions,
     ReadOptions,
     SolveOptions,
+    check_value,
     checked,
     run_of,
 )
@@ -195,6 +199,32 @@ class Model(Statistics, Regression):
         estimator = estimator_for({**earlier, **given}, plan)
         return Model(solve(sample, estimator, plan, estimate.response)[0])
 
+    def select(
+        self,
+        method: Method,
+        criterion: Criterion = "aic",
+        *,
+        keep: str | Sequence[str] = (),
+        cov: Literal["classical"] | None = None,
+    ) -> Model:
+        """The model with the chosen terms, from the same rows but with no pass.
+
+        `method` is "forward", "backward" or "both", as in R's `step`, or "best" for the best of all
+        subsets. `criterion` is "aic", "bic", or "cv" if the fit had `folds`. The terms in `keep`
+        are in every model. A model with robust errors selects only with `cov="classical"`.
+        """
+        check_value("method", method)
+        check_value("criterion", criterion)
+        require_classical(checked({"cov": cov}, SOLVING, "select"), self.cov_type)
+        kept = [keep] if isinstance(keep, str) else list(keep)
+        return Model(select(self._estimate, method, criterion, kept))
+
+    @property
+    def selection(self) -> Table | None:
+        """For a model from `select`, its steps or the best subset of each size."""
+        path = self._estimate.selection
+        return None if path is None else selection_table(self, path)
+
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:
         """The members by name, fit for strict JSON: NaN and infinities are None.
 
@@ -204,6 +234,8 @@ class Model(Statistics, Regression):
         members = {name: getattr(self, name) for name in _MEMBERS}
         members["conf_int"] = np.column_stack((table["low"], table["high"]))
         members["cov"] = self.cov if len(table) <= 1000 and self._has_cov() else None
+        if self.selection is not None:
+            members["selection"] = self.selection.to_dict()
         return {**strict_json(members), "anova": self.anova().to_dict()}
 
     def __repr__(self) -> str:

@@ -9,6 +9,8 @@ from .. import _core
 from ..arguments import preparation
 from ..data.base import Data
 from ..errors import DataError
+from ..estimators.least_squares import LEAST_SQUARES
+from ..estimators.registry import estimator_for
 from ..estimators.rolling import FitWindows, result_names, with_coding
 from ..formula.accumulation import with_text_codes
 from ..formula.specification import Specification
@@ -129,6 +131,11 @@ def _prepare(source: object, data: object, options: Options) -> tuple[Specificat
     if len(spec.responses) > 1:
         raise DataError(
             "a rolling fit takes one response. Fit each on its own, or stack them and use by=."
+        )
+    if estimator_for({}, spec.plan) != LEAST_SQUARES:
+        raise DataError(
+            "a rolling fit cannot have absorbed effects or instruments. Leave out the formula's "
+            "parts after |, and give a factor as a term or as by=."
         )
     return spec, rows
 

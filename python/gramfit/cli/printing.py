@@ -75,6 +75,7 @@ def _text(result: Any, flags: Namespace) -> str:
     tests = extras.pop("tests", ())
     titles = {
         "anova_by_term": f"Analysis of variance by term, type {flags.anova}",
+        "selection": "Selection",
         "vif": "Variance inflation",
     }
     tables = [f"{titles[name]}\n{table}" for name, table in extras.items()]
@@ -85,6 +86,8 @@ def _extras(result: Any, flags: Namespace) -> dict[str, Any]:
     extras: dict[str, Any] = {}
     if (flags.anova or flags.vif or flags.test) and not isinstance(result, Model):
         raise ValueError("--anova, --vif and --test are for one model, not for one a group")
+    if isinstance(result, Model) and result.selection is not None:
+        extras["selection"] = result.selection
     if flags.anova:
         extras["anova_by_term"] = result.anova(flags.anova)
     if flags.vif:

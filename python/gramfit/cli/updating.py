@@ -30,7 +30,7 @@ def update(flags: Namespace) -> None:
             flags.files,
             allow_repeats=flags.allow_repeats,
             skip_repeats=flags.skip_repeats,
-            **given_options(flags, READING),
+            **given_options(flags, READING | {"decay"}),
         )
         text = _save_like(saved, accumulator, flags, target, snapshot)
     show(text)

@@ -17,6 +17,7 @@ from ..plan import Floats, Plan
 from ..plan.editing import for_new_rows
 from .base import Estimator
 from .sample import Sample
+from .selection_path import Selection
 
 
 class Coefficients(NamedTuple):
@@ -35,6 +36,7 @@ class Estimate:
 
     covariance: Covariance = CLASSICAL
     scores: _core.covariance.Scores | None = None
+    selection: Selection | None = None
 
     def __init__(
         self,
@@ -71,11 +73,7 @@ class Estimate:
 
     @property
     def n(self) -> float:
-        """Observations, of which a row with a frequency weight is several."""
-        if self.plan.weight is None or self.plan.weight_kind == "precision":
-            return self.sample.observations.rows
-        weight = self.sample.observations.weight
-        return int(weight) if weight.is_integer() else weight
+        return observation_count(self.sample)
 
     @cached_property
     def solutions(self) -> _core.Solutions:
@@ -114,10 +112,23 @@ class Estimate:
         result.covariance, result.scores = covariance, scores
         return result
 
-    def __reduce__(self) -> tuple[Callable[..., Estimate], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., Estimate], tuple[Any, ...], dict[str, Any]]:
         scores = self.scores and self.scores.to_arrays()
         solved = (self.sample, self.estimator, self.response, self.coefficients)
-        return restore, (*solved, self.covariance, scores, self.plan)
+        return restore, (*solved, self.covariance, scores, self.plan), {"selection": self.selection}
+
+
+def forgotten(sample: Sample) -> float:
+    """What decay has taken from the count of rows. Rows that are stored whole never decay."""
+    return getattr(sample.observations, "forgotten", 0.0)
+
+
+def observation_count(sample: Sample) -> float:
+    """A row with a frequency weight is several, and one that has decayed is less than one."""
+    plan, sums = sample.spec.plan, sample.observations
+    is_repeated = plan.weight is not None and plan.weight_kind == "frequency"
+    count = sums.weight if is_repeated else sums.rows - forgotten(sample)
+    return int(count) if count.is_integer() else count
 
 
 def solve(

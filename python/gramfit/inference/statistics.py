@@ -116,7 +116,7 @@ class Statistics:
 
     @property
     def n(self) -> float:
-        """Rows used. Under frequency weights, the sum of the weights."""
+        """Rows used. Under frequency weights, the sum of the weights. Decay lessens it."""
         return self._estimate.n
 
     @property
@@ -182,7 +182,10 @@ class Statistics:
     @property
     def loglik(self) -> float:
         """The Gaussian log-likelihood. Infinite for an exact fit."""
-        if self.sse == 0:
+        return self._loglik_at(self.sse)
+
+    def _loglik_at(self, sse: float) -> float:
+        if sse == 0:
             return math.inf
         estimate = self._estimate
         log_weight = (
@@ -190,18 +193,23 @@ class Statistics:
             if estimate.plan.weight_kind == "precision"
             else 0
         )
-        log_variance = math.log(self.sse) - math.log(self.n)
+        log_variance = math.log(sse) - math.log(self.n)
         return (log_weight - self.n * (math.log(2 * math.pi) + log_variance + 1)) / 2
+
+    def _criterion(self, name: str, sse: float, parameters: float) -> float:
+        """The AIC or BIC of any fit to these rows."""
+        penalty = 2 if name == "aic" else math.log(self.n)
+        return penalty * (parameters + 1) - 2 * self._loglik_at(sse)
 
     @property
     def aic(self) -> float:
         """As in R, σ counts as a parameter."""
-        return 2 * (self._parameters + 1) - 2 * self.loglik
+        return self._criterion("aic", self.sse, self._parameters)
 
     @property
     def bic(self) -> float:
         """As `aic`, with log n in place of 2 for each parameter."""
-        return math.log(self.n) * (self._parameters + 1) - 2 * self.loglik
+        return self._criterion("bic", self.sse, self._parameters)
 
     @property
     def r2(self) -> float:

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arguments.columns import ROLES
+from ..estimators.estimate import forgotten, observation_count
 from ..estimators.groups import GroupEstimate, GroupEstimates
 from ..estimators.sample import Sample
 from ..formatting import format_count, plural, some
+from ..inference.selection import selection_note
 from ..inference.statistics import Statistics
 
 
@@ -30,7 +32,9 @@ def on_rows(sample: Sample, rows_without_model: int = 0) -> Iterator[str]:
             yield f"Frequency weights{source} make n = {format_count(sums.weight)}."
         else:
             yield f"Rows have precision weights{source}."
-
+    if forgotten(sample):
+        n = format_count(observation_count(sample))
+        yield f"Earlier rows have decayed, which makes n = {n}."
     if spec.qr and plan.factors:
         yield (
             "solver='qr' was not used, because the model has factors. Its rows were summed in "
@@ -74,6 +78,8 @@ def on_model(model: Statistics) -> list[str]:
 def _on_model(model: Statistics) -> Iterator[str]:
     estimate = model._estimate
     yield from on_rows(estimate.sample)
+    if estimate.selection is not None:
+        yield selection_note(model, estimate.selection)
     yield from estimate.estimator.notes(model.alpha)
     yield from estimate.covariance.notes(estimate.sample.spec, model.n_clusters)
     if estimate.scores is not None and model.df_resid and model.sse:
