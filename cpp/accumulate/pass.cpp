@@ -121,7 +121,7 @@ Index least_rows_for(const Plan& plan) {
   constexpr Index usual_folds = 5;
   const Index for_one = std::max<Index>(2048, 32 * plan.dense_shape.height());
   const Index large = std::max(for_one, values_in_large_part / (plan.width() + 2));
-  if (plan.group != none || plan.cluster != none) return large;
+  if (plan.group != none || !plan.clusters.empty()) return large;
   return std::min(large, for_one * (plan.fold == none ? plan.hashed_folds : usual_folds));
 }
 

@@ -91,15 +91,16 @@ std::shared_ptr<Plan> read_plan(const py::object& given) {
       plan->level_slots.push_back({slot, slot_name(*plan, slot)});
     }
   }
-  const auto add_level_slot = [&](const char* name) {
-    const Index slot = slot_or_none(given, name);
+  const auto add_level_slot = [&](Index slot) {
     if (slot == none) return none;
     plan->level_slots.push_back({slot, slot_name(*plan, slot)});
     return std::ssize(plan->level_slots) - 1;
   };
-  plan->group = add_level_slot("group");
-  plan->fold = add_level_slot("fold");
-  plan->cluster = add_level_slot("cluster");
+  plan->group = add_level_slot(slot_or_none(given, "group"));
+  plan->fold = add_level_slot(slot_or_none(given, "fold"));
+  for (const Index slot : field<std::vector<Index>>(given, "clusters")) {
+    plan->clusters.push_back(add_level_slot(slot));
+  }
   plan->offset = slot_or_none(given, "offset");
   plan->weight = slot_or_none(given, "weight");
   plan->where = slot_or_none(given, "where");

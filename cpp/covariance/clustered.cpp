@@ -15,7 +15,8 @@ void add_rows(ClusterSums& sums, const Plan& plan, Index group, const Solution& 
               const Segment& segment, const Labels& labels) {
   const std::vector<Index>& columns = solution.design->arrangement->numbers().columns;
   sums.width = round_up(std::ssize(columns) + 1, row_quantum);
-  if (plan.group == none) sums.number_values.reserve(2 * sums.width * labels[plan.cluster].size());
+  if (plan.group == none)
+    sums.number_values.reserve(2 * sums.width * labels[plan.clusters[0]].size());
   Predictor predictor(solution, plan, labels, segment.rows);
   DoubleDoubleMatrix scratch(1, sums.width);
   const DoubleDoubleRow values = scratch[0];
@@ -27,7 +28,7 @@ void add_rows(ClusterSums& sums, const Plan& plan, Index group, const Solution& 
     std::array<Index, tile_rows> numbers;
     for (Index row = 0; row < tile.rows; ++row) {
       if (!tile.keeps(row)) continue;
-      numbers[row] = sums.find_or_add(group, tile.codes[plan.cluster][row]);
+      numbers[row] = sums.find_or_add(group, tile.codes[plan.clusters[0]][row]);
       __builtin_prefetch(sums.numbers(numbers[row]).high);
       __builtin_prefetch(sums.numbers(numbers[row]).low + sums.width - 1);
     }
@@ -128,7 +129,7 @@ void ClusterSums::merge(const ClusterSums& other, const LabelList& labels) {
 
 ClusterSums sum_clusters(const Plan& plan, Source& source, const Schedule& schedule,
                          const Solutions& solutions) {
-  if (plan.cluster == none) throw DataError("the model has no clusters");
+  if (plan.clusters.size() != 1) throw DataError("the model has no clusters");
   ClusterSums total;
   RowMemory memory;
   run_pass(source, least_rows_for(plan), schedule,
@@ -152,8 +153,9 @@ ClusterSums sum_clusters(const Plan& plan, Source& source, const Schedule& sched
                for (const Stratum& each : strata.list())
                  add({reader, each.first, each.rows}, each.group);
              }
-             return
-                 [&, labels, sums = std::move(sums)] { total.merge(sums, labels[plan.cluster]); };
+             return [&, labels, sums = std::move(sums)] {
+               total.merge(sums, labels[plan.clusters[0]]);
+             };
            });
   return total;
 }

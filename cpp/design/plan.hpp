@@ -84,7 +84,8 @@ struct Plan {
   std::vector<std::vector<Index>> absorbed;
 
   std::vector<LevelSlot> level_slots;                // the factors, then any of the next three
-  Index group = none, fold = none, cluster = none;   // positions in `level_slots`
+  Index group = none, fold = none;                   // positions in `level_slots`
+  std::vector<Index> clusters;                       // likewise; for HAC errors, the time
   Index offset = none, weight = none, where = none;  // slots
   bool frequency_weights = false;
   Index hashed_folds = 1;

@@ -48,7 +48,7 @@ ColumnSummary::ColumnSummary(const double* values, const Selection& selection, B
 
 bool StoredRows::suits(const Plan& plan) {
   return plan.steps.empty() && plan.where == none && plan.factor_count == 0 && plan.group == none &&
-         plan.cluster == none && plan.offset == none;
+         plan.clusters.empty() && plan.offset == none;
 }
 
 StoredRows::StoredRows(const std::shared_ptr<const Plan>& plan, Source& source, Index count,

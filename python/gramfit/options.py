@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Options: TypeAlias = Mapping[str, Any]
 Alpha: TypeAlias = float | Literal["gcv", "cv"]
-CovarianceName: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1"]
+CovarianceName: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1", "HAC"]
 
 
 class ReadOptions(TypedDict, total=False):
@@ -60,7 +60,9 @@ class SolveOptions(TypedDict, total=False):
     penalize_intercept: bool
     standardize: bool
     cov: CovarianceName | None
-    cluster: str | ArrayLike | None
+    cluster: str | ArrayLike | Sequence[str | ArrayLike] | None
+    time: str | ArrayLike | None
+    lags: int | None
 
 
 class FitOptions(ReadOptions, SolveOptions, total=False):
@@ -101,7 +103,8 @@ UPDATING = READING | {"weights", "folds", "by"}
 SOLVING = frozenset(SolveOptions.__annotations__) | {"alpha"}
 ARRAYS_ONLY = frozenset({"intercept", "basis"})
 FITTING = frozenset(AccumulatorOptions.__annotations__) - ARRAYS_ONLY
-SUMMING = FITTING - SOLVING | {"cov", "cluster"}
+COVARIANCE = frozenset({"cov", "cluster", "time", "lags"})
+SUMMING = FITTING - SOLVING | COVARIANCE
 ROLLING = frozenset(RollingOptions.__annotations__) - ARRAYS_ONLY - {"client"} | {"window"}
 
 
@@ -136,7 +139,7 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(("intercept", "penalize_intercept", "standardize"), _FLAG),
     **dict.fromkeys(("progress", "header"), _FLAG),
     **dict.fromkeys(("where", "sep", "decimal", "thousands", "date_format", "encoding"), _TEXT),
-    **dict.fromkeys(("weights", "by", "cluster"), _COLUMN),
+    **dict.fromkeys(("weights", "by", "cluster", "time"), _COLUMN),
     "weight_kind": _one_of("precision", "frequency"),
     "missing": _one_of("raise", "drop"),
     "solver": _one_of("cholesky", "qr"),
@@ -147,6 +150,7 @@ _RULES: dict[str, _Rule] = {
     "level": (lambda value: _is_penalty(value) and 0 < value < 1, "between 0 and 1, such as 0.95"),
     "threads": (lambda value: _is_whole(value, 1, 4096), "a whole number from 1 to 4096"),
     "skip_rows": (lambda value: _is_whole(value, 0, 2**62), "a whole number, 0 or more"),
+    "lags": (lambda value: _is_whole(value, 0, 10**6), "a whole number from 0 to 1,000,000"),
     "seed": (lambda value: _is_whole(value, 0, 2**63 - 1), "a whole number from 0 to 2**63 - 1"),
     **dict.fromkeys(
         ("window", "min_rows"),
@@ -226,6 +230,11 @@ def text_of(options: Options, default: TextOptions = NO_OPTIONS) -> TextOptions:
 
 def covariance_of(options: Options) -> str:
     cov: str = options.get("cov", "classical")
+    if cov != "HAC":
+        for name in sorted({"lags", "time"}.intersection(options)):
+            raise ValueError(f"{name}= applies only to cov='HAC'")
+    elif options.get("weight_kind") == "frequency" and "time" not in options:
+        raise ValueError("repeated rows have no order, so with frequency weights HAC needs time=")
     if "cluster" not in options:
         if cov == "CR1":
             raise ValueError("cov='CR1' needs cluster=, a column name or an array")

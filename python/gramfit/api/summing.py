@@ -10,14 +10,14 @@ from ..errors import DataError
 from ..estimators.ridge.stored import store_or_sum
 from ..estimators.sample import Sample
 from ..formula.specification import Specification
-from ..options import ARRAYS_ONLY, SUMMING, Options, run_of
+from ..options import ARRAYS_ONLY, COVARIANCE, SUMMING, Options, run_of
 from .accumulator import Accumulator
 from .model import Model
 
 
 def open_rows(first: Any, second: Any, options: Options) -> tuple[Specification, Data]:
     """X and y, or a formula and its data."""
-    for name in sorted({"by", "cov", "cluster"}.intersection(options)):
+    for name in sorted((COVARIANCE | {"by"}).intersection(options)):
         raise TypeError(f"{name}= does not apply to a study of penalties or sizes")
     if not isinstance(first, str):
         penalized = {**options, "alpha": "gcv"}  # which allows more columns

@@ -15,7 +15,13 @@ from ..errors import DataError
 from ..names import numbered
 from ..options import Options
 
-ROLES = {"weights": "(weights)", "by": "(group)", "cluster": "(cluster)", "folds": "(fold)"}
+ROLES = {
+    "weights": "(weights)",
+    "by": "(group)",
+    "cluster": "(cluster)",
+    "time": "(time)",
+    "folds": "(fold)",
+}
 """The options that take a column, and the name it goes by when it is given as an array."""
 
 
@@ -59,11 +65,14 @@ def split_responses(y: Any) -> tuple[dict[str, Any], bool]:
 
 
 def role_arrays(options: Options) -> dict[str, Any]:
-    """The weights, groups, clusters and folds that are given as arrays, by option."""
+    """The weights, groups, times and folds that are given as arrays, by option."""
     return {
         role: value
         for role, value in options.items()
-        if role in ROLES and not isinstance(value, str) and hasattr(value, "__len__")
+        if role in ROLES
+        and role != "cluster"  # which may be several
+        and not isinstance(value, str)
+        and hasattr(value, "__len__")
     }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,10 +21,11 @@ from ..formula.specification import Specification
 from ..names import numbered
 from ..options import Options, covariance_of, run_of, text_of
 from . import cache
+from .clusters import name_clusters
 from .columns import ROLES, column_names, require_aligned, role_arrays, shaped, split_responses
 
 _WEIGHTS = ROLES["weights"]
-_NEEDS_COLUMNS = frozenset(("basis", "where", "by", "cluster"))
+_NEEDS_COLUMNS = frozenset(("basis", "where", "by", "cluster", "time"))
 _NOT_PLAIN = _NEEDS_COLUMNS | {"folds", "alpha"}
 
 
@@ -35,25 +37,27 @@ class _ArrayModel(NamedTuple):
     several: bool
 
 
-def _name_roles(options: Options) -> tuple[Options, dict[str, Any]]:
+def _name_roles(
+    options: Options, columns: Sequence[str], row_count: int | None
+) -> tuple[Options, dict[str, Any]]:
     """The options with a name in place of each array, and the arrays by those names."""
+    options, clusters = name_clusters(options, columns, row_count)
     arrays = role_arrays(options)
     named = {**options, **{role: ROLES[role] for role in arrays}}
     if options.get("alpha") == "cv":
         named.setdefault("folds", 5)
-    return named, {ROLES[role]: values for role, values in arrays.items()}
+    return named, {ROLES[role]: values for role, values in arrays.items()} | clusters
 
 
 def _unlisted(options: Options, rows: Data) -> Options:
     """Reads by=["city"] as a column's name, as pandas does, and not as the group of one row."""
-    for role in ("by", "cluster"):
-        names = options.get(role)
-        if type(names) is list and 0 < len(names) <= len(rows.columns()):
-            columns = column_names(rows)
-            if all(isinstance(name, str) and name in columns for name in names):
-                if len(names) > 1:
-                    raise DataError(f"{role} takes one column. Combine {names} into one first.")
-                options = {**options, role: names[0]}
+    names = options.get("by")
+    if type(names) is list and 0 < len(names) <= len(rows.columns()):
+        columns = column_names(rows)
+        if all(isinstance(name, str) and name in columns for name in names):
+            if len(names) > 1:
+                raise DataError(f"by takes one column. Combine {names} into one first.")
+            options = {**options, "by": names[0]}
     return options
 
 
@@ -64,7 +68,8 @@ def _plan_options(options: Options, missing: str) -> PlanOptions:
         weight_kind=options.get("weight_kind", "precision"),
         where=options.get("where"),
         by=options.get("by"),
-        cluster=options.get("cluster"),
+        cluster=options.get("cluster", ()),
+        time=options.get("time"),
         folds=folds if isinstance(folds, str) else int(folds),
         seed=int(options.get("seed", 0)),
         drop_missing=options.get("missing", missing) == "drop",
@@ -85,7 +90,8 @@ def _compile(model: str | _ArrayModel, builder: PlanBuilder, options: Options) -
         plan = array_plan(builder, predictors, responses, intercept, options.get("basis"))
     qr, where = options.get("solver") == "qr", options.get("where")
     cov, text = covariance_of(options), text_of(options)
-    return Specification(plan, columns, predictors, several, qr, where, cov, text)
+    lags = int(options["lags"]) if "lags" in options else None
+    return Specification(plan, columns, predictors, several, qr, where, cov, text, lags)
 
 
 def _for_rows(
@@ -126,7 +132,7 @@ def prepare_formula_fit(
 ) -> tuple[Specification, Data]:
     """With `may_scan`, bases may read the rows to place themselves."""
     rows = open_data(data, text_of(options))
-    options, extra = _name_roles(_unlisted(options, rows))
+    options, extra = _name_roles(_unlisted(options, rows), column_names(rows), rows.rows)
     require_aligned(data, extra)
     rows = with_columns(rows, extra)
     return _for_rows(formula, rows, options, may_scan), rows
@@ -156,12 +162,13 @@ def _for_any_arrays(X: Any, y: Any, options: Options, may_scan: bool) -> tuple[S
     if is_table(X):
         rows = open_data(X, text_of(options))
         columns, options = column_names(rows), _unlisted(options, rows)
+        row_count = rows.rows
     else:
         X = shaped(X, "X")
         if is_sparse(X):
             refuse_too_wide(X.shape[0], width_of(X))
-        columns = numbered("x", width_of(X))
-    options, extra = _name_roles(options)
+        columns, row_count = numbered("x", width_of(X)), X.shape[0]
+    options, extra = _name_roles(options, columns, row_count)
     responses, several = ({y: None}, False) if isinstance(y, str) else split_responses(y)
     if not isinstance(y, str):
         responses = _apart_from(columns, responses, named=not isinstance(y, np.ndarray | list))

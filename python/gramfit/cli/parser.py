@@ -216,7 +216,9 @@ def _add_solving(parser: ArgumentParser, *, has_rows: bool = False) -> None:
     add = parser.add_argument_group("standard errors and ridge").add_argument
     if has_rows:
         add("--cov", choices=list(COVARIANCES), help="robust errors")
-        add("--cluster", metavar="COLUMN", help="errors clustered by this column")
+        add("--cluster", action="append", metavar="COLUMN", help="repeat it for several ways")
+        add("--lags", type=int, metavar="N", help="of HAC errors")
+        add("--time", metavar="COLUMN", help="orders the rows for HAC errors")
     else:
         add("--cov", choices=("classical",), help="give up a saved model's robust errors")
     add("--alpha", type=_penalty, metavar="NUMBER|gcv|cv", help="the penalty, or how to choose it")

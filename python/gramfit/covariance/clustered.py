@@ -28,7 +28,7 @@ class Clustered(Covariance):
         return _core.covariance.clustered_scores(fitted.solutions, sums, run.thread_count)
 
     def notes(self, spec: Specification, clusters: int | None) -> list[str]:
-        name = spec.name_of(spec.plan.cluster)
+        name = spec.name_of(spec.plan.clusters[0])
         start = "Standard errors are clustered" + (
             "" if name == ROLES["cluster"] else f" by {name}"
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import DataError
-from ..options import Options
+from ..options import Options, covariance_of
 from .base import CLASSICAL, Covariance
 from .clustered import Clustered
 from .heteroskedastic import Heteroskedastic
@@ -30,6 +30,8 @@ def covariance_named(name: str) -> Covariance:
 
 def require_classical(options: Options, earlier: str) -> None:
     """Sums alone give no robust errors, and classical ones must not stand in unasked."""
+    if "cluster" not in options:
+        covariance_of(options)  # refuses options that go with another covariance
     asked = covariance_named(options.get("cov", earlier))
     if "cluster" in options or asked is not CLASSICAL:
         raise DataError(

@@ -44,16 +44,16 @@ class Sample:
     def without_clusters(self) -> Sample:
         """The same sums, for later rows that need not name their clusters."""
         plan = self.spec.plan
-        if plan.cluster is None:
+        if not plan.clusters:
             return self.summed
-        spec = replace(self.spec, plan=replace(plan, cluster=None))
+        spec = replace(self.spec, plan=replace(plan, clusters=()))
         return Sample.from_arrays(spec, self.sums.to_arrays(), self.files)
 
     def classical(self) -> Sample:
         """The same sums, for a fit that has no rows to give it robust errors."""
         if self.spec.cov == "classical":
             return self
-        return replace(self, spec=replace(self.spec, cov="classical"))
+        return replace(self, spec=replace(self.spec, cov="classical", lags=None))
 
     def recast(self, spec: Specification) -> Sample:
         """Sums that have kept no row, under a specification with other kinds of column.

@@ -29,7 +29,8 @@ class PlanOptions(NamedTuple):
     weight_kind: WeightKind = "precision"
     where: str | None = None
     by: str | None = None
-    cluster: str | None = None
+    cluster: tuple[str, ...] = ()
+    time: str | None = None
     folds: int | str = 1
     seed: int = 0
     drop_missing: bool = True
@@ -64,11 +65,14 @@ class PlanBuilder:
             self.placement.weight = self.number_column("weights", options.weights)
             self.option_columns.add(scope.rename(options.weights))
         self._labels: dict[str, int] = {}
-        for field, option in (("group", "by"), ("cluster", "cluster"), ("fold", "folds")):
+        for field, option in (("group", "by"), ("fold", "folds")):
             if isinstance(name := getattr(options, option), str):
-                column = scope.declare_category(scope.option(option, name))
-                self._labels[field] = self.expressions.read(column, "level")
-                self.option_columns.add(column.name)
+                self._labels[field] = self._category(option, name)
+        self._clusters = tuple(self._category("cluster", name) for name in options.cluster)
+        if len(set(self._clusters)) < len(self._clusters):
+            raise DataError(f"cluster names a column twice: {list(options.cluster)}")
+        if options.time is not None:
+            self._clusters = (self._time(options.time),)
         self.placement.group = self._labels.get("group")
         if options.where is not None:
             condition = parse_expression(options.where, scope)
@@ -76,6 +80,22 @@ class PlanBuilder:
             self.placement.where, kind = self.expressions.condition(condition)
             if kind != "boolean":
                 raise condition.error("where needs a condition, such as 'train == 1'")
+
+    def _category(self, option: str, name: str) -> int:
+        return self._levels(self.scope.declare_category(self.scope.option(option, name)))
+
+    def _time(self, name: str) -> int:
+        column = self.scope.option("time", name)
+        if column.kind == "text":
+            raise DataError(
+                f"time: column {column.name!r} holds text, which has no order in time. "
+                "Convert it to dates or numbers, or for a text file give date_format."
+            )
+        return self._levels(column)
+
+    def _levels(self, column: Column) -> int:
+        self.option_columns.add(column.name)
+        return self.expressions.read(column, "level")
 
     def number_column(self, option: str, name: str) -> int:
         column = self.scope.option(option, name)
@@ -90,7 +110,7 @@ class PlanBuilder:
         self, variables: Collection[Variable], responses: Mapping[str, int]
     ) -> dict[str, Sequence[int]]:
         """The columns of each basis among the variables, by its name."""
-        others = [*responses.values(), self._offset, *self._labels.values()]
+        others = [*responses.values(), self._offset, *self._labels.values(), *self._clusters]
         return self.placement.expand(variables, others)
 
     def plan(
@@ -144,5 +164,6 @@ class PlanBuilder:
             folds=1 if isinstance(options.folds, str) else options.folds,
             seed=options.seed,
             drop_missing=options.drop_missing,
+            clusters=self._clusters,
             **self._labels,
         )

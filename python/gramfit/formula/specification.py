@@ -21,7 +21,8 @@ class Specification:
     """How rows are read and summed.
 
     Without a formula, `columns` are all of X's columns in order and `predictors` those that are
-    not weights, groups and the like. `several` is whether y had two dimensions.
+    not weights, groups and the like. `several` is whether y had two dimensions. `lags` is for HAC
+    errors, and None leaves it to the default.
     """
 
     plan: Plan
@@ -32,6 +33,7 @@ class Specification:
     where: str | None = None
     cov: str = "classical"
     text: TextOptions = field(default_factory=TextOptions)
+    lags: int | None = None
 
     @cached_property
     def responses(self) -> tuple[str, ...]:

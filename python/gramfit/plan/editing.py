@@ -9,7 +9,7 @@ from typing import Any
 from ..names import find_name
 from .plan import Plan, Step
 
-_SLOT_FIELDS = ("offset", "weight", "where", "group", "cluster", "fold")
+_SLOT_FIELDS = ("offset", "weight", "where", "group", "fold")
 
 
 def renumbered(plan: Plan, move: Callable[[int], int]) -> Plan:
@@ -21,6 +21,7 @@ def renumbered(plan: Plan, move: Callable[[int], int]) -> Plan:
         plan,
         steps=tuple(steps),
         columns=tuple(map(move, plan.columns)),
+        clusters=tuple(map(move, plan.clusters)),
         factors=tuple(replace(factor, slot=move(factor.slot)) for factor in plan.factors),
         **moved,
     )
@@ -52,6 +53,20 @@ def with_spare_columns(plan: Plan, count: int) -> Plan:
     )
 
 
+def for_reweighting(plan: Plan) -> Plan:
+    """The plan of sums in which one response's residuals weight the predictors."""
+    count = plan.first_response + 1
+    return replace(
+        plan,
+        columns=plan.columns[:count],
+        column_names=plan.column_names[:count],
+        response_count=1,
+        clusters=(),
+        fold=None,
+        folds=1,
+    )
+
+
 def for_new_rows(plan: Plan, response: int | None = None) -> Plan:
     """Reads the terms' inputs, and perhaps one response, from every row."""
     count = plan.first_response
@@ -74,7 +89,7 @@ def for_new_rows(plan: Plan, response: int | None = None) -> Plan:
         weight=None,
         where=None,
         group=None,
-        cluster=None,
+        clusters=(),
         fold=None,
         folds=1,
         drop_missing=True,

@@ -110,6 +110,7 @@ class Plan:
     `dataclasses.replace` makes the plan of a pass that needs less.
 
     A response column already has the offset taken off; predictions add `offset` back.
+    `clusters` are the slots within whose levels errors may be dependent: for HAC errors, the time.
     Rows fall into folds by `fold`, or else into `folds` of them by a hash of `seed` and row number.
     `absorbed` effects take the place of the intercept, so a plan that has them has none.
     """
@@ -128,7 +129,7 @@ class Plan:
     weight_kind: WeightKind = "precision"
     where: int | None = None
     group: int | None = None
-    cluster: int | None = None
+    clusters: tuple[int, ...] = ()
     fold: int | None = None
     folds: int = 1
     seed: int = 0

@@ -35,7 +35,7 @@ def _errors(model: Statistics) -> str | None:
     estimate = model._estimate
     if not estimate.estimator.has_errors:
         return None
-    cluster = estimate.sample.spec.name_of(estimate.plan.cluster)
+    cluster = " and ".join(str(estimate.sample.spec.name_of(x)) for x in estimate.plan.clusters)
     return f"by {cluster}" if cluster and model.n_clusters else model.cov_type
 
 

@@ -123,8 +123,7 @@ def _describe_specification(spec: Specification) -> records.SpecificationRecord:
             "Use a basis from gramfit.basis, compute the columns beforehand, or use pickle."
         )
     by = () if plan.group is None else (plan.group,)
-    clusters = () if plan.cluster is None else (plan.cluster,)
-    record = copy_as(PlanRecord, plan, by=by, clusters=clusters)
+    record = copy_as(PlanRecord, plan, by=by)
     return copy_as(
         records.SpecificationRecord, spec, plan=record, solver="qr" if spec.qr else "cholesky"
     )
@@ -149,10 +148,9 @@ def _build_plan(record: PlanRecord) -> Plan:
     require(1 <= record.response_count <= len(record.columns), "it has no response")
     _check_terms(record.terms, record)
     group = _only(record.by, "groups by several columns")
-    cluster = _only(record.clusters, "clusters in several ways")
-    plan = copy_as(Plan, record, group=group, cluster=cluster)
+    plan = copy_as(Plan, record, group=group)
     levels = [slot for slot, each in enumerate(plan.inputs) if each.role == "level"]
-    for slot in (plan.group, plan.cluster, plan.fold):
+    for slot in (plan.group, *plan.clusters, plan.fold):
         require(slot is None or slot in levels, "a group is not a column of levels")
     return plan
 

@@ -95,6 +95,7 @@ class SpecificationRecord:
     where: str | None = None
     cov: str = "classical"
     text: TextRecord = TextRecord()
+    lags: int | None = None
 
 
 @dataclass(frozen=True)

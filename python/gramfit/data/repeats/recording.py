@@ -74,7 +74,7 @@ class Recorder:
         """The name and role of the response's input, then of the others that updates read."""
         plan = self._plan
         response = Plan(plan.inputs, plan.columns[-1:], plan.column_names[-1:], 1, plan.steps)
-        inputs = (plan if plan.cluster is None else replace(plan, cluster=None)).inputs_used
+        inputs = (replace(plan, clusters=()) if plan.clusters else plan).inputs_used
         return list(dict.fromkeys((x.name, x.role) for x in (*response.inputs_used, *inputs)))
 
 
