@@ -100,7 +100,9 @@ Coding Coding::restricted_to(const Sums& sums) const {
     }
     for (Index& rank : own.ranks) rank = std::ranges::lower_bound(sorted, rank) - sorted.begin();
   }
-  return {sums, intercept_, terms_, std::move(factors), responses_};
+  Coding result(sums, intercept_, terms_, std::move(factors), responses_);
+  result.set_instruments(instruments_, endogenous_);
+  return result;
 }
 
 Index Coding::size_of(const Variable& variable) const {
@@ -211,6 +213,7 @@ CodedTerm Coding::code(const ModelTerm& term) const {
 std::shared_ptr<Layout> Coding::layout(std::optional<std::vector<Index>> terms,
                                        std::optional<Index> absorbed) const {
   refuse_width();
+  const bool is_instrumented = !terms && endogenous_ > 0;
   if (!terms) {
     terms.emplace(terms_.size());
     std::iota(terms->begin(), terms->end(), 0);
@@ -219,6 +222,7 @@ std::shared_ptr<Layout> Coding::layout(std::optional<std::vector<Index>> terms,
   for (const Index term : *terms) coded.push_back(code(terms_.at(term)));
   auto result = std::make_shared<Layout>(intercept_, coded, responses_, absorbed);
   result->labels = labels_;
+  if (is_instrumented) instrument(*result);
   return result;
 }
 

@@ -32,6 +32,10 @@ class Coding {
   Coding(const Sums& sums, bool intercept, std::vector<ModelTerm> terms,
          std::vector<FactorLevels> factors, std::vector<Index> responses);
 
+  // Makes the last `endogenous` terms endogenous, with these as their excluded instruments.
+  void set_instruments(std::vector<ModelTerm> instruments, Index endogenous);
+  std::vector<Index> instrument_widths() const;
+
   // Whether the rows of these moments, of the sums that were coded, hold every level.
   bool has_every_level(const Moments& moments) const;
 
@@ -61,6 +65,8 @@ class Coding {
  private:
   // Each factor whose baseline is not `whole`'s, with the text "factor=level".
   std::vector<std::pair<Index, std::string>> other_baselines(const Coding& whole) const;
+  Coding with_instruments_as_terms() const;
+  void instrument(Layout& layout) const;
   CodedTerm code(const ModelTerm& term) const;
   std::vector<std::string> names_of(const Variable& variable) const;
   bool turns_on(std::span<const Variable> variables, Index factor) const;
@@ -72,6 +78,8 @@ class Coding {
 
   bool intercept_;
   std::vector<ModelTerm> terms_;
+  std::vector<ModelTerm> instruments_;
+  Index endogenous_ = 0;
   std::vector<FactorLevels> factors_;
   std::vector<Index> responses_;
   std::shared_ptr<const std::vector<LevelTable>> labels_;

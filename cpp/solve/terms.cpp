@@ -80,12 +80,17 @@ std::vector<ModelTerm> model_terms(std::span<const WrittenTerm> terms, bool inte
           stride *= count;
         } else {
           require(factor != term.factors.end());
-          variables.push_back({*factor++, !needs_full && has_margin(term, name, holders), {name}});
-          needs_full = false;
+          const bool has_reference = term.omits_reference && factor == term.factors.begin();
+          const bool is_contrasted = has_reference || (!std::exchange(needs_full, false) &&
+                                                       has_margin(term, name, holders));
+          variables.push_back({*factor++, is_contrasted, {name}});
         }
       }
     }
-    for (const auto& [name, count] : term.variables) holders[name].push_back(std::ssize(result));
+    // Without its reference, a term does not span its margins.
+    for (const auto& [name, count] : term.variables) {
+      if (!term.omits_reference) holders[name].push_back(std::ssize(result));
+    }
     result.push_back({term.name, term.columns, std::move(variables)});
   }
   return result;

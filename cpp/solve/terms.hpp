@@ -17,6 +17,7 @@ struct WrittenTerm {
   std::vector<Index> columns;
   std::vector<Index> factors;
   std::vector<std::pair<std::string, Index>> variables;
+  bool omits_reference = false;  // whether its first factor has contrasts, whatever the others
 };
 
 // One part of a term. Within a term the first part varies fastest.
