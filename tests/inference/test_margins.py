@@ -183,6 +183,14 @@ def test_threads_files_and_copies_agree(tmp_path):
     same_figures(table, one["estimate"], one["se"], 12)
 
 
+def test_parts_on_dask_are_merged():
+    frame = pytest.importorskip("dask.dataframe").from_pandas(ROWS, npartitions=3)
+    for by in (None, "firm"):
+        expected = MODEL.marginal_means("h", ROWS, by=by)
+        table = MODEL.marginal_means("h", frame, by=by)
+        same_figures(table, expected["estimate"], expected["se"], 12)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

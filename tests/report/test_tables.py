@@ -38,7 +38,7 @@ def test_the_columns_hold_the_figures():
     table = pickle.loads(pickle.dumps(gf.regression_table(SMALL, LARGE, names=["one", "two"])))
     assert table.row(("a:b", "estimate")) == {"one": SMALL["a:b"].coef, "two": LARGE["b:a"].coef}
     assert table.row(("g[T.v]", "se")) == {"one": None, "two": LARGE["g[T.v]"].se}
-    assert table.row(("Errors", "")) == {"one": "classical", "two": "by firm"}
+    assert table.row(("Errors", "value")) == {"one": "classical", "two": "by firm"}
     written = pd.read_csv(io.StringIO(table.to_csv()))
     assert list(written) == ["term", "statistic", "one", "two"]
     assert float(written.two[3]) == LARGE["a"].se
@@ -51,7 +51,7 @@ def test_chosen_terms():
 
     assert terms(terms=["b:a", "g"]) == ["a:b", "g[T.v]", "g[T.w]"]
     assert terms(drop=["Intercept", "g"], rename={"b:a": "both"}) == ["a", "b", "both"]
-    effects = gf.regression_table(SMALL, LARGE, terms="a").row(("g effects", ""))
+    effects = gf.regression_table(SMALL, LARGE, terms="a").row(("g effects", "value"))
     assert effects == {"(1)": "No", "(2)": "Yes"}
     for options in ({"terms": "z"}, {"drop": "z"}, {"rename": {"z": "Z"}}):
         with pytest.raises(gf.FormulaError, match="'z'"):
@@ -63,7 +63,7 @@ def test_groups_ridge_and_other_baselines():
     table = gf.regression_table(groups, gf.lm("y ~ g", ROWS, alpha=1))
     assert table.columns[2:] == ["p", "q", "(3)"]
     assert table.row(("Intercept", "se"))["(3)"] is None
-    assert "idge" in table.row(("Estimator", ""))["(3)"]
+    assert "idge" in table.row(("Estimator", "value"))["(3)"]
     assert table.notes[-1] == "The models have different baselines of g: u, v."
 
 
@@ -80,18 +80,18 @@ def test_markdown_and_latex():
     assert [" ".join(line.split()) for line in table.to_latex().splitlines()] == [
         *(r"\begin{tabular}{lrr}", r"\toprule", r"term & ss & p \\", r"\midrule"),
         *(r"a & $-1.5000$ & $1.0\times 10^{-20}$ \\", r"b & $2.0000$ & $0.5000$ \\"),
-        *(r"\bottomrule", r"\end{tabular}", r"\par{\footnotesize 1. A note\par}"),
+        *(r"\bottomrule", r"\end{tabular}", r"\par\smallskip{\footnotesize 1. A note\par}"),
     ]
 
 
 @pytest.mark.parametrize(
     ("name", "markdown", "latex", "cell"),
     [
-        ("=1+a|b", r"\=1+a\|b", r"=1+a\textbar{}b", "'=1+a|b"),
+        ("=1+a|b", r"=1+a\|b", r"=1+a\textbar{}b", "'=1+a|b"),
         ("@x_1%", r"\@x\_1%", r"@x\_1\%", "'@x_1%"),
         (r"\input{f}$", r"\\input{f}\$", r"\textbackslash{}input\{f\}\$", r"\input{f}$"),
         ("[a](b) <i>", r"\[a\](b) \<i\>", r"{[}a](b) \textless{}i\textgreater{}", "[a](b) <i>"),
-        ("-a--b,\nc", r"\-a--b,\\nc", r"-a-{\kern0pt}-b,\textbackslash{}nc", "'-a--b,\nc"),
+        ("-a--b,\nc", r"-a--b,\\nc", r"-a-{\kern0pt}-b,\textbackslash{}nc", "'-a--b,\nc"),
     ],
 )
 def test_names_stay_text(name, markdown, latex, cell):

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from ..extras import require
 from ..options import FITTING
 from .parser import build_parser
-from .printing import note
+from .printing import check_report, note
 
 _OTHER_OPTIONS = ("allow_repeats", "unseen", "keep", "sizes", "truth", "sigma", "test")
 _OPTION_NAMES = "|".join([*FITTING, *_OTHER_OPTIONS])
@@ -35,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if getattr(flags, "client", None):
                 connect = require("distributed", "--client").Client
                 flags.client = stack.enter_context(connect(flags.client))
+            check_report(flags)
             flags.run(flags)
             sys.stdout.flush()
     except KeyboardInterrupt:

@@ -11,10 +11,9 @@ from ..api.loading import load
 from ..api.model import Model
 from ..data import open_data
 from ..errors import DataError
-from ..inference.comparison import compare as compare_models
 from ..options import FITTING, READING, ROLLING, SOLVING, text_of
 from . import files
-from .printing import as_json, note_all, report, show, show_result
+from .printing import note_all, report, show, show_result
 
 
 def given_options(flags: Namespace, accepted: frozenset[str]) -> dict[str, Any]:
@@ -75,17 +74,6 @@ def summary(flags: Namespace) -> None:
     if flags.formula:
         result = files.one_model(result, flags.model).refit(flags.formula)
     show(report(result, flags))
-
-
-def compare(flags: Namespace) -> None:
-    models = [files.load_one_model(path) for path in flags.models]
-    table = compare_models(*models)
-    if flags.json:
-        show(as_json({**table.to_dict(), "notes": [model.notes for model in models]}))
-        return
-    show(str(table))
-    for model, path in zip(models, flags.models, strict=True):
-        note_all(model.notes, path)
 
 
 def diagnose(flags: Namespace) -> None:

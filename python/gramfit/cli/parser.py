@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from argparse import (
+    Action,
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    Namespace,
+    _ActionsContainer,
+)
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 from ..covariance import COVARIANCES
-from . import commands, updating
-from .printing import note
+from ..report.sql.dialects import DIALECTS
+from . import commands, results, updating
+from .printing import FORMATS, note
 
 _MOST_SIZES = 1000
 
@@ -97,13 +105,46 @@ def build_parser() -> ArgumentParser:
     _add_report(parser)
     _add_solving(parser)
 
-    parser = command(
-        commands.compare, "Compare saved models of the same rows.", "MODEL... [--json]"
-    )
-    parser.add_argument("models", nargs="+", metavar="MODEL", help="saved models")
-    _add_json(parser)
+    _add_results(command)
     _add_studies(command)
     return top
+
+
+def _add_results(command: Callable[..., ArgumentParser]) -> None:
+    parser = command(results.residuals, "Write each row's residual.", "MODEL FILE... [options]")
+    _add_model(parser)
+    _add_files(parser)
+    _add_row_output(parser)
+    _add_unseen(parser)
+
+    usage = "MODEL FILE... --of VARIABLE [options]"
+    effects = command(results.effects, "Print average slopes, or differences of levels.", usage)
+    effects.add_argument("--pairwise", action="store_true", help="compare every pair of levels")
+    for parser in effects, command(results.means, "Print each level's average prediction.", usage):
+        add = parser.add_argument
+        add("--of", action="append", required=True, metavar="VARIABLE", help="may be repeated")
+        add("--at", type=_words, metavar="A,B", help="the values or levels to set it to")
+        add("--by", metavar="COLUMN", help="average within each group")
+        add("--where", metavar="CONDITION", help="average only these rows")
+        _add_level(parser)
+        _add_format(parser, "the table")
+        _add_new_rows(parser)
+
+    parser = command(results.compare, "Compare saved models.", "MODEL... [options]")
+    parser.add_argument("models", nargs="+", metavar="MODEL", help="saved models")
+    _add_format(parser, "the table")
+    add = parser.add_argument_group("coefficients side by side, in place of tests").add_argument
+    add("--coefficients", action="store_true", help="each flag below implies this one")
+    add("--names", type=_words, metavar="A,B", help="the models' headings")
+    add("--terms", action="append", metavar="TERM", help="show this one; may be repeated")
+    add("--drop", action="append", metavar="TERM", help="leave this one out; may be repeated")
+    add("--rename", type=_renaming, action="append", metavar="OLD=NEW", help="may be repeated")
+    add("--stars", action="store_true", default=None, help="mark p under 0.1, 0.05 and 0.01")
+    add("--digits", type=int, metavar="N", help="the count of decimals")
+
+    parser = command(results.sql, "Print the prediction as SQL.", "MODEL [--dialect NAME]")
+    _add_model(parser)
+    parser.add_argument("--dialect", choices=list(DIALECTS), default="standard")
 
 
 def _add_studies(command: Callable[..., ArgumentParser]) -> None:
@@ -231,8 +272,14 @@ def _add_penalties(add: Callable[..., object]) -> None:
     add("--standardize", action="store_true", default=None, help="penalise standardised slopes")
 
 
-def _add_json(parser: ArgumentParser) -> None:
+def _add_json(parser: _ActionsContainer) -> None:
     parser.add_argument("--json", action="store_true", help="print strict JSON")
+
+
+def _add_format(parser: ArgumentParser, what: str) -> None:
+    either = parser.add_mutually_exclusive_group()
+    _add_json(either)
+    either.add_argument("--format", choices=FORMATS, help=f"print {what} in this format")
 
 
 def _add_level(parser: ArgumentParser) -> None:
@@ -240,7 +287,7 @@ def _add_level(parser: ArgumentParser) -> None:
 
 
 def _add_report(parser: ArgumentParser) -> None:
-    _add_json(parser)
+    _add_format(parser, "only the coefficients")
     _add_level(parser)
     add = parser.add_argument
     add("--anova", type=int, choices=(1, 2, 3), help="also print this type of ANOVA by term")
@@ -299,6 +346,13 @@ def _numbers(text: str) -> list[float]:
 
 def _words(text: str) -> list[str]:
     return text.split(",")
+
+
+def _renaming(text: str) -> tuple[str, str]:
+    old, _, new = text.rpartition("=")
+    if not old:
+        raise ArgumentTypeError(f"{text!r} is not of the form OLD=NEW")
+    return old, new
 
 
 def _count_or_column(text: str) -> int | str:

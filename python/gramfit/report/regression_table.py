@@ -97,7 +97,7 @@ def regression_table(
         for each in _rows_of(labels.get(name, name), *coefficients.figures(row), thresholds, digits)
     ]
     footer = [
-        _Row(labels.get(name, name), "", values, list(map(_shown, values)))
+        _Row(labels.get(name, name), "value", values, list(map(_shown, values)))
         for name, values in foot.items()
     ]
     notes = ["Standard errors are in parentheses."] * any(row.statistic == "se" for row in body)

@@ -16,9 +16,9 @@ from ..formatting import display_width, without_mathematics
 Alignment = Literal["left", "center", "right"]
 
 _NUMBER = re.compile(r"(\(?)(<?-?[0-9][0-9,.]*(?:e[+-][0-9]+)?)(\)?)(\**)")
-# Marks of emphasis, links, tables, entities and mathematics, and what would start a link or a list.
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~^#@]|:(?=//|\w+:)|(?<=www)\.|^[-+=]")
-_NUMBERED_ITEM = re.compile(r"^([0-9]+)([.)])(?= |$)")
+# Marks of emphasis, links, tables, entities and mathematics, and what would start a link.
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~^#@]|:(?=//|\w+:)|(?<=www)\.")
+_LIST_MARK = re.compile(r"^([0-9]*)([-+.)])")
 _LATEX = str.maketrans(
     {
         **{mark: "\\" + mark for mark in "#$%&_{}"},
@@ -65,7 +65,7 @@ def to_html(cells: Cells) -> str:
 
 
 def _markdown_text(text: str) -> str:
-    return text if re.fullmatch(r"-[0-9.e+-]+", text) else _MARKDOWN.sub(r"\\\g<0>", text)
+    return _MARKDOWN.sub(r"\\\g<0>", text)
 
 
 def _in_columns(rows: Sequence[Sequence[str]], alignments: Sequence[Alignment]) -> list[list[str]]:
@@ -87,7 +87,7 @@ def to_markdown(cells: Cells) -> str:
         for cell, side in zip(head, cells.alignments, strict=True)
     ]
     table = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
-    notes = (_NUMBERED_ITEM.sub(r"\1\\\2", _markdown_text(note.strip())) for note in cells.notes)
+    notes = (_LIST_MARK.sub(r"\1\\\2", _markdown_text(note.strip())) for note in cells.notes)
     return "\n\n".join([table, *notes]) + "\n"
 
 
@@ -104,13 +104,17 @@ def _latex_cell(text: str, side: Alignment) -> str:
 
 
 def to_latex(cells: Cells) -> str:
-    rows = [list(map(_latex_cell, row, cells.alignments)) for row in cells.rows]
+    head, *body = cells.rows
+    rows = [
+        list(map(_latex_text, head)),
+        *(list(map(_latex_cell, x, cells.alignments)) for x in body),
+    ]
     lines = [rf"\begin{{tabular}}{{{''.join(side[0] for side in cells.alignments)}}}", r"\toprule"]
     for number, row in enumerate(_in_columns(rows, cells.alignments)):
         lines += [r"\midrule"] * (number == 1 or number in cells.rules)
         lines.append(" & ".join(row) + r" \\")
     lines += [r"\bottomrule", r"\end{tabular}"]
-    lines += [rf"\par{{\footnotesize {_latex_text(note)}\par}}" for note in cells.notes]
+    lines += [rf"\par\smallskip{{\footnotesize {_latex_text(note)}\par}}" for note in cells.notes]
     return "\n".join(lines) + "\n"
 
 
