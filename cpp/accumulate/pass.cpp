@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absorb/part_sums.hpp"
 #include "accumulate/few_strata.hpp"
 #include "accumulate/range.hpp"
 #include "accumulate/small_strata.hpp"
@@ -32,13 +33,16 @@ class PartSums {
         builder_(plan, part, batch, job, plan.drop_missing),
         rows_(batch.rows) {
     const Index first_row = plan.hashed_folds > 1 ? options.first_row + job.rows_before() : 0;
-    const bool is_plain = !options.rewrite && options.method != Method::qr;
+    // Absorbed effects may take any share of a column's digits, which one part cannot tell.
+    const bool absorbs = !plan.absorbed.empty() && !options.rewrite;
+    if (absorbs) add_absorbed_ = sum_absorbed(plan, builder_, rows_, memory, job);
+    const bool is_plain = !absorbs && !options.rewrite && options.method != Method::qr;
     if (auto sparse = is_plain ? sum_sparse(plan, batch, builder_, first_row, job) : std::nullopt) {
       for (StratumSums& each : *sparse) keep(std::move(each));
       return;
     }
     const bool by_cell = is_worth_sorting_by_cell(plan, builder_, rows_);
-    Summer summer(plan, rows_, options.method, job, by_cell);
+    Summer summer(plan, rows_, absorbs ? Method::exact : options.method, job, by_cell);
     if (!plan.stratified() && !by_cell) {
       keep({0, 0, sum({builder_, 0, rows_}, 0, summer, options.rewrite)});
       return;
@@ -63,6 +67,7 @@ class PartSums {
       sums.add(each.group, each.fold, std::move(each.moments), recoders, workspace);
     }
     if (strata_) add_small_strata(sums, *strata_, small_, recoders, job_);
+    if (add_absorbed_) add_absorbed_(sums, recoders);
     sums.add(builder_.omissions(), recoders);
     sums.rows_read += rows_;
     for (Index j = 1; j < plan_.width(); ++j) {
@@ -112,6 +117,7 @@ class PartSums {
   std::unique_ptr<Strata> strata_;
   std::vector<StratumSums> summed_;
   std::vector<Stratum> small_;
+  AddAbsorbed add_absorbed_;
 };
 
 }  // namespace
@@ -121,7 +127,7 @@ Index least_rows_for(const Plan& plan) {
   constexpr Index usual_folds = 5;
   const Index for_one = std::max<Index>(2048, 32 * plan.dense_shape.height());
   const Index large = std::max(for_one, values_in_large_part / (plan.width() + 2));
-  if (plan.group != none || !plan.clusters.empty()) return large;
+  if (plan.group != none || !plan.clusters.empty() || !plan.absorbed.empty()) return large;
   return std::min(large, for_one * (plan.fold == none ? plan.hashed_folds : usual_folds));
 }
 

@@ -5,6 +5,8 @@
 #include <functional>
 #include <stdexcept>
 
+#include "absorb/absorbed_sums.hpp"
+
 namespace gramfit {
 namespace {
 
@@ -15,8 +17,8 @@ bool have_same_shape(const Plan& a, const Plan& b) {
   };
   return a.width() == b.width() && a.dense_shape.height() == b.dense_shape.height() &&
          a.inputs.size() == b.inputs.size() && a.factor_count == b.factor_count &&
-         a.group == b.group && a.fold == b.fold && a.hashed_folds == b.hashed_folds &&
-         std::ranges::equal(a.tables, b.tables, same_table);
+         a.absorbed == b.absorbed && a.group == b.group && a.fold == b.fold &&
+         a.hashed_folds == b.hashed_folds && std::ranges::equal(a.tables, b.tables, same_table);
 }
 
 void add_counts(std::vector<Index>& to, const std::vector<Index>& from) {
@@ -118,6 +120,9 @@ void Sums::merge(const Sums& other) {
   if (!have_same_shape(*plan_, *other.plan_)) {
     throw DataError("these sums belong to different models, and cannot be merged");
   }
+  for (const auto& each : absorbed) {
+    if (each) each->refuse_excess(*plan_);
+  }
   bool is_safe = &other != this && bytes_ + other.bytes_ <= limits::sum_bytes &&
                  groups.size() + other.groups.size() <= limits::groups &&
                  folds.size() + other.folds.size() <= limits::folds;
@@ -144,6 +149,7 @@ void Sums::merge_in_place(const Sums& other) {
     const std::int32_t* key = other.group_and_fold(i);
     add(find(key[0], key[1], recoders), other.strata_[i], recoders, workspace);
   }
+  merge_absorbed(*this, other, recoders);
   threads = std::max(threads, other.threads);
   rows_read += other.rows_read;
   rows_filtered += other.rows_filtered;
@@ -169,6 +175,7 @@ Sums Sums::only_group(Index group) const {
   result.threads = threads;
   result.groups.add(groups.labels().view(group));
   result.folds = folds;
+  if (group < std::ssize(absorbed) && absorbed[group]) result.absorbed = {absorbed[group]};
   Recoders recoders;
   for (Index f = 0; f < plan_->factor_count; ++f) {
     recoders.factors.emplace_back(levels[f].labels(), result.levels[f], plan_->level_slots[f].name,

@@ -31,6 +31,7 @@ inline void check_signals() {
 
 // `Source` is bound, with a std::shared_ptr holder, by the first of these.
 void bind_arrays(py::module_& module);
+void bind_absorb(py::module_& module);
 void bind_arrow(py::module_& module);
 void bind_csv(py::module_& module);
 void bind_describe(py::module_& module);

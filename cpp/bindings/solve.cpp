@@ -91,8 +91,8 @@ Coding make_coding(const Sums& sums, const py::object& plan,
     const LevelTable& table = sums.levels.at(factors.size());
     factors.push_back(ranked_levels(std::move(name), table, labels, std::move(shown), is_required));
   }
-  return {sums, intercept, model_terms(terms, intercept, column_names), std::move(factors),
-          std::move(responses)};
+  return {sums, intercept, model_terms(terms, py::bool_(plan.attr("has_constant")), column_names),
+          std::move(factors), std::move(responses)};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "accumulate/decay.hpp"
 #include "accumulate/flat_sums.hpp"
+#include "bindings/absorb.hpp"
 #include "bindings/arrays_out.hpp"
 
 namespace gramfit {
@@ -29,6 +30,7 @@ py::dict to_arrays(const Sums& sums) {
       "cells"_a = to_array(flat.cells),
       "values"_a = to_array(std::move(flat.values), {value_count}));
   if (sums.totals().forgotten > 0) arrays["forgotten"] = forgotten_by_stratum(sums);
+  if (!sums.absorbed.empty()) arrays["absorbed"] = absorbed_to_arrays(sums);
   return arrays;
 }
 
@@ -59,6 +61,7 @@ Sums from_arrays(std::shared_ptr<Plan> plan, const py::dict& arrays) {
   }
   restore(sums, {to_vector<std::int64_t>(arrays["strata"]),
                  to_vector<std::int32_t>(arrays["cells"]), to_vector<double>(arrays["values"])});
+  if (arrays.contains("absorbed")) absorbed_from_arrays(sums, arrays["absorbed"]);
   if (arrays.contains("forgotten")) restore_forgotten(sums, to_vector<double>(arrays["forgotten"]));
   return sums;
 }

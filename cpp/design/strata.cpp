@@ -40,7 +40,8 @@ RowStore::RowStore(const Plan& plan, Index capacity, RowMemory& memory)
     : padded_(round_up(plan.width(), row_quantum)),
       has_low_(plan.keeps_low),
       stride_(has_low_ ? 2 * padded_ : padded_),
-      code_count_(plan.clusters.empty() ? plan.factor_count : plan.clusters.back() + 1),
+      code_count_(plan.clusters.empty() && plan.absorbed.empty() ? plan.factor_count
+                                                                 : std::ssize(plan.level_slots)),
       columns_(stride_),
       memory_(memory.borrow((capacity + 1) * stride_)),
       values_((*memory_)[0]),

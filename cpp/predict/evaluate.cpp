@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 
+#include "absorb/row_effects.hpp"
 #include "predict/group_router.hpp"
 #include "predict/predictor.hpp"
 #include "predict/sparse_fits.hpp"
@@ -106,6 +107,10 @@ class PartEvaluation {
         predictor_ && request_.unseen != Unseen::ignore && !asks_only(Output::design);
     const double* undetermined = checks ? predictor_->undetermined(builder_) : nullptr;
     const bool any_unseen = predictor_ && predictor_->any_unseen();
+    // The fitted rows are those that are not singletons.
+    const RowEffects* absorbed = predictor_ ? predictor_->absorbed() : nullptr;
+    if (absorbed != nullptr && request_.unseen == Unseen::require)
+      absorbed->for_each_singleton([&](Index row) { blanks_.push_back(row); });
     if (tile.weight == nullptr && undetermined == nullptr && !any_unseen) return;
     for (Index row = 0; row < tile.rows; ++row) {
       const Index factor = any_unseen ? predictor_->unseen_factor(row) : none;

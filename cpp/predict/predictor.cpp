@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absorb/row_effects.hpp"
 #include "kernels/combine.hpp"
 #include "solve/sandwich.hpp"
 
@@ -63,7 +64,9 @@ Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& l
       codes_[factor].resize(most_rows_ + 1);
     }
   }
-  if (!factors_used_.empty()) unseen_.resize(most_rows_);
+  if (design_.absorption)
+    absorbed_ = std::make_shared<RowEffects>(*design_.absorption, plan, labels, most_rows);
+  if (!factors_used_.empty() || absorbed_) unseen_.resize(most_rows_);
   if (!arrangement_.levels.factors.empty()) levels_.resize(most_rows_);
 }
 
@@ -90,6 +93,7 @@ void Predictor::load(const Tile& tile) {
   for (Index row = 0; !levels_.empty() && row < tile.rows; ++row) {
     levels_[row] = offset(arrangement_.levels, row);
   }
+  if (absorbed_) any_unseen_ |= absorbed_->load(tile, unseen_);
 }
 
 Index Predictor::offset(const TermColumns& block, Index row) const {
@@ -112,6 +116,7 @@ void Predictor::add_factor_terms(double* high, double* low) const {
       }
     }
   }
+  if (absorbed_) absorbed_->add_fit(solution_, sums);
 }
 
 template <typename Number>
@@ -124,7 +129,8 @@ void Predictor::evaluate(bool as_residuals, double* out) {
   if (as_residuals && response > std::ssize(tile_->dense)) throw DataError("there is no response");
   double* high = results_[first_scratch];
   double* low = results_[second_scratch];
-  if (!factors_used_.empty()) add_factor_terms(high, low);
+  const bool has_levels = !factors_used_.empty() || absorbed_;
+  if (has_levels) add_factor_terms(high, low);
   const auto effect =
       broadcast_number<Number>(solution_.effects.empty() ? DoubleDouble{} : solution_.effects[0]);
   const Index last = round_up(tile_->rows, lanes) - lanes;
@@ -134,7 +140,7 @@ void Predictor::evaluate(bool as_residuals, double* out) {
     std::array<Number, vectors> sums{};
     for (Index i = 0; i < vectors; ++i) {
       rows[i] = std::min(first + (i * lanes), last);
-      sums[i] = factors_used_.empty() ? effect : load_number<Number>(high, low, rows[i]);
+      sums[i] = has_levels ? load_number<Number>(high, low, rows[i]) : effect;
     }
     for (std::size_t j = 0; j < numbers.columns.size(); ++j) {
       prefetcher.step();
@@ -190,6 +196,9 @@ void Predictor::centre() {
     for (Index row = 0; !levels_.empty() && row < tile_->rows; ++row) {
       column.set(row, -design_.means[levels_[row]][j]);
     }
+    if (absorbed_)
+      std::transform(absorbed_->of_column(j), absorbed_->of_column(j) + tile_->rows, column.high,
+                     std::negate());
   }
   const TermColumns& numbers = arrangement_.numbers();
   for (std::size_t j = 0; j < numbers.columns.size(); ++j) {
@@ -258,7 +267,9 @@ const double* Predictor::variance() {
   for (Index row = 0; !levels_.empty() && row < rows; ++row) {
     out[row] = 1 / design_.level_weights[levels_[row]].high;
   }
-  if (const ExplicitInverse* inverse = design_.inverse_for_sparse_rows()) {
+  if (absorbed_) {
+    absorbed_->least_variances(out);
+  } else if (const ExplicitInverse* inverse = design_.inverse_for_sparse_rows()) {
     add_sparse_forms(*inverse, out);
     return out;
   }
@@ -293,15 +304,16 @@ std::vector<double> Predictor::error_variances() {
 }
 
 const double* Predictor::undetermined(const TileBuilder& rows_read) {
-  if (design_.rank == design_.layout->width) return nullptr;
+  double* out = results_[strays];
+  if (absorbed_ || design_.rank < design_.layout->width) std::fill_n(out, tile_->rows, 0);
+  const bool any_marked = absorbed_ && absorbed_->mark_undetermined(out);
+  if (design_.rank == design_.layout->width) return any_marked ? out : nullptr;
   centre();
   const Factorization& factorization = design_.factorization;
   const Index rows = tile_->rows;
-  double* out = results_[strays];
   double* residual = results_[first_scratch];
   double* allowed = results_[second_scratch];
   const double* leverages = nullptr;
-  std::fill_n(out, rows, 0);
   for (Index j = 0; j < design_.slope_count(); ++j) {
     if (factorization.keeps(j)) continue;
     eliminate(j, residual);

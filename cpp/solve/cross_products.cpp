@@ -160,9 +160,10 @@ void CrossProducts::centre(const DoubleDoubleMatrix& level_means, const Schedule
   gram.complete();
 }
 
-std::vector<double> choose_origin(const Moments& moments, const Arrangement& arrangement) {
+std::vector<double> choose_origin(const Moments& moments, const Arrangement& arrangement,
+                                  bool has_effects) {
   std::vector<double> origin(arrangement.size());
-  if (arrangement.level_count() == 0) return origin;
+  if (arrangement.level_count() == 0 && !has_effects) return origin;
   for (const TermColumns* block : {&arrangement.numbers(), &arrangement.blocks.back()}) {
     for (std::size_t i = 0; i < block->columns.size(); ++i) {
       origin[block->positions[i]] = moments.shift()[block->columns[i]];

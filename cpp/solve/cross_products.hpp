@@ -32,6 +32,8 @@ struct CrossProducts {
 };
 
 // The shift where the levels make up for it, which they do for a column without factors, else 0.
-std::vector<double> choose_origin(const Moments& moments, const Arrangement& arrangement);
+// Absorbed effects make up for it too.
+std::vector<double> choose_origin(const Moments& moments, const Arrangement& arrangement,
+                                  bool has_effects);
 
 }  // namespace gramfit

@@ -43,8 +43,9 @@ struct Solution {
   double sst = 0;
   double term_size = 0;  // ‖y‖ + Σ |βⱼ|‖xⱼ‖: what cancels in the residuals
 
-  double alpha = 0;       // the penalty, as its estimator counts it
-  double parameters = 0;  // the rank, or the effective degrees of freedom
+  double alpha = 0;              // the penalty, as its estimator counts it
+  double parameters = 0;         // the rank, or the effective degrees of freedom
+  double nested_parameters = 0;  // the absorbed effects among those that lie within clusters
   bool has_errors = true;
   std::shared_ptr<const Sandwich> sandwich;
   std::shared_ptr<const WorkingRows> working;  // null if they are the rows as they stand

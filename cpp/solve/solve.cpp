@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absorb/absorption.hpp"
 #include "accumulate/range.hpp"
 #include "solve/cross_products.hpp"
 #include "solve/normal_equations.hpp"
@@ -32,9 +33,10 @@ void refuse_width(const Arrangement& arrangement) {
 
 // Fills `columns`, and gives each one's share of the threshold for redundancy.
 std::vector<double> measure(const CrossProducts& products, const Arrangement& arrangement,
-                            const Sums& sums, const std::vector<double>& origin, bool intercept,
+                            const Sums& sums, const Moments& moments,
+                            const std::vector<double>& origin, bool intercept,
                             std::vector<Design::Column>& columns) {
-  DoubleDouble weight;
+  DoubleDouble weight = products.level_weights.empty() ? moments.at(0, 0) : DoubleDouble{};
   for (const DoubleDouble level_weight : products.level_weights) weight = weight + level_weight;
   std::vector<double> tolerances(products.size);
   columns.resize(products.size);
@@ -72,17 +74,20 @@ void penalize(CrossProducts& products, const Design& design, std::span<const dou
   }
 }
 
-// Gives the centred cross-products, and their tolerances.
+// Gives the centred cross-products, and their tolerances. Absorbed effects stand in for an
+// intercept.
 DoubleDoubleSymmetric centre(Design& design, const Sums& sums, const Moments& moments,
                              std::span<const double> penalty, std::vector<double>& tolerances,
                              const Schedule& schedule) {
   const Arrangement& arrangement = *design.arrangement;
   refuse_width(arrangement);
   refuse_huge_matrix(4 * arrangement.level_count(), arrangement.size());
-  design.origin = choose_origin(moments, arrangement);
+  const auto absorbed = design.layout->intercept ? nullptr : absorbed_of(sums, moments);
+  design.origin = choose_origin(moments, arrangement, absorbed != nullptr);
   CrossProducts products(moments, arrangement, design.origin);
-  tolerances =
-      measure(products, arrangement, sums, design.origin, design.layout->intercept, design.columns);
+  tolerances = measure(products, arrangement, sums, moments, design.origin,
+                       design.layout->intercept, design.columns);
+  if (absorbed) absorb(design, absorbed, moments, products.gram, schedule);
   if (!penalty.empty()) penalize(products, design, penalty, tolerances);
   design.means = products.means();
   products.centre(design.means, schedule);
@@ -149,15 +154,22 @@ void set_squares(Solution& solution, DoubleDouble sse, const Moments& moments,
   }
   if (sse.high < 0 || std::sqrt(sse.high) <= rounding_noise * solution.term_size) sse = {};
   const bool intercept = design.layout->intercept;
+  const Absorption* absorption = design.absorption.get();
   const DoubleDouble sst =
-      total_squares(moments, design.arrangement->dense_columns[position], intercept);
-  const bool explains_nothing = is_least_squares && design.rank == (intercept ? 1 : 0);
+      absorption != nullptr
+          ? absorption->total_squares[solution.response]
+          : total_squares(moments, design.arrangement->dense_columns[position], intercept);
+  const bool explains_nothing =
+      is_least_squares && absorption == nullptr && design.rank == (intercept ? 1 : 0);
   solution.sst = std::max(sst.high, 0.0);
   solution.sse = explains_nothing ? solution.sst : sse.high;
   solution.ssr = explains_nothing ? 0 : (sst - sse).high;
   if (is_least_squares) solution.ssr = std::max(solution.ssr, 0.0);
   solution.parameters = static_cast<double>(design.rank);
   solution.has_errors = is_least_squares;
+  if (absorption == nullptr) return;
+  solution.parameters += static_cast<double>(absorption->counts.parameters);
+  solution.nested_parameters = static_cast<double>(absorption->counts.nested_parameters);
 }
 
 std::shared_ptr<Design> new_design(const Sums& sums, const Moments& moments,
@@ -255,7 +267,8 @@ std::vector<Solution> solve(const Sums& sums, Index group,
   }
   if (std::ranges::count(penalty, 0.0) == std::ssize(penalty)) penalty = {};
   const auto design = new_design(sums, moments, layout);
-  if (layout->absorbing && penalty.empty()) design->arrangement = &*layout->absorbing;
+  if (layout->absorbing && penalty.empty() && sums.absorbed.empty())
+    design->arrangement = &*layout->absorbing;
   DoubleDoubleSymmetric gram = factor(*design, sums, moments, penalty, schedule, may_round, adjust);
   if (design->arrangement != &layout->plain && !absorption_stands(*design)) {
     design->arrangement = &layout->plain;
@@ -275,27 +288,20 @@ Root root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
   std::optional<Moments> merged;
   const Moments& moments = sums.total(none, merged);
   check(sums, moments, layout);
-  refuse_width(layout.plain);
-  Root result{{layout.plain.size(), layout.plain.size()},
-              choose_origin(moments, layout.plain),
-              std::vector<double>(layout.plain.size())};
-  CrossProducts products(moments, layout.plain, result.means);
-  std::vector<Design::Column> columns;
-  std::vector<double> tolerances =
-      measure(products, layout.plain, sums, result.means, layout.intercept, columns);
-  std::ranges::transform(columns, tolerances.begin(),
+  const auto design = new_design(sums, moments, {std::shared_ptr<void>(), &layout});
+  std::vector<double> tolerances;
+  const DoubleDoubleSymmetric gram = centre(*design, sums, moments, {}, tolerances, schedule);
+  std::ranges::transform(design->columns, tolerances.begin(),
                          [](const Design::Column& column) { return rounding_noise * column.norm; });
-  const DoubleDoubleMatrix means = products.means();
-  products.centre(means, schedule);
-  for (Index j = 0; layout.intercept && j < products.size; ++j) {
-    const DoubleDouble mean = DoubleDouble{result.means[j]} + means[0][j];
+  Root result{{gram.size(), gram.size()}, design->origin, std::vector<double>(gram.size())};
+  for (Index j = 0; layout.intercept && j < gram.size(); ++j) {
+    const DoubleDouble mean = DoubleDouble{result.means[j]} + design->means[0][j];
     result.means[j] = mean.high;
     result.mean_remainders[j] = mean.low;
   }
-  const Index height = products.gram.height();
-  const Factorization factorization(products.gram, std::span(tolerances).first(height), schedule,
+  const Factorization factorization(gram, std::span(tolerances).first(gram.height()), schedule,
                                     &result.upper);
-  if (height < products.size) add_responses(result.upper, products.gram, factorization, tolerances);
+  if (gram.height() < gram.size()) add_responses(result.upper, gram, factorization, tolerances);
   if (!std::ranges::all_of(result.upper.values,
                            [](double value) { return std::isfinite(value); })) {
     throw DataError("the sums are damaged: no rows could have given them");

@@ -1,0 +1,207 @@
+#include "absorb/reduced_system.hpp"
+
+#include <algorithm>
+
+#include "run/each.hpp"
+
+namespace gramfit {
+namespace {
+
+using Exact = Double<Short>;
+
+constexpr Index most_chunks = 16;
+constexpr Index least_chunk_work = 100'000;
+
+Exact in_lanes(DoubleDouble value) {
+  return {broadcast<Short>(value.high), broadcast<Short>(value.low)};
+}
+
+Exact lanes_of(ConstDoubleDoubleRow row, Index first) {
+  return {load<Short>(row.high + first), load<Short>(row.low + first)};
+}
+
+// A table as the sweeps read it. Copies of its pointers stay in registers.
+template <bool Weighted>
+struct Pairs {
+  explicit Pairs(const PairTable& table)
+      : starts(table.starts.data()), pairs(table.pairs.data()), weights(table.values.data()) {}
+
+  // sum + weight·value
+  Short add(Index pair, Short value, Short sum) const {
+    return multiply_add(broadcast<Short>(weight(pair)), value, sum);
+  }
+  Exact add(Index pair, Short value, Exact sum) const {
+    if constexpr (Weighted)
+      return sum + loose_product(in_lanes(weights[pair]), Exact{value, Short{}});
+    return sum + exact_product(broadcast<Short>(weight(pair)), value);
+  }
+  Exact add(Index pair, Exact value, Exact sum) const {
+    if constexpr (Weighted) return sum + loose_product(in_lanes(weights[pair]), value);
+    if (pairs[pair].rows == 1) return sum + value;
+    return sum + loose_product(in_lanes({weight(pair)}), value);
+  }
+
+  double weight(Index pair) const { return Weighted ? weights[pair].high : pairs[pair].rows; }
+
+  const Index* starts;
+  const PairTable::Pair* pairs;
+  const DoubleDouble* weights;
+};
+
+}  // namespace
+
+ReducedSystem::ReducedSystem(const AbsorbedSums& sums, const PairTables& tables,
+                             const Schedule& schedule)
+    : sums_(sums), schedule_(schedule) {
+  const Index count = sums.shape.absorbed_count;
+  const std::vector<Index> sizes = sums.sizes();
+  largest_ = std::max_element(sizes.begin(), sizes.begin() + count) - sizes.begin();
+  for (Index factor = 0; factor < count; ++factor) {
+    offsets_.push_back(factor == largest_ ? none : size());
+    for (Index level = 0; factor != largest_ && level < sizes[factor]; ++level) {
+      weights_.push_back(sums.sums_of(factor, level)[0]);
+    }
+  }
+  inverse_weights_.resize(count == 1 ? 0 : sizes[largest_]);
+  for (Index level = 0; double& each : inverse_weights_) {
+    each = 1 / *sums.sums_of(largest_, level++).high;
+  }
+  Index work = sizes[largest_];
+  for (const auto& table : tables) {
+    if (std::max(table->major, table->minor) >= count) continue;
+    (table->major == largest_ ? with_largest_ : among_others_).push_back(table.get());
+    work += table->size();
+  }
+  const Index wanted = std::clamp<Index>(work / (least_chunk_work + (8 * size())), 1, most_chunks);
+  chunks_ = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(wanted)));
+}
+
+std::vector<double> ReducedSystem::diagonal() const {
+  std::vector<double> result(size());
+  run_each(std::ssize(with_largest_), schedule_, [&](Index i) {
+    const PairTable& table = *with_largest_[i];
+    double* own = result.data() + offsets_[table.minor];
+    for (Index level = 0; level < table.major_levels(); ++level) {
+      const Index first = table.starts[level];
+      const Index last = table.starts[level + 1];
+      if (last - first == 1) continue;
+      const auto [high, low] = sums_.sums_of(largest_, level)[0];
+      for (Index pair = first; pair < last; ++pair) {
+        const DoubleDouble weight = table.value(pair, table.value_count == 0 ? none : 0);
+        const double rest = (high - weight.high) + (low - weight.low);
+        own[table.pairs[pair].code] += weight.high * (rest * inverse_weights_[level]);
+      }
+    }
+  });
+  return result;
+}
+
+// Adds to each level of `out` the effects of its rows' other levels, times the rows' weights.
+// `effect_of(level, sum)` gives the largest factor's, from such a sum of x. A null x is 0.
+template <typename Number, bool Weighted, typename Effect>
+void ReducedSystem::sweep(Index chunk, const double* x, Number* out, Effect&& effect_of) const {
+  const auto x_of = [&](Index factor) { return x + (offsets_[factor] * short_lanes); };
+  const auto gather = [](const Pairs<Weighted> table, Index level, const double* from, Number sum) {
+    for (Index pair = table.starts[level], end = table.starts[level + 1]; pair < end; ++pair) {
+      sum = table.add(pair, load<Short>(from + (table.pairs[pair].code * short_lanes)), sum);
+    }
+    return sum;
+  };
+  const auto scatter = [](const Pairs<Weighted> table, Index level, auto effect, Number* to) {
+    for (Index pair = table.starts[level], end = table.starts[level + 1]; pair < end; ++pair) {
+      Number& sum = to[table.pairs[pair].code];
+      sum = table.add(pair, effect, sum);
+    }
+  };
+  const auto start_of = [&](Index levels, Index which) { return levels * which / chunks_; };
+  const Index levels = sums_.levels[largest_].size();
+  for (Index level = start_of(levels, chunk), end = start_of(levels, chunk + 1); level < end;
+       ++level) {
+    Number sum{};
+    for (const PairTable* table : with_largest_) {
+      if (x != nullptr) sum = gather(Pairs<Weighted>(*table), level, x_of(table->minor), sum);
+    }
+    const Number effect = effect_of(level, sum);
+    for (const PairTable* table : with_largest_) {
+      scatter(Pairs<Weighted>(*table), level, effect, out + offsets_[table->minor]);
+    }
+  }
+  for (const PairTable* table : among_others_) {
+    const Pairs<Weighted> pairs(*table);
+    const Index end = x == nullptr ? 0 : start_of(table->major_levels(), chunk + 1);
+    for (Index level = start_of(table->major_levels(), chunk); level < end; ++level) {
+      Number& sum = out[offsets_[table->major] + level];
+      sum = gather(pairs, level, x_of(table->minor), sum);
+      scatter(pairs, level, load<Short>(x_of(table->major) + (level * short_lanes)),
+              out + offsets_[table->minor]);
+    }
+  }
+}
+
+// `effect_of` takes the chunk first.
+template <typename Number, typename Effect>
+LongList<Number> ReducedSystem::sweep_all(const double* x, Effect&& effect_of) const {
+  std::vector<LongList<Number>> parts(chunks_);
+  if (schedule_.poll) schedule_.poll();
+  run_each(chunks_, schedule_, [&](Index chunk) {
+    // A few levels' sums would otherwise share a cache line with another thread's.
+    parts[chunk].resize(size() + 2);
+    const auto effect = [&](Index level, Number sum) { return effect_of(chunk, level, sum); };
+    sums_.shape.is_weighted ? sweep<Number, true>(chunk, x, parts[chunk].data(), effect)
+                            : sweep<Number, false>(chunk, x, parts[chunk].data(), effect);
+  });
+  for (Index chunk = 1; chunk < chunks_; ++chunk) {
+    for (Index i = 0; i < size(); ++i) parts[0][i] = parts[0][i] + parts[chunk][i];
+  }
+  return std::move(parts[0]);
+}
+
+void ReducedSystem::multiply(const Buffer& x, Buffer& product) const {
+  const auto sums = sweep_all<Short>(x.data(), [&](Index /*chunk*/, Index level, Short sum) {
+    return sum * -inverse_weights_[level];
+  });
+  for (Index i = 0; i < size(); ++i) {
+    set_level(product, i,
+              multiply_add(broadcast<Short>(weights_[i].high), level_of(x, i), sums[i]));
+  }
+}
+
+std::vector<Exact> ReducedSystem::residual(const Buffer& x, const Columns& columns,
+                                           Buffer& result) const {
+  const Index count = std::ssize(columns.others);
+  const auto add_products = [&](Exact* to, ConstDoubleDoubleRow sums, Exact effect) {
+    for (Index i = 0; i < count; ++i) {
+      const DoubleDouble sum = sums[columns.others[i]];
+      if (sum.high != 0) to[i] = to[i] + loose_product(in_lanes(sum), effect);
+    }
+  };
+  std::vector<LongList<Exact>> parts(chunks_, LongList<Exact>(count));
+  const DoubleDoubleMatrix& own_sums = columns.sums[largest_];
+  const Index stride = std::ssize(columns.effects) / own_sums.rows();
+  const bool is_zero = std::ranges::all_of(x, [](double value) { return value == 0; });
+  const auto others =
+      sweep_all<Exact>(is_zero ? nullptr : x.data(), [&](Index chunk, Index level, Exact sum) {
+        const DoubleDouble inverse = DoubleDouble{1} / sums_.sums_of(largest_, level)[0];
+        const Exact effect = (lanes_of(own_sums[level], columns.first) - sum) * in_lanes(inverse);
+        store(columns.effects.data() + (level * stride) + columns.first, effect.high);
+        add_products(parts[chunk].data(), own_sums[level], effect);
+        return effect;
+      });
+  std::vector<Exact> products(count);
+  for (const LongList<Exact>& part : parts) {
+    for (Index i = 0; i < count; ++i) products[i] = products[i] + part[i];
+  }
+  for (Index factor = 0; factor < std::ssize(offsets_); ++factor) {
+    const DoubleDoubleMatrix& sums = columns.sums[factor];
+    for (Index level = 0; factor != largest_ && level < sums.rows(); ++level) {
+      const Index i = offsets_[factor] + level;
+      const Exact effect{level_of(x, i), {}};
+      const Exact fitted = others[i] + loose_product(in_lanes(weights_[i]), effect);
+      set_level(result, i, (lanes_of(sums[level], columns.first) - fitted).high);
+      add_products(products.data(), sums[level], effect);
+    }
+  }
+  return products;
+}
+
+}  // namespace gramfit
