@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <list>
 #include <span>
 
-#include "bindings/bindings.hpp"
+#include "bindings/labels.hpp"
 #include "columns/array_source.hpp"
 #include "columns/errors.hpp"
 #include "columns/levels.hpp"
@@ -19,7 +18,7 @@ namespace {
 
 struct Borrowed {
   std::vector<py::object> arrays;
-  std::list<LabelList> labels;
+  std::vector<std::shared_ptr<LabelList>> labels;
 };
 
 double ticks_per_day(const py::dtype& dtype) {
@@ -63,7 +62,10 @@ NumberColumn describe(const py::dtype& dtype) {
 
 Index borrow_levels(const py::tuple& pair, Borrowed& borrowed, Batch& batch) {
   const auto codes = pair[0].cast<py::array_t<std::int32_t, py::array::c_style>>();
-  const auto& labels = borrowed.labels.emplace_back(pair[1].cast<std::vector<std::string>>());
+  const LabelList& labels = *borrowed.labels.emplace_back(
+      py::isinstance<LabelList>(pair[1])
+          ? pair[1].cast<std::shared_ptr<LabelList>>()
+          : std::make_shared<LabelList>(pair[1].cast<std::vector<std::string>>()));
   std::int32_t largest = -1;
   for (const std::int32_t code : std::span(codes.data(), codes.size()))
     largest = std::max(largest, code);
@@ -177,6 +179,7 @@ void bind_arrays(py::module_& module) {
   module.def("sparse_source", sparse_source);
   module.def("drop_unused_labels", drop_unused_labels);
   module.def("number_label", number_label);
+  bind_labels(module);
 }
 
 }  // namespace gramfit

@@ -2,7 +2,8 @@
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
-#include "bindings/bindings.hpp"
+#include "bindings/arrays_out.hpp"
+#include "bindings/labels.hpp"
 #include "columns/arrow_decimal.hpp"
 #include "columns/arrow_stream.hpp"
 
@@ -44,23 +45,14 @@ py::object missing(const ArrowColumn& column, Index first, Index count) {
   return mask;
 }
 
-template <typename Encode>
-py::tuple levels_from(Encode encode) {
-  LevelBuffer levels;
-  {
-    const py::gil_scoped_release released;
-    levels = encode();
-  }
-  return py::make_tuple(py::array_t<std::int32_t>(std::ssize(levels.codes), levels.codes.data()),
-                        levels.table.labels().strings());
-}
-
 py::tuple text(const ArrowColumn& column, Index first, Index count) {
-  return levels_from([&] { return column.encode_text(first, count); });
+  return to_tuple(without_gil([&] { return column.encode_text(first, count); }));
 }
 
 py::tuple decimal_text(const ArrowColumn& column, Index first, Index count, int scale, int bits) {
-  return levels_from([&] { return spell_decimals(column, first, count, {bits / 8, scale}); });
+  const LevelBuffer levels =
+      without_gil([&] { return spell_decimals(column, first, count, {bits / 8, scale}); });
+  return py::make_tuple(to_array(levels.codes), levels.table.labels().strings());
 }
 
 py::array decimals(const ArrowColumn& column, Index first, Index count, int scale, int bits) {
@@ -99,6 +91,7 @@ void bind_arrow(py::module_& module) {
            })
       .def("missing", missing)
       .def("text", text)
+      .def("texts", &ArrowColumn::texts)
       .def("decimals", decimals)
       .def("decimal_text", decimal_text)
       .def("dictionaries", &ArrowColumn::dictionaries);

@@ -88,6 +88,12 @@ std::string_view text_at(const ArrowArray& array, char format, Index position) {
                        : text_between_offsets<std::int64_t>(array, position);
 }
 
+// Whether two arrays that are both alive are the same memory.
+bool are_same(const ArrowArray& a, const ArrowArray& b) {
+  return a.length == b.length && a.offset == b.offset &&
+         std::ranges::equal(std::span(a.buffers, a.n_buffers), std::span(b.buffers, b.n_buffers));
+}
+
 }  // namespace
 
 ArrowColumn::ArrowColumn(std::string format, char index_format)
@@ -96,7 +102,13 @@ ArrowColumn::ArrowColumn(std::string format, char index_format)
 void ArrowColumn::append(std::shared_ptr<const ArrowArray> array, Index offset, Index length) {
   if (length == 0) return;
   offset += array->offset;
-  pieces_.push_back({std::move(array), offset});
+  std::shared_ptr<Dictionary> dictionary;
+  if (index_format_ != 0) {
+    const bool is_same =
+        !pieces_.empty() && are_same(*pieces_.back().array->dictionary, *array->dictionary);
+    dictionary = is_same ? pieces_.back().dictionary : std::make_shared<Dictionary>();
+  }
+  pieces_.push_back({std::move(array), offset, std::move(dictionary)});
   starts_.push_back(rows() + length);
 }
 
@@ -169,36 +181,81 @@ void ArrowColumn::copy(Index first, Index count, Index width, std::byte* out) co
   });
 }
 
-LevelBuffer ArrowColumn::encode_text(Index first, Index count) const {
-  LevelBuffer levels;
-  levels.codes.resize(count);
-  std::vector<std::int32_t> code_of_entry;
-  for_each_piece(first, count, [&](const ArrowArray& array, Index offset, Index rows, Index done) {
+const ArrowColumn::Piece& ArrowColumn::piece_at(Index row) const {
+  return pieces_.at(std::ranges::upper_bound(starts_, row) - starts_.begin() - 1);
+}
+
+std::shared_ptr<LabelList> ArrowColumn::texts() const {
+  if (may_be_missing(0, rows())) return nullptr;
+  auto labels = std::make_shared<LabelList>();
+  for_each_piece(0, rows(), [&](const ArrowArray& array, Index offset, Index rows, Index) {
     const ArrowArray& values = index_format_ != 0 ? *array.dictionary : array;
-    // Each entry of a dictionary is hashed once, unless it has far more entries than rows.
-    const bool remember = index_format_ != 0 && values.length <= 16 * rows;
-    if (remember) code_of_entry.assign(values.length, -1);
-    for (Index i = 0; i < rows; ++i) {
-      const Index position = value_position(array, offset + i);
-      std::int32_t code = -1;
-      if (position >= 0) {
-        std::int32_t& known = remember ? code_of_entry[position - values.offset] : code;
-        if (known < 0) known = levels.table.add(text_at(values, format_[0], position));
-        code = known;
-      }
-      levels.codes[done + i] = code;
+    for (Index i = offset; i < offset + rows; ++i) {
+      labels->push_back(LabelView::of(text_at(values, format_[0], value_position(array, i))));
     }
   });
-  return levels;
+  return labels;
+}
+
+std::shared_ptr<const LabelList> ArrowColumn::shared_dictionary(Index first, Index count) const {
+  if (index_format_ == 0 || count == 0) return nullptr;
+  const Piece& piece = piece_at(first);
+  const bool is_shared = piece.dictionary == piece_at(first + count - 1).dictionary;
+  if (!is_shared || piece.array->dictionary->length > 16 * count) return nullptr;
+  std::call_once(piece.dictionary->copied,
+                 [&] { piece.dictionary->labels = dictionary_of(piece).texts(); });
+  return piece.dictionary->labels;
+}
+
+EncodedText ArrowColumn::encode_indices(std::shared_ptr<const LabelList> dictionary, Index first,
+                                        Index count) const {
+  const auto read = [&](Index start, Index length, std::int64_t* out) {
+    for_each_piece(first + start, length, [&](const auto& array, Index at, Index rows, Index done) {
+      for (Index i = 0; i < rows; ++i) {
+        const Index position = value_position(array, at + i);
+        out[done + i] = position < 0 ? -1 : position - array.dictionary->offset;
+      }
+    });
+  };
+  return encode_entries(std::move(dictionary), count, read);
+}
+
+EncodedText ArrowColumn::encode_text(Index first, Index count) const {
+  if (auto dictionary = shared_dictionary(first, count)) {
+    return encode_indices(std::move(dictionary), first, count);
+  }
+  std::vector<std::int32_t> codes(count);
+  LevelTable table;
+  for_each_piece(first, count, [&](const ArrowArray& array, Index offset, Index rows, Index done) {
+    if (auto dictionary = shared_dictionary(first + done, rows)) {
+      const EncodedText own = encode_indices(std::move(dictionary), first + done, rows);
+      const std::vector<std::int32_t> known = table.add_each(own.labels);
+      std::ranges::transform(own.codes, &codes[done],
+                             [&](int code) { return code < 0 ? -1 : known[code]; });
+      return;
+    }
+    const ArrowArray& values = index_format_ != 0 ? *array.dictionary : array;
+    const auto text_of = [&](Index i) -> std::optional<std::string_view> {
+      const Index position = value_position(array, offset + i);
+      if (position < 0) return {};
+      return text_at(values, format_[0], position);
+    };
+    encode_texts(rows, text_of, table, &codes[done]);
+  });
+  return {std::move(codes), std::move(table).labels()};
+}
+
+ArrowColumn ArrowColumn::dictionary_of(const Piece& piece) const {
+  const ArrowArray* values = piece.array->dictionary;
+  ArrowColumn column(format_, 0);
+  column.append({piece.array, values}, 0, values->length);
+  return column;
 }
 
 std::vector<ArrowColumn> ArrowColumn::dictionaries() const {
   std::vector<ArrowColumn> found;
   if (index_format_ == 0) return found;
-  for (const Piece& piece : pieces_) {
-    const ArrowArray* values = piece.array->dictionary;
-    found.emplace_back(format_, 0).append({piece.array, values}, 0, values->length);
-  }
+  for (const Piece& piece : pieces_) found.push_back(dictionary_of(piece));
   return found;
 }
 

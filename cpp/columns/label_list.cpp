@@ -53,12 +53,17 @@ std::vector<std::string> LabelList::strings() const {
   return result;
 }
 
-bool LabelList::is_ascii() const {
-  unsigned bits = 0;
-  for (Index code = 0; code < size(); ++code) {
-    for (const char byte : view(code).text) bits |= static_cast<unsigned char>(byte);
+int LabelList::largest_byte() const {
+  int largest = -1;
+  const bool has_text = !(dictionary_ ? dictionary_->text_ : text_).empty();
+  for (Index code = 0; has_text && code < size(); ++code) {
+    const LabelView label = view(code);
+    if (label.is_number()) continue;
+    std::uint8_t own = 0;
+    for (const char byte : label.text) own = std::max(own, static_cast<std::uint8_t>(byte));
+    largest = std::max<int>(largest, own);
   }
-  return bits < 0x80;
+  return largest;
 }
 
 std::string number_label(double value) {

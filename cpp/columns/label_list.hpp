@@ -54,7 +54,8 @@ class LabelList {
     return dictionary_ ? dictionary_->decode(dictionary_->keys_[keys_[code]]) : decode(keys_[code]);
   }
 
-  bool is_ascii() const;
+  // Among the labels that are held as text, or -1 if none is.
+  int largest_byte() const;
 
   // The labels if they are all held as numbers, or the entries if there is a dictionary.
   std::span<const std::int64_t> keys() const { return keys_; }

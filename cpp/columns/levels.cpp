@@ -267,6 +267,11 @@ std::vector<std::int32_t> LevelTable::add_each(const LabelList& list) {
 
 std::vector<std::int32_t> LevelTable::find_each(const LabelList& list) const {
   std::vector<std::int32_t> codes(list.size());
+  if (!by_number_.empty() && list.text_.empty() && !list.dictionary_) {
+    std::ranges::transform(list.keys_, codes.begin(),
+                           [&](std::int64_t number) { return find({number, {}}, 0); });
+    return codes;
+  }
   const auto label_at = [&](Index code) { return list.view(code); };
   for_each_block(list.size(), label_at, [&](std::span<const LabelView> labels, Index first) {
     std::array<std::uint32_t, block> hashes;

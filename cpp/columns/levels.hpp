@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "columns/label_list.hpp"
@@ -32,7 +33,8 @@ class LevelTable {
   std::int32_t find(std::string_view text) const { return find(LabelView::of(text)); }
   std::vector<std::int32_t> find_each(const LabelList& list) const;
 
-  const LabelList& labels() const { return labels_; }
+  const LabelList& labels() const& { return labels_; }
+  LabelList labels() && { return std::move(labels_); }
   Index size() const { return labels_.size(); }
   void clear();
 

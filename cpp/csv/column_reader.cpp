@@ -55,6 +55,9 @@ void ColumnReader::start(const ColumnFormat& column, const MissingFormat& missin
     return;
   }
   codes_.resize(std::max(std::ssize(codes_), most_rows));
+  const auto is_integer = [](const std::string& text) { return LabelView::of(text).is_number(); };
+  takes_integers_ = (column.kind == Kind::number || column.kind == Kind::text) &&
+                    missing.numbers.empty() && std::ranges::none_of(missing.texts, is_integer);
   labels_.clear();
   spellings_.clear();
   code_of_spelling_.clear();
@@ -180,8 +183,13 @@ Index ColumnReader::read_levels(Fields fields, std::span<const Record> records) 
 }
 
 std::int32_t ColumnReader::code_of(std::string_view field) {
-  const std::int32_t spelling = spellings_.add(field);
-  if (spelling == std::ssize(code_of_spelling_)) {
+  const LabelView given = LabelView::of(field);
+  const std::int32_t spelling = spellings_.add(given);
+  if (spelling < std::ssize(code_of_spelling_)) return code_of_spelling_[spelling];
+  if (given.is_number() && takes_integers_ && new_labels_.empty()) {
+    code_of_spelling_.push_back(static_cast<std::int32_t>(labels_.size()));
+    labels_.push_back(given);
+  } else {
     Label label = label_of(field, *column_, *missing_);
     if (label.state == Label::State::bad) return bad_code;
     if (label.state == Label::State::word && column_->strict_in) {

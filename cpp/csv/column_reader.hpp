@@ -54,6 +54,7 @@ class ColumnReader {
   bool has_quotes_ = false;
 
   std::vector<std::int32_t> codes_;
+  bool takes_integers_ = false;  // whether a plain whole number is its own label
   LabelList labels_;
   std::vector<std::string> new_labels_;  // of the strip at hand
   LevelTable spellings_;

@@ -47,6 +47,16 @@ Index Solutions::position(const std::string& label) const {
   return has_groups() ? sums_->groups.find(label) : 0;
 }
 
+std::vector<std::int32_t> Solutions::positions(const LabelList& labels) const {
+  return sums_->groups.find_each(labels);
+}
+
+const FlatFits* Solutions::flat_fits() const {
+  const auto has_factors = [](const TermColumns& term) { return !term.factors.empty(); };
+  if (!full_layout_ || std::ranges::any_of(full_layout_->terms, has_factors)) return nullptr;
+  return flat_fits_.get([&] { return std::make_unique<FlatFits>(*this, full_layout_); }).get();
+}
+
 Solution Solutions::solve(Index group, std::optional<Coding>& own) const {
   std::optional<Moments> merged;
   const Moments& moments = sums_->total(group, merged);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "estimate/estimator.hpp"
+#include "estimate/flat_fits.hpp"
 #include "solve/coding.hpp"
 #include "solve/sandwich.hpp"
 
@@ -45,6 +46,10 @@ class Solutions {
   Index size() const { return std::ssize(kept_); }
   std::string label(Index group) const { return sums_->groups.labels()[group]; }
   Index position(const std::string& label) const;  // `none` if the fit never saw it
+  std::vector<std::int32_t> positions(const LabelList& labels) const;  // for groups only
+
+  // Null unless there are groups, whose models have no factors.
+  const FlatFits* flat_fits() const;
 
   // Null for `none`, and for a group that has no model. Threads may share this.
   const Solution* find(Index group) const;
@@ -66,6 +71,7 @@ class Solutions {
   std::optional<StoredFits> stored_;
   std::optional<GroupScores> scores_;
   mutable std::vector<std::atomic<const Solution*>> kept_;
+  Lazy<std::unique_ptr<FlatFits>> flat_fits_;
 };
 
 // Throws DataError: a later pass has met rows that were not fitted.

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "absorb/row_effects.hpp"
+#include "predict/flat_predictor.hpp"
 #include "predict/group_router.hpp"
 #include "predict/predictor.hpp"
 #include "predict/sparse_fits.hpp"
@@ -32,6 +33,10 @@ class PartEvaluation {
     if (request.solutions->has_groups()) {
       if (request.plan.group == none) throw DataError("the rows have no groups");
       router_ = std::make_unique<GroupRouter>(request.plan);
+      if (asks_only(Output::fit) && request.solutions->flat_fits() != nullptr) {
+        flat_ = std::make_unique<FlatPredictor>(*request.solutions, request.plan,
+                                                builder_.labels()[request.plan.group], job);
+      }
       return;
     }
     solution_ = request.solutions->find(0);
@@ -80,8 +85,14 @@ class PartEvaluation {
 
   void route(const Tile& whole, Index start, std::span<double* const> arrays) {
     const LabelList& labels = builder_.labels()[request_.plan.group];
-    for (double* array : arrays) std::fill_n(array + start, whole.rows, NAN);
-    router_->split(whole, [&](Index code, const Tile& tile, std::span<const Index> rows) {
+    const Tile* left = &whole;
+    if (flat_) {
+      left = flat_->run(whole, arrays[0] + start);
+      if (left == nullptr) return;
+    } else {
+      for (double* array : arrays) std::fill_n(array + start, whole.rows, NAN);
+    }
+    router_->split(*left, [&](Index code, const Tile& tile, std::span<const Index> rows) {
       solution_ = request_.solutions->find(request_.solutions->position(labels[code]));
       if (solution_ == nullptr) {
         if (!refuses()) return;
@@ -193,6 +204,7 @@ class PartEvaluation {
   const Part& part_;
   TileBuilder builder_;
   std::unique_ptr<GroupRouter> router_;
+  std::unique_ptr<FlatPredictor> flat_;
   const Solution* solution_ = nullptr;  // of the rows at hand
   std::unique_ptr<Predictor> predictor_;
   std::vector<Index> blanks_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absorb/row_effects.hpp"
+#include "estimate/flat_fits.hpp"
 #include "kernels/combine.hpp"
 #include "solve/sandwich.hpp"
 
@@ -83,7 +84,7 @@ void Predictor::load(const Tile& tile) {
       const std::int32_t given = tile.codes[factor][row];
       std::int32_t& code = known[given];
       if (code == not_looked_up)
-        code = (*design_.layout->labels)[factor].find(labels_[factor][given]);
+        code = (*design_.layout->labels)[factor].find(labels_[factor].view(given));
       codes_[factor][row] = std::max(code, 0);
       if (code != unseen_code || unseen_[row] != none) continue;
       unseen_[row] = factor;
@@ -163,10 +164,8 @@ void Predictor::evaluate(bool as_residuals, double* out) {
 }
 
 const double* Predictor::fit() {
-  const double size = design_.columns[solution_.position()].norm;
-  const bool cancels = solution_.term_size > most_cancellation_in_double * size;
-  cancels ? evaluate<DoubleDoubleVector>(false, results_[fits])
-          : evaluate<Vector>(false, results_[fits]);
+  fit_cancels(solution_) ? evaluate<DoubleDoubleVector>(false, results_[fits])
+                         : evaluate<Vector>(false, results_[fits]);
   return results_[fits];
 }
 

@@ -1,8 +1,12 @@
 """Labels keep their identity however the core holds them: in an array, hashed, or as text."""
 
+import unicodedata
 from collections import Counter
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import gramfit as gf
@@ -33,3 +37,83 @@ def test_each_key_is_one_group(name, step):
     groups = gf.lm("y ~ 1", iter([{"g": part, "y": np.ones(len(part))} for part in parts]), by="g")
     table = groups.coef_table()
     assert dict(zip(table["group"], table["n"], strict=True)) == Counter(keys.tolist())
+
+
+def _as_dictionary(texts, chunks):
+    """Each chunk has a dictionary of its own, with an unused entry and repeated ones."""
+    arrays = []
+    for part in np.array_split(np.array(texts, object), chunks):
+        entries, codes = np.unique(part, return_inverse=True)
+        codes[::2] += len(entries) + 1
+        arrays.append(pa.DictionaryArray.from_arrays(codes, [*entries, "unused", *entries]))
+    return pa.chunked_array(arrays)
+
+
+def _sharing_a_dictionary(texts):
+    whole = pa.array(texts).dictionary_encode()
+    return pa.chunked_array([whole[:5000], whole[5000:5001], whole[5001:]])
+
+
+FORMS = {
+    "objects": lambda texts: np.array(texts, object),
+    "NumPy text": np.array,
+    "Arrow text": pa.array,
+    "polars text": pl.Series,
+    "polars categories": lambda texts: pl.Series(texts, dtype=pl.Categorical),
+    "pandas categories": pd.Categorical,
+    "pandas categories of objects": lambda texts: pd.Categorical(pd.Index(texts, dtype=object)),
+    "one dictionary": lambda texts: _as_dictionary(texts, 1),
+    "several dictionaries": lambda texts: _as_dictionary(texts, 3),
+    "a shared dictionary": _sharing_a_dictionary,
+}
+
+
+@pytest.mark.parametrize("last", ["cafe", "caf\xe9", "cafe\u0301"])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_text_gives_the_same_groups(form, last):
+    texts = [f"{'w' * (key % 3)}{key}" for key in _CLOSE] + ["caf\xe9", last]
+    table = gf.lm("y ~ 1", {"g": FORMS[form](texts), "y": np.ones(len(texts))}, by="g").coef_table()
+    expected = Counter(unicodedata.normalize("NFC", text) for text in texts)
+    assert dict(zip(table["group"], table["n"], strict=True)) == expected
+
+
+def test_a_key_is_one_level_across_tables(tmp_path):
+    rows = pd.DataFrame({"g": _CLOSE, "y": 1.0})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    kinds = ["int16", "float64", "Int64", "category", "str"]
+    tables = [*(rows.astype({"g": kind}) for kind in kinds), tmp_path / "rows.csv"]
+    table = gf.lm("y ~ 1", iter(tables), by="g").coef_table()
+    assert dict(zip(table["group"], table["n"], strict=True)) == Counter(_CLOSE.tolist() * 6)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+def test_missing_text_is_no_level(gap):
+    texts = np.array([gap, "a", "b", "a", gap] * 2000, object)
+    for column in (texts, pd.Categorical(texts)):
+        groups = gf.lm("y ~ 1", {"g": column, "y": np.ones(len(texts))}, by="g")
+        assert groups.coef_table()["n"].tolist() == [4000, 2000]
+
+
+def test_the_order_of_many_categories_is_kept():
+    order = [f"level {number}" for number in _RANDOM.permutation(80)]
+    for each in (order, order[::-1]):
+        rows = {"g": pd.Categorical(order * 2, each), "y": np.arange(160.0)}
+        assert list(gf.lm("y ~ g", rows).names[1:]) == [f"g[T.{level}]" for level in each[1:]]
+
+
+@pytest.mark.parametrize(
+    "formula", ["y ~ x + offset(z)", "y ~ 0 + x + z", "y ~ 1", "y ~ x + I(x^2)"]
+)
+def test_many_groups_predict_as_each_would_alone(formula):
+    """Group 0 has a constant x, and in group 1 the terms cancel heavily."""
+    group = _RANDOM.integers(40, size=2000)
+    x, z, y = _RANDOM.normal(size=(3, 2000))
+    x[group == 0] = 3
+    z[group == 1] = x[group == 1] + 1e-7 * y[group == 1]
+    x[::50] = np.nan
+    rows = pd.DataFrame({"g": group, "x": x, "z": z, "y": y})
+    groups = gf.lm(formula, rows, by="g")
+    expected = np.empty(len(rows))
+    for key, own in rows.groupby("g"):
+        expected[own.index] = groups[key].predict(own)
+    np.testing.assert_array_equal(groups.predict(rows), expected)

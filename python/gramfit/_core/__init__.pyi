@@ -9,6 +9,7 @@ from . import arrow as arrow
 from . import covariance as covariance
 from . import csv as csv
 from . import inference as inference
+from . import labels as labels
 from . import rolling as rolling
 from . import select as select
 from . import sketch as sketch
@@ -37,7 +38,9 @@ class Source:
     """Rows in numbered parts. It can be read once."""
 
 def array_source(
-    arrays: Sequence[NDArray[Any] | Levels | tuple[NDArray[Any], NDArray[np.uint8]]],
+    arrays: Sequence[
+        NDArray[Any] | Levels | labels.Encoded | tuple[NDArray[Any], NDArray[np.uint8]]
+    ],
     as_levels: Sequence[int] = (),
     name: str = "",
     first_row: int = 0,

@@ -3,6 +3,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .labels import Encoded, Labels
+
 class Field:
     @property
     def name(self) -> str: ...
@@ -24,7 +26,9 @@ class Column:
     def is_whole(self, width: int, /) -> bool:
         """Whether all the values, of `width` bytes, can be borrowed at once and none is missing."""
     def missing(self, first: int, count: int) -> NDArray[np.bool_] | None: ...
-    def text(self, first: int, count: int) -> tuple[NDArray[np.int32], list[str]]: ...
+    def text(self, first: int, count: int) -> Encoded: ...
+    def texts(self) -> Labels | None:
+        """The text of each row in turn, or None if one is missing."""
     def decimals(self, first: int, count: int, scale: int, bits: int, /) -> NDArray[np.float64]: ...
     def decimal_text(
         self, first: int, count: int, scale: int, bits: int, /

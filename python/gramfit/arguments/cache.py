@@ -8,16 +8,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from ..data.base import Column
-from ..formula.scope import Scope
+from ..formula.scope import Scope, Taken
 from ..formula.specification import Specification
 from ..options import Options, text_of
-from ..plan import Kind
 
 _CAPACITY = 100
 _NOT_IN_A_SPECIFICATION = frozenset(
     ("threads", "progress", "client", "alpha", "alphas", "penalize_intercept", "standardize")
 )
-_recent: dict[Hashable, tuple[Specification, dict[int, Column], dict[int, Kind | None]]] = {}
+_recent: dict[Hashable, tuple[Specification, Taken]] = {}
 
 
 def options_key(options: Options) -> Hashable:
@@ -35,24 +34,12 @@ def find(key: Hashable, columns: Sequence[Column] = ()) -> Specification | None:
     """The specification kept under `key`, unless a column that it uses has another kind now."""
     if (entry := _recent.get(key)) is None:
         return None
-    spec, used, categories = entry
-    if columns:
-        for position, earlier in used.items():
-            if _as_compiled(columns[position]) != _as_compiled(earlier):
-                return None
-        for position, kind in categories.items():
-            if columns[position].declare_category() != kind:
-                return None
-    return spec
-
-
-def _as_compiled(column: Column) -> Hashable:
-    found = column.finding
-    return found.kind, found.declared_levels, found.has_zone
+    spec, taken = entry
+    return spec if not columns or taken.holds_for(columns) else None
 
 
 def keep(key: Hashable, spec: Specification, scope: Scope) -> Specification:
     if len(_recent) >= _CAPACITY:
         _recent.clear()
-    _recent[key] = spec, scope.used, scope.categories
+    _recent[key] = spec, scope.taken
     return spec

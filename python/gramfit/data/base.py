@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from .. import _core
@@ -21,7 +22,8 @@ class Finding(NamedTuple):
     """Whether there was so little to go on that another file may know better."""
     has_zone: bool = False
     """Whether it holds times with a zone, which are read as UTC."""
-    declared_levels: tuple[str, ...] = ()
+    declared_levels: Callable[[], tuple[str, ...]] = tuple
+    """Called only if their order matters, since a key may have millions."""
 
 
 class Column:
@@ -39,7 +41,8 @@ class Column:
         has_zone: bool = False,
     ) -> None:
         self.name, self.is_index = name, is_index
-        self._finding = Finding(kind, category_kind or kind, False, has_zone, declared_levels)
+        levels = partial(tuple, declared_levels)
+        self._finding = Finding(kind, category_kind or kind, False, has_zone, levels)
 
     def _find(self) -> Finding:
         raise NotImplementedError
@@ -58,7 +61,7 @@ class Column:
     @property
     def declared_levels(self) -> tuple[str, ...]:
         """In the order that the column's first rows declare."""
-        return self.finding.declared_levels
+        return self.finding.declared_levels()
 
     def level_orders(self) -> Iterable[tuple[str, ...]]:
         """The order that each part of the column declares. This may read all of it."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..data.base import Column
 from ..errors import DataError
@@ -14,13 +14,49 @@ from .constants import NAMED
 from .syntax import Node
 
 
+class Taken(NamedTuple):
+    """What a plan took from the columns, by position. It holds on to none of their rows."""
+
+    kinds: dict[int, tuple[Kind | None, bool]]
+    """Each with whether the column has a time zone."""
+    orders: dict[int, tuple[str, ...]]
+    categories: dict[int, Kind | None]
+
+    def holds_for(self, columns: Sequence[Column]) -> bool:
+        for position, kind in self.kinds.items():
+            if _kind_and_zone(columns[position]) != kind:
+                return False
+        for position, order in self.orders.items():
+            if columns[position].declared_levels != order:
+                return False
+        return all(columns[at].declare_category() == kind for at, kind in self.categories.items())
+
+
+def _kind_and_zone(column: Column) -> tuple[Kind | None, bool]:
+    found = column.finding
+    return found.kind, found.has_zone
+
+
+class _UsedColumn(Column):
+    """A column as some kind, which notes in `orders` if its declared levels are asked for."""
+
+    def __init__(
+        self, column: Column, kind: Kind | None, position: int, orders: dict[int, tuple[str, ...]]
+    ) -> None:
+        super().__init__(column.name, kind, has_zone=column.finding.has_zone)
+        self._column, self._position, self._orders = column, position, orders
+
+    @property
+    def declared_levels(self) -> tuple[str, ...]:
+        return self._orders.setdefault(self._position, self._column.declared_levels)
+
+
 class Scope:
-    """`used` and `categories` record, by position, what a plan took from the columns."""
+    """The columns on offer, and what has been `taken` from them."""
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
-        self.used: dict[int, Column] = {}
-        self.categories: dict[int, Kind | None] = {}
+        self.taken = Taken({}, {}, {})
         self._names = [column.name for column in columns]
         self._counts = Counter(self._names)
         self._positions: dict[str, int | None] = {x: i for i, x in enumerate(self._names)}
@@ -51,8 +87,8 @@ class Scope:
         """The column as one of levels, in which numerals with a word among them are text."""
         position = self._position(column.name)
         assert position is not None
-        kind = self.categories[position] = self.columns[position].declare_category()
-        return Column(column.name, kind, column.declared_levels)
+        kind = self.taken.categories[position] = self.columns[position].declare_category()
+        return _UsedColumn(self.columns[position], kind, position, self.taken.orders)
 
     def _use(self, name: str, error: Callable[[str], Exception]) -> Column:
         position = self._position(name)
@@ -66,7 +102,5 @@ class Scope:
                 f"column {column.name!r} holds neither numbers, text, booleans nor dates. "
                 "Convert it or leave it out."
             )
-        # A plain copy, because a source's own column may hold on to its rows.
-        found = column.finding
-        copy = Column(column.name, found.kind, found.declared_levels, has_zone=found.has_zone)
-        return self.used.setdefault(position, copy)
+        self.taken.kinds[position] = _kind_and_zone(column)
+        return _UsedColumn(column, column.kind, position, self.taken.orders)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ... import _core
 from .frame import VALUES_PER_PART, Frame
 from .series import Series
-from .values import Levels, Masked, UnusableType, Values, array_of, spell
+from .values import Encoded, Levels, Masked, UnusableType, Values, array_of, spell
 
 _TEXT_FORMATS = ("u", "U", "vu")
 _UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
@@ -67,10 +67,18 @@ class ArrowSeries(Series):
             return self.array[start:stop]
         return self.spell(start, stop) if self.is_categorical else self._values(start, stop)
 
+    def encode(self, start: int, stop: int) -> Encoded | None:
+        if self._format not in _TEXT_FORMATS:
+            return None
+        return Encoded(*self._column.text(start, stop - start))
+
+    def as_dictionary(self) -> _core.labels.Labels | None:
+        return self._column.texts() if self._format in _TEXT_FORMATS else super().as_dictionary()
+
     def _values(self, start: int, stop: int) -> Values:
         count = stop - start
         if self._format in _TEXT_FORMATS:
-            return Levels(*self._column.text(start, count))
+            return Encoded(*self._column.text(start, count)).decoded()
         if self._format == "n":
             return Levels(np.full(count, -1, np.int32), [])
         if self._format == "d":

@@ -46,6 +46,16 @@ def can_borrow(series: Series, wanted: Input) -> bool:
     )
 
 
+def are_final(labels: _core.labels.Labels, wanted: Input, options: TextOptions) -> bool:
+    """Whether `convert` would leave these labels as they are."""
+    if wanted.role != "level" or options.na_values is not None:
+        return False
+    if wanted.kind != "text":
+        return wanted.kind == "number" and labels.largest_byte() < 0
+    # The UTF-8 of combining marks starts at 0xCC.
+    return labels.largest_byte() < (0xCC if wanted.spelling == "NFC" else 0x80)
+
+
 def convert(values: Values, wanted: Input, options: TextOptions, examples: list[str]) -> Values:
     """Values of the wanted kind, where that is safe. The core labels numbers that are levels."""
     if isinstance(values, Levels):

@@ -13,9 +13,9 @@ from ...names import is_unnamed_index, positions_of
 from ...plan import Input
 from ..base import CodesAreText, Column, Data
 from ..options import NO_OPTIONS, TextOptions
-from .convert import BadValue, can_borrow, convert, find_examples
+from .convert import BadValue, are_final, can_borrow, convert, find_examples
 from .series import Series, SeriesColumn
-from .values import Levels, UnusableType, Values, for_core, has_lost_digits, in_seconds
+from .values import Encoded, Levels, UnusableType, Values, for_core, has_lost_digits, in_seconds
 
 Examples: TypeAlias = dict[str, list[str]]
 """By column, texts that settle how its numbers or dates are read."""
@@ -127,18 +127,21 @@ class Frame(Data):
         as_levels = [
             position
             for position, wanted in enumerate(inputs)
-            if wanted.role == "level" and not isinstance(columns[position], Levels)
+            if wanted.role == "level" and not isinstance(columns[position], Levels | Encoded)
         ]
         arrays = [for_core(values, copy=copy) for values in columns]
         return _core.array_source(arrays, as_levels, self.name, self.first_row + start)
 
-    def _read(self, series: Series, wanted: Input, start: int, stop: int) -> Values:
+    def _read(self, series: Series, wanted: Input, start: int, stop: int) -> Values | Encoded:
         try:
             if wanted.role == "verbatim":
                 return series.spell(start, stop)
-            values = series.read(start, stop)
             if can_borrow(series, wanted):
-                return values
+                return series.read(start, stop)
+            text = None if series.holds_durations else series.encode(start, stop)
+            if text and are_final(text.labels, wanted, self.options):
+                return text
+            values = text.decoded() if text else series.read(start, stop)
             if series.holds_durations and wanted.spelling != "version1":
                 assert isinstance(values, Levels)
                 values = Levels(values.codes, in_seconds(values.labels))

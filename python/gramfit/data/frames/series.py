@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from itertools import chain, takewhile
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..base import Column, Finding
 from ..options import NO_OPTIONS, TextOptions
 from .values import (
     KIND_OF_DTYPE,
+    Encoded,
     Levels,
     Masked,
     UnusableType,
@@ -27,12 +29,12 @@ from .values import (
     has_lost_digits,
     in_seconds,
     kind_of,
-    relabel,
     spell,
 )
 
 SAMPLE_ROWS = 1 << 14
 _TRUTHS = ("true", "false", "t", "f")
+_SPELLINGS_OF_TRUTHS = sum(2 ** len(text) for text in _TRUTHS)
 
 
 class Series(ABC):
@@ -53,6 +55,9 @@ class Series(ABC):
     is_utc = False
     """Whether it holds times with a zone, which are read as UTC."""
 
+    has_many_categories = False
+    """Whether it is known to have so many that they cannot be spellings of true and false."""
+
     @abstractmethod
     def read(self, start: int, stop: int) -> Values:
         """Some rows. It may be called from several threads at once."""
@@ -60,6 +65,16 @@ class Series(ABC):
     def spell(self, start: int, stop: int) -> Levels:
         """Some rows as the text of a key column."""
         return spell(self.read(start, stop), utc=self.is_utc)
+
+    def encode(self, start: int, stop: int) -> Encoded | None:
+        """What `read` gives, if that is text which needs no strings in Python."""
+        return None
+
+    def as_dictionary(self) -> _core.labels.Labels | None:
+        """The text that `spell` gives each row, if that needs no strings and none is missing."""
+        if self.array is None or self.array.dtype.kind != "i":
+            return None
+        return _core.labels.Labels.of_integers(self.array)
 
     def level_orders(self) -> Iterator[list[str]]:
         """Its declared order of levels, or one for each batch."""
@@ -124,6 +139,13 @@ class ArraySeries(Series):
             values = values.astype("M8[D]")
         return values if missing is None else Masked(values, missing)
 
+    def encode(self, start: int, stop: int) -> Encoded | None:
+        values = self._values[start:stop]
+        if values.dtype.kind not in "OUT" or values.ndim != 1 or self._missing is not None:
+            return None
+        texts = _core.labels.encode_strings(values.tolist())
+        return texts and Encoded(*texts)
+
     def spell(self, start: int, stop: int) -> Levels:
         values = self.read(start, stop)
         if self._values.dtype == object and isinstance(values, Masked) and has_lost_digits(values):
@@ -144,14 +166,23 @@ class CodedSeries(Series):
             self.holds_dates, self.holds_durations = kind == "M", kind == "m"
         self._codes = codes
         self._categories = categories
-        spelt = categories.spell(0, categories.rows)
-        self._labels = [None if code < 0 else spelt.labels[code] for code in spelt.codes.tolist()]
+        dictionary = categories.as_dictionary()
+        if dictionary is None:
+            spelt = categories.spell(0, categories.rows)
+            if (missing := spelt.codes < 0).any():
+                self._codes = np.append(np.where(missing, -1, np.cumsum(~missing) - 1), -1)[codes]
+            dictionary = _core.labels.Labels([spelt.labels[at] for at in spelt.codes[~missing]])
+        self._dictionary = dictionary
+        self.has_many_categories = categories.rows > _SPELLINGS_OF_TRUTHS
 
     def read(self, start: int, stop: int) -> Levels:
-        return relabel(self._codes[start:stop], self._labels)
+        return self.encode(start, stop).decoded()
+
+    def encode(self, start: int, stop: int) -> Encoded:
+        return Encoded(*self._dictionary.select(self._codes[start:stop]))
 
     def level_orders(self) -> Iterator[list[str]]:
-        yield [label for label in self._labels if label is not None]
+        yield self._dictionary.strings()
 
     def stored_type(self) -> Any:
         return self._categories.stored_type()
@@ -202,13 +233,15 @@ class SeriesColumn(Column):
         """Categories are text, unless they are booleans, or dates in a declared order."""
         order: list[str] = []
         for series in self._blocks():
+            if series.has_many_categories and not holds_dates:
+                return Finding("text", "text", declared_levels=cache(partial(_text_order, series)))
             if (order := next(_level_orders(series), [])) or series.rows:
                 break
         kind: Kind = "date" if holds_dates and order else "text"
         texts = order or series.spell(0, min(series.rows, SAMPLE_ROWS)).labels
         if texts and all(text.lower() in _TRUTHS for text in texts):
             kind = _core.csv.kind_of_distinct(texts)[0]
-        return Finding(kind, kind, declared_levels=_labels(order, kind))
+        return Finding(kind, kind, declared_levels=partial(tuple, _labels(order, kind)))
 
     def level_orders(self) -> Iterator[tuple[str, ...]]:
         for series in takewhile(lambda each: each.is_categorical, self._blocks()):
@@ -221,8 +254,13 @@ def _level_orders(series: Series) -> Iterator[list[str]]:
     return map(in_seconds, orders) if series.holds_durations else orders
 
 
+def _text_order(series: Series) -> tuple[str, ...]:
+    return _labels(next(_level_orders(series)), "text")
+
+
 def _labels(categories: list[str], kind: Kind) -> tuple[str, ...]:
     if kind == "text":
-        return tuple(dict.fromkeys(map(composed, categories)))
+        is_ascii = all(map(str.isascii, categories))
+        return tuple(dict.fromkeys(categories if is_ascii else map(composed, categories)))
     labels = _core.csv.label(categories, kind, NO_OPTIONS.native, ())[0]
     return tuple(dict.fromkeys(filter(None, labels)))

@@ -20,6 +20,16 @@ class Levels(NamedTuple):
     labels: list[str]
 
 
+class Encoded(NamedTuple):
+    """As `Levels`, with labels that stay in the core and so cost no string each."""
+
+    codes: NDArray[np.int32]
+    labels: _core.labels.Labels
+
+    def decoded(self) -> Levels:
+        return Levels(self.codes, self.labels.strings())
+
+
 class Masked(NamedTuple):
     """Numbers, booleans or times, some of them missing."""
 
@@ -67,8 +77,10 @@ def with_gaps(values: NDArray[Any] | Masked) -> NDArray[Any]:
     return filled
 
 
-def for_core(values: Values, *, copy: bool) -> Any:
+def for_core(values: Values | Encoded, *, copy: bool) -> Any:
     """The form that `_core.array_source` takes."""
+    if isinstance(values, Encoded):
+        return values
     if isinstance(values, Levels):
         return Levels(values.codes.copy(), values.labels) if copy else values
     if not isinstance(values, Masked):
@@ -123,6 +135,8 @@ def in_seconds(durations: list[str]) -> list[str]:
 
 def from_objects(objects: list[Any]) -> Values:
     """Python's values in the form of their common type. A mixture becomes text."""
+    if objects and type(objects[0]) is str and (texts := _core.labels.encode_strings(objects)):
+        return Encoded(*texts).decoded()
     try:
         distinct = [value for value in dict.fromkeys(objects) if not _is_missing(value)]
     except TypeError as error:
