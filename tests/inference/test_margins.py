@@ -106,6 +106,7 @@ def test_jumps_are_no_slope():
     step = model.marginal_effects("years", rows, at=[4, 5])
     close(step["estimate"], model.coef[1] + model.coef[2])
     close(model.marginal_effects("I(years >= 5)", rows)["estimate"], model.coef[2])
+    assert not gf.lm("floor(a) ~ b", rows, where="b > 2").marginal_effects("b", rows).notes
     with pytest.raises(gf.DataError, match="only jumps"):
         model.marginal_effects("b", rows)
 

@@ -43,7 +43,9 @@ class GroupCoefficients:
         own = np.arange(len(self._rows)) - self._table["starts"][self._order][self._rows]
         return self._spread(own, -1, columns)
 
-    def _spread(self, values: NDArray[Any], absent: float, columns: NDArray[np.intp] | None) -> Any:
+    def _spread(
+        self, values: NDArray[Any], absent: float, columns: NDArray[np.intp] | None
+    ) -> NDArray[Any]:
         columns = np.arange(len(self.names)) if columns is None else columns
         shape = len(self._order), len(columns)
         if shape[0] * shape[1] > max(MOST_COEFFICIENTS**2, 2 * len(values)):

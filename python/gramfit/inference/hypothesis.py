@@ -4,113 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from .. import _core
 from ..errors import FormulaError
 from ..estimators.groups import GroupEstimates
-from ..formatting import format_number, format_p, printable, strict_json
 from ..formula import parse_hypothesis
 from ..formula.hypothesis import Hypothesis, LinearHypothesis
 from ..options import DEFAULT_RUN, check_value
 from ..plan import Floats
-from ..table import Table, read_only
-from . import coefficients, distributions
+from ..table import Table
+from . import distributions
 from .group_coefficients import GroupCoefficients
-from .statistics import Statistics, t_ratio
+from .hypothesis_result import Alternative, HypothesisTest, TTests
+from .statistics import Statistics
 
-Alternative: TypeAlias = Literal["two-sided", "less", "greater"]
-
-_SHOWN_EQUATIONS = 20
-
-
-@dataclass(frozen=True, repr=False)
-class HypothesisTest:
-    """A t test of one equation, or an F test of several.
-
-    For a t test, `estimate` is the left side less the right, and `se` its standard error.
-    `equations` is a table of those for each equation.
-    """
-
-    hypothesis: str
-    kind: Literal["t", "F"]
-    statistic: float
-    p: float
-    df_num: int
-    df_denom: float
-    alternative: Alternative
-    estimate: float
-    se: float
-    equations: Table = field(compare=False)
-    _is_exact_fit: bool
-
-    def critical(self, level: float = 0.95) -> float:
-        """The value past which the statistic is significant at 1 - `level`."""
-        if self.kind == "F":
-            return distributions.f_critical(level, self.df_num, self.df_denom)
-        sides = 2 if self.alternative == "two-sided" else 1
-        value = float(distributions.t_critical(level, self.df_denom, sides))
-        return -value if self.alternative == "less" else value
-
-    def conf_int(self, level: float = 0.95) -> Floats:
-        """Low and high for `estimate`, one of them infinite if the test is one-sided.
-
-        An F test gives a row for each equation.
-        """
-        figures = self.equations["estimate"], self.equations["se"], self.df_denom
-        table = _t_tests({}, *figures, self._is_exact_fit, level, self.alternative)
-        bounds = read_only(np.column_stack((table["low"], table["high"])))
-        return bounds if self.kind == "F" else bounds[0]
-
-    def to_dict(self, level: float = 0.95) -> dict[str, Any]:
-        """The members and `conf_int`, fit for strict JSON."""
-        members = {name: value for name, value in vars(self).items() if name[0] != "_"}
-        members |= {"equations": self.equations.to_dict(), "conf_int": self.conf_int(level)}
-        return dict(strict_json(members))
-
-    def to_text(self, level: float = 0.95) -> str:
-        """What the test prints, with intervals at another level."""
-        df = f"{self.df_num}, " * (self.kind == "F") + f"{self.df_denom:.12g}"
-        side = "" if self.alternative == "two-sided" else f" (alternative: {self.alternative})"
-        verdict = (
-            f"{printable(self.hypothesis)}: {self.kind}({df}) = {format_number(self.statistic)}, "
-            f"p {format_p(self.p, '= ')}{side}"
-        )
-        terms, *figures = (self.equations[name] for name in ("term", "estimate", "se"))
-        table = _t_tests(
-            {"term": terms}, *figures, self.df_denom, self._is_exact_fit, level, self.alternative
-        )
-        if self.kind == "F":
-            return f"{verdict}\n{table.to_text(_SHOWN_EQUATIONS)}"
-        return f"{table.without('t', 'p')}\n{verdict}"
-
-    def __repr__(self) -> str:
-        return self.to_text()
-
-
-def _t_tests(
-    labels: dict[str, Any],
-    estimates: Floats,
-    se: Floats,
-    df: Any,
-    is_exact_fit: Any,
-    level: float,
-    alternative: Alternative,
-) -> Table:
-    one_sided = {}
-    if alternative != "two-sided":
-        sign, bound, other = (1, "low", "high") if alternative == "greater" else (-1, "high", "low")
-        one_sided = {
-            "p": distributions.t_upper(sign * t_ratio(estimates, se), df),
-            bound: estimates - sign * coefficients.margin(se, df, level, is_exact_fit, sides=1),
-            other: np.full(len(se), sign * math.inf),
-        }
-    return coefficients.table_of(
-        labels, estimates, se, df, is_exact_fit, level, one_sided, name="estimate"
-    )
+__all__ = ["Alternative", "HypothesisTest", "test", "test_groups"]
 
 
 def _from_matrix(matrix: Any, targets: Any, width: int) -> LinearHypothesis:
@@ -191,15 +102,14 @@ def test(model: Statistics, given: Any, alternative: Alternative, targets: Any) 
             f"in the units of these columns, the equations of {text!r:.80} are the "
             "same to within rounding. Write them with fewer coefficients in each."
         )
-    df, is_exact = model.df_test, model.sse == 0
-    table = _t_tests({"term": hypothesis.labels}, *found.T, df, is_exact, 0.95, alternative)
+    df = model.df_test
+    each = TTests({"term": hypothesis.labels}, found, df, model.sse == 0, alternative)
     if count > 1:
         p, nan = distributions.f_upper(f, count, df), math.nan
-        return HypothesisTest(
-            text, "F", float(f), p, count, df, alternative, nan, nan, table, is_exact
-        )
+        return HypothesisTest(text, "F", float(f), p, count, df, alternative, nan, nan, each)
+    table = each.table(0.95)
     t, p, value, se = (table[name].item() for name in ("t", "p", "estimate", "se"))
-    return HypothesisTest(text, "t", t, p, 1, df, alternative, value, se, table, is_exact)
+    return HypothesisTest(text, "t", t, p, 1, df, alternative, value, se, each)
 
 
 def test_groups(
@@ -228,9 +138,7 @@ def test_groups(
         notes.append("NaN marks a group that lacks a coefficient, or where this is not defined.")
     if count == 1:
         is_exact = groups.table["sse"][order] == 0
-        table = _t_tests({"group": keys}, *found[:, 0].T, df, is_exact, level, alternative)
-        table.notes = tuple(notes)
-        return table
+        return TTests({"group": keys}, found[:, 0], df, is_exact, alternative).table(level, notes)
     f[independent < count] = np.nan
     p = distributions.f_uppers(f, count, df)
     return Table(

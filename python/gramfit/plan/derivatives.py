@@ -18,7 +18,7 @@ _STEP = 2.0**-17
 _PIECEWISE_CONSTANT = {
     *("floor", "ceil", "trunc", "round", "round_to", "sign", "floor_divide", "haar"),
     *("equal", "not_equal", "less", "less_equal", "not", "and", "or", "is_true", "is_among"),
-    *("is_missing", "year", "month", "day", "weekday", "hour"),
+    *("year", "month", "day", "weekday", "hour"),
 }
 
 
@@ -165,7 +165,8 @@ class Derivatives:
         self._slopes = dict.fromkeys(inputs, self._one)
         self.jumps: dict[int, str] = {}
         for step, filled in numbered_steps(plan):
-            if any(slot in self._slopes for slot in step.arguments):
+            moves = any(slot in self._slopes for slot in step.arguments)
+            if moves and step.operation != "is_missing":
                 self._add(step, filled)
 
     def of(self, slot: int) -> int | None:

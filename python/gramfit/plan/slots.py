@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -128,13 +128,19 @@ class Slots:
         return renumbered(plan, lambda slot: -1 - slot if slot < 0 else len(inputs) + slot)
 
 
-def input_names(plan: Plan, slot: int | None) -> tuple[str, ...]:
-    """The columns that a slot is computed from, in the plan's order."""
-    needed = {slot}
+def slots_behind(plan: Plan, slots: Iterable[int | None]) -> set[int]:
+    """These slots, and all that they are computed from."""
+    needed = {slot for slot in slots if slot is not None}
     end = plan.slot_count
     for step in reversed(plan.steps):
         if not needed.isdisjoint(range(end - step.width, end)):
             needed.update(step.arguments)
         end -= step.width
+    return needed
+
+
+def input_names(plan: Plan, slot: int | None) -> tuple[str, ...]:
+    """The columns that a slot is computed from, in the plan's order."""
+    needed = slots_behind(plan, [slot])
     names = (source.name for index, source in enumerate(plan.inputs) if index in needed)
     return tuple(dict.fromkeys(names))

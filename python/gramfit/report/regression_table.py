@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -94,7 +94,7 @@ def regression_table(
         each
         for row in shown
         for name in [coefficients.names[row]]
-        for each in _rows_of(labels.get(name, name), *coefficients.figures(row), thresholds, digits)
+        for each in _rows_of(labels.get(name, name), coefficients.figures(row), thresholds, digits)
     ]
     footer = [
         _Row(labels.get(name, name), "value", values, list(map(_shown, values)))
@@ -197,12 +197,11 @@ class _Coefficients:
 
 def _rows_of(
     label: str,
-    coef: Sequence[float | None],
-    se: Sequence[float | None],
-    p: Sequence[float | None],
+    figures: Iterable[Sequence[float | None]],
     thresholds: Sequence[float],
     decimals: int | None,
 ) -> Iterator[_Row]:
+    coef, se, p = figures
     if decimals is None:
         sizes = [error or abs(value or 0) / 10 for value, error in zip(coef, se, strict=True)]
         least = min((size for size in sizes if 0 < size < math.inf), default=1)

@@ -89,7 +89,7 @@ class Margins:
         return self._table(level)
 
     def _variables(self, wanted: str | Sequence[str], at: Any) -> list[Variable]:
-        names = wanted if isinstance(wanted, list | tuple) else [wanted]
+        names: Sequence[Any] = wanted if isinstance(wanted, list | tuple) else [wanted]
         if not names or (at is not None and len(names) > 1):
             raise ValueError("give one variable or more, and with at= only one")
         return [find_variable(self._model, self._plan, name, at) for name in names]
@@ -114,9 +114,9 @@ class Margins:
 
     def _add_slope(self, variable: Variable) -> None:
         scenario, jumps = self._scenarios.add_slope(variable.slots)
-        plan = self._plan
-        factors = [x.name for x in plan.factors if variable.name in input_names(plan, x.slot)]
         if scenario is None:
+            plan = self._plan
+            factors = [x.name for x in plan.factors if variable.name in input_names(plan, x.slot)]
             instead = f", or ask for {factors[0]!r}" if factors else ""
             raise DataError(
                 f"the prediction has no slope in {variable.name!r}, only jumps. "
@@ -124,9 +124,9 @@ class Margins:
             )
         self._averages.append((scenario, ""))
         self._add(variable.name, len(self._averages) - 1)
-        if steps := list(dict.fromkeys([*factors, *jumps.values()])):
+        if jumps:
             self._notes.append(
-                f"The slope of {variable.name} leaves out the jumps of {some(steps)}. "
+                f"The slope of {variable.name} leaves out the jumps of {some(jumps)}. "
                 "Differences between values, with at=, include them."
             )
 
@@ -216,7 +216,7 @@ def _selection(model: Fitted, rows: Data, options: Options) -> Plan:
     weights = counting_weights(model, rows, options.get("weights"))
     by = options.get("by") if isinstance(model, Estimate) else None
     chosen = PlanOptions(
-        weights=weights and weights.name,
+        weights=weights.name if weights else None,
         where=options.get("where"),
         by=by if by is None or isinstance(by, str) else ROLES["by"],
     )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from ...plan import Factor, Plan
 from ...plan.derivatives import Derivatives, numbered_steps, replay
-from ...plan.slots import Slots
+from ...plan.slots import Slots, slots_behind
 
 _OFFSET = -1
 
@@ -35,16 +35,19 @@ class Scenarios:
         for factor in rows.factors:
             self._factors.setdefault(self._values[factor.slot], factor)
 
-    def add_slope(self, inputs: Sequence[int]) -> tuple[int | None, Mapping[int, str]]:
+    def add_slope(self, inputs: Sequence[int]) -> tuple[int | None, list[str]]:
         """The scenario of the derivative by these inputs, unless that is 0, and where it jumps."""
         slopes = Derivatives(self._slots, self._rows, self._values, inputs)
-        scenario = self._terms(
-            slopes.of, self._values, (), lambda slot: slopes.of(slot) is not None
-        )
+        moved = {slot for slot in self._number_slots if slopes.of(slot) is not None}
+        scenario = self._terms(slopes.of, self._values, (), moved)
+        factors = self._rows.factors
+        used = slots_behind(self._rows, [*self._number_slots, *(each.slot for each in factors)])
+        jumps = [text for slot, text in slopes.jumps.items() if slot in used]
+        jumps += [each.name for each in factors if slopes.of(each.slot) is not None]
         if not scenario:
-            return None, slopes.jumps
+            return None, jumps
         self.scenarios.append((False, scenario))
-        return len(self.scenarios) - 1, slopes.jumps
+        return len(self.scenarios) - 1, list(dict.fromkeys(jumps))
 
     def add_settings(
         self, slots: Sequence[int], labels: Sequence[str], is_whole: bool
@@ -59,7 +62,7 @@ class Scenarios:
             values = replay(self._slots, rows, self._constants(slots, label))
             changed = {slot for slot in used if values[slot] != self._values[slot]}
             counted = {*used, *slots} if is_whole else {*changed, *slots}
-            terms = self._terms(values.__getitem__, values, slots, counted.__contains__)
+            terms = self._terms(values.__getitem__, values, slots, counted)
             scenarios.append(len(self.scenarios))
             self.scenarios.append((is_whole and rows.intercept, terms))
             if not changed:  # Only factors are set, so the same totals serve every level.
@@ -80,9 +83,9 @@ class Scenarios:
         column_of: Callable[[int], int | None],
         values: Sequence[int],
         set_slots: Sequence[int],
-        counts: Callable[[int], bool],
+        counted: set[int],
     ) -> list[tuple[int, int, list[int], list[bool]]]:
-        """The totals of each term that has a slot which `counts`."""
+        """The totals of each term that has one of the `counted` slots."""
         rows, found = self._rows, []
         parts = [
             (number, [rows.columns[j - 1] for j in term.columns if j], term.factors)
@@ -92,7 +95,7 @@ class Scenarios:
         for number, slots, indices in parts:
             factors = [rows.factors[index] for index in indices]
             is_set = [factor.slot in set_slots for factor in factors]
-            if not any(map(counts, [*slots, *(factor.slot for factor in factors)])):
+            if counted.isdisjoint([*slots, *(factor.slot for factor in factors)]):
                 continue
             free = [factor for factor in factors if factor.slot not in set_slots]
             key = tuple(self._factor(values[factor.slot], factor) for factor in free)
