@@ -180,7 +180,7 @@ def _smooth(
         slots.fold("subtract", [expressions.value(renamed(side)).slot for side in equation])
         for equation in equations
     ]
-    if not builder.scope.used:
+    if not builder.scope.taken.kinds:
         raise equations[0][0].error("this says nothing about any coefficient")
     columns = np.array([inputs.index(each.name) for each in slots.plan([]).inputs])
     return SmoothHypothesis(labels, columns, _with_gradients(slots.plan(differences)))
