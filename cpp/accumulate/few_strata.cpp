@@ -1,63 +1,63 @@
 #include "accumulate/few_strata.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
+
+#include "design/row_bins.hpp"
 
 namespace gramfit {
 namespace {
 
-constexpr Index values_in_piece = Index{1} << 15;
-constexpr Index most_values_in_piece = Index{1} << 20;
-constexpr double most_strata = 64;
+constexpr double most_strata = 256;
+constexpr double most_values_in_bins = 0x1p20;
 
-// While the kernel works on one piece, it brings the next into the cache.
-class PieceReader final : public StrataReader {
- public:
-  PieceReader(const Sorting& part, const Strata& piece)
-      : StrataReader(part.plan, piece, part.rows), source_(part.builder) {}
+using OpenSums = std::vector<std::optional<RoundedSums>>;  // by stratum number
 
-  void start(Index next_piece) {
-    forget();
-    next_ = next_piece;
+// Adding one bin for each step makes tiles about a step long, and keeps the fetching of rows even.
+// Gives nothing if the bins fail.
+std::optional<OpenSums> add_rows(const Sorting& part, Index step, RowMemory* memory, Summer& summer,
+                                 Job& job) {
+  RowBins bins(part.plan, part.builder, part.numbers, step, memory);
+  ScaledTiles tiles(bins, part.plan.width(), std::min(tile_rows, step * 3 / 2));
+  OpenSums open(bins.size());
+  const auto add = [&](Index bin) {
+    const Segment rows = bins.take(bin);
+    if (rows.rows == 0) return;
+    std::optional<RoundedSums>& sums = open[bin];
+    if (!sums) sums = summer.start(rows, part.rows / bins.size());
+    if (sums) sums->add(tiles, rows.first, rows.rows, job);
+  };
+  for (Index first = 0; first < part.rows && !bins.have_failed(); first += step) {
+    bins.deal(first, std::min(step, part.rows - first));
+    Index bin = bins.fullest();
+    if (bins.rows_in(bin) < step / 2) continue;
+    add(bin);
+    while (bins.is_full(bin = bins.fullest())) add(bin);
   }
-
-  void share_fetching(Index /*first*/, Index count, Index /*own*/, Lines& lines) override {
-    source_.share_fetching(next_, count, 0, lines);
-    next_ += count;
-  }
-
- private:
-  TileReader& source_;
-  Index next_ = 0;
-};
-
-struct Open {
-  Stratum stratum;
-  std::vector<std::int32_t> codes;  // of its first row
-  std::optional<RoundedSums> sums;
-};
+  for (Index bin = 0; bin < bins.size() && !bins.have_failed(); ++bin) add(bin);
+  if (bins.have_failed()) return std::nullopt;
+  return open;
+}
 
 // Only a stratum that fails the test needs its rows again, and then the whole part is sorted.
-std::vector<StratumSums> settle(const Sorting& part, std::map<Index, Open>& open, Summer& summer) {
+std::vector<StratumSums> settle(const Sorting& part, OpenSums& open, Summer& summer) {
   std::optional<Strata> strata;
   std::optional<StrataReader> reader;
   std::vector<StratumSums> result;
-  for (auto& entry : open) {
-    Open& each = entry.second;
-    if (!each.sums) continue;
-    Moments moments = summer.settle(*each.sums, [&] {
+  for (std::int32_t number = 0; number < std::ssize(open); ++number) {
+    std::optional<RoundedSums>& sums = open[number];
+    if (!sums) continue;
+    Moments moments = summer.settle(*sums, [&] {
       if (!strata || !reader) {
-        strata.emplace(part.plan, Segment{part.builder, 0, part.rows}, part.first_row_number,
-                       part.memory, part.by_cell);
+        strata.emplace(part.plan, Segment{part.builder, 0, part.rows}, part.numbers, part.memory);
         reader.emplace(part.plan, *strata, part.rows);
       }
-      const Stratum& rows = *std::ranges::find(strata->list(), entry.first, &Stratum::number);
+      const Stratum& rows = *std::ranges::find(strata->list(), number, &Stratum::number);
       return Segment{*reader, rows.first, rows.rows};
     });
-    each.sums.reset();
-    if (part.by_cell) put_in_cell(moments, each.codes.data());
-    result.push_back({each.stratum.group, each.stratum.fold, std::move(moments)});
+    sums.reset();
+    if (part.by_cell) put_in_cell(moments, part.numbers.cell(number).data());
+    result.push_back({part.numbers.group(number), part.numbers.fold(number), std::move(moments)});
   }
   return result;
 }
@@ -66,38 +66,19 @@ std::vector<StratumSums> settle(const Sorting& part, std::map<Index, Open>& open
 
 std::optional<std::vector<StratumSums>> sum_few_strata(const Sorting& part, Summer& summer,
                                                        Job& job) {
-  const Plan& plan = part.plan;
-  // Labels that a step computes are not known until their rows are read.
-  const auto bound = [&] { return Strata::bound(plan, part.builder.labels(), part.by_cell); };
-  if (bound() > most_strata) return std::nullopt;
-  const Index count = std::max<Index>(1, static_cast<Index>(bound()));
-  const Index length = fast_tile_length(plan.width());
-  const Index values = std::max(values_in_piece, count * length * plan.width() * 7 / 8);
-  if (values > most_values_in_piece || !summer.tries_fast(part.rows / count / 2)) {
+  const Index width = part.plan.width();
+  const Index step = std::min(fast_tile_length(width), tile_rows * 7 / 8);
+  const double count = std::max(1.0, part.numbers.bound(part.builder.labels()));
+  const Index usual_rows = static_cast<Index>(static_cast<double>(part.rows) / count);
+  if (count > most_strata || count * static_cast<double>(step * width) > most_values_in_bins ||
+      !summer.tries_fast(usual_rows / 2)) {
     return std::nullopt;
   }
-  const Index piece_rows = std::min(part.rows, round_up(values / plan.width(), row_padding));
-  Strata piece(plan, piece_rows, part.memory, part.by_cell);
-  PieceReader reader(part, piece);
-  ScaledTiles tiles(reader, plan.width(), length);
-  std::map<Index, Open> open;
-  for (Index first = 0; first < part.rows; first += piece_rows) {
-    piece.sort({part.builder, first, std::min(piece_rows, part.rows - first)},
-               part.first_row_number + first);
-    if (bound() > most_strata) return std::nullopt;
-    reader.start(first + piece_rows);
-    for (const Stratum& stratum : piece.list()) {
-      Open& each = open[stratum.number];
-      if (!each.sums) {
-        const std::int32_t* codes = piece.row(stratum.first).codes;
-        each = {stratum,
-                {codes, codes + plan.factor_count},
-                summer.start({reader, stratum.first, stratum.rows}, part.rows / count)};
-      }
-      if (each.sums) each.sums->add(tiles, stratum.first, stratum.rows, job);
-    }
-  }
-  return settle(part, open, summer);
+  std::optional<OpenSums> open;
+  if (RowBins::can_refer_to(part.builder)) open = add_rows(part, step, nullptr, summer, job);
+  if (!open) open = add_rows(part, step, &part.memory, summer, job);
+  if (!open) return std::nullopt;
+  return settle(part, *open, summer);
 }
 
 }  // namespace gramfit

@@ -1,5 +1,5 @@
-// With few groups, folds or cells, a part is sorted in pieces that fit the cache, and each stratum
-// has a fast kernel of its own. The rows then come from memory once, as they do in a plain fit.
+// With few groups, folds or cells, each stratum has a fast kernel of its own, and a bin of rows
+// that waits for it. The rows then come from memory once, as they do in a plain fit.
 #pragma once
 
 #include <optional>
@@ -21,7 +21,7 @@ struct Sorting {
   const Plan& plan;
   TileBuilder& builder;
   Index rows;
-  Index first_row_number;
+  StratumNumbers& numbers;
   bool by_cell;
   RowMemory& memory;
 };

@@ -20,8 +20,8 @@ bool is_worth_sorting_by_cell(const Plan& plan, TileBuilder& builder, Index rows
   if (!has_slopes_in_cells(plan) || rows < tile_rows) return false;
   builder.read(0, tile_rows);  // for the labels that a step computes
   const Index least_cell_rows = std::max<Index>(64, 2 * plan.dense_shape.height());
-  return Strata::bound(plan, builder.labels(), true) * static_cast<double>(least_cell_rows) <=
-         static_cast<double>(rows);
+  const double strata = StratumNumbers(plan, rows, 0, true).bound(builder.labels());
+  return strata * static_cast<double>(least_cell_rows) <= static_cast<double>(rows);
 }
 
 class PartSums {
@@ -47,7 +47,8 @@ class PartSums {
       keep({0, 0, sum({builder_, 0, rows_}, 0, summer, options.rewrite)});
       return;
     }
-    const Sorting sorting{plan, builder_, rows_, first_row, by_cell, memory};
+    StratumNumbers numbers(plan, rows_, first_row, by_cell);
+    const Sorting sorting{plan, builder_, rows_, numbers, by_cell, memory};
     if (auto few = options.rewrite ? std::nullopt : sum_few_strata(sorting, summer, job)) {
       for (StratumSums& each : *few) keep(std::move(each));
     } else {
@@ -84,8 +85,8 @@ class PartSums {
   }
 
   void sum_sorted(const Sorting& sorting, Summer& summer, const Rewrite& rewrite) {
-    strata_ = std::make_unique<Strata>(plan_, Segment{builder_, 0, rows_}, sorting.first_row_number,
-                                       sorting.memory, sorting.by_cell);
+    strata_ = std::make_unique<Strata>(plan_, Segment{builder_, 0, rows_}, sorting.numbers,
+                                       sorting.memory);
     StrataReader reader(plan_, *strata_, rows_);
     for (const Stratum& stratum : strata_->list()) {
       if (is_small(plan_, stratum) && !rewrite && !sorting.by_cell) {

@@ -40,12 +40,8 @@ WeightTotals ScaledTiles::set_scale(const double* weights, Index count) {
 
 bool ScaledTiles::read_directly(const DirectColumns& columns, Index first, Index count,
                                 const double* shift, WeightTotals& totals) {
-  codes_ = columns.codes;
-  for (const std::int32_t*& codes : codes_) {
-    codes += first;
-    if (any_missing(codes, count)) return false;
-  }
-  const Index fetched = rows_fetched_in_packing(count);
+  if (!columns.find_codes(first, count, codes_)) return false;
+  const Index fetched = columns.is_cached ? 0 : rows_fetched_in_packing(count);
   const double no_shift = 0;
   double* weights = columns.weights.empty() ? nullptr : panel_[width_];
   const Destination to{panel_[1], panel_.stride(), shift + 1,

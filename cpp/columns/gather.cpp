@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "columns/sparse_block.hpp"
+#include "kernels/pack_rows.hpp"
 
 namespace gramfit {
 
 // Rarer columns have none, and go through `read_numbers` first.
 Gatherer::Packer Gatherer::find_packer(const NumberColumn& column) {
   const auto packer_of = []<typename Number>(Number) {
-    return Packer{pack<Number>, sizeof(Number)};
+    return Packer{pack<Number>, pack_rows<Number>, sizeof(Number)};
   };
   if (column.swapped || column.validity != nullptr || column.ticks_per_day != 0) return {};
   switch (column.type) {
@@ -61,7 +62,9 @@ bool Gatherer::gather(Index first, Index count, Destination to, Index fetched_ro
   bool finite = true;
   for (const Run& run : runs_) {
     const auto& [column, width, packer, places] = run;
-    if (packer.pack != nullptr) {
+    if (order_ != nullptr) {
+      finite &= packer.pack_rows({column.data, column.stride, width, count}, order_ + first, to);
+    } else if (packer.pack != nullptr) {
       finite &= packer.pack({column.data + (first * column.stride), column.stride, width, count,
                              spare_rows, run.is_dense() ? std::min(fetched_rows, spare_rows) : 0},
                             to);
@@ -81,6 +84,18 @@ bool Gatherer::gather(Index first, Index count, Destination to, Index fetched_ro
     }
   }
   return finite;
+}
+
+bool Gatherer::lies_in_rows() const {
+  constexpr Index most_runs = 4;
+  return std::ssize(runs_) <= most_runs &&
+         std::ranges::all_of(runs_, [](const Run& run) { return run.packer.pack != nullptr; });
+}
+
+Gatherer Gatherer::in_order(const std::int32_t* order) const {
+  Gatherer result = *this;
+  result.order_ = order;
+  return result;
 }
 
 void Gatherer::list_lines(Index first, Index count, Lines& lines) const {

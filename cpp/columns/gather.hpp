@@ -20,12 +20,20 @@ class Gatherer {
   // brings the next `fetched_rows` into the cache. False if something may not be finite.
   bool gather(Index first, Index count, Destination to, Index fetched_rows = 0) const;
 
+  // Whether each row's numbers mostly lie side by side, and are of the usual types.
+  bool lies_in_rows() const;
+
+  // The same columns, if they lie in rows, but whose row i is row `order[i]`. The list must name
+  // rows up to the padding, and any of those can make `gather` false.
+  Gatherer in_order(const std::int32_t* order) const;
+
   // Appends the cache lines of those of these rows that exist.
   void list_lines(Index first, Index count, Lines& lines) const;
 
  private:
   struct Packer {
     bool (*pack)(const Strip&, const Destination&) = nullptr;
+    bool (*pack_rows)(const Strip&, const std::int32_t*, const Destination&) = nullptr;
     Index size = 0;
   };
   static Packer find_packer(const NumberColumn& column);
@@ -46,6 +54,7 @@ class Gatherer {
 
   Index rows_;
   std::vector<Run> runs_;
+  const std::int32_t* order_ = nullptr;
 };
 
 // Packs one contiguous column, without its padding. False if something may not be finite.

@@ -1,19 +1,14 @@
-// Sorts a segment's kept rows by group and fold, and on request by the cell of all factors.
+// Sorts a segment's kept rows by stratum.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "design/cell_numbers.hpp"
-#include "design/plan.hpp"
-#include "design/row_memory.hpp"
-#include "design/tile_builder.hpp"
+#include "design/row_numbers.hpp"
+#include "design/stratum_numbers.hpp"
 
 namespace gramfit {
-
-// The fold of a row, by its number in the whole data.
-std::int32_t hashed_fold(const Plan& plan, Index row_number);
 
 // One kept row. The dense columns are padded with zeros, and the weight stands in for the constant.
 struct Row {
@@ -37,8 +32,9 @@ class RowStore {
   Index size() const { return size_; }
 
   Row operator[](Index row) const {
-    const double* high = values_ + (row * stride_);
-    return {high, has_low_ ? high + padded_ : nullptr, codes_.data() + (row * code_count_)};
+    const double* high = numbers_[row];
+    return {high, has_low() ? high + numbers_.first_low() : nullptr,
+            codes_.data() + (row * code_count_)};
   }
 
   template <typename Recode>
@@ -47,23 +43,18 @@ class RowStore {
       codes_[i] = new_code(codes_[i]);
   }
 
-  bool has_low() const { return has_low_; }
+  bool has_low() const { return numbers_.has_low(); }
 
   // Whether any tile had weights.
   bool weighted() const { return weighted_; }
-  Index row_length() const { return stride_; }  // the high parts, then any low parts
+  Index row_length() const { return numbers_.length(); }  // the high parts, then any low parts
   Index code_count() const { return code_count_; }
 
  private:
-  Index padded_;
-  bool has_low_;
-  Index stride_;
+  RowNumbers numbers_;
   Index code_count_;
   Index size_ = 0;
   bool weighted_ = false;
-  std::vector<const double*> columns_;  // of the tile at hand
-  std::shared_ptr<Panel> memory_;
-  double* values_;
   std::vector<std::int32_t> codes_;
 };
 
@@ -73,21 +64,17 @@ struct Stratum {
   std::int32_t fold;
   Index first;
   Index rows;
-  Index number;  // the same in any sort of the same rows, whole or in consecutive pieces
+  std::int32_t number;
 };
 
 // The kept rows of a segment in the order of their strata.
 class Strata {
  public:
-  Strata(const Plan& plan, Index capacity, RowMemory& memory, bool by_cell);
-  Strata(const Plan& plan, const Segment& segment, Index first_row_number, RowMemory& memory,
-         bool by_cell = false);
+  Strata(const Plan& plan, const Segment& segment, StratumNumbers numbers, RowMemory& memory);
 
-  // Replaces the rows. `first_row_number` numbers the first in the whole data, for hashed folds.
-  void sort(const Segment& segment, Index first_row_number);
-
-  // The most strata that these labels can make.
-  static double bound(const Plan& plan, const Labels& labels, bool by_cell);
+  // By group and fold.
+  Strata(const Plan& plan, const Segment& segment, Index first_row_number, RowMemory& memory)
+      : Strata(plan, segment, StratumNumbers(plan, segment.rows, first_row_number), memory) {}
 
   const RowStore& store() const { return store_; }
   const std::vector<Stratum>& list() const { return strata_; }
@@ -109,14 +96,7 @@ class Strata {
   }
 
  private:
-  void number(const Tile& tile, Index first_row_number, std::int32_t* numbers);
-
-  const Plan& plan_;
-  std::vector<Index> slots_;
-  std::vector<const std::int32_t*> codes_;  // of those slots, in the tile at hand
-  CellNumbers keys_;
   RowStore store_;
-  std::vector<std::int32_t> numbers_;
   std::vector<std::int32_t> order_;
   std::vector<Stratum> strata_;
 };
@@ -128,9 +108,6 @@ class StrataReader : public TileReader {
 
   const Tile& read(Index first, Index count) override;
   const Tile* read_shifted(Index first, Index count, const double* shift, const Panel& to) override;
-
-  // Must follow a new sort.
-  void forget() { first_ = none; }
 
  private:
   void copy(Index first, Index count, const double* shift, const Panel& to);

@@ -48,9 +48,17 @@ struct Tile {
 struct DirectColumns {
   explicit DirectColumns(Index rows) : dense(rows), weights(rows) {}
 
+  // Points `found` at the codes of these rows. False if one of them is missing.
+  bool find_codes(Index first, Index count, std::vector<const std::int32_t*>& found) const {
+    found = codes;
+    for (const std::int32_t*& each : found) each += first;
+    return std::ranges::none_of(found, [count](auto each) { return any_missing(each, count); });
+  }
+
   Gatherer dense;
   Gatherer weights;                        // one column or none
   std::vector<const std::int32_t*> codes;  // for each of the plan's level slots
+  bool is_cached = false;                  // so that no row is worth fetching ahead
 };
 
 // Rows that can be read as tiles, as often as needed. A tile lasts until the next is read.

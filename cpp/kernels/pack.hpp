@@ -114,27 +114,32 @@ double along_column(const Strip from, const Destination to) {
   return sum_lanes(sums[0] + sums[1]) + singly<Number, Scaled>(from, to, row);
 }
 
+// The columns of the square whose row i starts at `start(i)`.
+template <typename Number, typename Start>
+[[gnu::always_inline]] inline std::array<Vector, lanes> load_square(Start start) {
+  std::array<Vector, lanes> square;
+  if constexpr (constexpr Index half = lanes / 2; half > 1 && std::is_same_v<Number, double>) {
+#pragma GCC unroll 8
+    for (Index i = 0; i < lanes; ++i) {
+      const Index skipped = i / half * half * sizeof(Number);
+      square[i] = load_halves(start(i % half) + skipped, start((i % half) + half) + skipped);
+    }
+    transpose<half>(square);
+  } else {
+#pragma GCC unroll 8
+    for (Index i = 0; i < lanes; ++i) square[i] = in_register(load_as_doubles<Number>(start(i)));
+    transpose(square);
+  }
+  return square;
+}
+
 // Transposes the square whose corner is at `row` and `column`, and keeps its first Width columns.
 template <typename Number, bool Scaled, Index Width>
 [[gnu::always_inline]] inline Vector put_square(const Strip& from, const Destination& to, Index row,
                                                 Index column) {
   const std::byte* corner = from.data + (row * from.row_stride) + (column * sizeof(Number));
-  std::array<Vector, lanes> square;
-  if constexpr (constexpr Index half = lanes / 2; half > 1 && std::is_same_v<Number, double>) {
-#pragma GCC unroll 8
-    for (Index i = 0; i < lanes; ++i) {
-      const std::byte* upper =
-          corner + (i % half * from.row_stride) + (i / half * half * sizeof(Number));
-      square[i] = load_halves(upper, upper + (half * from.row_stride));
-    }
-    transpose<half>(square);
-  } else {
-#pragma GCC unroll 8
-    for (Index i = 0; i < lanes; ++i) {
-      square[i] = in_register(load_as_doubles<Number>(corner + (i * from.row_stride)));
-    }
-    transpose(square);
-  }
+  const std::array square =
+      load_square<Number>([&](Index i) { return corner + (i * from.row_stride); });
   std::array<Vector, 2> sums{};
 #pragma GCC unroll 8
   for (Index i = 0; i < Width; ++i) {
