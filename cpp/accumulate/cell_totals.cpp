@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <set>
+#include <utility>
 
 #include "kernels/transpose.hpp"
 
@@ -53,24 +56,68 @@ double* find_cell(Moments& moments, std::size_t table, const std::int32_t* codes
   return moments.tables[table].find_or_add(key.data(), layout.shape);
 }
 
+std::vector<Index> every_table(const Plan& plan) {
+  std::vector<Index> tables(plan.tables.size());
+  std::iota(tables.begin(), tables.end(), 0);
+  return tables;
+}
+
+Index stride_for(const Plan& plan, std::span<const Index> tables) {
+  const auto has_numbers = [&](Index t) { return plan.tables[t].shape.width() > 1; };
+  const bool needs_numbers =
+      tables.size() == plan.tables.size() || std::ranges::any_of(tables, has_numbers);
+  return needs_numbers ? round_up(plan.width(), std::max(lanes, row_quantum)) : 1;
+}
+
 }  // namespace
 
-CellTotals::CellTotals(const Plan& plan, Index rows)
+std::vector<Index> factors_of(const Plan& plan, std::span<const Index> tables) {
+  std::set<Index> factors;
+  for (const Index t : tables) {
+    factors.insert(plan.tables[t].factors.begin(), plan.tables[t].factors.end());
+  }
+  return {factors.begin(), factors.end()};
+}
+
+CellTotals::CellTotals(const Plan& plan, Index rows) : CellTotals(plan, every_table(plan), rows) {}
+
+CellTotals::CellTotals(const Plan& plan, std::vector<Index> tables, Index rows)
     : plan_(&plan),
-      stride_(round_up(plan.width(), std::max(lanes, row_quantum))),
+      tables_(std::move(tables)),
+      factors_(factors_of(plan, tables_)),
+      codes_(factors_.size()),
+      stride_(stride_for(plan, tables_)),
       expected_rows_(rows),
-      cells_(plan.factor_count, rows),
+      cells_(std::ssize(factors_), rows),
       columns_(2 * stride_, zeros.data()) {}
+
+void CellTotals::number(std::span<const std::int32_t* const> codes, const double* weight,
+                        Index rows, std::int32_t* numbers) {
+  for (std::size_t i = 0; i < factors_.size(); ++i) codes_[i] = codes[factors_[i]];
+  cells_.number(codes_, weight, rows, numbers);
+  std::fill(numbers + rows, numbers + round_up(rows, lanes), 0);
+  rows_ += rows;
+  sums_.resize(2 * stride_ * size());
+}
+
+void CellTotals::add_weights(const Tile& tile) {
+  std::array<std::int32_t, tile_rows> numbers;
+  number(tile.codes, tile.weight, tile.rows, numbers.data());
+  if (size() == 0) return;
+  double* sums = sums_.data();
+  const double* weight = tile.weight == nullptr ? ones.data() : tile.weight;
+  for (Index row = 0, rows = tile.rows; row < rows; ++row) {
+    double* cell = sums + (2 * Index{numbers[row]});
+    DoubleDoubleRow{cell, cell + 1}.add(0, {weight[row]});
+  }
+}
 
 template <bool Exact, bool Scaled>
 void CellTotals::add(std::span<const std::int32_t* const> codes, const double* weight, Index rows) {
   std::array<std::int32_t, tile_rows> numbers;
-  cells_.number(codes.first(plan_->factor_count), weight, rows, numbers.data());
-  std::fill(numbers.begin() + rows, numbers.begin() + round_up(rows, lanes), 0);
-  rows_ += rows;
+  number(codes, weight, rows, numbers.data());
   if (size() == 0) return;
   const Index stride = stride_;
-  sums_.resize(2 * stride * size());
   double* sums = sums_.data();
   const double* const* columns = columns_.data();
   if (!Exact && size() <= most_masked_cells) {
@@ -105,10 +152,14 @@ void CellTotals::add_rounded(std::span<const std::int32_t* const> codes, const P
 
 void CellTotals::add_exactly(const Tile& tile, const ExactGram& kernel,
                              std::span<const Index> order) {
-  for (Index i = 0; i < std::ssize(order); ++i) {
-    const ConstDoubleDoubleRow column = kernel.weighted_column(i);
-    columns_[order[i]] = column.high;
-    columns_[stride_ + order[i]] = column.low;
+  if (stride_ == 1) {
+    add_weights(tile);
+    return;
+  }
+  for (Index i = 0; i < plan_->width(); ++i) {
+    const Index j = order.empty() ? i : order[i];
+    columns_[j] = kernel.weighted_column(i).high;
+    columns_[stride_ + j] = kernel.weighted_column(i).low;
   }
   add<true, false>(tile.codes, tile.weight, tile.rows);
 }
@@ -123,17 +174,24 @@ bool CellTotals::are_too_many() const {
 }
 
 void CellTotals::write(Moments& moments) const {
+  const Index width = plan_->width();
+  const DoubleDoubleRow all = plan_->dense_shape.row(moments.dense(), 0);
+  for (Index j = 0; j < width; ++j) all.set(j, {});
+  for (Index cell = 0; cell < size(); ++cell) add_scaled(all, {1}, (*this)[cell], 0, width);
+  add_to_tables(moments);
+}
+
+void CellTotals::add_to_tables(Moments& moments) const {
   const Plan& plan = *plan_;
-  const DoubleDoubleRow all = plan.dense_shape.row(moments.dense(), 0);
-  for (Index j = 0; j < plan.width(); ++j) all.set(j, {});
+  std::vector<std::int32_t> codes(plan.factor_count);
   std::vector<std::int32_t> key;
   for (Index cell = 0; cell < size(); ++cell) {
     const ConstDoubleDoubleRow sums = (*this)[cell];
-    add_scaled(all, {1}, sums, 0, plan.width());
-    for (std::size_t t = 0; t < plan.tables.size(); ++t) {
+    for (std::size_t i = 0; i < factors_.size(); ++i) codes[factors_[i]] = cells_.key(cell)[i];
+    for (const Index t : tables_) {
       const CellSums& table = plan.tables[t];
-      const DoubleDoubleRow out = table.shape.row(find_cell(moments, t, cells_.key(cell), key), 0);
-      if (table.has_every_column) {
+      const DoubleDoubleRow out = table.shape.row(find_cell(moments, t, codes.data(), key), 0);
+      if (table.has_every_column && stride_ > 1) {
         add_scaled(out, {1}, sums, 0, plan.width());
       } else {
         for (Index i = 0; i < table.shape.width(); ++i) out.add(i, sums[table.columns[i]]);

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "accumulate/conditioning.hpp"
-#include "accumulate/pair_counts.hpp"
 #include "accumulate/shift.hpp"
 #include "algebra/dense.hpp"
 
@@ -41,6 +40,20 @@ struct RepairOrder {
     }
   }
 
+  // The other columns may be rounded as they are shifted. They are well conditioned, so that does
+  // no harm if all their exact products are of the same rounded values.
+  void load(const Tile& tile, const double* shift, ExactGram& kernel) const {
+    kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
+    for (Index i = 1; i < std::ssize(columns); ++i) {
+      const auto [high, low] = tile.dense[columns[i] - 1];
+      if (i < exact || low != nullptr) {
+        kernel.set_column(i, high, low, shift[columns[i]], tile.weight, tile.rows);
+      } else {
+        kernel.set_rounded_column(i, high, shift[columns[i]], tile.weight, tile.rows);
+      }
+    }
+  }
+
   std::vector<Index> columns;
   Index exact;
   Index whole = 0;
@@ -54,11 +67,13 @@ bool is_worth_trying_fast(const Plan& plan, Index rows) {
   return rows * height * plan.width() > least_fast_products && 8 * rows > 9 * height;
 }
 
-Summer::Summer(const Plan& plan, Index most_rows, Method method, Job& job, bool by_cell)
+Summer::Summer(const Plan& plan, Index most_rows, Method method, Job& job, bool by_cell,
+               const Labels* labels)
     : plan_(plan),
       tile_length_(std::min(most_rows, choose_tile_length(plan, most_rows))),
       method_(method == Method::qr && !plan.tables.empty() ? Method::exact : method),
       has_cells_(!plan.tables.empty() && !by_cell),
+      labels_(labels),
       job_(job) {}
 
 bool Summer::tries_fast(Index rows) const {
@@ -123,14 +138,17 @@ bool Summer::repair(const Segment& segment, RoundedSums& rounded,
   const RepairOrder order(moments, dependent);
   const Trapezoid shape(order.exact, plan_.width());
   Buffer sums(shape.size());
+  Lines ahead;
   if (rounded.cells) rounded.cells.emplace(plan_, segment.rows);
   const Index end = segment.first + segment.rows;
   for (Index start = segment.first; start < end; start += tile_length_) {
     job_.check();
     const Tile& tile = segment.reader.read(start, std::min(tile_length_, end - start));
-    const ExactGram& kernel = load(tile, moments.shift(), order.columns);
+    segment.reader.share_fetching(start + tile.rows, tile.rows, 0, ahead);
+    ExactGram& kernel = exact_kernel(!tile.is_unweighted());
+    order.load(tile, moments.shift(), kernel);
     if (!kernel.are_whole(order.whole, tile.rows)) return false;
-    kernel.add_to(shape, sums.data(), tile.rows, order.whole);
+    kernel.add_to(shape, sums.data(), tile.rows, order.whole, ahead);
     if (rounded.cells) rounded.cells->add_exactly(tile, kernel, order.columns);
   }
   for (Index a = 0; a < order.exact; ++a) {
@@ -163,36 +181,33 @@ ExactGram& Summer::exact_kernel(bool weighted) {
   return *kernel;
 }
 
-// Gives the kernel that holds the tile, with its columns in `order` if that is not empty.
-ExactGram& Summer::load(const Tile& tile, const double* shift, std::span<const Index> order) {
+// Gives the kernel that holds the tile.
+ExactGram& Summer::load(const Tile& tile, const double* shift) {
   ExactGram& kernel = exact_kernel(!tile.is_unweighted());
   kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
-  for (Index i = 1; i < plan_.width(); ++i) {
-    const Index j = order.empty() ? i : order[i];
+  for (Index j = 1; j < plan_.width(); ++j) {
     const auto [high, low] = tile.dense[j - 1];
-    kernel.set_column(i, high, low, shift[j], tile.weight, tile.rows);
+    kernel.set_column(j, high, low, shift[j], tile.weight, tile.rows);
   }
   return kernel;
 }
 
 void Summer::sum_exactly(const Segment& segment, Moments& moments) {
-  if (has_cells_ && !cell_work_) cell_work_.emplace(plan_, tile_length_);
-  std::optional<PairCounts> pairs;
-  if (has_cells_ && PairCounts::are_worth_it(plan_, segment.rows))
-    pairs.emplace(plan_, segment.rows);
+  std::optional<TableSums> tables;
+  if (has_cells_) {
+    if (!table_work_) table_work_.emplace(plan_, tile_length_);
+    tables.emplace(moments, labels_, segment.rows, tile_length_, *table_work_);
+  }
   segment.for_each_tile(
       [&](const Tile& tile, Index start) {
         if (start != segment.first) job_.check();
-        load(tile, moments.shift()).add_to(plan_.dense_shape, moments.dense(), tile.rows);
+        const ExactGram& kernel = load(tile, moments.shift());
+        kernel.add_to(plan_.dense_shape, moments.dense(), tile.rows);
         moments.totals.add(tile.weight, tile.rows);
-        if (!cell_work_) return;
-        cell_work_->rows.clear();
-        cell_work_->rows.append(tile);
-        moments.add_to_cells(cell_work_->rows, cell_work_->workspace,
-                             pairs ? &pairs->add(tile) : nullptr);
+        if (tables) tables->add(tile, kernel);
       },
       tile_length_);
-  if (pairs) pairs->add_to(moments);
+  if (tables) tables->finish();
 }
 
 // Adding RᵀR without rounding is the same as stacking the factors.

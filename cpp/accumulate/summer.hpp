@@ -7,6 +7,7 @@
 #include "accumulate/method.hpp"
 #include "accumulate/moments.hpp"
 #include "accumulate/rounded_sums.hpp"
+#include "accumulate/table_sums.hpp"
 #include "design/tile.hpp"
 #include "kernels/exact_gram.hpp"
 #include "run/scheduler.hpp"
@@ -24,7 +25,9 @@ bool is_worth_trying_fast(const Plan& plan, Index rows);
 class Summer {
  public:
   // With `by_cell`, each segment lies in one cell, and its tables are left for the caller to fill.
-  Summer(const Plan& plan, Index most_rows, Method method, Job& job, bool by_cell = false);
+  // The `labels` of the rows' codes let tables be summed more quickly.
+  Summer(const Plan& plan, Index most_rows, Method method, Job& job, bool by_cell = false,
+         const Labels* labels = nullptr);
 
   Moments sum(const Segment& segment);
 
@@ -38,29 +41,22 @@ class Summer {
   void sum_exactly(const Segment& segment, Moments& moments);
 
  private:
-  struct CellWork {
-    CellWork(const Plan& plan, Index length) : rows(plan, length, memory), workspace(plan) {}
-
-    RowMemory memory;
-    RowStore rows;
-    Workspace workspace;
-  };
-
   void add_fast(const Segment& segment, RoundedSums& rounded);
   bool repair(const Segment& segment, RoundedSums& rounded, std::span<const Index> dependent);
   Moments sum_accurately(const Segment& segment, Moments empty);
   void sum_by_qr(const Segment& segment, Moments& moments);
   ExactGram& exact_kernel(bool weighted);
-  ExactGram& load(const Tile& tile, const double* shift, std::span<const Index> order = {});
+  ExactGram& load(const Tile& tile, const double* shift);
 
   const Plan& plan_;
   Index tile_length_;
   Method method_;
   bool has_cells_;
+  const Labels* labels_;
   Job& job_;
   std::optional<ExactGram> unweighted_;
   std::optional<ExactGram> weighted_;
-  std::optional<CellWork> cell_work_;
+  std::optional<TableSums::Work> table_work_;
 };
 
 }  // namespace gramfit

@@ -99,10 +99,12 @@ ExactGram::ExactGram(Index rows, Index columns, bool weighted)
     : parts_(weighted ? 4 : 2),
       tile_(rows, parts_ * columns),
       columns_(columns),
-      notes_(2 * columns) {}
+      notes_(2 * columns),
+      is_rounded_(columns) {}
 
-void ExactGram::set_column(Index column, const double* high, const double* low, double shift,
-                           const double* weight, Index rows) {
+template <bool Rounded>
+void ExactGram::set(Index column, const double* high, const double* low, double shift,
+                    const double* weight, Index rows) {
   double* out = tile_[parts_ * column];
   const Index stride = tile_.stride();
   const bool weighted = parts_ == 4;
@@ -112,13 +114,17 @@ void ExactGram::set_column(Index column, const double* high, const double* low, 
   for (Index row = 0; row < rows; row += lanes, position += lanes) {
     const Vector given = weight == nullptr ? broadcast(1) : load(weight + row);
     const Vector w = position < 0 ? given : Vector{};
-    Double<Vector> z = exact_sum(load(high + row), broadcast(-shift));
-    if (low != nullptr) z = exact_sum(z.high, z.low + load(low + row));
-    z = {w == 0 ? Vector{} : z.high, w == 0 ? Vector{} : z.low};
+    Double<Vector> z{load(high + row) - shift};
+    if constexpr (!Rounded) {
+      z = exact_sum(load(high + row), broadcast(-shift));
+      if (low != nullptr) z = exact_sum(z.high, z.low + load(low + row));
+      z.low = w == 0 ? Vector{} : z.low;
+      store(out + stride + row, z.low);
+      lows = z.low == 0 ? lows : broadcast(1);
+    }
+    z.high = w == 0 ? Vector{} : z.high;
     store(out + row, z.high);
-    store(out + stride + row, z.low);
     squares = multiply_add(w * z.high, z.high, squares);
-    lows = z.low == 0 ? lows : broadcast(1);
     if (weighted) {
       const Double<Vector> product = loose_product(z, {w, Vector{}});
       store(out + (2 * stride) + row, product.high);
@@ -127,6 +133,19 @@ void ExactGram::set_column(Index column, const double* high, const double* low, 
   }
   notes_[column] = std::sqrt(sum_lanes(squares));
   notes_[columns_ + column] = weighted ? 1 : sum_lanes(lows);
+}
+
+void ExactGram::set_column(Index column, const double* high, const double* low, double shift,
+                           const double* weight, Index rows) {
+  is_rounded_[column] = false;
+  set<false>(column, high, low, shift, weight, rows);
+}
+
+void ExactGram::set_rounded_column(Index column, const double* values, double shift,
+                                   const double* weight, Index rows) {
+  if (!is_rounded_[column]) std::fill_n(tile_[(parts_ * column) + 1], tile_.stride(), 0);
+  is_rounded_[column] = true;
+  set<true>(column, values, nullptr, shift, weight, rows);
 }
 
 bool ExactGram::are_whole(Index count, Index rows) const {
@@ -142,17 +161,21 @@ bool ExactGram::are_whole(Index count, Index rows) const {
   return sum_lanes(others) == 0;
 }
 
-void ExactGram::add_to(const Trapezoid& shape, double* values, Index rows,
-                       Index first_column) const {
+void ExactGram::add_to(const Trapezoid& shape, double* values, Index rows, Index first_column,
+                       const Lines& ahead) const {
   const double* norms = notes_.data();
   const auto has_low = [&](Index first) {
     const double* counts = notes_.data() + columns_;
     return std::any_of(counts + first, counts + std::min(first + block_size, columns_),
                        [](double count) { return count != 0; });
   };
-  for_each_block<block_size, block_size>(columns_, [&](Index row, Index column) {
+  const Index steps = round_up(rows, lanes) / lanes;
+  Index leaps_left = round_up(shape.height(), block_size) * columns_ / (block_size * block_size);
+  Prefetcher prefetcher(ahead, steps * leaps_left);
+  for_each_block<block_size, block_size>(shape, [&](Index row, Index column) {
     const Index width = std::min(block_size, columns_ - column);
-    if (!shape.needs_block(row, column) || column + width <= first_column) return;
+    if (leaps_left-- > 0) prefetcher.leap(steps);
+    if (column + width <= first_column) return;
     const Operands in{weighted_column(row).high, tile_[parts_ * column], tile_.stride(),
                       parts_ * tile_.stride(), rows};
     BlockSums sums;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/double_double_matrix.hpp"
+#include "kernels/lines.hpp"
 #include "kernels/panel.hpp"
 
 namespace gramfit {
@@ -16,9 +17,14 @@ class ExactGram {
   void set_column(Index column, const double* high, const double* low, double shift,
                   const double* weight, Index rows);
 
+  // The same, but quicker, for it rounds z to a double.
+  void set_rounded_column(Index column, const double* values, double shift, const double* weight,
+                          Index rows);
+
   // Adds the tile's cross-products to a packed upper trapezoid. Its entries left of `first_column`
-  // have no meaning afterwards.
-  void add_to(const Trapezoid& shape, double* values, Index rows, Index first_column = 0) const;
+  // have no meaning afterwards. Meanwhile it brings `ahead` into the cache.
+  void add_to(const Trapezoid& shape, double* values, Index rows, Index first_column = 0,
+              const Lines& ahead = {}) const;
 
   // Whether the first `count` columns of z, if they are under 2⁵¹, are whole and unweighted.
   bool are_whole(Index count, Index rows) const;
@@ -29,10 +35,15 @@ class ExactGram {
   }
 
  private:
+  template <bool Rounded>
+  void set(Index column, const double* high, const double* low, double shift, const double* weight,
+           Index rows);
+
   Index parts_;  // of each column: the high and low of z, then those of w·z if they differ
   Panel tile_;
   Index columns_;
-  std::vector<double> notes_;  // each column's norm, then for each whether it has low parts
+  std::vector<double> notes_;     // each column's norm, then for each whether it has low parts
+  std::vector<bool> is_rounded_;  // of each column: whether its low parts are zeros for any tile
 };
 
 }  // namespace gramfit

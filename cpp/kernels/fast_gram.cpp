@@ -18,7 +18,8 @@ static_assert(block_entries % lanes == 0);
 // Long enough to be worth waking a thread for.
 constexpr Index stripes_in_piece = 16;
 
-template <Index Width, bool OnDiagonal, bool Fetches = true>
+// `OnlySquares` is for a block under the trapezoid.
+template <Index Width, bool OnDiagonal, bool Fetches = true, bool OnlySquares = false>
 [[gnu::always_inline]] inline void add_block(const double* left, const double* right, Index stride,
                                              Index rows, double* sums,
                                              Prefetcher& shared_prefetcher) {
@@ -38,7 +39,7 @@ template <Index Width, bool OnDiagonal, bool Fetches = true>
 #pragma GCC unroll 8
       for (Index i = 0; i < height; ++i) {
         Vector& product = products[(j * block_height) + i];
-        if (!OnDiagonal || i <= j) product = multiply_add(a[i], b, product);
+        if (OnlySquares ? i == j : !OnDiagonal || i <= j) product = multiply_add(a[i], b, product);
       }
     }
   }
@@ -64,13 +65,11 @@ constexpr std::array block_kernels = {blocks_by_width<false>(widths),
 
 template <typename Visit>
 void FastGram::for_each_needed(Stripe stripe, Visit&& visit) const {
-  for_each_block<block_height, block_width>(columns_, stripe, [&](Index row, Index column) {
-    if (shape_.needs_block(row, column)) visit(row, column);
-  });
+  for_each_block<block_height, block_width>(shape_, stripe, visit);
 }
 
 FastGram::FastGram(const Trapezoid& shape) : shape_(shape), columns_(shape.width()) {
-  for_each_stripe<block_height>(columns_, [this](Stripe stripe) {
+  for_each_stripe<block_height>(shape_, [this](Stripe stripe) {
     const Index first_block = blocks_;
     for_each_needed(stripe, [this](Index, Index) { ++blocks_; });
     if (blocks_ > first_block) stripes_.push_back({stripe, first_block});
@@ -98,6 +97,10 @@ Index FastGram::pieces() const {
         prefetcher.leap(block_steps);
         add_block<block_width, false, false>(tile[row], tile[column], tile.stride(), rows, sums,
                                              prefetcher);
+      } else if (row >= shape_.height() && width >= block_height) {
+        prefetcher.leap(block_steps);
+        add_block<block_height, true, false, true>(tile[row], tile[column], tile.stride(), rows,
+                                                   sums, prefetcher);
       } else {
         block_kernels[row == column ? 1 : 0][width - 1](tile[row], tile[column], tile.stride(),
                                                         rows, sums, prefetcher);

@@ -155,6 +155,33 @@ def test_groups_that_come_late_or_have_few_rows_across_several_pieces():
         assert_ten_digits(model, exact_fit(model, rows_of(table, table["by"] == group)))
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int32"])
+@pytest.mark.parametrize("columns", [1, 8, 10, 13])
+@pytest.mark.parametrize("flaw", ["none", "missing value", "zero weight", "missing group"])
+def test_groups_of_a_matrix_in_c_order(flaw, columns, dtype):
+    """Its rows are read where they lie, until one of them proves not to be kept."""
+    rng = np.random.default_rng(columns)
+    rows = 9001 if columns > 1 else 30_001
+    X = (100 * rng.normal(3, size=(rows, columns))).astype(dtype)
+    y, by = X.sum(axis=1) + 100 * rng.normal(size=rows), rng.choice([0.0, 1, 1, 1, 2], rows)
+    weights = rng.lognormal(size=rows) if flaw == "zero weight" or columns == 10 else None
+    if flaw != "none":
+        flawed = {"missing value": y, "zero weight": weights, "missing group": by}[flaw]
+        flawed[[4000, -1]] = 0 if flaw == "zero weight" else np.nan
+    fits = gf.fit(X, y, by=by, weights=weights, missing="drop")
+    assert fits.coef_table()["n"][:: columns + 1].sum() == rows - 2 * (flaw != "none")
+    own = (by == 2) & ~np.isnan(y)
+    exact = ExactFit(X[own].astype(float), y[own], None if weights is None else weights[own])
+    assert_ten_digits(fits[2], exact)
+
+
+def test_folds_name_the_first_bad_row():
+    X, y = np.random.default_rng(0).normal(size=(9000, 10)), np.ones(9000)
+    X[[5000, 5001, 5002, 5003, 5040], 3] = np.inf
+    with pytest.raises(gf.DataError, match="row 5000, column 'x3'"):
+        gf.Accumulator(folds=5).update(X, y)
+
+
 @pytest.mark.parametrize(
     ("smaller", "aliased"),
     [("y ~ x + C(g) + size", ("size",)), ("y ~ x + C(h) + size", ()), ("y ~ x + z", ())],
@@ -236,6 +263,17 @@ def test_many_factors_whose_pairs_are_counted_in_bits(weighted_rows):
     terms = " + ".join(f"C(f{j})" for j in range(7))
     model = gf.lm(f"y ~ x + {terms} + C(late)", table, weights="w")
     assert_ten_digits(model, exact_fit(model, table))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_many_factors_that_are_summed_a_few_at_a_time(weighted):
+    rng = np.random.default_rng(13)
+    table = with_weights_and_gaps(draw(13)) if weighted else draw(13)
+    table |= {f"f{j}": rng.integers(2 + j % 3, size=ROWS) for j in range(9)}
+    terms = " + ".join(f"C(f{j})" for j in range(9))
+    formula = f"y ~ x + z + {terms} + C(f0):C(f8) + C(g) + size"
+    model = gf.lm(formula, table, weights="w" if weighted else None)
+    assert_ten_digits(model, exact_fit(model, table), ("size",))
 
 
 @pytest.mark.parametrize("formula", ["y ~ x + z + C(h)", "y ~ x * C(h) + z"])
