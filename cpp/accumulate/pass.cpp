@@ -42,7 +42,8 @@ class PartSums {
       return;
     }
     const bool by_cell = is_worth_sorting_by_cell(plan, builder_, rows_);
-    Summer summer(plan, rows_, absorbs ? Method::exact : options.method, job, by_cell);
+    Summer summer(plan, rows_, absorbs ? Method::exact : options.method, job, by_cell,
+                  &builder_.labels());
     if (!plan.stratified() && !by_cell) {
       keep({0, 0, sum({builder_, 0, rows_}, 0, summer, options.rewrite)});
       return;
@@ -126,7 +127,10 @@ class PartSums {
 Index least_rows_for(const Plan& plan) {
   constexpr Index values_in_large_part = Index{1} << 22;
   constexpr Index usual_folds = 5;
-  const Index for_one = std::max<Index>(2048, 32 * plan.dense_shape.height());
+  // Beyond a few hundred columns, parts that long would be too few for the threads.
+  const Index height = plan.dense_shape.height();
+  const Index for_one = std::max({std::clamp<Index>(64 * height, 2048, 16384), 32 * height,
+                                  2 * plan.width(), 8 * std::ssize(plan.tables)});
   const Index large = std::max(for_one, values_in_large_part / (plan.width() + 2));
   if (plan.group != none || !plan.clusters.empty() || !plan.absorbed.empty()) return large;
   return std::min(large, for_one * (plan.fold == none ? plan.hashed_folds : usual_folds));

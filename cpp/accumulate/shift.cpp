@@ -31,6 +31,16 @@ double typical_value(const double* values, std::span<const Index> rows) {
   return typical;
 }
 
+// Mostly the first rows are all kept, and the rest of a wide tile would be costly.
+const Tile& read_sample(TileReader& reader, Index first, Index count) {
+  if (count > 8 * sampled_rows) {
+    const Tile& tile = reader.read(first, sampled_rows);
+    if (tile.weight == nullptr || std::count(tile.weight, tile.weight + sampled_rows, 0.0) == 0)
+      return tile;
+  }
+  return reader.read(first, count);
+}
+
 double centred_squares(const Moments& moments, Index column) {
   const double sum = moments.at(0, column).high;
   return moments.at(column, column).high - (sum * (sum / moments.weight()));
@@ -41,7 +51,7 @@ double centred_squares(const Moments& moments, Index column) {
 bool choose_shift(const Segment& segment, Index tile_length, Moments& moments) {
   const Index end = segment.first + segment.rows;
   for (Index start = segment.first; start < end; start += tile_length) {
-    const Tile& tile = segment.reader.read(start, std::min(tile_length, end - start));
+    const Tile& tile = read_sample(segment.reader, start, std::min(tile_length, end - start));
     std::array<Index, sampled_rows> kept{};
     Index count = 0;
     for (Index row = 0; row < tile.rows && count < sampled_rows; ++row) {

@@ -15,6 +15,7 @@ RowBins::RowBins(const Plan& plan, TileBuilder& source, StratumNumbers& numbers,
       source_(source),
       numbers_(numbers),
       step_(step),
+      fetched_rows_(step),
       capacity_((3 * step) + row_padding),
       ends_(std::max<Index>(1, static_cast<Index>(numbers.bound(source.labels())))),
       spare_row_(static_cast<std::int32_t>(size() * capacity_)),
@@ -54,32 +55,42 @@ void RowBins::read_from(const RowNumbers& copies) {
 
 void RowBins::deal(Index first, Index count) {
   next_ = first + count;
-  if (copies_) {
-    const Tile& tile = source_.read(first, count);
-    have_failed_ = numbers_.bound(source_.labels()) > static_cast<double>(size());
-    if (have_failed_) return;
-    place(tile.codes, tile.weight, first, count);
-    copies_->put(tile, places_.data());
-    return;
-  }
-  have_failed_ |= !source_.direct()->find_codes(first, count, source_codes_);
-  if (have_failed_) return;
-  place(source_codes_, nullptr, first, count);
-  std::int32_t* positions = positions_.data();
-  for (Index row = 0; row < count; ++row) {
-    positions[places_[row]] = static_cast<std::int32_t>(first + row);
-  }
+  copies_ ? deal_copies(first, count) : deal_positions(first, count);
 }
 
-void RowBins::place(std::span<const std::int32_t* const> codes, const double* weight, Index first,
-                    Index count) {
-  std::array<std::int32_t, tile_rows> bins;
-  numbers_.number(codes, weight, first, count, bins.data());
+void RowBins::deal_copies(Index first, Index count) {
+  const Tile& tile = source_.read(first, count);
+  have_failed_ = numbers_.bound(source_.labels()) > static_cast<double>(size());
+  if (have_failed_) return;
+  numbers_.number(tile.codes, tile.weight, first, count, places_.data());
   std::int32_t* ends = ends_.data();
-  for (Index row = 0; row < count; ++row) {
-    places_[row] = weight == nullptr || weight[row] != 0 ? ends[bins[row]]++ : spare_row_;
-  }
+  for (Index row = 0; row < count; ++row)
+    places_[row] = tile.keeps(row) ? ends[places_[row]]++ : spare_row_;
   std::fill(places_.begin() + count, places_.begin() + round_up(count, lanes), spare_row_);
+  copies_->put(tile, places_.data());
+  deal_codes(tile.codes, count);
+}
+
+void RowBins::deal_positions(Index first, Index count) {
+  const DirectColumns& columns = *source_.direct();
+  have_failed_ |= !columns.find_codes(first, count, source_codes_);
+  if (have_failed_) return;
+  numbers_.number(source_codes_, nullptr, first, count, places_.data());
+  ahead_.clear();
+  columns.dense.list_lines(next_, fetched_rows_, ahead_);
+  Prefetcher prefetcher(ahead_, count / 2);
+  std::int32_t* ends = ends_.data();
+  std::int32_t* positions = positions_.data();
+  for (Index row = 0; row < count; ++row) {
+    if (row % 2 == 1) prefetcher.step();
+    const std::int32_t place = ends[places_[row]]++;
+    positions[place] = static_cast<std::int32_t>(first + row);
+    places_[row] = place;
+  }
+  deal_codes(source_codes_, count);
+}
+
+void RowBins::deal_codes(std::span<const std::int32_t* const> codes, Index count) {
   for (Index f = 0; f < plan_.factor_count; ++f) {
     for (Index row = 0; row < count; ++row) codes_[f][places_[row]] = codes[f][row];
   }
@@ -113,9 +124,9 @@ const Tile& RowBins::read(Index first, Index count) {
   return tile_;
 }
 
-// Copying a tile fetches its share of the next, but noting positions does not.
 void RowBins::share_fetching(Index /*first*/, Index /*count*/, Index own, Lines& lines) {
-  source_.share_fetching(next_, step_, copies_ ? std::min(own, step_) : 0, lines);
+  fetched_rows_ = std::min(own, step_);
+  source_.share_fetching(next_, step_, fetched_rows_, lines);
 }
 
 }  // namespace gramfit

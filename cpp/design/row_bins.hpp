@@ -42,13 +42,15 @@ class RowBins final : public TileReader {
 
  private:
   void read_from(const RowNumbers& copies);
-  void place(std::span<const std::int32_t* const> codes, const double* weight, Index first,
-             Index count);
+  void deal_copies(Index first, Index count);
+  void deal_positions(Index first, Index count);
+  void deal_codes(std::span<const std::int32_t* const> codes, Index count);
 
   const Plan& plan_;
   TileBuilder& source_;
   StratumNumbers& numbers_;
   Index step_;
+  Index fetched_rows_;              // of the next step, while one is dealt
   Index capacity_;                  // of each bin
   std::vector<std::int32_t> ends_;  // of each bin's rows
   std::int32_t spare_row_;          // after the last bin, for rows that are left out
@@ -61,7 +63,8 @@ class RowBins final : public TileReader {
   Index next_ = 0;  // the source's first row that is not dealt
   bool have_failed_ = false;
   std::vector<const std::int32_t*> source_codes_;
-  std::array<std::int32_t, tile_rows> places_{};  // of the rows that were dealt last
+  Lines ahead_;
+  std::array<std::int32_t, tile_rows> places_{};  // of the rows at hand, and at first their bins
   Panel storage_;                                 // the weights, the dense columns, their low parts
   std::vector<double> no_shift_;
   Tile tile_;

@@ -56,7 +56,6 @@ TileBuilder::TileBuilder(const Plan& plan, const Part& part, const Batch& batch,
       answers.push_back(std::ranges::find(step.labels, labels[code]) == step.labels.end() ? 0 : 1);
     }
   }
-  assign_slots();
   if (batch.rows > tile_rows) find_direct_columns();
 }
 
@@ -73,10 +72,12 @@ void TileBuilder::find_direct_columns() {
   if (plan_.weight != none) direct.weights.add(std::get<NumberColumn>(*inputs_[plan_.weight]));
 }
 
+// A pass that reads columns directly takes only a few rows as a tile, and needs no room for more.
 void TileBuilder::assign_slots() {
   Index columns = std::ssize(plan_.inputs_used) + 3;
   for (const Step& step : plan_.steps) columns += step.width * (step.operation.keeps_low ? 2 : 1);
-  storage_ = Panel(std::min(batch_.rows, tile_rows), columns);
+  storage_ =
+      Panel(std::min(batch_.rows, tile_.rows <= row_padding ? row_padding : tile_rows), columns);
   no_shift_.resize(plan_.inputs_used.size());
   slots_.resize(plan_.slot_count);
   Index next = 0;
@@ -94,6 +95,7 @@ void TileBuilder::assign_slots() {
       if (step.operation.keeps_low) slot.low = storage_[next++];
     }
   }
+  tile_.dense.clear();
   tile_.dense.reserve(plan_.columns.size());
   for (const Index slot : plan_.columns) tile_.dense.push_back(slots_[slot]);
   if (plan_.offset != none) tile_.offset = slots_[plan_.offset].high;
@@ -112,6 +114,7 @@ const Tile& TileBuilder::read(Index first, Index count) {
   if (first_ != none) job_.check();
   first_ = first;
   tile_.rows = count;
+  if (count + row_padding > storage_.stride()) assign_slots();
   const bool finite =
       numbers_.gather(first, count, {storage_[0], storage_.stride(), no_shift_.data(), nullptr},
                       std::min(count, fetched_rows_));
