@@ -17,15 +17,25 @@ import gramfit as gf
 
 from . import data, tables
 
+# Ridge has only the first four, and groups the first five.
 FOLLOW_UPS = {
     "coefficients": lambda fit, _frame, _folder: fit.coef_table(),
     "summary": lambda fit, _frame, _folder: fit.summary(),
     "predict": lambda fit, frame, _folder: fit.predict(frame, unseen="nan"),
     "save": lambda fit, _frame, folder: fit.save(folder / "model.json"),
+    "intervals": lambda fit, frame, _folder: fit.predict(frame, "confidence", unseen="nan"),
     "anova": lambda fit, _frame, _folder: fit.anova(type=2),
     "diagnose": lambda fit, frame, _folder: fit.diagnose(frame),
 }
-FOR_GROUPS = list(FOLLOW_UPS)[:4]
+METHODS = {
+    "": {},
+    **{name: {"cov": name} for name in ("HC0", "HC1", "HC2", "HC3")},
+    "clusters": {"cluster": "firm"},
+    "ridge": {"alpha": 1.0},
+    "folds": {"alpha": "cv"},
+}
+TRAITS = "slopes", "crossed factors", "spline", "weights", "missing values", "sorted rows"
+FOLDS, PENALTIES = 5, 100
 SPLINE_KNOTS = [-1, -0.3, 0.3, 1]
 
 
@@ -36,7 +46,7 @@ class Job:
     flags: int
     levels: tuple[int, ...]
     groups: int
-    extra: str  # a term, or a trait of the rows
+    traits: tuple[str, ...]
     method: str
     follow_up: str
 
@@ -47,7 +57,7 @@ class Job:
             self.flags and f"{self.flags} flags",
             factors and f"{factors} levels",
             self.groups and f"{self.groups:,} groups",
-            self.extra,
+            *self.traits,
             self.method,
             self.follow_up,
         )
@@ -60,16 +70,26 @@ class Job:
 
     def work(self):
         """Multiply-adds, with 32 for each value that is read and 1,000 for each coefficient."""
-        width = 2 + self.columns + self.flags + (len(SPLINE_KNOTS) + 3) * (self.extra == "spline")
-        largest = max(self.levels, default=0)
-        slopes = width + sum(self.levels) - largest
-        own = largest * (2 if self.extra == "interaction" else 1)
-        passes = (
-            1 + (self.method not in ("", "folds")) + (self.follow_up in ("predict", "diagnose"))
-        )
+        width = 2 + self.columns + self.flags + (len(SPLINE_KNOTS) + 3) * ("spline" in self.traits)
+        terms = list(self.levels)  # the count of coefficients that each has
+        if self.crosses_factors:
+            terms[-2:] = [terms[-2] * terms[-1]]
+        # The largest term's own coefficients need no joint solve.
+        own = max(terms, default=0)
+        slopes = width + sum(terms) - own
+        if self.levels and "slopes" in self.traits:
+            own += self.levels[0]
+        passes = 1 + (self.method not in ("", "ridge", "folds"))
+        passes += self.follow_up in ("predict", "intervals", "diagnose")
         summing = passes * self.rows * (32 * (width + len(self.levels)) + width**2 / 2)
         solving = slopes**3 + own * slopes**2 + 1000 * (slopes + own)
-        return summing + solving * max(self.groups, 5 if self.method == "folds" else 1)
+        if self.method == "folds":
+            solving += FOLDS * (solving + PENALTIES * slopes * (slopes + own))
+        return summing + solving * max(self.groups, 1)
+
+    @property
+    def crosses_factors(self):
+        return "crossed factors" in self.traits and len(self.levels) > 1
 
     def frame(self):
         X, y = data.regression(self.rows, self.columns)
@@ -79,24 +99,24 @@ class Job:
         counts = {f"f{j}": count for j, count in enumerate(self.levels)}
         for name, count in (counts | {"group": self.groups or 1, "firm": 500}).items():
             table[name] = data.categorical(rng.integers(count, size=self.rows))
-        if self.extra == "missing values":
+        if "missing values" in self.traits:
             y = np.where(rng.random(self.rows) < 0.05, np.nan, y)
         frame = pd.DataFrame(table | {"y": y, "w": data.weights(self.rows)})
-        return frame.sort_values([*counts, "x0"]) if self.extra == "sorted rows" else frame
+        return frame.sort_values([*counts, "x0"]) if "sorted rows" in self.traits else frame
 
     def formula(self):
         terms = data.names(self.columns) + [f"flag{j}" for j in range(self.flags)]
         terms += [f"f{j}" for j in range(len(self.levels))]
-        if self.extra == "interaction":
-            terms.append("x0:f0" if self.levels else "x0:x1")
-        if self.extra == "spline":
+        if self.crosses_factors:
+            terms.append(f"{terms[-2]}:{terms[-1]}")
+        if "slopes" in self.traits:
+            terms.append("x1:f0" if self.levels else "x0:x1")
+        if "spline" in self.traits:
             terms[0] = f"bs(x0, knots={SPLINE_KNOTS}, bounds=[-9, 9])"
         return "y ~ " + " + ".join(terms)
 
     def options(self):
-        methods = {"": {}, "clusters": {"cluster": "firm"}, "folds": {"alpha": "cv"}}
-        options = methods.get(self.method, {"cov": self.method})
-        options |= {"weights": "w"} if self.extra == "weights" else {}
+        options = METHODS[self.method] | ({"weights": "w"} if "weights" in self.traits else {})
         return options | ({"by": "group"} if self.groups else {})
 
     def seconds(self, folder):
@@ -112,18 +132,22 @@ class Job:
 
 def draw(rng, rows):
     groups = rng.choice([0, 0, 0, 5, 100])
-    sizes = [3, 8] if groups else [3, 8, 40, 200]
-    method = rng.choice(["", "", "", "HC1", "HC3", "clusters", "folds"])
-    has_tests = not groups and method != "folds"
+    sizes = [3, 8] if groups else [3, 3, 8, 40, 200]
+    levels = sorted(rng.choices(sizes, k=rng.choice([0, 1, 1, 2, 2, 3, 6])), reverse=True)
+    traits = [name for name in TRAITS if rng.random() < 0.25]
+    if "crossed factors" in traits and (len(levels) < 2 or levels[-1] * levels[-2] > 400):
+        traits.remove("crossed factors")
+    method = rng.choice([*METHODS, "", "", "clusters"])
+    possible = 4 if "alpha" in METHODS[method] else 5 if groups else len(FOLLOW_UPS)
     return Job(
         rows=rows,
         columns=rng.choice([2, 5, 12]),
         flags=rng.choice([0, 0, 2, 8]),
-        levels=tuple(sorted(rng.choices(sizes, k=rng.randrange(4)), reverse=True)),
+        levels=tuple(levels),
         groups=groups,
-        extra=rng.choice(["", "interaction", "spline", "weights", "missing values", "sorted rows"]),
+        traits=tuple(traits),
         method=method,
-        follow_up=rng.choice(list(FOLLOW_UPS) if has_tests else FOR_GROUPS),
+        follow_up=rng.choice(list(FOLLOW_UPS)[:possible]),
     )
 
 
@@ -135,7 +159,7 @@ def main():
     flags = parser.parse_args()
     rng, found = random.Random(flags.seed), []
     with tempfile.TemporaryDirectory() as name:
-        plain = Job(10 * flags.rows, 12, 0, (), 0, "", "", "coefficients")
+        plain = Job(10 * flags.rows, 12, 0, (), 0, (), "", "coefficients")
         unit = plain.seconds(Path(name)) / plain.work()
         for _ in range(flags.count):
             small = draw(rng, flags.rows)
