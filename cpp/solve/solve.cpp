@@ -180,8 +180,7 @@ std::shared_ptr<Design> new_design(const Sums& sums, const Moments& moments,
   design->layout = layout;
   design->threads = sums.threads;
   design->arrangement = &layout->plain;
-  design->observations =
-      plan.frequency_weights && plan.weight != none ? moments.totals.weight : rows;
+  design->observations = moments.totals.observations(plan.frequency_weights && plan.weight != none);
   design->mean_weight = moments.weight() / rows;
   return design;
 }

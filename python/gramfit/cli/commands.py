@@ -14,6 +14,7 @@ from ..errors import DataError
 from ..options import FITTING, READING, ROLLING, SOLVING, text_of
 from . import files
 from .printing import note_all, report, show, show_result
+from .selecting import selected, selection_options
 
 
 def given_options(flags: Namespace, accepted: frozenset[str]) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def given_options(flags: Namespace, accepted: frozenset[str]) -> dict[str, Any]:
 
 
 def fit(flags: Namespace) -> None:
-    options = given_options(flags, FITTING)
+    options = selection_options(flags) | given_options(flags, FITTING)
     data = open_data(flags.files, text_of(options))
     if flags.save:
         files.check_saving(flags.save, data.paths())
@@ -34,7 +35,7 @@ def fit(flags: Namespace) -> None:
             raise ValueError("--plot draws one model, so it cannot go with --by")
         if not data.rereadable:
             raise DataError("--plot reads the rows again, and a pipe can be read only once.")
-    result = lm(flags.formula, data, **options)
+    result = selected(lm(flags.formula, data, **options), flags)
     if isinstance(result, dict) and (flags.save or flags.plot):
         raise ValueError("--save and --plot are for one response. Fit each on its own.")
     text = report(result, flags)
@@ -68,12 +69,13 @@ def score(flags: Namespace) -> None:
 
 
 def summary(flags: Namespace) -> None:
+    selection_options(flags)
     result, options = load(flags.model), given_options(flags, SOLVING)
     if options or isinstance(result, Accumulator):
         result = fit_like(result, accumulator_of(result), options)
     if flags.formula:
         result = files.one_model(result, flags.model).refit(flags.formula)
-    show(report(result, flags))
+    show(report(selected(result, flags), flags))
 
 
 def diagnose(flags: Namespace) -> None:

@@ -1,0 +1,41 @@
+"""The flags that choose among a model's terms, for the commands that print a model."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import Any, get_args
+
+from ..api.groups import Groups
+from ..estimators.selection import Criterion, Method
+
+_UNSUITED = ("by", "cluster", "alpha", "positive")
+_FOLDS = 5
+
+
+def add_selection(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("selection").add_argument
+    add("--select", choices=get_args(Method), help="report the terms that this search chooses")
+    add("--criterion", choices=get_args(Criterion), help="aic by default")
+    add("--keep-term", action="append", metavar="TERM", help="hold this term in every model")
+
+
+def selection_options(flags: Namespace) -> dict[str, Any]:
+    """What selection needs of the fit. Raises ValueError for flags that do not suit it."""
+    if not flags.select:
+        if flags.criterion or flags.keep_term:
+            raise ValueError("--criterion and --keep-term need --select")
+        return {}
+    if flags.cov not in (None, "classical") or any(vars(flags).get(name) for name in _UNSUITED):
+        raise ValueError("--select is for one least-squares model with classical errors")
+    return {"folds": _FOLDS} if flags.criterion == "cv" else {}
+
+
+def selected(result: Any, flags: Namespace) -> Any:
+    """The chosen model, or one for each response."""
+    if not flags.select:
+        return result
+    if isinstance(result, dict):
+        return {name: selected(each, flags) for name, each in result.items()}
+    if isinstance(result, Groups):
+        raise ValueError("--select is for one model, not for one a group")
+    return result.select(flags.select, flags.criterion or "aic", keep=flags.keep_term or ())
