@@ -17,6 +17,7 @@ from ..covariance import COVARIANCES
 from ..report.sql.dialects import DIALECTS
 from . import commands, results, updating
 from .printing import FORMATS, note
+from .selecting import add_selection
 
 _MOST_SIZES = 1000
 
@@ -60,6 +61,7 @@ def build_parser() -> ArgumentParser:
     _add_report(parser)
     _add_sums(parser)
     _add_solving(parser, has_rows=True)
+    add_selection(parser)
     _add_files(parser)
 
     parser = command(
@@ -87,6 +89,7 @@ def build_parser() -> ArgumentParser:
     add("--formula", help="start SAVED with this formula and the row options, if it does not exist")
     _add_repeats(parser)
     add("--skip-repeats", action="store_true", help="pass over files that have been added before")
+    add("--decay", type=_number, metavar="0.99", help="multiply the earlier rows' weights by this")
     _add_report(parser)
     _add_sums(parser)
     _add_solving(parser)
@@ -102,6 +105,7 @@ def build_parser() -> ArgumentParser:
     parser = command(commands.summary, "Print a saved model's report.", "MODEL [options]")
     _add_model(parser)
     parser.add_argument("--formula", help="refit on fewer terms, from the saved sums")
+    add_selection(parser)
     _add_report(parser)
     _add_solving(parser)
 
