@@ -6,7 +6,9 @@
 #include <string_view>
 
 #include "bindings/arrays_out.hpp"
-#include "describe/histogram.hpp"
+#include "describe/by_group.hpp"
+#include "describe/quantile_search.hpp"
+#include "describe/recurrence.hpp"
 #include "describe/running_statistics.hpp"
 
 namespace gramfit {
@@ -71,12 +73,6 @@ Histogram restore_histogram(const py::tuple& state) {
   return histogram;
 }
 
-py::object single_values(const Histogram& histogram) {
-  const std::vector<double>* values = histogram.single_values();
-  if (values == nullptr) return py::none();
-  return py::array_t<double>(std::ssize(*values), values->data());
-}
-
 py::array_t<double> histogram_bins(Histogram& histogram) {
   const std::vector<Histogram::Bin> bins = histogram.settle();
   const Index count = std::ssize(bins);
@@ -88,6 +84,92 @@ py::array_t<double> histogram_bins(Histogram& histogram) {
   return to_array(std::move(rows), {3, count});
 }
 
+template <typename Summary>
+py::class_<ByGroup<Summary>> bind_by_group(py::module_& module, const char* name) {
+  using Each = ByGroup<Summary>;
+  const auto add_rows = [](Each& each, const InputArray<double>& values,
+                           const InputArray<double>& weights,
+                           const std::optional<InputArray<double>>& groups) {
+    if (weights.size() != values.size() || (groups && groups->size() != values.size())) {
+      throw py::value_error("give each a weight and a group");
+    }
+    const std::span<const double> all(values.data(), values.size());
+    without_gil([&] { each.add(all, weights.data(), groups ? groups->data() : nullptr); });
+  };
+  return py::class_<Each>(module, name)
+      .def("add", add_rows)
+      .def("merge", &Each::merge)
+      .def("copy", [](const Each& each) { return each; })
+      .def(py::pickle(
+          [](const Each& each) { return py::make_tuple(each.list); },
+          [](const py::tuple& state) { return Each{state[0].cast<std::vector<Summary>>()}; }));
+}
+
+py::array_t<double> ranges(const ByGroup<RunningStatistics>& statistics) {
+  Matrix rows(std::ssize(statistics.list), 3);
+  for (Index group = 0; const RunningStatistics& each : statistics.list) {
+    std::ranges::copy(std::array{each.least, each.most, each.mean()}, rows[group++]);
+  }
+  return to_array(std::move(rows));
+}
+
+struct GroupQuantiles {
+  ByGroup<Histogram> histograms(Index most_listed, Index most_bins) const {
+    ByGroup<Histogram> result;
+    for (const QuantileSearch& search : searches) {
+      result.list.push_back(make_histogram(most_listed, most_bins, 0, search.intervals()));
+    }
+    return result;
+  }
+  void narrow(ByGroup<Histogram>& filled) {
+    for (std::size_t i = 0; i < searches.size(); ++i) searches[i].narrow(filled.list.at(i));
+  }
+  bool is_done() const {
+    return std::ranges::all_of(searches, [](const auto& each) { return each.intervals().empty(); });
+  }
+  py::array_t<double> quantiles() const {
+    std::vector<double> rows;
+    for (const QuantileSearch& search : searches) {
+      std::ranges::copy(search.quantiles(), std::back_inserter(rows));
+    }
+    const Index count = std::ssize(searches);
+    const Index width = std::ssize(rows) / count;
+    return to_array(std::move(rows), {count, width});
+  }
+
+  std::vector<QuantileSearch> searches;
+};
+
+py::array_t<double> approximate_quantiles(Histogram& histogram, const py::object& probabilities) {
+  QuantileSearch search(to_vector<double>(probabilities), -INFINITY, INFINITY);
+  search.narrow(histogram);
+  return to_array(search.quantiles());
+}
+
+void bind_first_pass(py::module_& module) {
+  bind_by_group<Histogram>(module, "GroupHistograms");
+  bind_by_group<RunningStatistics>(module, "GroupStatistics")
+      .def(py::init([](std::size_t groups) {
+        return ByGroup<RunningStatistics>{std::vector<RunningStatistics>(groups)};
+      }))
+      .def("ranges", ranges);
+  py::class_<GroupQuantiles>(module, "GroupQuantiles")
+      .def(py::init(
+          [](std::size_t groups, const py::object& probabilities, double low, double high) {
+            const QuantileSearch search(to_vector<double>(probabilities), low, high);
+            return GroupQuantiles{std::vector(std::max<std::size_t>(groups, 1), search)};
+          }))
+      .def("histograms", &GroupQuantiles::histograms)
+      .def("narrow", &GroupQuantiles::narrow)
+      .def_property_readonly("is_done", &GroupQuantiles::is_done)
+      .def("quantiles", &GroupQuantiles::quantiles);
+  module.def("recurrences", [](const Sums& sums, const std::shared_ptr<Layout>& layout,
+                               const std::vector<std::string>& groups) {
+    return to_array(without_gil(
+        [&] { return recurrences(sums, layout, groups, {sums.threads, check_signals, {}}); }));
+  });
+}
+
 }  // namespace
 
 void bind_describe(py::module_& module) {
@@ -97,7 +179,7 @@ void bind_describe(py::module_& module) {
       .def("add", add<Histogram>, "values"_a, "counts"_a = py::none())
       .def("merge", &Histogram::merge)
       .def("bins", histogram_bins)
-      .def("single_values", single_values)
+      .def("quantiles", approximate_quantiles)
       .def(py::pickle(&histogram_state, &restore_histogram));
   using Statistics = RunningStatistics;
   py::class_<Statistics>(module, "RunningStatistics")
@@ -117,8 +199,10 @@ void bind_describe(py::module_& module) {
       .def_readonly("squared_steps", &Statistics::squared_steps)
       .def(py::pickle([](const Statistics& each) { return to_bytes(std::vector{each}); },
                       [](const py::bytes& state) { return from_bytes<Statistics>(state).at(0); }));
+  bind_first_pass(module);
   // A pickle then loads on a machine that runs the build for another instruction set.
-  for (const char* name : {"Histogram", "RunningStatistics"}) {
+  for (const char* name :
+       {"Histogram", "RunningStatistics", "GroupHistograms", "GroupStatistics"}) {
     module.attr(name).attr("__module__") = "gramfit._core";
   }
 }

@@ -3,6 +3,8 @@
 
 #include <pybind11/stl.h>
 
+#include <numeric>
+
 #include "bindings/arrays_out.hpp"
 #include "columns/errors.hpp"
 #include "design/operation.hpp"
@@ -49,11 +51,19 @@ Step read_step(const py::handle& given) {
   step.arguments = field<std::vector<Index>>(given, "arguments");
   step.width = field<Index>(given, "width");
   const auto name = field<std::string>(given, "operation");
+  for (const std::string& label : field<std::vector<std::string>>(given, "labels"))
+    step.labels.add(label);
   if (name == "is_level") {
-    step.labels = field<std::vector<std::string>>(given, "labels");
+    step.answers.assign(step.labels.size(), 1);
+    step.answers.push_back(0);
+  } else if (name == "level_number") {
+    step.answers.resize(step.labels.size());
+    std::iota(step.answers.begin(), step.answers.end(), 0);
+    const auto otherwise = field<std::vector<double>>(given, "parameters");
+    step.answers.push_back(otherwise.empty() ? NAN : otherwise[0]);
   } else if (name == "call") {
     step.operation = call_python(given.attr("function"), step.text);
-  } else {
+  } else if (name != "join") {
     step.operation = make_operation(name, std::ssize(step.arguments), step.width,
                                     field<std::vector<double>>(given, "parameters"));
   }

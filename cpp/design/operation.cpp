@@ -24,8 +24,8 @@ void Request::require_finite() const {
   require(std::ranges::all_of(parameters, [](double value) { return std::isfinite(value); }));
 }
 
-constexpr std::array families = {make_arithmetic, make_function, make_logic,
-                                 make_calendar,   make_basis,    make_spline};
+constexpr std::array families = {make_arithmetic, make_function, make_logic,   make_calendar,
+                                 make_basis,      make_spline,   make_by_group};
 
 }  // namespace operations
 
@@ -33,7 +33,8 @@ bool has_operation(const std::string& name) {
   const operations::Request request{name, 0, 1, {}};
   const auto has_it = [&](auto make) { return make(request).has_value(); };
   try {
-    return name == "is_level" || std::ranges::any_of(operations::families, has_it);
+    return name == "is_level" || name == "level_number" || name == "join" ||
+           std::ranges::any_of(operations::families, has_it);
   } catch (const DataError&) {
     return true;  // only a family that has the name objects to the arguments
   }

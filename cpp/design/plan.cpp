@@ -22,13 +22,17 @@ void number_slots(Plan& plan) {
   plan.slot_count = std::ssize(plan.inputs);
   for (Step& step : plan.steps) {
     const bool tests_level = !step.operation.apply;
+    const bool joins = tests_level && step.answers.empty();
     require(step.width > 0 && step.width <= limits::dense_columns);
-    require(!tests_level || (step.arguments.size() == 1 && step.width == 1));
+    require(!tests_level ||
+            (step.width == 1 && (joins ? step.arguments.size() > 1 && plan.joined == none
+                                       : step.arguments.size() == 1)));
     for (const Index slot : step.arguments) {
       require_within(slot, plan.slot_count);
       require(plan.is_level_input(slot) == tests_level);
     }
     step.first_slot = plan.slot_count;
+    if (joins) plan.joined = step.first_slot;
     plan.slot_count += step.width;
   }
   require(plan.slot_count <= std::ssize(plan.inputs) + (20 * limits::dense_columns));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "columns/levels.hpp"
 #include "design/operation.hpp"
 #include "kernels/double_double_matrix.hpp"
 
@@ -34,8 +35,11 @@ struct Step {
   std::string text;
   std::vector<Index> arguments;
   Index width = 1;
-  Operation operation;              // empty for a test of a level
-  std::vector<std::string> labels;  // that such a test accepts
+  Operation operation;  // empty for a step that reads levels
+  // With an operation, these name its results 0, 1, ... as levels. Without one, a row gets the
+  // answer for its label among these, or else the last answer.
+  LevelTable labels;
+  std::vector<double> answers;  // empty for a step that joins its arguments' levels
   Index first_slot = 0;
 };
 
@@ -66,8 +70,10 @@ struct Plan {
   // Throws DataError if there are more dense columns than this.
   void refuse_more_columns(Index limit) const;
 
+  // Whether it has codes in place of numbers: an input of levels, or several that a step has
+  // joined.
   bool is_level_input(Index slot) const {
-    return slot < std::ssize(inputs) && inputs[slot].is_level;
+    return slot == joined || (slot < std::ssize(inputs) && inputs[slot].is_level);
   }
   Index width() const { return std::ssize(columns) + 1; }  // dense columns, with the constant
   bool stratified() const { return group != none || fold != none || hashed_folds > 1; }
@@ -93,6 +99,7 @@ struct Plan {
   bool drop_missing = true;
 
   Index slot_count = 0;
+  Index joined = none;     // the slot of the one step that may join levels
   bool keeps_low = false;  // whether any step does
   std::vector<Index> inputs_used;
   Trapezoid dense_shape;  // many responses have no products with each other

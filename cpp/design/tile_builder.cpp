@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "columns/errors.hpp"
+#include "design/joined_levels.hpp"
 
 namespace gramfit {
 namespace {
@@ -41,22 +42,36 @@ TileBuilder::TileBuilder(const Plan& plan, const Part& part, const Batch& batch,
     if (numbers != nullptr) numbers_.add(*numbers);
     inputs_[input] = column++;
   }
-  for (const LevelSlot& level : plan.level_slots) {
-    const bool is_input = plan.is_level_input(level.slot);
-    const auto& buffer =
-        labels_.computed.emplace_back(is_input ? nullptr : std::make_shared<LevelBuffer>());
-    labels_.lists.push_back(is_input ? std::get<LevelColumn>(*inputs_[level.slot]).labels
-                                     : &buffer->table.labels());
-  }
-  for (const Step& step : plan.steps) {
+  find_levels();
+  if (batch.rows > tile_rows) find_direct_columns();
+}
+
+void TileBuilder::find_levels() {
+  const auto joined = plan_.joined == none ? nullptr : std::make_shared<LevelBuffer>();
+  for (const Step& step : plan_.steps) {
     std::vector<double>& answers = level_tests_.emplace_back();
-    if (step.operation.apply) continue;
-    const LabelList& labels = *std::get<LevelColumn>(*inputs_[step.arguments[0]]).labels;
-    for (Index code = 0; code < labels.size(); ++code) {
-      answers.push_back(std::ranges::find(step.labels, labels[code]) == step.labels.end() ? 0 : 1);
+    if (step.first_slot == plan_.joined) {
+      std::vector<LevelColumn> parts;
+      for (const Index slot : step.arguments) parts.push_back(levels(slot));
+      join_levels(parts, batch_.rows, *joined);
+      joined_ = joined->view();
+    } else if (!step.operation.apply) {
+      for (const std::int32_t code : step.labels.find_each(*levels(step.arguments[0]).labels)) {
+        answers.push_back(code < 0 ? step.answers.back() : step.answers[code]);
+      }
     }
   }
-  if (batch.rows > tile_rows) find_direct_columns();
+  for (const auto& [slot, name] : plan_.level_slots) {
+    const bool is_input = plan_.is_level_input(slot);
+    const auto& buffer =
+        labels_.computed.emplace_back(is_input ? nullptr : std::make_shared<LevelBuffer>());
+    labels_.lists.push_back(is_input ? levels(slot).labels : &buffer->table.labels());
+    const auto step = std::ranges::find(plan_.steps, slot, &Step::first_slot);
+    if (step != plan_.steps.end() && step->operation.apply && step->labels.size() > 0) {
+      labels_.lists.back() = &step->labels.labels();
+    }
+  }
+  if (joined) labels_.computed.push_back(joined);
 }
 
 void TileBuilder::find_direct_columns() {
@@ -121,12 +136,21 @@ const Tile& TileBuilder::read(Index first, Index count) {
   run_steps();
   for (std::size_t i = 0; i < tile_.codes.size(); ++i) {
     const Index slot = plan_.level_slots[i].slot;
-    if (const auto& buffer = labels_.computed[i]) {
-      buffer->encode(NumberColumn::of(slots_[slot].high), 0, count);
-      tile_.codes[i] = buffer->codes.data();
-    } else {
-      tile_.codes[i] = std::get<LevelColumn>(*inputs_[slot]).codes + first;
+    const auto& buffer = labels_.computed[i];
+    if (!buffer) {
+      tile_.codes[i] = levels(slot).codes + first;
+      continue;
     }
+    if (labels_.lists[i] == &buffer->table.labels()) {
+      buffer->encode(NumberColumn::of(slots_[slot].high), 0, count);
+    } else {
+      buffer->codes.resize(count);
+      const auto end = static_cast<double>(labels_[i].size());
+      std::transform(
+          slots_[slot].high, slots_[slot].high + count, buffer->codes.begin(),
+          [end](double x) { return x >= 0 && x < end ? static_cast<std::int32_t>(x) : -1; });
+    }
+    tile_.codes[i] = buffer->codes.data();
   }
   select_rows(find_faults(finite));
   counted_ = std::max(counted_, first + count);
@@ -147,8 +171,8 @@ void TileBuilder::run_steps() {
       for (const Index slot : step.arguments) arguments_.push_back(slots_[slot]);
       step.operation.apply(arguments_, std::span(slots_).subspan(step.first_slot, step.width),
                            tile_.rows);
-    } else {
-      const std::int32_t* codes = std::get<LevelColumn>(*inputs_[step.arguments[0]]).codes + first_;
+    } else if (step.first_slot != plan_.joined) {
+      const std::int32_t* codes = levels(step.arguments[0]).codes + first_;
       std::transform(codes, codes + tile_.rows, slots_[step.first_slot].high,
                      [&](Index code) { return code < 0 ? not_a_number : level_tests_[i][code]; });
     }
@@ -259,6 +283,14 @@ void TileBuilder::refuse(Index row) const {
   for (const Step& step : plan_.steps) {
     for (const Values& slot : std::span(slots_).subspan(step.first_slot, step.width)) {
       if (std::isfinite(slot.high[row])) continue;
+      if (!step.operation.apply) {
+        const auto& [codes, labels] = levels(step.arguments[0]);
+        throw DataError(
+            place + ": " + quote(step.text) +
+            " was placed by each group's own rows, and the group " +
+            quote((*labels)[codes[first_ + row]]) +
+            " is new. Fit all the rows again, or give bounds and knots that all groups share.");
+      }
       std::string given;
       for (const Index argument : step.arguments) {
         given += (given.empty() ? " for " : ", ") + number_label(slots_[argument].high[row]);

@@ -53,6 +53,10 @@ class TileBuilder final : public TileReader {
   double resolution(Index dense_column) const;
 
  private:
+  void find_levels();
+  const LevelColumn& levels(Index slot) const {
+    return slot == plan_.joined ? joined_ : std::get<LevelColumn>(*inputs_[slot]);
+  }
   void find_direct_columns();
   void assign_slots();
   void run_steps();
@@ -68,6 +72,7 @@ class TileBuilder final : public TileReader {
   Job& job_;
   bool drop_missing_;
   std::vector<const Column*> inputs_;  // null where unused
+  LevelColumn joined_{};
   Gatherer numbers_;
   std::optional<DirectColumns> direct_;
   Panel storage_;

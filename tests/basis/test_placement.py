@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gramfit as gf
-from gramfit import quantiles
+from gramfit import _core
 from gramfit.basis import Fourier, Gaussian, Polynomial, Spline, Wavelet
 
 RANDOM = np.random.default_rng(0)
@@ -23,21 +23,21 @@ PLACED = ["poly(x, 3)", "scale(x)", "gauss(x, 4)", "wavelet(x, 2)", "bs(x, 6)", 
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("sample", SAMPLES)
-def test_quantiles_are_exact_with_few_bins(sample, weighted, monkeypatch):
-    monkeypatch.setattr(quantiles, "MOST_BINS", 64)
-    monkeypatch.setattr(quantiles, "MOST_LISTED", 300)
+def test_quantiles_are_exact_with_few_bins(sample, weighted):
     values, probabilities = SAMPLES[sample], [0.1, 1 / 3, 0.5, 0.999]
     counts = 1 + np.arange(5000) % 3 * weighted
-    search = quantiles.QuantileSearch(probabilities)
+    search = _core.GroupQuantiles(1, probabilities, -np.inf, np.inf)
     while not search.is_done:
-        total = search.new_histogram()
+        total = search.histograms(300, 64)
         for rows in np.array_split(np.arange(5000), 23):
-            part = search.new_histogram()
-            part.add(values[rows], counts[rows] * 1.0 if weighted else None)
+            part = search.histograms(300, 64)
+            part.add(values[rows], counts[rows] * 1.0, None)
             total.merge(pickle.loads(pickle.dumps(part)))
         search.narrow(total)
     expected = np.quantile(np.repeat(values, counts), probabilities)
-    assert_allclose(search.quantiles(), expected, rtol=1e-15 if sample == "neighbours" else 1e-12)
+    assert_allclose(
+        search.quantiles()[0], expected, rtol=1e-15 if sample == "neighbours" else 1e-12
+    )
 
 
 def test_quantiles_count_only_what_lies_between_the_bounds():
@@ -100,8 +100,8 @@ def test_the_bases_of_r_count_rows_that_lack_another_column(terms, expected):
 def test_groups_do_not_borrow_a_placement_from_each_other():
     x = np.arange(20.0) ** 2
     data = {"x": x, "y": np.sin(x), "g": ["a"] * 10 + ["b"] * 10}
-    with pytest.raises(gf.FormulaError, match=r"other groups\. Give it knots="):
-        gf.lm("y ~ ns(x, 2)", data, by="g")
+    alone = gf.lm("y ~ ns(x, 2)", data, where="g == 'a'")
+    assert_allclose(gf.lm("y ~ ns(x, 2)", data, by="g")["a"].coef, alone.coef)
     given = "y ~ ns(x, knots=50, bounds=[0, 400])"
     alone = gf.lm(given, data, where="g == 'a'")
     assert_allclose(gf.lm(given, data, by="g")["a"].coef, alone.coef)

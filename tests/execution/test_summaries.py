@@ -46,7 +46,7 @@ def test_bins_count_what_lies_in_them_however_it_was_added(most_bins):
 def test_quantiles_from_one_pass(size, error, parts):
     values, shares = RANDOM.standard_t(2, size), [0, 0.001, 0.25, 0.5, 0.9, 1]
     histogram = merged(quantiles.one_pass_histogram, values, np.ones(size), parts)
-    found = quantiles.approximate_quantiles(histogram, shares)
+    found = histogram.quantiles(shares)
     assert_allclose(found, np.quantile(values, shares), rtol=error)
     assert (found[0], found[-1]) == (values.min(), values.max())
 
@@ -57,10 +57,9 @@ def test_listed_values_keep_their_counts_when_only_some_have_one():
     counts = np.r_[np.ones(300), np.arange(100) % 3, np.ones(202)]
     histogram.add(values[:300])
     is_inside = ((values >= -2) & (values <= -1)) | (values == 0) | (values >= 1)
-    assert_array_equal(histogram.single_values(), values[:300][is_inside[:300]])
+    assert_array_equal(histogram.bins()[0], values[:300][is_inside[:300]])
     histogram.add(values[300:400], counts[300:400])
     histogram.add(values[400:])
-    assert histogram.single_values() is None
     expected = np.array([values, values, counts])[:, is_inside & (counts > 0)]
     assert_array_equal(pickle.loads(pickle.dumps(histogram)).bins(), expected)
 

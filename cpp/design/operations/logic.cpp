@@ -51,6 +51,25 @@ Operation is_among(const Request& request) {
   return row_by_row<Vector, 1>(request, compare, count);
 }
 
+// The number of the interval that holds a value. Parameters: whether intervals are closed on the
+// right, whether the outermost bound counts all the same, and the breaks.
+Operation cut(const Request& request) {
+  const Index count = std::ssize(request.parameters);
+  request.require(count >= 4 && std::ranges::is_sorted(request.parameters.subspan(2)));
+  const auto find = [right = request.parameters[0] != 0, closed = request.parameters[1] != 0,
+                     breaks = std::vector(request.parameters.begin() + 2,
+                                          request.parameters.end())](double x) -> double {
+    const Index last = std::ssize(breaks) - 2;
+    if (closed && x == (right ? breaks.front() : breaks.back()))
+      return right ? 0 : static_cast<double>(last);
+    const auto after =
+        right ? std::ranges::lower_bound(breaks, x) : std::ranges::upper_bound(breaks, x);
+    const Index number = after - breaks.begin() - 1;
+    return std::isfinite(x) && number >= 0 && number <= last ? static_cast<double>(number) : NAN;
+  };
+  return row_by_row<double, 1>(request, find, count);
+}
+
 // Whether any of the arguments is missing.
 Operation is_missing(const Request& request) {
   request.require_counts(std::max<Index>(1, request.argument_count), 1, 0);
@@ -95,6 +114,7 @@ std::optional<Operation> make_logic(const Request& request) {
     });
   }
   if (name == "is_among") return is_among(request);
+  if (name == "cut") return cut(request);
   if (name == "is_missing") return is_missing(request);
   return std::nullopt;
 }

@@ -32,6 +32,7 @@ std::optional<Operation> make_arithmetic(const Request& request);
 std::optional<Operation> make_function(const Request& request);
 std::optional<Operation> make_logic(const Request& request);
 std::optional<Operation> make_calendar(const Request& request);
+std::optional<Operation> make_by_group(const Request& request);
 std::optional<Operation> make_basis(const Request& request);
 std::optional<Operation> make_spline(const Request& request);
 

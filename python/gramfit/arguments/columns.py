@@ -65,12 +65,12 @@ def split_responses(y: Any) -> tuple[dict[str, Any], bool]:
 
 
 def role_arrays(options: Options) -> dict[str, Any]:
-    """The weights, groups, times and folds that are given as arrays, by option."""
+    """The weights, times and folds that are given as arrays, by option."""
     return {
         role: value
         for role, value in options.items()
         if role in ROLES
-        and role != "cluster"  # which may be several
+        and role not in ("by", "cluster")  # which may be several
         and not isinstance(value, str)
         and hasattr(value, "__len__")
     }

@@ -16,6 +16,8 @@ from ..errors import DataError
 from ..formula.specification import Specification
 from ..names import numbered
 from ..options import Options, text_of
+from ..plan import Plan
+from .clusters import is_array_name, later_groups
 from .columns import (
     ROLES,
     column_names,
@@ -35,21 +37,36 @@ def open_more(spec: Specification, X: Any, y: Any, options: Options) -> Data:
         raise DataError(f"the response has been {spec.responses[0]!r} so far, not {y!r}")
     if options or plan.weight is not None or plan.group is not None or plan.fold is not None:
         arrays = role_arrays(options)
-        for role, slot in (("weights", plan.weight), ("by", plan.group), ("folds", plan.fold)):
+        extra = {**extra, **_more_groups(plan, options.get("by"))}
+        for role, slot in (("weights", plan.weight), ("folds", plan.fold)):
             name = spec.name_of(slot)
             if role in arrays and name is not None:
                 extra[name] = arrays[role]
             elif role in arrays or name == ROLES[role]:
-                raise DataError(
-                    f"the first update had {'' if name else 'no '}{role}=, and every update must "
-                    "be alike in that. Weights of 1 leave rows as they are."
-                )
+                raise _unlike_the_first(role, name is not None)
             elif role in options and options[role] != spec.settings()[role]:
                 raise DataError(
                     f"{role} has been {spec.settings()[role]!r} so far, not {options[role]!r}"
                 )
     plain = plain_arrays(plan.number_names, spec.columns, X, extra)
     return plain or open_later(spec, X, extra, text_of(options, spec.text))
+
+
+def _unlike_the_first(role: str, had_it: bool) -> DataError:
+    return DataError(
+        f"the first update had {'' if had_it else 'no '}{role}=, and every update must "
+        "be alike in that. Weights of 1 leave rows as they are."
+    )
+
+
+def _more_groups(plan: Plan, by: Any) -> Mapping[str, Any]:
+    first = [plan.inputs[slot].name for slot in plan.group_slots]
+    if any(is_array_name(name, "by") for name in first) if by is None else not first:
+        raise _unlike_the_first("by", bool(first))
+    names, arrays = later_groups(plan, by)
+    if names != first:
+        raise DataError(f"by has been {', '.join(first)!r} so far, not {', '.join(names)!r}")
+    return arrays
 
 
 def open_later(spec: Specification, X: Any, extra: Mapping[str, Any], text: TextOptions) -> Data:

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..errors import DataError, FormulaError
-from ..plan import Floats
+from ..plan import Factor, Floats
 from ..plan.slots import Slots
-from .first_pass import InputStatistics, QuantileRequest
+from .first_pass import InputStatistics, QuantileRequest, require_some
 
 MAX_COUNT = 10_000
 BOUNDS = "the input's range as bounds=[low, high]"
@@ -65,7 +65,9 @@ class Basis(ABC):
         """What tells its columns apart in their names."""
         return [str(index + 1) for index in range(self.column_count(input_count))]
 
-    def variable(self, name: str, columns: Sequence[int], input_count: int) -> NumericVariable:
+    def variable(
+        self, name: str, columns: Sequence[int], input_count: int
+    ) -> NumericVariable | Factor:
         """Its columns as one variable."""
         if len(columns) == 1:
             return NumericVariable(name, columns, [name])
@@ -75,7 +77,7 @@ class Basis(ABC):
 
     def terms(
         self, name: str, columns: Sequence[int], input_names: Sequence[str]
-    ) -> list[NumericVariable]:
+    ) -> Sequence[NumericVariable | Factor]:
         """The terms that its columns form in a fit on arrays."""
         return [self.variable(name, columns, len(input_names))]
 
@@ -134,14 +136,17 @@ def interval(value: object) -> tuple[float, float]:
 
 def span(
     bounds: tuple[float, float] | None, slot: int, statistics: InputStatistics | None
-) -> tuple[float, float]:
-    """The bounds given, or else the range of the data."""
+) -> tuple[Floats, Floats]:
+    """The bounds given, or else the range of the data in each group."""
     if bounds is not None:
-        return bounds
+        return np.array(bounds[:1]), np.array(bounds[1:])
     assert statistics is not None
     low, high = statistics.range(slot)
-    if low == high:
-        raise DataError(f"its input is {low:g} in every row, so there is no range to cover")
-    if not _NARROWEST <= high - low < math.inf:
-        raise DataError("the range of its input is beyond what float64 can scale. Rescale it.")
+    varies = low < high
+    require_some(varies, f"its input is {low.min():g} in every row, so there is no range to cover")
+    value = np.where(low == high, low, 0)
+    with np.errstate(over="ignore"):
+        low, high = np.where(varies, (low, high), (value - abs(value) - 1, value + abs(value) + 1))
+        if not ((high - low >= _NARROWEST) & (high - low < math.inf)).all():
+            raise DataError("the range of its input is beyond what float64 can scale. Rescale it.")
     return low, high

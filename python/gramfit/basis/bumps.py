@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,25 +56,26 @@ class _Centered(Basis):
             if centers.shape[1] != len(inputs):
                 raise FormulaError(f"each centre needs {len(inputs)} coordinates, one an input")
             widths = [self.width or _spacing(centers)] * len(inputs)
+            parameters = [*widths, *centers.ravel()]
         else:
-            centers, widths = self._grid(inputs, statistics)
-        parameters = [*widths, *centers.ravel()]
-        return slots.wide_step(self.function_name, inputs, len(centers), parameters)
+            parameters = self._grid(inputs, statistics)
+        width = self.column_count(len(inputs))
+        return slots.placed_step(self.function_name, inputs, width, parameters)
 
-    def _grid(
-        self, inputs: Sequence[int], statistics: InputStatistics | None
-    ) -> tuple[Floats, list[float]]:
+    def _grid(self, inputs: Sequence[int], statistics: InputStatistics | None) -> list[Any]:
+        """The width along each input, and then each centre's coordinates."""
         assert self.count is not None
         given = self.bounds or (None,)
         if len(given) not in (1, len(inputs)):
             raise FormulaError("give one pair of bounds, or a pair for each input")
-        axes, widths = [], []
+        axes: list[Any] = []
+        widths = []
         for slot, bounds in zip(inputs, itertools.cycle(given)):
             low, high = span(bounds, slot, statistics)
             is_single = self.count == 1
             axes.append([low / 2 + high / 2] if is_single else np.linspace(low, high, self.count))
             widths.append(self.width or (high - low) / max(1, self.count - 1))
-        return np.array([point[::-1] for point in itertools.product(*axes[::-1])]), widths
+        return [*widths, *(x for point in itertools.product(*axes[::-1]) for x in point[::-1])]
 
 
 class Gaussian(_Centered):

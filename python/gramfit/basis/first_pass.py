@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core, execution
-from .._core import Histogram, RunningStatistics
+from .._core import GroupHistograms, GroupQuantiles, GroupStatistics
 from .._core.types import Output
 from ..data.base import Data
 from ..errors import DataError
 from ..plan import Floats, Plan, Term, WeightKind
 from ..plan.slots import Slots
-from ..quantiles import QuantileSearch
+
+# What one search may hold, over all its groups.
+MOST_BINS, MOST_LISTED = 1 << 17, 1 << 19
+_LEAST_FOR_A_GROUP = 256
 
 
 class QuantileRequest(NamedTuple):
@@ -27,11 +30,38 @@ class QuantileRequest(NamedTuple):
     high: float = math.inf
 
 
+class Grouping(NamedTuple):
+    """The slot that holds the groups, and their labels in the order of their numbers."""
+
+    slot: int
+    labels: Sequence[str]
+
+
+def find_groups(
+    slots: Slots, slot: int, where: int | None, data: Data, run: execution.Run
+) -> Grouping:
+    slots = slots.copy()
+    plan = slots.plan(
+        [slots.constant(1)], column_names=("1",), response_count=1, group=slot, where=where
+    )
+    return Grouping(slot, execution.execute(execution.SumRows(plan), data, run).groups)
+
+
+def require_some(holds: Any, fault: str) -> None:
+    """A group that cannot place a basis must not stop the others.
+
+    It gets any placement, and the columns that its rows cannot tell apart are then aliased.
+    """
+    if not np.any(holds):
+        raise DataError(fault)
+
+
 class InputStatistics:
     """Finds the range and the requested quantiles of some slots, in passes that they share.
 
     Each slot is described on the rows in which `kept` holds and it has a value.
     Frequency weights count as repeated rows. Other weights only exclude rows, by being 0.
+    Results have an entry for each group, or just one without `grouping`.
     """
 
     def __init__(
@@ -43,8 +73,10 @@ class InputStatistics:
         requests: Sequence[tuple[int, QuantileRequest]],
         data: Data,
         run: execution.Run,
+        grouping: Grouping | None,
     ) -> None:
-        self._slots, self._data, self._run = slots, data, run
+        self._slots, self._data, self._run, self._grouping = slots, data, run, grouping
+        self._count = max(len(grouping.labels), 1) if grouping else 1
         if weight is not None:
             # R places its bases before it drops the rows whose weight is missing.
             is_missing = slots.step("is_missing", weight)
@@ -56,68 +88,72 @@ class InputStatistics:
         # A missing value would drop its row for every slot, so a flag stands in for it.
         zero = slots.constant(0)
         filled = [slots.step("ifelse", flag, x, zero) for x, flag in self._is_known.items()]
-        plan = self._plan([*filled, *self._is_known.values()], self._kept)
+        numbers = [] if slots.group_number is None else [slots.group_number]
+        plan = self._plan([*filled, *self._is_known.values(), *numbers], self._kept)
         columns = list(self._is_known)
-        self._searches = {key: QuantileSearch(*key[1]) for key in requests if key[1].probabilities}
-        self._statistics: dict[int, RunningStatistics] = {}
-        while not self._statistics or not all(x.is_done for x in self._searches.values()):
-            pending = [(slot, x) for (slot, _), x in self._searches.items() if not x.is_done]
-            described = [] if self._statistics else [(x, RunningStatistics) for x in columns]
-            wanted: list[Any] = [
-                *((slot, search.new_histogram) for slot, search in pending),
-                *described,
-            ]
-            work = _Describe(plan, [(columns.index(slot), start) for slot, start in wanted])
+        self._searches = {
+            key: GroupQuantiles(self._count, *key[1]) for key in requests if key[1].probabilities
+        }
+        self._ranges: dict[int, Floats] = {}
+        while not self._ranges or not all(x.is_done for x in self._searches.values()):
+            pending = [(*key, x) for key, x in self._searches.items() if not x.is_done]
+            wanted: list[Any] = [(slot, self._histograms(*search)) for slot, *search in pending]
+            wanted += [] if self._ranges else [(x, GroupStatistics(self._count)) for x in columns]
+            work = _Describe(plan, len(columns), [(columns.index(x), start) for x, start in wanted])
             results = execution.execute(work, data, run)
-            self._statistics.update(zip(columns, results[len(pending) :], strict=False))
-            if not all(each.rows for each in self._statistics.values()):
+            for slot, statistics in zip(columns, results[len(pending) :], strict=False):
+                self._ranges[slot] = statistics.ranges().T
+            if not all((least <= most).any() for least, most, _ in self._ranges.values()):
                 raise DataError(
                     "no rows are left to place the basis functions on: there are none, or each has "
                     "a missing or undefined value, has no weight or fails the condition"
                 )
-            for (_, search), histogram in zip(pending, results, strict=False):
-                search.narrow(histogram)
+            for (*_, search), histograms in zip(pending, results, strict=False):
+                search.narrow(histograms)
 
-    def range(self, slot: int) -> tuple[float, float]:
-        return self._statistics[slot].least, self._statistics[slot].most
+    def _histograms(self, request: QuantileRequest, search: GroupQuantiles) -> GroupHistograms:
+        least = max(_LEAST_FOR_A_GROUP, 32 * len(request.probabilities))
+        return search.histograms(*(max(x // self._count, least) for x in (MOST_LISTED, MOST_BINS)))
 
-    def quantiles(self, slot: int, request: QuantileRequest) -> list[float]:
-        return sorted(self._searches[slot, request].quantiles().tolist())
+    def range(self, slot: int) -> tuple[Floats, Floats]:
+        return self._ranges[slot][0], self._ranges[slot][1]
+
+    def quantiles(self, slot: int, request: QuantileRequest) -> Floats:
+        """A row for each probability."""
+        return np.sort(self._searches[slot, request].quantiles().T, axis=0)
 
     def recurrence(
-        self, slot: int, degree: int, bounds: tuple[float, float]
-    ) -> tuple[float, Floats, Floats]:
+        self, slot: int, degree: int, bounds: tuple[Floats, Floats]
+    ) -> tuple[Floats, Floats, Floats]:
         """√n, and the a and b of the polynomials that are orthonormal on the rows.
 
-        b[k] p[k+1] = (x - a[k]) p[k] - b[k-1] p[k-1]. They follow from the Cholesky factor of the
-        powers' cross-products (Golub and Welsch, 1969).
+        b[k] p[k+1] = (x - a[k]) p[k] - b[k-1] p[k-1].
         """
         slots = self._slots
         # Powers about the middle of a skewed input's range would be nearly collinear.
-        middle = float(np.clip(np.nan_to_num(self._statistics[slot].mean), *bounds))
-        scale = math.ldexp(0.5, max(-1000, math.frexp(bounds[1] - bounds[0])[1]))
-        shifted = slots.step("subtract", slot, slots.constant(middle))
-        unit = slots.normalized(slots.step("multiply", shifted, slots.constant(1 / scale)))
+        middle = np.clip(np.nan_to_num(self._ranges[slot][2]), *bounds)
+        scale = np.ldexp(0.5, np.maximum(-1000, np.frexp(bounds[1] - bounds[0])[1]))
+        shifted = slots.step("subtract", slot, slots.placed_constant(middle))
+        unit = slots.normalized(slots.step("multiply", shifted, slots.placed_constant(1 / scale)))
         columns = list(range(1, degree + 1))
+        group, labels = self._grouping or (None, ())
         plan = self._plan(
             [slots.power(unit, power) for power in columns] + [unit],
             slots.step("and", self._kept, self._is_known[slot]),
             response_count=1,
             terms=(Term(slots.text, tuple(columns), (), ((slots.text, degree),)),),
+            group=group,
         )
         sums = execution.execute(execution.SumRows(plan), self._data, self._run)
         term = _core.CodedTerm(degree, columns, list(range(degree)), [], [])
-        layout = _core.Layout(True, [term], [degree + 1])
-        if (rank := _core.solve(sums, layout)[0].rank) <= degree:
-            raise DataError(
-                f"its input has too few distinct values for degree {degree}; "
-                f"the most it supports is {rank - 1}"
-            )
-        root, means = _core.root(sums, layout)
-        diagonal = np.diag(root)[:degree]
-        above = np.concatenate([[0, means[0]], np.diag(root, 1)[: degree - 1] / diagonal[:-1]])
-        norms = np.concatenate([[math.sqrt(sums.weight)], np.abs(diagonal)])
-        return norms[0], middle + scale * np.diff(above), scale * (norms[1:] / norms[:-1])
+        table = _core.recurrences(sums, _core.Layout(True, [term], [degree + 1]), labels).T
+        (supported, root), (centers, ratios) = table[:2], np.split(table[2:], 2)
+        require_some(
+            supported == degree,
+            f"its input has too few distinct values for degree {degree}; "
+            f"the most it supports is {supported.max():.0f}",
+        )
+        return root, middle + scale * centers, scale * ratios
 
     def _plan(self, columns: Sequence[int], where: int, **fields: object) -> Plan:
         return self._slots.plan(
@@ -133,22 +169,24 @@ class InputStatistics:
 
 @dataclass
 class _Describe(execution.Pass[list[Any]]):
-    """`summaries` are a dense column's position, and what makes an empty summary for it.
+    """`summaries` are a dense column's position, and an empty summary for it.
 
-    The second half of the dense columns says where the first half has a value.
+    The dense columns are `width` values, as many flags that say where those are known, and perhaps
+    the group's number.
     """
 
     plan: Plan
-    summaries: Sequence[tuple[int, Callable[[], Histogram | RunningStatistics]]]
+    width: int
+    summaries: Sequence[tuple[int, GroupHistograms | GroupStatistics]]
 
     def run(self, part: execution.Part) -> list[Any]:
-        results = [start() for _, start in self.summaries]
+        results = [empty.copy() for _, empty in self.summaries]
 
         def sink(outputs: dict[str, Floats], _: object) -> None:
-            values, is_known = np.split(outputs["dense"].T, 2)
+            values, is_known, groups = np.split(outputs["dense"].T, [self.width, 2 * self.width])
             counts = is_known * outputs["weight"] if "weight" in outputs else is_known
             for (column, _), result in zip(self.summaries, results, strict=True):
-                result.add(values[column], counts[column])
+                result.add(values[column], counts[column], groups[0] if len(groups) else None)
 
         wanted: list[Output] = ["dense"] if self.plan.weight is None else ["dense", "weight"]
         _core.evaluate(self.plan.native, part.sources, part.threads, part.progress, wanted, sink)

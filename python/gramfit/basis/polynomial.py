@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..errors import DataError, FormulaError
 from ..plan.slots import Slots
 from .base import Basis, NumericVariable, finite, flag, positive, span, whole
-from .first_pass import InputStatistics
+from .first_pass import InputStatistics, require_some
 
 MAX_DEGREE = 100
 
@@ -99,7 +100,7 @@ class Orthogonal(Polynomial):
                 slot, self.degree, span(None, slot, statistics)
             )
         parameters = [1 / first, *centers, *ratios]
-        return slots.wide_step("orthogonal_polynomial", [slot], self.degree, parameters)
+        return slots.placed_step("orthogonal_polynomial", [slot], self.degree, parameters)
 
 
 class Scale(Basis):
@@ -126,21 +127,23 @@ class Scale(Basis):
     def expand(
         self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
     ) -> Sequence[int]:
-        center, scale = float(self.center), float(self.scale or 1)
+        center: Any = float(self.center)
+        scale: Any = float(self.scale or 1)
         if self.lacks():
             assert statistics is not None
             root, (mean,), (spread,) = statistics.recurrence(
                 inputs[0], 1, span(None, inputs[0], statistics)
             )
-            if root <= 1:
-                raise DataError("it needs more than one row")
-            center = float(mean) if self.center is True else center
-            if self.scale is True:
-                scale = math.hypot(spread, float(mean) - center) / math.sqrt(1 - root**-2)
-            if math.isinf(scale):
+            require_some(root > 1, "it needs more than one row")
+            center = mean if self.center is True else center
+            with np.errstate(over="ignore"):
+                if self.scale is True:
+                    correction = np.sqrt(np.where(root > 1, 1 - root**-2, 1))
+                    scale = np.hypot(spread, mean - center) / correction
+            if np.isinf(scale).any():
                 raise DataError("the spread of its input is too large for float64. Rescale it.")
-        centered = slots.step("subtract", inputs[0], slots.constant(center))
-        return [slots.step("divide", centered, slots.constant(scale))]
+        centered = slots.step("subtract", inputs[0], slots.placed_constant(center))
+        return [slots.step("divide", centered, slots.placed_constant(scale))]
 
 
 def poly(

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import DataError, FormulaError
+from ..errors import FormulaError
+from ..plan import Floats
 from ..plan.slots import Slots
 from .base import BOUNDS, Basis, finite, flag, interval, span, whole
-from .first_pass import InputStatistics, QuantileRequest
+from .first_pass import InputStatistics, QuantileRequest, require_some
 
 MAX_DEGREE = 20
 
@@ -71,24 +72,34 @@ class Spline(Basis):
         self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
     ) -> Sequence[int]:
         low, high = span(self.bounds, inputs[0], statistics)
-        knots = list(self.knots or ())
+        knots: Floats = np.reshape(self.knots or (), (-1, 1))
         if statistics is not None and self.quantiles().probabilities:
             knots = _moved_inside(statistics.quantiles(inputs[0], self.quantiles()), low, high)
-        if knots and not low < knots[0] <= knots[-1] < high:
+        elif len(low) > 1 and len(knots):
+            # A group's rows need not reach all the knots.
+            reach = (high - low) / 8
+            low = np.where(low < knots[0], low, np.nextafter(knots[0] - reach, -np.inf))
+            high = np.where(high > knots[-1], high, np.nextafter(knots[-1] + reach, np.inf))
+        if (is_outside := ((knots <= low) | (knots >= high)).any(axis=0)).any():
+            low, high = (np.broadcast_to(x, len(is_outside))[is_outside][0] for x in (low, high))
             raise FormulaError(
                 f"knots must lie strictly between the bounds, {low:g} and {high:g}. "
                 "Leave out the others, or widen bounds=[low, high]."
             )
         operation = "natural_spline" if self.natural else "b_spline"
         parameters = [self.degree, low, *knots, high]
-        return slots.wide_step(operation, inputs, self.column_count(1), parameters)
+        return slots.placed_step(operation, inputs, self.column_count(1), parameters)
 
 
-def _moved_inside(knots: list[float], low: float, high: float) -> list[float]:
+def _moved_inside(knots: Floats, low: Floats, high: Floats) -> Floats:
     """Ties can put quantiles on a bound. Like R, move those an eighth of the way to the next."""
-    if knots[-1] == low or knots[0] == high:
-        raise DataError("its input has so many ties that every knot is on a bound. Give knots=.")
-    above = min(knot for knot in knots if knot > low)
-    knots = [low + (above - low) / 8 if knot == low else knot for knot in knots]
-    below = max(knot for knot in knots if knot < high)
-    return [high - (high - below) / 8 if knot == high else knot for knot in knots]
+    require_some(~np.isnan(knots), "no value lies between the bounds of the spline")
+    is_usable = (knots[-1] > low) & (knots[0] < high)
+    require_some(
+        is_usable, "its input has so many ties that every knot is on a bound. Give knots=."
+    )
+    knots = np.where(is_usable, knots, np.linspace(low, high, len(knots) + 2)[1:-1])
+    above = np.where(knots > low, knots, np.inf).min(axis=0)
+    knots = np.where(knots == low, low + (above - low) / 8, knots)
+    below = np.where(knots < high, knots, -np.inf).max(axis=0)
+    return np.where(knots == high, high - (high - below) / 8, knots)

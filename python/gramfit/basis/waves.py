@@ -46,7 +46,7 @@ class Fourier(Basis):
         self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
     ) -> Sequence[int]:
         low, high = (0.0, self.period) if self.period else span(self.bounds, inputs[0], statistics)
-        return slots.wide_step("fourier", inputs, 2 * self.order, [low, high - low])
+        return slots.placed_step("fourier", inputs, 2 * self.order, [low, high - low])
 
 
 class Wavelet(Basis):
@@ -85,4 +85,4 @@ class Wavelet(Basis):
         self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None
     ) -> Sequence[int]:
         bounds = span(self.bounds, inputs[0], statistics)
-        return slots.wide_step(self.kind, inputs, self.column_count(1), bounds)
+        return slots.placed_step(self.kind, inputs, self.column_count(1), bounds)

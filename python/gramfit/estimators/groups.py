@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..covariance import CLASSICAL, Covariance
 from ..errors import DataError
 from ..formula.coding import Coding
 from ..plan import Floats, Kind, Plan
+from ..plan.grouping import for_one_group
 from ..plan.labels import canonical_key, key_of, ordered_keys
 from .base import Estimator
 from .estimate import Coefficients, Estimate
@@ -79,9 +81,8 @@ class GroupEstimates:
         return self.sample.sums.groups
 
     @cached_property
-    def _kind(self) -> Kind:
-        assert self.plan.group is not None
-        return self.plan.inputs[self.plan.group].kind
+    def _kind(self) -> Kind | tuple[Kind, ...]:
+        return self.plan.group_kind
 
     def key_at(self, position: int) -> Any:
         return key_of(self.labels[position], self._kind)
@@ -132,7 +133,6 @@ class GroupEstimate(Estimate):
 
     def __init__(self, groups: GroupEstimates, position: int) -> None:
         self.groups, self.position = groups, position
-        self.plan: Plan = groups.plan
         self.estimator, self.response = groups.estimator, groups.response
         self.covariance = groups.covariance
 
@@ -142,9 +142,17 @@ class GroupEstimate(Estimate):
         return table["coef"][table["starts"][self.position] : table["starts"][self.position + 1], 0]
 
     @cached_property
+    def plan(self) -> Plan:  # type: ignore[override]
+        plan = self.groups.plan
+        return (
+            for_one_group(plan, self.groups.labels[self.position]) if plan.group_numbers else plan
+        )
+
+    @cached_property
     def sample(self) -> Sample:  # type: ignore[override]
         whole = self.groups.sample
-        return Sample(whole.spec, whole.sums.group(self.position), whole.files)
+        spec = whole.spec if self.plan is whole.spec.plan else replace(whole.spec, plan=self.plan)
+        return Sample(spec, whole.sums.group(self.position), whole.files)
 
     @cached_property
     def coding(self) -> Coding:  # type: ignore[override]

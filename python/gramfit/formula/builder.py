@@ -28,7 +28,7 @@ class PlanOptions(NamedTuple):
     weights: str | None = None
     weight_kind: WeightKind = "precision"
     where: str | None = None
-    by: str | None = None
+    by: tuple[str, ...] = ()
     cluster: tuple[str, ...] = ()
     time: str | None = None
     folds: int | str = 1
@@ -65,9 +65,10 @@ class PlanBuilder:
             self.placement.weight = self.number_column("weights", options.weights)
             self.option_columns.add(scope.rename(options.weights))
         self._labels: dict[str, int] = {}
-        for field, option in (("group", "by"), ("fold", "folds")):
-            if isinstance(name := getattr(options, option), str):
-                self._labels[field] = self._category(option, name)
+        if options.by:
+            self._labels["group"] = self._group(options.by)
+        if isinstance(options.folds, str):
+            self._labels["fold"] = self._category("folds", options.folds)
         self._clusters = tuple(self._category("cluster", name) for name in options.cluster)
         if len(set(self._clusters)) < len(self._clusters):
             raise DataError(f"cluster names a column twice: {list(options.cluster)}")
@@ -83,6 +84,13 @@ class PlanBuilder:
 
     def _category(self, option: str, name: str) -> int:
         return self._levels(self.scope.declare_category(self.scope.option(option, name)))
+
+    def _group(self, names: Sequence[str]) -> int:
+        slots = [self._category("by", name) for name in names]
+        if len(set(slots)) < len(slots):
+            raise DataError(f"by names a column twice: {list(names)}")
+        self.slots.text = ", ".join(map(self.slots.describe, slots))
+        return self.slots.step("join", *slots) if len(slots) > 1 else slots[0]
 
     def _time(self, name: str) -> int:
         column = self.scope.option("time", name)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from .. import _core
-from ..basis.first_pass import InputStatistics
+from ..basis.first_pass import Grouping, InputStatistics, find_groups
 from ..data.base import Data
 from ..errors import DataError, FormulaError
 from ..execution import Run
@@ -30,6 +30,7 @@ class Placement:
     where: int | None = None
     group: int | None = None
     has_read_rows: bool = False
+    _grouping: Grouping | None = None
     _columns: dict[tuple[str, tuple[int, ...]], Sequence[int]] = field(default_factory=dict)
 
     def expand(
@@ -71,6 +72,13 @@ class Placement:
         """What the rows say of the bases' inputs, with and without the rows that a fit drops."""
         data = self._data_for_first_pass(bases[0])
         self.has_read_rows = True
+        if self.group is not None and self._grouping is None:
+            self._grouping = find_groups(self.slots, self.group, self.where, data, self.run)
+            self.slots.text = bases[0].name
+            labels = self._grouping.labels
+            (self.slots.group_number,) = self.slots.wide_step(
+                "level_number", [self.group], 1, (), labels
+            )
         needed = [*others, self.weight]
         for variable in variables:
             needed += [variable.slot] if isinstance(variable, Factor) else variable.slots
@@ -85,7 +93,14 @@ class Placement:
             alike = [x for x in bases if x.basis.counts_dropped_rows == counts_dropped]
             if requests := [(slot, x.basis.quantiles()) for x in alike for slot in x.slots]:
                 found[counts_dropped] = InputStatistics(
-                    slots, kept, self.weight, self.weight_kind, requests, data, self.run
+                    slots,
+                    kept,
+                    self.weight,
+                    self.weight_kind,
+                    requests,
+                    data,
+                    self.run,
+                    self._grouping,
                 )
         return found
 
@@ -95,11 +110,6 @@ class Placement:
             fault = f"{need} this stream can be read only once"
         elif self.data is None or not self.may_scan:
             fault = f"{need} an accumulator or a rolling fit sees them a piece at a time"
-        elif self.group is not None:
-            fault = (
-                "is placed by the rows, so with by= each group's model "
-                "would depend on the other groups"
-            )
         else:
             return self.data
         raise FormulaError(f"{variable.name[:100]} {fault}. Give it {variable.basis.lacks()}.")

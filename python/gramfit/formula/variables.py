@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .. import basis
 from ..basis.base import Basis, NumericVariable
+from ..basis.cut import Cut
 from ..data.base import Column
 from ..errors import FormulaError
 from ..plan import Factor
@@ -53,10 +54,11 @@ _BASES = {
     "wavelet": _Signature(basis.Wavelet, ("levels", "kind"), ("bounds",)),
     "fourier": _Signature(basis.Fourier, ("order", "period"), ("bounds",)),
     "bs": _Signature(basis.Spline, ("df",), ("degree", *_KNOTS)),
+    "cut": _Signature(Cut, ("breaks", "labels"), ("right", "include_lowest", "ref")),
     "ns": _Signature(lambda **options: basis.Spline(natural=True, **options), ("df",), _KNOTS),
 }
 _FACTORS = {"C": "ref", "relevel": "ref", "factor": "levels", "as.factor": "levels"}
-_SYNONYMS = {"Boundary.knots": "bounds", "centres": "centers"}
+_SYNONYMS = {"Boundary.knots": "bounds", "centres": "centers", "include.lowest": "include_lowest"}
 _SYNONYMS |= dict.fromkeys(("reference", "baseline", "base"), "ref")
 WHOLE_TERMS = (*_BASES, *_FACTORS, "offset", "cbind")
 
@@ -128,7 +130,7 @@ def compile_variable(
     return NumericVariable(name, [value.slot], [name])
 
 
-def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
+def _factor(node: Node, name: str, expressions: Expressions) -> Variable:
     options: dict[str, Node] = {}
     while node.function in _FACTORS:
         if not node.children:
@@ -136,6 +138,11 @@ def _factor(node: Node, name: str, expressions: Expressions) -> Factor:
         inner = _options(node, node.children[1:], [_FACTORS[node.function]], ["ref", "levels"])
         options = inner | options
         node = node.children[0].bare
+    if node.function == "cut":
+        keywords = [
+            node._replace(kind="keyword", value=key, children=(x,)) for key, x in options.items()
+        ]
+        return compile_basis(node._replace(children=(*node.children, *keywords)), name, expressions)
     if column := expressions.column(node):
         column = expressions.scope.declare_category(column)
         slot, kind = expressions.read(column, "level"), column.kind or "text"
@@ -173,14 +180,17 @@ def compile_basis(node: Node, name: str, expressions: Expressions) -> Expandable
         raise node.error(f"{node.value}() takes a column first, and then options")
     given = _options(node, node.children[len(inputs) :], signature.positional, signature.options)
     options = {option: constants.constant(value) for option, value in given.items()}
-    for option in given.keys() & {"knots", "bounds", "centers"}:
+    for option in given.keys() & {"knots", "bounds", "centers", "breaks"}:
         place = given[option]
         expressions.slots.count_constants(len(constants.scalars(place)))
-        if len(inputs) == 1 and inputs[0].kind == "date":
+        is_count = option == "breaks" and not isinstance(options[option], list)
+        if len(inputs) == 1 and inputs[0].kind == "date" and not is_count:
             options[option] = [
                 constants.days(x, place) if isinstance(x, str) else x
                 for x in constants.scalars(place)
             ]
+    if signature.make is Cut and inputs[0].kind == "date":
+        options["kind"] = "date"
     try:
         made = signature.make(**options)
     except FormulaError as error:

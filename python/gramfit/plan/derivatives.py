@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ..errors import DataError
-from .plan import Plan, Step
+from .plan import BY_GROUP, Plan, Step
 from .slots import Slots
 
 # Central differences with this share of a curve's own scale keep about ten digits.
@@ -18,7 +18,7 @@ _STEP = 2.0**-17
 _PIECEWISE_CONSTANT = {
     *("floor", "ceil", "trunc", "round", "round_to", "sign", "floor_divide", "haar"),
     *("equal", "not_equal", "less", "less_equal", "not", "and", "or", "is_true", "is_among"),
-    *("year", "month", "day", "weekday", "hour"),
+    *("year", "month", "day", "weekday", "hour", "cut"),
 }
 
 
@@ -206,6 +206,11 @@ class Derivatives:
         if step.operation in _SCALES:
             scale = _SCALES[step.operation](step.parameters, step.width, position)
             distance: _Value | float = _STEP * scale
+        elif (scale_of := _SCALES.get(step.operation.removeprefix(BY_GROUP))) is not None:
+            table = np.reshape(step.parameters[1:], (int(step.parameters[0]), -1))
+            scales = _STEP * np.apply_along_axis(scale_of, 1, table, step.width, position - 1)
+            own = BY_GROUP + "constant", [arguments[0].slot], 1, [len(table), *scales]
+            distance = _Value(self._slots, self._slots.wide_step(*own)[0])
         elif step.function is not None:
             distance = x.apply("ifelse", x.apply("abs"), 1) * _STEP
         else:

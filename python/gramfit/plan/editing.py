@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..names import find_name
-from .plan import Plan, Step
+from .plan import Input, Plan, Step, Term
 
 _SLOT_FIELDS = ("offset", "weight", "where", "group", "fold")
 
@@ -27,16 +27,39 @@ def renumbered(plan: Plan, move: Callable[[int], int]) -> Plan:
     )
 
 
+def with_inputs(plan: Plan, added: Sequence[Input]) -> Plan:
+    """The plan with more inputs after its own."""
+    count = len(plan.inputs)
+    plan = renumbered(plan, lambda slot: slot if slot < count else slot + len(added))
+    return replace(plan, inputs=(*plan.inputs, *added))
+
+
 def with_condition(plan: Plan, condition: Plan) -> Plan:
     """The plan with the `where` of `condition` in place of its own."""
     inputs, added, end = len(plan.inputs), len(condition.inputs), plan.slot_count
-    plan = renumbered(plan, lambda slot: slot if slot < inputs else slot + added)
     condition = renumbered(condition, lambda slot: slot + (inputs if slot < added else end))
+    plan = with_inputs(plan, condition.inputs)
+    return replace(plan, steps=plan.steps + condition.steps, where=condition.where)
+
+
+def with_curvature(plan: Plan, fit: Input, unit: float) -> Plan:
+    """The plan with a last term: the square and the cube of `fit` less the offset, over `unit`."""
+    plan = with_inputs(plan, [fit])
+    value, first, count = len(plan.inputs) - 1, plan.slot_count, plan.first_response
+    steps = [
+        Step("constant", (), fit.name, parameters=(0.0,)),
+        Step("constant", (), fit.name, parameters=(unit,)),
+        Step("subtract", (value, first if plan.offset is None else plan.offset), fit.name),
+        Step("divide", (first + 2, first + 1), fit.name),
+        Step("multiply", (first + 3, first + 3), fit.name),
+        Step("multiply", (first + 4, first + 3), fit.name),
+    ]
     return replace(
         plan,
-        inputs=plan.inputs + condition.inputs,
-        steps=plan.steps + condition.steps,
-        where=condition.where,
+        steps=(*plan.steps, *steps),
+        columns=(*plan.columns[:count], first + 4, first + 5, *plan.columns[count:]),
+        column_names=(*plan.column_names[:count], "fit^2", "fit^3", *plan.column_names[count:]),
+        terms=(*plan.terms, Term(fit.name, (count + 1, count + 2), (), ((fit.name, 2),))),
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
@@ -43,8 +44,18 @@ def number_of(label: str) -> int | float | None:
     return None
 
 
-def key_of(label: str, kind: Kind) -> Any:
+def parts_of(label: str) -> list[str]:
+    """The labels that the core has joined in the label of a group by several columns."""
+    return [
+        re.sub(r"(?s)\\(.)", r"\1", part)
+        for part in re.findall(r"(?s)((?:[^\\,]|\\.)*), ", f"{label}, ")
+    ]
+
+
+def key_of(label: str, kind: Kind | tuple[Kind, ...]) -> Any:
     """The label itself if it is text, or a word in a column of numbers."""
+    if isinstance(kind, tuple):
+        return tuple(map(key_of, parts_of(label), kind))
     if kind == "text" or (number := number_of(label)) is None:
         return label
     if kind != "date":
@@ -73,8 +84,11 @@ def by_value(label: str) -> tuple[float, str]:
     return (math.inf if number is None else number), label
 
 
-def canonical_key(key: Any, kind: Kind) -> Any:
+def canonical_key(key: Any, kind: Kind | tuple[Kind, ...]) -> Any:
     """A date may be given as text or as any library's date, and a category of numbers as one."""
+    if isinstance(kind, tuple):
+        is_whole = isinstance(key, tuple) and len(key) == len(kind)
+        return tuple(map(canonical_key, key, kind)) if is_whole else key
     if kind == "text" and isinstance(key, int | np.integer):
         return str(key)
     if kind == "text" and isinstance(key, str):
@@ -88,7 +102,9 @@ def canonical_key(key: Any, kind: Kind) -> Any:
     return key
 
 
-def ordered_keys(labels: Sequence[str], kind: Kind) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def ordered_keys(
+    labels: Sequence[str], kind: Kind | tuple[Kind, ...]
+) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Each label's key, and the order that sorts them."""
     if kind == "number" and "_" not in "".join(labels):
         with suppress(ValueError, OverflowError):
@@ -96,7 +112,19 @@ def ordered_keys(labels: Sequence[str], kind: Kind) -> tuple[NDArray[Any], NDArr
             return whole, np.argsort(whole)
     values: Sequence[Any] = labels
     keys = np.array(labels, object)
+    if isinstance(kind, tuple):
+        columns = map(ordered_keys, zip(*map(parts_of, labels), strict=True), kind)
+        parts = [(own, _ranks(own, order)) for own, order in columns]
+        keys = np.fromiter(zip(*(own.tolist() for own, _ in parts), strict=True), object)
+        return keys, np.lexsort([ranks for _, ranks in reversed(parts)])
     if kind != "text":
         values = list(map(by_value, labels))
         keys[:] = [key_of(label, kind) for label in labels]
     return keys, np.array(sorted(range(len(labels)), key=values.__getitem__), np.intp)
+
+
+def _ranks(keys: NDArray[Any], order: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Equal keys share a rank."""
+    ranks = np.zeros(len(keys), np.intp)
+    ranks[order[1:]] = np.cumsum(keys[order[1:]] != keys[order[:-1]])
+    return ranks

@@ -20,6 +20,8 @@ Role: TypeAlias = Literal["number", "level", "verbatim"]
 WeightKind: TypeAlias = Literal["precision", "frequency"]
 
 TRUE_SUFFIX = "[T.True]"
+BY_GROUP = "by_group:"
+"""Before an operation's name, for one whose parameters differ among the groups."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class Step:
     """One operation of `cpp/design`, which reads earlier slots and fills `width` new ones.
 
     "is_level" reads a level input and gives 1 where its label is among `labels`, else 0.
+    "level_number" gives the label's position among them, else its parameter or NaN.
+    "join" gives a level for each combination of some level inputs, which are the groups.
+    The `labels` of any other step name its results 0, 1, ... as the levels of a factor.
     "call" gives `function` an (n, len(arguments)) array and expects (n, width) back.
     """
 
@@ -158,6 +163,24 @@ class Plan:
     @property
     def slot_count(self) -> int:
         return len(self.inputs) + sum(step.width for step in self.steps)
+
+    @property
+    def group_slots(self) -> tuple[int, ...]:
+        """The inputs that hold the groups."""
+        if self.group is None or self.group < len(self.inputs):
+            return () if self.group is None else (self.group,)
+        return next((step.arguments for step in self.steps if step.operation == "join"), ())
+
+    @property
+    def group_kind(self) -> Kind | tuple[Kind, ...]:
+        kinds = tuple(self.inputs[slot].kind for slot in self.group_slots)
+        return kinds[0] if len(kinds) == 1 else kinds
+
+    @cached_property
+    def group_numbers(self) -> dict[str, int]:
+        """By label, if each group has its own placement of some basis."""
+        steps = (step for step in self.steps if step.operation == "level_number")
+        return {label: number for step in steps for number, label in enumerate(step.labels)}
 
     @property
     def first_response(self) -> int:

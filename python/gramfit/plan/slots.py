@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from .._core.types import Floats
 from ..errors import FormulaError
 from .editing import renumbered
-from .plan import Factor, Input, Plan, Step
+from .plan import BY_GROUP, Factor, Input, Plan, Step
 
 MAX_VALUES = 40_000
 MAX_CONSTANTS = 1_000_000
@@ -24,6 +28,8 @@ class Slots:
 
     def __init__(self) -> None:
         self.text = ""
+        self.group_number: int | None = None
+        """The slot that picks a row's parameters where each group has its own."""
         self._inputs: dict[Input, int] = {}
         self._steps: list[Step] = []
         self._results: dict[tuple[object, ...], range] = {}
@@ -42,15 +48,22 @@ class Slots:
 
     def as_number(self, slot: int) -> int:
         """The slot, or if it holds levels a number that is missing in the same rows."""
-        holds_levels = slot < 0 and list(self._inputs)[-1 - slot].role == "level"
+        holds_levels = (
+            list(self._inputs)[-1 - slot].role == "level"
+            if slot < 0
+            else self._step_of(slot).operation == "join"
+        )
         return self.is_level(slot, ()) if holds_levels else slot
 
     def describe(self, slot: int) -> str:
         """The column's name, or the text of the step that fills the slot."""
         if slot < 0:
             return list(self._inputs)[-1 - slot].name
+        return self._step_of(slot).text
+
+    def _step_of(self, slot: int) -> Step:
         steps = zip(self._steps, self._results.values(), strict=True)
-        return next(step.text for step, results in steps if slot in results)
+        return next(step for step, results in steps if slot in results)
 
     def count_constants(self, count: int) -> None:
         """Bounds the lists that a short text can spell with ranges."""
@@ -103,6 +116,26 @@ class Slots:
     def constant(self, value: float) -> int:
         return self.step("constant", parameters=[value])
 
+    def placed_step(
+        self, operation: str, arguments: Sequence[int], width: int, parameters: Sequence[ArrayLike]
+    ) -> range:
+        """Each parameter is one number, or an array with one for each group."""
+        table = np.empty((max(map(np.size, parameters)), len(parameters)))
+        for column, values in zip(table.T, parameters, strict=True):
+            column[:] = values
+        if len(table) == 1 or self.group_number is None:
+            return self.wide_step(operation, arguments, width, table[0].tolist())
+        if table.size > MAX_CONSTANTS // 2:
+            raise FormulaError(
+                f"it takes {len(parameters)} numbers in each of {len(table):,} groups, and the "
+                f"limit is {MAX_CONSTANTS // 2:,} in all. Give it bounds or knots for all groups."
+            )
+        arguments = (self.group_number, *arguments)
+        return self.wide_step(BY_GROUP + operation, arguments, width, [len(table), *table.flat])
+
+    def placed_constant(self, value: ArrayLike) -> int:
+        return self.placed_step("constant", (), 1, [value])[0]
+
     def is_level(self, slot: int, labels: Sequence[str]) -> int:
         return self.wide_step("is_level", [slot], 1, labels=sorted(set(labels)))[0]
 
@@ -124,6 +157,12 @@ class Slots:
     def plan(self, columns: Sequence[int], factors: Sequence[Factor] = (), **fields: Any) -> Plan:
         """The plan with these fields, whose slots are provisional."""
         inputs, steps = tuple(self._inputs), tuple(self._steps)
+        factors = [
+            replace(x, declared_levels=self._step_of(x.slot).labels)
+            if x.slot >= 0 and x.kind == "text"
+            else x
+            for x in factors
+        ]
         plan = Plan(inputs, tuple(columns), steps=steps, factors=tuple(factors), **fields)
         return renumbered(plan, lambda slot: -1 - slot if slot < 0 else len(inputs) + slot)
 

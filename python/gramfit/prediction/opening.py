@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..arguments.clusters import is_array_name, later_groups
 from ..arguments.columns import ROLES, responses_for, role_arrays
 from ..arguments.new_rows import open_later
 from ..data import is_table
@@ -19,7 +20,8 @@ from ..inference.evaluation import Fitted
 from ..names import find_name
 from ..options import Options, text_of
 from ..plan import Plan
-from ..plan.editing import for_new_rows, with_condition
+from ..plan.editing import for_new_rows
+from ..plan.grouping import for_routing
 
 
 def open_rows(
@@ -74,12 +76,8 @@ def open_fitted(estimate: Estimate, data: Any, y: Any, options: Options, weights
 
 def _with_groups(spec: Specification, response: int | None, by: Any) -> tuple[Plan, Options]:
     """The plan that reads new rows with their groups, and the groups if they are an array."""
-    plan, slot = for_new_rows(spec.plan, response), spec.plan.group
-    assert slot is not None
-    group = plan.inputs[slot]
-    if isinstance(by, str):
-        extended = with_condition(plan, Plan((replace(group, name=by),)))
-        return replace(extended, group=len(plan.inputs)), {}
-    if by is None and group.name == ROLES["by"]:
+    plan = replace(for_new_rows(spec.plan, response), group=spec.plan.group)
+    names, arrays = later_groups(spec.plan, by)
+    if by is None and any(is_array_name(name, "by") for name in names):
         raise TypeError("the groups were an array, so give these rows' groups as by=")
-    return replace(plan, group=slot), {} if by is None else {group.name: by}
+    return for_routing(plan, names), arrays

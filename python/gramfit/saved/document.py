@@ -150,7 +150,8 @@ def _build_plan(record: PlanRecord) -> Plan:
     group = _only(record.by, "groups by several columns")
     plan = copy_as(Plan, record, group=group)
     levels = [slot for slot, each in enumerate(plan.inputs) if each.role == "level"]
-    for slot in (plan.group, *plan.clusters, plan.fold):
+    require(plan.group is None or plan.group_slots, "a group is not a column of levels")
+    for slot in (*plan.group_slots, *plan.clusters, plan.fold):
         require(slot is None or slot in levels, "a group is not a column of levels")
     return plan
 

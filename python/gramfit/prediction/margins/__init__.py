@@ -159,7 +159,7 @@ class Margins:
             raise DataError("no rows are left to average: each lacks a value or is left out")
         labels: dict[str, Any] = {"term": self._terms * len(groups)}
         if plan.group is not None:
-            keys, order = ordered_keys(groups, plan.inputs[plan.group].kind)
+            keys, order = ordered_keys(groups, plan.group_kind)
             labels = {"group": np.repeat(keys[order], len(self._terms)), **labels}
             df, found = df[order], found[order]
         estimates, se, df = found[..., 0], found[..., 1], df[:, np.newaxis]

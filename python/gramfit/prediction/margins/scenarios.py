@@ -72,11 +72,13 @@ class Scenarios:
     def _constants(self, slots: Sequence[int], label: str) -> dict[int, int]:
         """What stands in for the numbers among `slots`, and for tests of the levels among them."""
         inputs = self._rows.inputs
-        numbers = {x: float(label) for x in slots if x >= len(inputs) or inputs[x].role == "number"}
+        numbers = {x: label for x in slots if x >= len(inputs) or inputs[x].role == "number"}
         for step, filled in numbered_steps(self._rows):
             if step.operation == "is_level" and step.arguments[0] in slots:
-                numbers[filled[0]] = float(label in step.labels)
-        return {slot: self._slots.constant(value) for slot, value in numbers.items()}
+                numbers[filled[0]] = str(int(label in step.labels))
+            elif step.operation == "cut" and filled[0] in slots:
+                numbers[filled[0]] = str(step.labels.index(label))
+        return {slot: self._slots.constant(float(value)) for slot, value in numbers.items()}
 
     def _terms(
         self,

@@ -36,7 +36,7 @@ def find_variable(model: Fitted, rows: Plan, wanted: str, at: Any) -> Variable:
     """`rows` is the model's plan for new rows."""
     columns: dict[str, list[int]] = {}
     for slot in rows.native.inputs_used:
-        if slot != rows.group or any(factor.slot == slot for factor in rows.factors):
+        if slot not in rows.group_slots or any(factor.slot == slot for factor in rows.factors):
             columns.setdefault(rows.inputs[slot].name, []).append(slot)
     factors = {
         factor.name: (factor, index)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ...estimators.estimate import Estimate
 from ...estimators.groups import GroupEstimate
 from ...inference.evaluation import Fitted
 from ...plan import Floats
+from ...plan.labels import parts_of
 from .dialects import DIALECTS
 from .expression import Sql, call, case, sql, total
 from .slots import SqlSlots
@@ -21,14 +23,27 @@ def to_sql(model: Fitted, dialect: str) -> str:
         raise ValueError(
             f"dialect must be one of {', '.join(map(repr, DIALECTS))}, not {dialect!r}"
         )
-    slots = SqlSlots(model.plan, DIALECTS[dialect])
     if isinstance(model, Estimate):
-        return f"({_prediction(model, slots)})"
-    assert model.plan.group is not None
+        return f"({_prediction(model, SqlSlots(model.plan, DIALECTS[dialect]))})"
     positions = model.ordered[1].tolist()
-    predictions = [_prediction(GroupEstimate(model, position), slots) for position in positions]
-    labels = [model.labels[position] for position in positions]
-    return slots.look_up(model.plan.group, labels, predictions).text
+    groups = [GroupEstimate(model, position) for position in positions]
+    slots = SqlSlots(groups[0].plan, DIALECTS[dialect])
+    predictions = [
+        _prediction(x, slots if x.plan is model.plan else SqlSlots(x.plan, DIALECTS[dialect]))
+        for x in groups
+    ]
+    labels, columns = [model.labels[position] for position in positions], model.plan.group_slots
+    keys = [parts_of(label) if len(columns) > 1 else [label] for label in labels]
+    return _by_group(slots, columns, list(zip(keys, predictions, strict=True))).text
+
+
+def _by_group(slots: SqlSlots, columns: Sequence[int], groups: list[tuple[list[str], Sql]]) -> Sql:
+    """`groups` are in the order of their labels, of which the last are for `columns`."""
+    if not columns:
+        return groups[0][1]
+    runs = groupby(groups, lambda group: group[0][-len(columns)])
+    results = {label: _by_group(slots, columns[1:], list(run)) for label, run in runs}
+    return slots.look_up(columns[0], list(results), list(results.values()))
 
 
 def _prediction(estimate: Estimate, slots: SqlSlots) -> Sql:

@@ -120,11 +120,27 @@ def apply(step: Step, arguments: Sequence[Sql], dialect: Dialect) -> Sql | None:
             return _round_to(x, step.parameters[0])
         case "is_among", [x]:
             return is_among(x, [number(value, dialect).text for value in step.parameters])
+        case "cut", [x]:
+            return _cut(x, step.parameters, dialect)
         case "modulo", [a, b]:
             return modulo(a, b, dialect)
         case "floor_divide", [a, b]:
             return _floor((a - modulo(a, b, dialect)) / b + 0.5)
     return None
+
+
+def _cut(x: Sql, parameters: Sequence[float], dialect: Dialect) -> Sql:
+    is_right, is_closed, first, *ends = parameters
+    outermost = "<=" if is_closed else "<"
+    signs = ["<=" if is_right else "<"] * (len(ends) - 1) + ["<=" if is_right else outermost]
+    tests = [
+        f"{x} {sign} {number(end, dialect)}" if end < math.inf else f"{x} IS NOT NULL"
+        for sign, end in zip(signs, ends, strict=True)
+    ]
+    interval = case((test, sql(index)) for index, test in enumerate(tests))
+    if first == -math.inf:
+        return interval
+    return case([(f"{number(first, dialect)} {outermost if is_right else '<='} {x}", interval)])
 
 
 def modulo(a: Sql, b: Sql, dialect: Dialect) -> Sql:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ...errors import DataError
 from ...plan import Input, Plan, Step
+from ...plan.derivatives import numbered_steps
 from ...plan.labels import number_of
 from . import operations
 from .bases import BASES
@@ -43,6 +44,9 @@ class SqlSlots:
     def _key(self, slot: int, labels: Sequence[str]) -> tuple[Sql, list[list[str]]]:
         """What to compare with the labels, and each label's spellings."""
         column = self.plan.inputs[slot] if slot < len(self.plan.inputs) else None
+        for step, filled in numbered_steps(self.plan):
+            if step.operation == "cut" and slot in filled:
+                return self[slot], [[str(step.labels.index(label))] for label in labels]
         numbers = [number for label in labels if (number := number_of(label)) is not None]
         if column and (column.kind == "text" or len(numbers) < len(labels)):
             return Sql(f"CAST({self._name(column)} AS VARCHAR)"), list(map(_spellings, labels))
@@ -52,6 +56,8 @@ class SqlSlots:
         return self[slot], [[operations.number(x, self._dialect).text] for x in numbers]
 
     def _results(self, step: Step) -> list[Sql]:
+        if step.operation == "join":
+            return [Sql("NULL")]  # Groups are looked up a column at a time.
         if step.operation == "is_level":
             key, literals = self._key(step.arguments[0], step.labels)
             return [operations.is_among(key, [each for own in literals for each in own])]
