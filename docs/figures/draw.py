@@ -21,6 +21,7 @@ def main():
     )
     figures = {
         "overview": gf.lm(formula, HOUSES).plot(HOUSES),
+        "interaction": gf.lm("price ~ area * city + age", HOUSES).plot(HOUSES, kind="fit"),
         "ridge-path": gf.ridge_path(formula, HOUSES, folds=5, standardize=True).plot(),
         "bias-variance": losses.plot(),
     }

@@ -167,3 +167,47 @@ def test_one_axes_gets_the_fit(frame):
     _, axes = pyplot.subplots()
     gf.lm("y ~ x", frame).plot(frame, ax=axes)
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("x", "y")
+
+
+def test_each_level_of_an_interacting_factor_has_its_own_line(frame):
+    (axes,) = gf.lm("y ~ x * g", frame).plot(frame, kind="fit").axes
+    lines = [line for line in axes.lines if line.get_linewidth() > 1 and len(line.get_xdata())]
+    for line, (_, rows) in zip(lines, frame.groupby("g"), strict=True):
+        x, fit = line.get_data()
+        assert (x[0], x[-1]) == (rows.x.min(), rows.x.max())
+        assert_allclose(fit, np.polyval(np.polyfit(rows.x, rows.y, 1), x))
+    assert_allclose(points(axes), frame.sort_values("x")[["x", "y"]])
+    assert axes.get_ylabel() == "y"
+
+
+def test_adjusted_points_say_so(frame):
+    (axes,) = gf.lm("y ~ x * g + z", frame).plot(frame, kind="fit").axes
+    assert axes.get_ylabel() == "y, adjusted"
+
+
+def test_a_factor_of_many_levels_does_not_crowd_out_the_slopes(frame):
+    model = gf.lm("y ~ x + g + C(firm)", frame.assign(firm=np.arange(81) % 50))
+
+    def shown(**options):
+        return [x.get_text() for x in model.plot(**options).axes[0].get_yticklabels()]
+
+    assert shown() == ["x", "g[T.b]", "g[T.c]"]
+    assert shown(terms=["g[T.c]", "x"]) == ["g[T.c]", "x"]
+    assert len(shown(terms="C(firm)")) == 49
+    with pytest.raises(gf.DataError, match="no term 'firm'"):
+        shown(terms="firm")
+
+
+def test_leverage_and_scale_equal_statsmodels(frame):
+    model, fitted = gf.lm("y ~ x + g", frame), smf.ols("y ~ x + g", frame).fit()
+    theirs = fitted.get_influence()
+    standardized = theirs.resid_studentized_internal
+    wanted = {
+        "leverage": np.c_[theirs.hat_matrix_diag, standardized],
+        "scale": np.c_[fitted.fittedvalues, np.sqrt(abs(standardized))],
+    }
+    for kind, xy in wanted.items():
+        (axes,) = model.plot(frame, kind=kind).axes
+        assert_allclose(points(axes), xy[np.argsort(xy[:, 0])])
+    named = [int(text.get_text()) for text in model.plot(frame, kind="leverage").axes[0].texts]
+    assert named == np.argsort(-theirs.cooks_distance[0])[:3].tolist()

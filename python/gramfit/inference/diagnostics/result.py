@@ -64,6 +64,10 @@ class Diagnostics:
     """The test that their spread does not change with the terms, by Koenker's n R²."""
     durbin_watson: Check
     """The test that neighbouring rows' residuals are not correlated."""
+    reset: Check
+    """Ramsey's F test that the square and the cube of the fit explain nothing more."""
+    curved_share: float
+    """The share of the residuals' squares that those two explain."""
     leverage: Table
     """The ten rows of highest leverage."""
     cooks_distance: Table
@@ -84,6 +88,7 @@ class Diagnostics:
         )
         sentences = [
             "" if self.are_fitted_rows else other_rows,
+            self._on_shape(),
             self._on_normality(),
             self._on_spread(),
             self._on_order(),
@@ -93,10 +98,10 @@ class Diagnostics:
         return [sentence for sentence in sentences if sentence]
 
     def table(self) -> Table:
-        """The three tests, with columns `statistic`, `df` and `p`."""
-        checks = (self.jarque_bera, self.breusch_pagan, self.durbin_watson)
+        """The four tests, with columns `statistic`, `df` and `p`."""
+        checks = (self.jarque_bera, self.breusch_pagan, self.durbin_watson, self.reset)
         columns = {name: [getattr(c, name) for c in checks] for name in ("statistic", "df", "p")}
-        names = ["Jarque-Bera", "Breusch-Pagan", "Durbin-Watson"]
+        names = ["Jarque-Bera", "Breusch-Pagan", "Durbin-Watson", "RESET"]
         return Table({"test": names, **columns}, sparse=("df",))
 
     def to_dict(self) -> dict[str, Any]:
@@ -106,6 +111,20 @@ class Diagnostics:
             if isinstance(value, Check | Table):
                 members[name] = value._asdict() if isinstance(value, Check) else value.to_dict()
         return dict(formatting.strict_json({**members, "findings": self.findings}))
+
+    def _on_shape(self) -> str:
+        if math.isnan(self.reset.p):
+            return ""
+        if self.reset.p >= _LEVEL:
+            return "The residuals show no curve along the fitted values."
+        if self.curved_share < _SLIGHT_SHARE:
+            return "The residuals curve along the fitted values, but only slightly."
+        return (
+            "The residuals curve along the fitted values "
+            f"({format_number(100 * self.curved_share, 2)}% of their variation), so the model's "
+            "shape is wrong, and this may explain any findings below. Try a transform such as "
+            "log(x), a spline such as ns(x, 4), or an interaction."
+        )
 
     def _on_normality(self) -> str:
         if math.isnan(self.jarque_bera.p):

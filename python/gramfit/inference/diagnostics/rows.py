@@ -18,7 +18,7 @@ from ...data.base import Data
 from ...errors import DataError
 from ...estimators.estimate import Estimate
 from ...execution import Levels, Output, Part, Pass, Run, execute
-from ...plan import Floats, Input
+from ...plan import Floats, Input, Plan
 from ...plan.editing import for_fitted_rows
 from ...quantiles import one_pass_histogram
 from ..evaluation import evaluate
@@ -57,10 +57,11 @@ class Residuals(NamedTuple):
     """Consecutive kept rows. A frequency weight is `repeats`, and the other kind `precision`.
 
     `scaled` is the residual times √precision. `positions` are the rows' places in `columns`, which
-    also hold the rows that were not kept, and `first_row` is the number of the first of those.
+    also hold the rows that were not kept. Those have `count` rows, from number `first_row` on.
     """
 
     first_row: int
+    count: int
     positions: NDArray[np.intp]
     fit: Floats
     residual: Floats
@@ -82,7 +83,7 @@ class ResidualSummary:
         self.histogram, self.moments = one_pass_histogram(), RunningStatistics()
         self.top = top
         self.inputs: dict[Input, RunningStatistics] = defaultdict(RunningStatistics)
-        self.sums: Any = None
+        self.sums: list[Any] = []
 
 
 class ResidualPass(Pass[ResidualSummary]):
@@ -93,8 +94,7 @@ class ResidualPass(Pass[ResidualSummary]):
 
     def __init__(self, estimate: Estimate, rows: Data) -> None:
         self.estimate = estimate
-        names = [column.name for column in _with_weights(estimate, rows).columns()]
-        self.plan = for_fitted_rows(estimate.plan, estimate.response, estimate.sums.groups, names)
+        self.plan = fitted_plan(estimate, rows)
         self.unit = math.sqrt(estimate.solution.sse / estimate.n) or 1.0
         """A residual's usual size. In such units their powers stay in range."""
 
@@ -107,7 +107,7 @@ class ResidualPass(Pass[ResidualSummary]):
         """Adds what is the pass's own."""
 
     def summarise(self, rows: Data, run: Run) -> ResidualSummary:
-        summary = execute(self, _with_weights(self.estimate, rows), run)
+        summary = execute(self, with_weights(self.estimate, rows), run)
         if not summary.moments.rows:
             read = summary.rows_read
             raise DataError(f"none of the {read:,} rows read is one that the fit would keep")
@@ -119,9 +119,6 @@ class ResidualPass(Pass[ResidualSummary]):
 
     def run(self, part: Part) -> ResidualSummary:
         summary, plan = self.start(), self.plan
-        outputs: list[Output] = ["fit", "residual"]
-        outputs += ["weight"] if plan.weight is not None else []
-        outputs += ["variance"] if self.needs_leverage else []
 
         def sink(values: dict[str, Floats], columns: list[Any]) -> None:
             first_row, size = part.first_row + summary.rows_read, len(values["fit"])
@@ -129,33 +126,54 @@ class ResidualPass(Pass[ResidualSummary]):
             kept = np.flatnonzero(~np.isnan(values["fit"]))
             if len(kept) < size:
                 values = {name: each[kept] for name, each in values.items()}
-            fit, weight, hat = values["fit"], values.get("weight"), values.get("variance")
-            scaled = residual = values["residual"]
+            fit, residual, weight = values["fit"], values["residual"], values.get("weight")
+            scaled, hat = scaled_outputs(plan, values)
             count, precision = (weight, None) if plan.weight_kind == "frequency" else (None, weight)
-            if precision is not None:
-                scaled = residual * np.sqrt(precision)
-                hat = None if hat is None else hat * precision
             summary.histogram.add(scaled, count)
             summary.moments.add(scaled / self.unit, count)
             if len(kept):
-                rows = first_row, kept, fit, residual, scaled, count, precision, hat, columns
+                rows = first_row, size, kept, fit, residual, scaled, count, precision, hat, columns
                 self.add(summary, Residuals(*rows))
 
-        evaluate(self.estimate, plan, part, outputs, sink, "require")
+        evaluate(
+            self.estimate, plan, part, wanted_outputs(plan, self.needs_leverage), sink, "require"
+        )
         return summary
 
     def merge(self, earlier: ResidualSummary, later: ResidualSummary) -> ResidualSummary:
-        earlier.rows_read += later.rows_read
         earlier.histogram.merge(later.histogram)
         earlier.moments.merge(later.moments)
         for name, rows in later.top.items():
+            if rows.columns and not self.needs_row_numbers:
+                rows.columns["row"] += earlier.rows_read
             earlier.top[name].merge(rows)
         for each, statistics in later.inputs.items():
             earlier.inputs[each].merge(statistics)
+        earlier.rows_read += later.rows_read
         return earlier
 
 
-def _with_weights(estimate: Estimate, rows: Data) -> Data:
+def fitted_plan(estimate: Estimate, rows: Data) -> Plan:
+    names = [column.name for column in with_weights(estimate, rows).columns()]
+    return for_fitted_rows(estimate.plan, estimate.response, estimate.sums.groups, names)
+
+
+def wanted_outputs(plan: Plan, has_leverage: bool) -> list[Output]:
+    outputs: list[Output] = ["fit", "residual"]
+    outputs += ["weight"] if plan.weight is not None else []
+    return [*outputs, "variance"] if has_leverage else outputs
+
+
+def scaled_outputs(plan: Plan, values: dict[str, Floats]) -> tuple[Floats, Floats | None]:
+    """The residuals times √precision, and the leverages if they were asked for."""
+    residual, variance = values["residual"], values.get("variance")
+    if plan.weight is None or plan.weight_kind == "frequency":
+        return residual, variance
+    weight = values["weight"]
+    return residual * np.sqrt(weight), None if variance is None else variance * weight
+
+
+def with_weights(estimate: Estimate, rows: Data) -> Data:
     """The rows, with weights that came as an array under the name that the plan knows."""
     wanted, given = estimate.sample.spec.name_of(estimate.plan.weight), ROLES["weights"]
     is_given = any(column.name == given for column in rows.columns())

@@ -5,17 +5,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...data.base import Data
 from ...estimators.ridge.path import PathScores
 from ...execution import Run
 from ...extras import require
+from ...inference.diagnostics.influence import InfluenceScale
 from ...inference.statistics import Statistics
 from ...options import check_value
 from .canvas import panels
-from .coefficients import draw_coefficients
+from .coefficients import choose_columns, draw_coefficients
 from .fit import choose_input, draw_fit
+from .influence import draw_leverage, draw_scale
 from .points import Points
 from .residuals import draw_qq, draw_residuals
 from .ridge_path import ridge_figure
@@ -24,7 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _OVERVIEW = ("fit", "residuals", "qq", "coefficients")
-KINDS = (*_OVERVIEW, "ridge")
+_OF_INFLUENCE = {"leverage": draw_leverage, "scale": draw_scale}
+KINDS = (*_OVERVIEW, *_OF_INFLUENCE, "ridge")
 _MOST_COEFFICIENTS, _MOST_IN_OVERVIEW = 40, 16
 
 
@@ -36,6 +40,7 @@ def plot(
     x: str | None,
     level: float,
     ax: Any,
+    terms: str | Sequence[str] | None = None,
 ) -> Figure:
     """A figure of one kind. By default it has four, on one `ax` the fit, and without rows the
     coefficients."""
@@ -48,28 +53,37 @@ def plot(
         options, responses = model.ridge_options, [estimate.response]
         (path,) = PathScores._of(estimate.sample, estimate.plan, options, responses)
         return ridge_figure(path, ax, model.alpha or None)
+    if terms is not None and kind not in (None, "coefficients"):
+        raise ValueError("terms= chooses coefficients, so it needs kind='coefficients'")
     if kind is None and rows is not None and hasattr(ax, "plot"):
         kind = "fit" if estimate.plan.terms else "residuals"
     if kind == "coefficients" or (kind is None and rows is None and x is None):
-        height = 1.5 + 0.2 * min(len(model.coef), _MOST_COEFFICIENTS)
+        count = len(choose_columns(model, terms, _MOST_COEFFICIENTS)[0])
+        height = 1.7 + 0.2 * min(count, _MOST_COEFFICIENTS if terms is None else 200)
         figure, (axes,) = panels(ax, (1, 1), (6.4, height))
-        draw_coefficients(axes, model, level, _MOST_COEFFICIENTS)
+        draw_coefficients(axes, model, level, _MOST_COEFFICIENTS, terms)
         return figure
     if rows is None:
         raise TypeError("a model holds no rows, so this plot needs the data")
 
     shows_fit = kind == "fit" or (kind is None and bool(estimate.plan.terms))
     along = choose_input(model, x) if shows_fit else None
-    points = Points(estimate, rows, run, estimate.predicting_plan.inputs_used if shows_fit else ())
+    inputs = estimate.predicting_plan.inputs_used if shows_fit else ()
+    if kind in _OF_INFLUENCE:
+        points = Points(estimate.factored(), rows, run, inputs, InfluenceScale.of(model))
+    else:
+        points = Points(estimate, rows, run, inputs, None)
     kinds = _OVERVIEW if kind is None else (kind,)
     figure, all_axes = panels(ax, *(((2, 2), (10, 7.2)) if kind is None else ((1, 1), (6.4, 4.4))))
     for each, axes in zip(kinds, all_axes, strict=True):
         if each == "residuals":
             draw_residuals(axes, model, points)
+        elif each in _OF_INFLUENCE:
+            _OF_INFLUENCE[each](axes, model, points)
         elif each == "qq":
             draw_qq(axes, model, points)
         elif each == "coefficients":
-            draw_coefficients(axes, model, level, _MOST_IN_OVERVIEW)
+            draw_coefficients(axes, model, level, _MOST_IN_OVERVIEW, terms)
         elif along is not None:
             draw_fit(axes, model, points, along, level)
         else:

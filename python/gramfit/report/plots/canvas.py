@@ -56,7 +56,15 @@ def legend(axes: Any, entries: Sequence[tuple[Any, str]], **options: Any) -> Non
         shown.set(text=name, **AS_TEXT)
 
 
-def scatter(axes: Any, x: Any, y: Any) -> Any:
+def legend_above(axes: Any, entries: Sequence[tuple[Any, str]]) -> None:
+    """Makes room for it above the points."""
+    if entries:
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, high + 0.1 * len(entries) * (high - low))
+        legend(axes, entries, loc="upper left")
+
+
+def scatter(axes: Any, x: Any, y: Any, colours: Any = INK) -> Any:
     """Points that get smaller and fainter as they get many, so that their density shows."""
     crowding = max(np.isfinite(x + y).sum() / 100, 1)
     return axes.scatter(
@@ -64,7 +72,7 @@ def scatter(axes: Any, x: Any, y: Any) -> Any:
         y,
         s=max(18 / crowding**0.35, 3),
         alpha=0.75 / crowding**0.35,
-        color=INK,
+        color=colours,
         linewidths=0,
         rasterized=len(x) > 1000,
     )

@@ -3,30 +3,68 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ...errors import DataError
 from ...formatting import format_number
 from ...inference.coefficients import of_model
 from ...inference.statistics import Statistics
+from ...names import find_name, suggestion
 from . import canvas
 from .canvas import AS_TEXT, BLUE, GREY, short
 
 
-def draw_coefficients(axes: Any, model: Statistics, level: float, most: int) -> None:
-    """The intercept would set the scale, so it is left out unless it stands alone."""
+def choose_columns(
+    model: Statistics, terms: str | Sequence[str] | None, most: int
+) -> tuple[NDArray[np.intp], str]:
+    """The positions of the coefficients to draw, and a remark on any terms that are left out.
+
+    The intercept would set the scale, and a factor of many levels would crowd out the rest.
+    """
+    plan, coding = model._estimate.plan, model._estimate.coding
+    positions = np.arange(len(coding.names))
+    by_term = {x.name: positions[at] for x, at in zip(plan.terms, coding.term_slices, strict=True)}
+    left_out: list[str] = []
+    if terms is not None:
+        known = dict(zip(coding.names, positions[:, np.newaxis], strict=True)) | by_term
+        chosen = [_find(name, known) for name in ([terms] if isinstance(terms, str) else terms)]
+    else:
+        for term in sorted(plan.terms, key=lambda each: -len(by_term[each.name])):
+            if term.factors and len(by_term[term.name]) > most and len(by_term) > 1:
+                del by_term[term.name]
+                left_out.append(short(term.name, 20))
+        chosen = [*by_term.values()]
+    kept = np.concatenate([positions[:0], *chosen])
+    kept = kept[~np.isnan(model.coef[kept])]
+    if terms is None and not len(kept) and plan.intercept:
+        kept = positions[:1]
+    return kept, f" (without {', '.join(left_out)})" if left_out else ""
+
+
+def _find(name: str, known: dict[str, NDArray[np.intp]]) -> NDArray[np.intp]:
+    if (position := find_name(name, names := list(known))) is None:
+        raise DataError(f"the model has no term {name!r}. {suggestion(name, names, 'terms')}")
+    return known[names[position]]
+
+
+def draw_coefficients(
+    axes: Any, model: Statistics, level: float, most: int, terms: str | Sequence[str] | None
+) -> None:
+    """All of `terms` are drawn, and otherwise at `most` so many coefficients."""
     table = of_model(model, level)
-    kept = np.flatnonzero(~np.isnan(model.coef))
-    slopes = kept[int(model._estimate.plan.intercept and len(kept) > 1) :]
+    slopes, measure = choose_columns(model, terms, most)
     has_intervals = bool(np.isfinite(table["low"][slopes]).any())
     title = f"Coefficients, {100 * level:g}% intervals" if has_intervals else "Coefficients"
-    shown, measure = slopes, ""
-    if len(slopes) > most:
+    shown = slopes
+    if terms is None and len(slopes) > most:
         by_t = np.isfinite(model.t[slopes]).any()
         sizes = np.abs((model.t if by_t else model.coef)[slopes])
         shown = np.sort(slopes[np.argsort(-sizes, kind="stable")[:most]])
-        measure = f" (the {most} largest of {len(slopes):,}{' by |t|' if by_t else ''})"
+        measure += f" (the {most} largest of {len(slopes):,}{' by |t|' if by_t else ''})"
     places = np.arange(len(shown))
     axes.axvline(0, color=GREY, linewidth=0.8)
     if has_intervals:

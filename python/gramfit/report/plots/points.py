@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ...data.base import Data
 from ...estimators.estimate import Estimate
 from ...execution import Run
+from ...inference.diagnostics.influence import InfluenceScale
 from ...inference.diagnostics.rows import Columns, ResidualPass, Residuals, ResidualSummary, TopRows
 from ...plan import Input
 
@@ -18,18 +19,27 @@ _EXTREMES = 30
 
 
 class Points:
-    """`rows` and `extremes` hold "fit", "residual", "scaled", "precision" and each input.
+    """`rows` and `extremes` hold "row", "fit", "residual", "scaled", "precision" and each input.
 
     `extremes` are the largest residuals, and `ranges` those of the numeric inputs over all rows.
+    With `scale` there are also "leverage" and "standardized", and the most `influential` rows.
     """
 
-    def __init__(self, estimate: Estimate, data: Data, run: Run, inputs: Sequence[Input]) -> None:
-        summary = _ChoosePoints(estimate, data, inputs).summarise(data, run)
+    def __init__(
+        self,
+        estimate: Estimate,
+        data: Data,
+        run: Run,
+        inputs: Sequence[Input],
+        scale: InfluenceScale | None,
+    ) -> None:
+        summary = _ChoosePoints(estimate, data, inputs, scale).summarise(data, run)
         self.inputs = inputs
         self.histogram = summary.histogram
         self.ranges = {each: (x.least, x.most) for each, x in summary.inputs.items()}
         self.row_count, self.n = summary.moments.rows, summary.moments.weight
         self.rows, self.extremes = summary.top["sample"].columns, summary.top["extremes"].columns
+        self.influential = summary.top["influential"].columns
         self.is_whole = len(self.rows["fit"]) == self.row_count
 
 
@@ -38,23 +48,27 @@ class _ChoosePoints(ResidualPass):
 
     needs_row_numbers = True
 
-    def __init__(self, estimate: Estimate, data: Data, inputs: Sequence[Input]) -> None:
+    def __init__(
+        self, estimate: Estimate, data: Data, inputs: Sequence[Input], scale: InfluenceScale | None
+    ) -> None:
         super().__init__(estimate, data)
-        self.keep = inputs
+        self.keep, self._scale, self.needs_leverage = inputs, scale, scale is not None
         self._size = min(_MOST_ROWS, _MOST_VALUES // max(len(inputs), 1))
 
     def start(self) -> ResidualSummary:
-        return ResidualSummary({"sample": TopRows(self._size), "extremes": TopRows(_EXTREMES)})
+        sizes = {"sample": self._size, "extremes": _EXTREMES, "influential": _EXTREMES}
+        return ResidualSummary({name: TopRows(size) for name, size in sizes.items()})
 
     def add(self, summary: ResidualSummary, rows: Residuals) -> None:
         inputs = dict(zip(self.keep, rows.columns, strict=True))
 
+        measures = {"fit": rows.fit, "residual": rows.residual, "scaled": rows.scaled}
+
         def describe(at: NDArray[np.intp]) -> Columns:
             positions = rows.positions[at]
             columns: Columns = {
-                "fit": rows.fit[at],
-                "residual": rows.residual[at],
-                "scaled": rows.scaled[at],
+                **{name: values[at] for name, values in measures.items()},
+                "row": rows.first_row + positions,
                 "precision": np.ones(len(at)) if rows.precision is None else rows.precision[at],
             }
             for each, column in inputs.items():
@@ -64,6 +78,10 @@ class _ChoosePoints(ResidualPass):
                     columns[each] = np.array(column[1], dtype=object)[column[0][positions]]
             return columns
 
+        if self._scale is not None and rows.leverage is not None:
+            standardized, distance = self._scale.measure(rows.scaled, rows.leverage)
+            measures |= {"leverage": rows.leverage, "standardized": standardized}
+            summary.top["influential"].add(distance, describe)
         for each, column in inputs.items():
             if isinstance(column, np.ndarray):
                 is_whole = len(column) == len(rows.positions)

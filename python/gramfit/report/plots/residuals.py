@@ -10,7 +10,6 @@ from ...formatting import format_count, format_number
 from ...inference.distributions import normal_quantile, normal_upper
 from ...inference.statistics import Statistics
 from ...plan import Floats
-from ...quantiles import approximate_quantiles
 from . import canvas
 from .canvas import BLUE, GREY, INK, ORANGE, short
 from .points import Points
@@ -20,13 +19,27 @@ _TAIL = 25
 _ROWS_IN_BIN, _MOST_BINS = 20, 20
 
 
-def draw_points(axes: Any, points: Points, x: Floats, y: Floats) -> list[tuple[Any, str]]:
+def draw_points(
+    axes: Any, points: Points, x: Floats, y: Floats, colours: Any = INK
+) -> list[tuple[Any, str]]:
     """Draws the sample, and gives a legend entry if it is not every row."""
-    canvas.scatter(axes, x, y)
+    canvas.scatter(axes, x, y, colours)
     if points.is_whole:
         return []
     point = axes.plot([], [], ".", color=GREY)
     return [(point[0], f"{len(x):,} of {points.row_count:,} rows")]
+
+
+def draw_local_mean(axes: Any, fit: Floats, values: Floats) -> list[tuple[Any, str]]:
+    fit, values = fit[np.isfinite(values)], values[np.isfinite(values)]
+    count = min(len(fit) // _ROWS_IN_BIN, _MOST_BINS, int(len(fit) ** (1 / 3)) + 1)
+    if count < 3:
+        return []
+    # Equal fits share a bin, or the order of the rows would show as a trend.
+    edges = np.quantile(fit, np.arange(1, count) / count)
+    _, bins, sizes = np.unique(np.searchsorted(edges, fit), False, True, True)
+    means = (np.bincount(bins, each) / sizes for each in (fit, values))
+    return [(axes.plot(*means, color=BLUE, linewidth=1.8)[0], "local mean")]
 
 
 def _draw_extremes(axes: Any, points: Points) -> tuple[Any, str]:
@@ -45,17 +58,7 @@ def draw_residuals(axes: Any, model: Statistics, points: Points) -> None:
     entries = draw_points(axes, points, fit, scaled)
     if not points.is_whole:
         entries.append(_draw_extremes(axes, points))
-    count = min(len(fit) // _ROWS_IN_BIN, _MOST_BINS, int(len(fit) ** (1 / 3)) + 1)
-    if count >= 3:
-        # Equal fits share a bin, or the order of the rows would show as a trend.
-        edges = np.quantile(fit, np.arange(1, count) / count)
-        _, bins, sizes = np.unique(np.searchsorted(edges, fit), False, True, True)
-        means = (np.bincount(bins, values) / sizes for values in (fit, scaled))
-        entries.insert(0, (axes.plot(*means, color=BLUE, linewidth=1.8)[0], "local mean"))
-    if entries:
-        low, high = axes.get_ylim()
-        axes.set_ylim(low, high + 0.1 * len(entries) * (high - low))
-        canvas.legend(axes, entries, loc="upper left")
+    canvas.legend_above(axes, draw_local_mean(axes, fit, scaled) + entries)
     fitted = f"fitted {short(model.response, 40)}"
     canvas.label(axes, "Residuals against fitted", fitted, _residual_name(model))
 
@@ -71,7 +74,7 @@ def draw_qq(axes: Any, model: Statistics, points: Points) -> None:
     offset = 0.375 if n <= 10 else 0.5  # as R's ppoints
     normal = normal_quantile((ranks + 1 - offset) / (n + 1 - 2 * offset))
     shares = np.append(ranks / max(n - 1, 1), [0.25, 0.75])
-    *observed, low, high = approximate_quantiles(points.histogram, shares)
+    *observed, low, high = points.histogram.quantiles(shares)
     ends = normal[[0, -1]]
     line = axes.plot(
         ends, (low + high) / 2 + ends * (high - low) / (2 * normal_quantile(0.75)), color=BLUE
