@@ -19,7 +19,7 @@ constexpr double most_exact_growth = 1e20;
 
 }  // namespace
 
-DualRidge::DualRidge(const StoredRows& stored, const Layout& layout, const RidgeOptions& options,
+DualRidge::DualRidge(const StoredRows& stored, const Layout& layout, const PenaltyOptions& options,
                      const Schedule& schedule)
     : stored_(stored),
       layout_(layout),
@@ -125,7 +125,7 @@ bool DualRidge::factor(DoubleDoubleSymmetric system, double most_growth) {
 }
 
 // Adds G Zᵀ step to the slopes, and takes what that fits from any residuals.
-void DualRidge::add_step(ConstDoubleDoubleRow step, DualFit& fit,
+void DualRidge::add_step(ConstDoubleDoubleRow step, StoredFit& fit,
                          DoubleDoubleMatrix* residuals) const {
   DoubleDoubleMatrix fitted(residuals == nullptr ? 0 : (slope_count() / range_length) + 1, rows());
   run_ranges(slope_count(), schedule_, [&](Index first, Index last) {
@@ -142,8 +142,8 @@ void DualRidge::add_step(ConstDoubleDoubleRow step, DualFit& fit,
   for (Index i = 0; i < fitted.rows(); ++i) add_scaled((*residuals)[0], {-1}, fitted[i], 0, rows());
 }
 
-DualFit DualRidge::solve(Index response) const {
-  DualFit fit{std::vector<DoubleDouble>(slope_count()), {}};
+StoredFit DualRidge::solve(Index response) const {
+  StoredFit fit{std::vector<DoubleDouble>(slope_count()), {}};
   DoubleDoubleMatrix rest(1, rows());    // what the system leaves of y
   DoubleDoubleMatrix errors(1, rows());  // y less the fit, which is alpha W⁻¹ a
   Buffer scratch;

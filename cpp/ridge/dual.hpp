@@ -8,29 +8,21 @@
 #include <optional>
 #include <vector>
 
-#include "ridge/ridge.hpp"
-#include "wide/stored_rows.hpp"
+#include "wide/stored_solution.hpp"
 
 namespace gramfit {
-
-// One response's fit: y − origin = constant + Σ slopes[j]·(xⱼ − origin[j]).
-struct DualFit {
-  std::vector<DoubleDouble> slopes;
-  DoubleDouble constant;
-  double sse = 0;
-};
 
 class DualRidge {
  public:
   // The arguments must outlive it.
-  DualRidge(const StoredRows& stored, const Layout& layout, const RidgeOptions& options,
+  DualRidge(const StoredRows& stored, const Layout& layout, const PenaltyOptions& options,
             const Schedule& schedule);
 
   // Prepares for a penalty. False if the system is so ill conditioned that digits would be lost.
   bool factor(double alpha);
 
   double effective_df() const { return effective_df_; }
-  DualFit solve(Index response) const;
+  StoredFit solve(Index response) const;
 
   std::vector<double> origin;  // of each slope and response
 
@@ -41,7 +33,7 @@ class DualRidge {
   DoubleDoubleSymmetric fast_products() const;
   DoubleDoubleSymmetric exact_products() const;
   bool factor(DoubleDoubleSymmetric system, double most_growth);
-  void add_step(ConstDoubleDoubleRow step, DualFit& fit, DoubleDoubleMatrix* residuals) const;
+  void add_step(ConstDoubleDoubleRow step, StoredFit& fit, DoubleDoubleMatrix* residuals) const;
 
   const StoredRows& stored_;
   const Layout& layout_;

@@ -5,7 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "ridge/problem.hpp"
+#include "ridge/spectrum.hpp"
+#include "validation/penalty_problem.hpp"
 
 namespace gramfit {
 namespace {
@@ -16,16 +17,14 @@ struct Penalty {
 };
 
 Penalty choose_penalty(const Sums& sums, Index group, const Layout& layout,
-                       const RidgeOptions& options, std::span<const Index> responses,
-                       const Schedule& schedule) {
+                       const PenaltyOptions& options, const PathFitter& fitter,
+                       std::span<const Index> responses, const Schedule& schedule) {
   Penalty result{std::vector(responses.size(), options.alpha), std::vector(layout.width, 1.0)};
   if (layout.intercept && !options.penalize_intercept) result.factors[0] = 0;
-  const bool is_given = options.choice == RidgeOptions::Choice::given;
+  const bool is_given = options.choice == PenaltyOptions::Choice::given;
   if (is_given && !options.standardize) return result;
-  std::optional<Sums> of_group;
-  const SummedObservations observations(
-      group == none ? sums : of_group.emplace(with_codes_of(sums, sums.only_group(group))), layout);
-  RidgeProblem problem(observations, options, schedule);
+  const SummedObservations observations(sums, layout, group);
+  PenaltyProblem problem(observations, options, fitter, schedule);
   if (options.standardize) {
     std::ranges::transform(problem.rows().scales(),
                            result.factors.begin() + (layout.intercept ? 1 : 0),
@@ -48,14 +47,16 @@ double effective_df(const Design& design, const std::vector<double>& diagonal) {
 
 }  // namespace
 
+PathFitter Ridge::fitter() const {
+  return [this](const ReducedRows& training, const Schedule& schedule) {
+    return std::make_unique<Spectrum>(training, options, schedule);
+  };
+}
+
 std::vector<Solution> Ridge::solve(const Problem& problem, const Schedule& schedule) const {
   const auto& [sums, group, layout, responses, chosen, adjust] = problem;
-  RidgeOptions options = options_;
-  if (chosen) {
-    options.choice = RidgeOptions::Choice::given;
-    options.alpha = *chosen;
-  }
-  const Penalty penalty = choose_penalty(sums, group, *layout, options, responses, schedule);
+  const Penalty penalty =
+      choose_penalty(sums, group, *layout, options.keeping(chosen), fitter(), responses, schedule);
   std::vector<Solution> result(responses.size());
   for (const double alpha : std::set(penalty.alphas.begin(), penalty.alphas.end())) {
     std::vector<double> diagonal = penalty.factors;

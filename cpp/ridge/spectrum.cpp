@@ -9,50 +9,10 @@
 namespace gramfit {
 namespace {
 
-constexpr Index grid_size = 100;
 constexpr double grid_margin = 1e3;  // how far the default grid reaches past the eigenvalues
 
-// The range of penalties that the solver takes.
-constexpr double least_alpha = 1e-300;
-constexpr double most_alpha = 1e249;
-
-std::vector<double> penalized_scales(const ReducedRows& rows, const RidgeOptions& options) {
-  std::vector<double> scales =
-      options.standardize ? rows.scales() : std::vector<double>(rows.x.columns, 1);
-  if (rows.intercept && options.penalize_intercept) scales.insert(scales.begin(), 1);
-  return scales;
-}
-
-// A penalised intercept is one more column, and the means are one more row.
-Svd decompose(const ReducedRows& rows, const std::vector<double>& scales,
-              const Schedule& schedule) {
-  const Index extra = std::ssize(scales) - rows.x.columns;
-  Matrix x(rows.x.rows + extra, rows.x.columns + extra);
-  Matrix y(x.rows, rows.y.columns);
-  if (extra == 1) {
-    x[0][0] = std::sqrt(rows.weight);
-    for (Index j = 1; j < x.columns; ++j) x[0][j] = x[0][0] * rows.x_mean[j - 1].high;
-    for (Index j = 0; j < y.columns; ++j) y[0][j] = x[0][0] * rows.y_mean[j].high;
-  }
-  std::ranges::copy(rows.y.values, y[extra]);
-  for (Index i = 0; i < x.rows; ++i) {
-    if (i >= extra) std::copy_n(rows.x[i - extra], rows.x.columns, x[i] + extra);
-    for (Index j = 0; j < x.columns; ++j) x[i][j] /= scales[j];
-  }
-  return {std::move(x), std::move(y), rows.are_independent, schedule};
-}
-
-Penalties geometric_grid(double low, double high) {
-  low = std::clamp(low, least_alpha, most_alpha);
-  high = std::clamp(high, least_alpha, most_alpha);
-  const double step = (std::log(high) - std::log(low)) / (grid_size - 1);
-  Penalties grid(grid_size);
-  for (Index k = 0; k < grid_size; ++k) {
-    grid[k] = std::exp(std::log(low) + (step * static_cast<double>(k)));
-  }
-  grid.front() = low;
-  grid.back() = high;
-  return grid;
+Svd decompose(PenalizedRows penalized, bool are_independent, const Schedule& schedule) {
+  return {std::move(penalized.x), std::move(penalized.y), are_independent, schedule};
 }
 
 template <typename Entry>
@@ -66,17 +26,10 @@ Matrix tabulate(const std::vector<double>& values, const Penalties& alphas, Entr
 
 }  // namespace
 
-Spectrum::Spectrum(const ReducedRows& fitted_rows, const RidgeOptions& options,
+Spectrum::Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options,
                    const Schedule& schedule)
-    : Path(fitted_rows, options.penalize_intercept),
-      scales_(penalized_scales(rows, options)),
-      svd_(decompose(rows, scales_, schedule)) {}
-
-PathFitter Spectrum::fitter(const RidgeOptions& options) {
-  return [options](const ReducedRows& training, const Schedule& schedule) {
-    return std::make_unique<Spectrum>(training, options, schedule);
-  };
-}
+    : Path(fitted_rows, options),
+      svd_(decompose(penalized_rows(), rows.are_independent, schedule)) {}
 
 double Spectrum::least_df_resid() const {
   return std::max(rows.observations - static_cast<double>(rank() + (has_free_intercept ? 1 : 0)),
@@ -102,27 +55,15 @@ Matrix Spectrum::times_effects(Matrix factors, Index response) const {
   return factors;
 }
 
-Matrix Spectrum::to_coefficients(const Matrix& amounts, double y_mean) const {
-  const Matrix scaled = svd_.times_v(amounts);
-  const Index first = has_free_intercept ? 1 : 0;
-  Matrix result(first + scaled.rows, scaled.columns);
-  for (Index j = 0; j < scaled.rows; ++j) {
-    double* row = result[first + j];
-    for (Index k = 0; k < result.columns; ++k) row[k] = scaled[j][k] / scales_[j];
-    if (has_free_intercept) add_multiple(result[0], -rows.x_mean[j].high, row, result.columns);
-  }
-  for (Index k = 0; has_free_intercept && k < result.columns; ++k) result[0][k] += y_mean;
-  return result;
-}
-
 Matrix Spectrum::directions() const {
   Matrix identity(rank(), rank());
   for (Index i = 0; i < rank(); ++i) identity[i][i] = 1;
-  return to_coefficients(identity, 0);
+  return to_coefficients(svd_.times_v(identity), 0);
 }
 
 Matrix Spectrum::coefficients(Index response, const Penalties& alphas) const {
-  return to_coefficients(times_effects(gains(alphas), response), rows.y_mean[response].high);
+  return to_coefficients(svd_.times_v(times_effects(gains(alphas), response)),
+                         rows.y_mean[response].high);
 }
 
 std::vector<double> Spectrum::df(Index /*response*/, const Penalties& alphas) const {
@@ -144,12 +85,7 @@ std::vector<double> Spectrum::gcv(Index response, const Penalties& alphas) const
   const Matrix shrunk = shrinkage(alphas);
   std::vector<double> df_resid(alphas.size(), least_df_resid());
   for (Index i = 0; i < rank(); ++i) add_multiple(df_resid.data(), 1, shrunk[i], shrunk.columns);
-  std::vector<double> scores = sse(response, alphas);
-  for (Index k = 0; k < shrunk.columns; ++k) {
-    const double share = df_resid[k] / rows.observations;
-    scores[k] = share * share > 0 ? scores[k] / rows.weight / (share * share) : INFINITY;
-  }
-  return scores;
+  return gcv_of(sse(response, alphas), df_resid);
 }
 
 // Shrinking by more than the noise's share of the signal does harm. So a close fit needs smaller

@@ -8,17 +8,13 @@
 #include <vector>
 
 #include "algebra/svd.hpp"
-#include "ridge/ridge.hpp"
 #include "validation/bias_variance.hpp"
 
 namespace gramfit {
 
 class Spectrum final : public Path {
  public:
-  // Of the options, only what the penalty applies to matters.
-  Spectrum(const ReducedRows& fitted_rows, const RidgeOptions& options, const Schedule& schedule);
-
-  static PathFitter fitter(const RidgeOptions& options);
+  Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options, const Schedule& schedule);
 
   // Where least squares has many solutions, a penalty of 0 gives the shortest.
   Matrix coefficients(Index response, const Penalties& alphas) const override;
@@ -26,14 +22,11 @@ class Spectrum final : public Path {
   // The trace of the hat matrix.
   std::vector<double> df(Index response, const Penalties& alphas) const override;
 
-  std::vector<double> sse(Index response, const Penalties& alphas) const;
+  std::vector<double> sse(Index response, const Penalties& alphas) const override;
+  std::vector<double> gcv(Index response, const Penalties& alphas) const override;
 
-  // The mean squared residual over (1 − df / n)². Infinite for a fit through every row.
-  std::vector<double> gcv(Index response, const Penalties& alphas) const;
-
-  // Penalties from one that changes nothing to one that leaves nearly nothing. Without `noise`, a
-  // variance, that of the residuals of least squares is used.
-  Penalties default_grid(Index response, std::optional<double> noise = {}) const;
+  // From a penalty that changes nothing to one that leaves nearly nothing.
+  Penalties default_grid(Index response, std::optional<double> noise) const override;
 
   // For a response that is free of noise, and noise of standard deviation `sigma`. The fits are
   // judged at `test`, or if that is null at their own rows.
@@ -55,13 +48,9 @@ class Spectrum final : public Path {
   // Multiplies each direction's row by the response's part along it.
   Matrix times_effects(Matrix factors, Index response) const;
 
-  // From amounts of each direction to coefficients, for a response with this mean.
-  Matrix to_coefficients(const Matrix& amounts, double y_mean) const;
-
   // The coefficients of each direction, for a response with a mean of 0.
   Matrix directions() const;
 
-  std::vector<double> scales_;  // of the penalised columns
   Svd svd_;
 };
 

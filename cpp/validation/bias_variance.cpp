@@ -1,6 +1,7 @@
 #include "validation/bias_variance.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "algebra/rows.hpp"
@@ -67,6 +68,14 @@ LossSplit split_by_simulation(const std::function<ReducedRows()>& draw, Index re
   std::vector<double> loss = test.sse(spread.mean, 0);
   add_multiple(loss.data(), 1 / spread.count, spread.squares.data(), count);
   return split(std::move(df), std::move(loss), spread, 1 / (spread.count - 1), test.observations);
+}
+
+ReducedRows with_noise(ReducedRows rows, std::span<const double> noise) {
+  for (Index i = 0; i < rows.y.rows; ++i) rows.y[i][0] += noise[i];
+  if (rows.intercept) {
+    rows.y_mean[0] = rows.y_mean[0] + DoubleDouble{noise[rows.y.rows] / std::sqrt(rows.weight)};
+  }
+  return rows;
 }
 
 // Leaving rows out moves the fits by no more than those rows' errors, so the variance stays below

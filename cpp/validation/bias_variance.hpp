@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "validation/cross_validation.hpp"
@@ -24,6 +25,11 @@ struct LossSplit {
 LossSplit split_by_simulation(const std::function<ReducedRows()>& draw, Index repeats,
                               const PathFitter& fitter, const ReducedRows& test,
                               const Penalties& alphas, const Schedule& schedule);
+
+// The rows with noise added to the first response. `noise` has a value for each reduced row and one
+// for the mean. The result is distributed as if each original row had been given such noise over
+// √w.
+ReducedRows with_noise(ReducedRows rows, std::span<const double> noise);
 
 // Leaves out a fold at a time: its errors give the loss, and the jackknife gives the variance.
 // `whole` is the fit to all the rows.

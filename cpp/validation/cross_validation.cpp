@@ -18,7 +18,7 @@ constexpr Index least_size_for_threads = 2000;
 constexpr Index bytes_per_number = 128;
 
 // `errors` has a row of mean squared errors for each fold.
-HeldOutError pool(const Matrix& errors, const std::vector<double>& weights) {
+HeldOutError pool(Matrix errors, const std::vector<double>& weights) {
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   HeldOutError result;
   for (Index k = 0; k < errors.columns; ++k) {
@@ -35,6 +35,7 @@ HeldOutError pool(const Matrix& errors, const std::vector<double>& weights) {
     result.standard_error.push_back(mean *
                                     std::sqrt(spread / static_cast<double>(errors.rows - 1)));
   }
+  result.by_fold = std::move(errors);
   return result;
 }
 
@@ -92,7 +93,7 @@ std::vector<HeldOutError> cross_validate(const Folds& folds, std::span<const Ind
   });
   std::vector<HeldOutError> result;
   result.reserve(errors.size());
-  for (const Matrix& each : errors) result.push_back(pool(each, weights));
+  for (Matrix& each : errors) result.push_back(pool(std::move(each), weights));
   return result;
 }
 

@@ -34,6 +34,7 @@ class Folds {
 struct HeldOutError {
   std::vector<double> mean;
   std::vector<double> standard_error;
+  Matrix by_fold;  // a row of mean squared errors for each
 };
 
 // The errors of each of `responses`, at the penalties that `grids` has in the same place.

@@ -4,6 +4,10 @@
 
 namespace gramfit {
 
+SummedObservations::SummedObservations(const Sums& sums, const Layout& layout, Index group)
+    : sums_(group == none ? sums : of_group_.emplace(with_codes_of(sums, sums.only_group(group)))),
+      layout_(layout) {}
+
 std::vector<Index> SummedObservations::folds() const {
   std::vector<Index> codes;
   for (Index i = 0; i < std::ssize(sums_.strata()); ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -26,7 +27,9 @@ class Observations {
 // The sums and the layout must outlive it.
 class SummedObservations final : public Observations {
  public:
-  SummedObservations(const Sums& sums, const Layout& layout) : sums_(sums), layout_(layout) {}
+  // Those of one group or, for `none`, all.
+  SummedObservations(const Sums& sums, const Layout& layout, Index group = none);
+  SummedObservations(const SummedObservations&) = delete;
 
   const Plan& plan() const override { return sums_.plan(); }
   Index rows() const override { return sums_.totals().rows; }
@@ -36,6 +39,7 @@ class SummedObservations final : public Observations {
   std::pair<ReducedRows, ReducedRows> split(Index fold, const Schedule& schedule) const override;
 
  private:
+  std::optional<Sums> of_group_;
   const Sums& sums_;
   const Layout& layout_;
 };

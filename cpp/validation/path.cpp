@@ -2,11 +2,84 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "algebra/product.hpp"
 #include "algebra/rows.hpp"
 
 namespace gramfit {
+namespace {
+
+constexpr Index grid_size = 100;
+
+// The range of penalties that the solver takes.
+constexpr double least_alpha = 1e-300;
+constexpr double most_alpha = 1e249;
+
+}  // namespace
+
+std::vector<double> penalized_scales(const ReducedRows& rows, const PenaltyOptions& options) {
+  std::vector<double> scales =
+      options.standardize ? rows.scales() : std::vector<double>(rows.x.columns, 1);
+  if (rows.intercept && options.penalize_intercept) scales.insert(scales.begin(), 1);
+  return scales;
+}
+
+Penalties geometric_grid(double low, double high) {
+  low = std::clamp(low, least_alpha, most_alpha);
+  high = std::clamp(high, least_alpha, most_alpha);
+  const double step = (std::log(high) - std::log(low)) / (grid_size - 1);
+  Penalties grid(grid_size);
+  for (Index k = 0; k < grid_size; ++k) {
+    grid[k] = std::exp(std::log(low) + (step * static_cast<double>(k)));
+  }
+  grid.front() = low;
+  grid.back() = high;
+  return grid;
+}
+
+Path::Path(const ReducedRows& fitted_rows, const PenaltyOptions& options)
+    : rows(fitted_rows),
+      has_free_intercept(rows.intercept && !options.penalize_intercept),
+      scales_(penalized_scales(rows, options)) {}
+
+PenalizedRows Path::penalized_rows() const {
+  const Index extra = std::ssize(scales_) - rows.x.columns;
+  Matrix x(rows.x.rows + extra, rows.x.columns + extra);
+  Matrix y(x.rows, rows.y.columns);
+  if (extra == 1) {
+    x[0][0] = std::sqrt(rows.weight);
+    for (Index j = 1; j < x.columns; ++j) x[0][j] = x[0][0] * rows.x_mean[j - 1].high;
+    for (Index j = 0; j < y.columns; ++j) y[0][j] = x[0][0] * rows.y_mean[j].high;
+  }
+  std::ranges::copy(rows.y.values, y[extra]);
+  for (Index i = 0; i < x.rows; ++i) {
+    if (i >= extra) std::copy_n(rows.x[i - extra], rows.x.columns, x[i] + extra);
+    for (Index j = 0; j < x.columns; ++j) x[i][j] /= scales_[j];
+  }
+  return {std::move(x), std::move(y)};
+}
+
+Matrix Path::to_coefficients(const Matrix& scaled, double y_mean) const {
+  const Index first = has_free_intercept ? 1 : 0;
+  Matrix result(first + scaled.rows, scaled.columns);
+  for (Index j = 0; j < scaled.rows; ++j) {
+    double* row = result[first + j];
+    for (Index k = 0; k < result.columns; ++k) row[k] = scaled[j][k] / scales_[j];
+    if (has_free_intercept) add_multiple(result[0], -rows.x_mean[j].high, row, result.columns);
+  }
+  for (Index k = 0; has_free_intercept && k < result.columns; ++k) result[0][k] += y_mean;
+  return result;
+}
+
+std::vector<double> Path::gcv_of(std::vector<double> sse,
+                                 const std::vector<double>& df_resid) const {
+  for (std::size_t k = 0; k < sse.size(); ++k) {
+    const double share = std::max(df_resid[k], 0.0) / rows.observations;
+    sse[k] = share * share > 0 ? sse[k] / rows.weight / (share * share) : INFINITY;
+  }
+  return sse;
+}
 
 // With an intercept, the last row is for the mean. A free intercept puts the fit through the means
 // of its rows, and working from those keeps the digits that a large offset would cancel.

@@ -3,19 +3,32 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "validation/penalty_options.hpp"
 #include "validation/reduced_rows.hpp"
 
 namespace gramfit {
 
-using Penalties = std::vector<double>;
+// Penalties from `low` to `high`, evenly spaced on a log scale.
+Penalties geometric_grid(double low, double high);
+
+// What each penalised column is divided by.
+std::vector<double> penalized_scales(const ReducedRows& rows, const PenaltyOptions& options);
+
+// Rows in whose columns every coefficient has the same penalty. A penalised intercept is the first
+// column, and the means are then the first row.
+struct PenalizedRows {
+  Matrix x;
+  Matrix y;
+};
 
 // The fits to some rows at any penalty. The rows must outlive it.
 class Path {
  public:
-  Path(const ReducedRows& fitted_rows, bool penalizes_intercept)
-      : rows(fitted_rows), has_free_intercept(rows.intercept && !penalizes_intercept) {}
+  // Of the options, only what the penalty applies to matters.
+  Path(const ReducedRows& fitted_rows, const PenaltyOptions& options);
   virtual ~Path() = default;
 
   // A row for each design column, and a column for each penalty.
@@ -24,6 +37,16 @@ class Path {
   // The effective degrees of freedom at each penalty, with the intercept.
   virtual std::vector<double> df(Index response, const Penalties& alphas) const = 0;
 
+  // Without the penalty.
+  virtual std::vector<double> sse(Index response, const Penalties& alphas) const = 0;
+
+  // The mean squared residual over (1 − df / n)². Infinite for a fit through every row.
+  virtual std::vector<double> gcv(Index response, const Penalties& alphas) const = 0;
+
+  // Penalties that span those worth trying. Without `noise`, a variance, that of the residuals of
+  // least squares is used.
+  virtual Penalties default_grid(Index response, std::optional<double> noise) const = 0;
+
   // For each column of coefficients in `fits`, its predictions of the reduced rows `at`, measured
   // from the response's mean there, or for `none` from 0. The squared distance between two columns
   // is the weighted sum of squares between their predictions of the original rows.
@@ -31,6 +54,17 @@ class Path {
 
   const ReducedRows& rows;
   const bool has_free_intercept;
+
+ protected:
+  PenalizedRows penalized_rows() const;
+
+  // From the coefficients of `penalized_rows` to the design's, for a response with this mean.
+  Matrix to_coefficients(const Matrix& scaled, double y_mean) const;
+
+  std::vector<double> gcv_of(std::vector<double> sse, const std::vector<double>& df_resid) const;
+
+ private:
+  std::vector<double> scales_;  // of the penalised columns
 };
 
 // Threads may call it side by side.

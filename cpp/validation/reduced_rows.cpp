@@ -13,9 +13,12 @@ constexpr double rounding = 0x1p-47;
 
 }  // namespace
 
+bool is_constant(double squares, double weight, double mean) {
+  return std::sqrt(squares) / std::sqrt(weight) <= rounding * std::abs(mean);
+}
+
 double standard_scale(double squares, double weight, double mean) {
-  const double deviation = std::sqrt(squares) / std::sqrt(weight);
-  return deviation > rounding * std::abs(mean) ? deviation : 1;
+  return is_constant(squares, weight, mean) ? 1 : std::sqrt(squares) / std::sqrt(weight);
 }
 
 ReducedRows::ReducedRows(const Plan& plan, const Layout& layout, const WeightTotals& totals)

@@ -36,6 +36,9 @@ struct ReducedRows {
   std::vector<DoubleDouble> y_mean;
 };
 
+// Whether a column varies only by rounding, given its sum of squares about its mean.
+bool is_constant(double squares, double weight, double mean);
+
 // A column's standard deviation, with divisor Σ w, or 1 if it is constant.
 double standard_scale(double squares, double weight, double mean);
 

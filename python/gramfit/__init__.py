@@ -18,7 +18,7 @@ from .table import Table
 
 if TYPE_CHECKING:
     from .api.bias_variance import BiasVariance, bias_variance
-    from .api.ridge_path import RidgePath, ridge_path
+    from .api.penalty_path import LassoPath, RidgePath, lasso_path, ridge_path
     from .api.rolling import Rolling, rolling
     from .inference.diagnostics import Diagnostics
     from .report.regression_table import regression_table
@@ -26,11 +26,13 @@ if TYPE_CHECKING:
 _IMPORTED_ON_USE = {
     "BiasVariance": ".api.bias_variance",
     "Diagnostics": ".inference.diagnostics",
-    "RidgePath": ".api.ridge_path",
+    "LassoPath": ".api.penalty_path",
+    "RidgePath": ".api.penalty_path",
     "Rolling": ".api.rolling",
     "bias_variance": ".api.bias_variance",
     "regression_table": ".report.regression_table",
-    "ridge_path": ".api.ridge_path",
+    "lasso_path": ".api.penalty_path",
+    "ridge_path": ".api.penalty_path",
     "rolling": ".api.rolling",
 }
 
@@ -41,6 +43,7 @@ __all__ = [
     "Diagnostics",
     "FormulaError",
     "Groups",
+    "LassoPath",
     "Model",
     "Responses",
     "RidgePath",
@@ -50,6 +53,7 @@ __all__ = [
     "bias_variance",
     "compare",
     "fit",
+    "lasso_path",
     "lm",
     "load",
     "locked",

@@ -56,6 +56,9 @@ class PredictOptions(NewRowOptions, total=False):
 class SolveOptions(TypedDict, total=False):
     """For a fit from stored sums, besides `alpha`."""
 
+    penalty: Literal["ridge", "lasso", "elasticnet"] | None
+    l1_ratio: float | None
+    positive: bool
     alphas: ArrayLike | None
     penalize_intercept: bool
     standardize: bool
@@ -136,7 +139,7 @@ _FLAG: _Rule = (lambda value: isinstance(value, bool | np.bool_), "True or False
 _TEXT: _Rule = (lambda value: isinstance(value, str), "a string")
 _COLUMN: _Rule = (_is_column, "a column name or an array with a value for each row")
 _RULES: dict[str, _Rule] = {
-    **dict.fromkeys(("intercept", "penalize_intercept", "standardize"), _FLAG),
+    **dict.fromkeys(("intercept", "penalize_intercept", "standardize", "positive"), _FLAG),
     **dict.fromkeys(("progress", "header"), _FLAG),
     **dict.fromkeys(("where", "sep", "decimal", "thousands", "date_format", "encoding"), _TEXT),
     **dict.fromkeys(("weights", "by", "cluster", "time"), _COLUMN),
@@ -168,6 +171,8 @@ _RULES: dict[str, _Rule] = {
         lambda value: value in ("gcv", "cv") if isinstance(value, str) else _is_penalty(value),
         "a finite number that is 0 or more, 'gcv' or 'cv'",
     ),
+    "penalty": _one_of("ridge", "lasso", "elasticnet"),
+    "l1_ratio": (lambda value: _is_penalty(value) and value <= 1, "a number from 0 to 1"),
     "alphas": (
         lambda value: np.ndim(value) == 1 and len(value) > 0 and all(map(_is_penalty, value)),
         "a list of finite numbers that are 0 or more",

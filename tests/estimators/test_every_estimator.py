@@ -17,6 +17,10 @@ FORMULA = "y ~ a + b * g"
 ASKED_BY = {
     "least squares": [{}],
     "ridge": [{"alpha": 2.5}, {"alpha": "gcv", "standardize": True}],
+    "lasso": [{"alpha": "gcv", "penalty": "lasso"}],
+    "elastic net": [{"alpha": 0.1, "penalty": "elasticnet", "l1_ratio": 0.3, "positive": True}],
+    "non-negative ridge": [{"alpha": 2.5, "positive": True}],
+    "non-negative least squares": [{"positive": True}],
 }
 
 

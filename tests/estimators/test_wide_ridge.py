@@ -12,7 +12,7 @@ from scipy import sparse
 
 import gramfit as gf
 from exact import invert
-from gramfit.estimators.ridge.stored import StoredSample
+from gramfit.estimators.penalized.stored import StoredSample
 from gramfit.sklearn import Ridge, RidgeCV
 from sklearn import linear_model
 

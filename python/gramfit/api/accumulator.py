@@ -201,7 +201,7 @@ class Accumulator:
     def fit(self, *, alpha: Alpha | None = None, **options: Unpack[SolveOptions]) -> Model:
         """The `Model` of the rows so far, or a mapping for groups or several responses.
 
-        It takes `alpha`, `alphas`, `penalize_intercept` and `standardize`.
+        It takes `alpha`, `penalty`, `positive` and the other options of penalties.
         """
         given = checked({**options, "alpha": alpha}, SOLVING, "Accumulator.fit")
         sample = self._share()

@@ -68,7 +68,9 @@ def lm(formula: str, data: object, **options: Any) -> Results:
     cov: "classical", or "HC0" to "HC3", which read the rows twice.
     cluster: a column name or an array, for clustered errors.
     by: a column name or an array. The result is then `Groups`, a mapping of group to `Model`.
-    alpha: a ridge penalty, or "gcv" or "cv" to choose one among `alphas`.
+    alpha: a penalty, or "gcv" or "cv" to choose one among `alphas`.
+    penalty, l1_ratio: "ridge", "lasso", or "elasticnet" with this share of lasso, 0.5 by default.
+    positive: True keeps every slope at 0 or more, with or without a penalty.
     folds, seed: the count of folds for "cv", or a column that holds each row's fold.
     penalize_intercept, standardize: what the penalty applies to.
     threads, progress, client: the count of threads, a progress bar, a Dask client.
@@ -89,7 +91,7 @@ def _fit(spec: Specification, data: Data, options: Options) -> Results:
         return results_of(estimator.read(spec, data, run), estimator)
     if not estimator.has_errors:
         raise ValueError(
-            f"a {estimator.name} fit has no standard errors: leave out cov= and cluster="
+            f"this {estimator.name} fit has no standard errors: leave out cov= and cluster="
         )
     if not data.rereadable:
         raise DataError(

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..covariance import require_classical
 from ..estimators.estimate import Estimate, solve
+from ..estimators.penalized.estimator import revised
 from ..estimators.registry import estimator_for
 from ..estimators.selection import Criterion, Method, select
 from ..execution import Unseen
@@ -53,7 +54,7 @@ _MEMBERS = (
 
 
 class Model(Statistics, Regression):
-    """A fitted regression. It is immutable, and holds sums, or for wide ridge a copy of the rows.
+    """A fitted regression. It is immutable, and holds sums, or if wide and penalised its rows.
 
     Methods that read rows take what `lm` takes, or X (and y) if the model came from arrays,
     with the options for threads, progress and text files.
@@ -160,7 +161,7 @@ class Model(Statistics, Regression):
         data: Any = None,
         y: Any = None,
         *,
-        kind: Literal["fit", "residuals", "qq", "coefficients", "ridge"] | None = None,
+        kind: Literal["fit", "residuals", "qq", "coefficients", "ridge", "lasso"] | None = None,
         x: str | None = None,
         level: float = 0.95,
         ax: Any = None,
@@ -185,18 +186,15 @@ class Model(Statistics, Regression):
     ) -> Model:
         """The model with fewer terms or another penalty, from the same rows but with no pass.
 
-        What is not given stays as it was. It also takes `alphas`, `penalize_intercept` and
-        `standardize`. A model with robust errors refits only with `cov="classical"`.
+        What is not given stays as it was. It also takes `penalty`, `positive` and the other
+        options of penalties. A model with robust errors refits only with `cov="classical"`.
         """
         estimate = self._estimate
         given = checked({**options, "alpha": alpha}, SOLVING, "refit")
         require_classical(given, self.cov_type)
-        earlier = self.ridge_options
-        if not isinstance(alpha, str | None):
-            earlier.pop("alphas", None)
         sample = estimate.sample.classical()
         plan = estimate.plan if formula is None else restrict(estimate.plan, formula)
-        estimator = estimator_for({**earlier, **given}, plan)
+        estimator = estimator_for(revised(self.ridge_options, given), plan)
         return Model(solve(sample, estimator, plan, estimate.response)[0])
 
     def select(

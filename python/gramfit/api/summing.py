@@ -7,7 +7,7 @@ from typing import Any
 from ..arguments import preparation
 from ..data.base import Data
 from ..errors import DataError
-from ..estimators.ridge.stored import store_or_sum
+from ..estimators.penalized.path import path_estimator
 from ..estimators.sample import Sample
 from ..formula.specification import Specification
 from ..options import ARRAYS_ONLY, COVARIANCE, SUMMING, Options, run_of
@@ -28,7 +28,7 @@ def open_rows(first: Any, second: Any, options: Options) -> tuple[Specification,
 
 
 def summed(spec: Specification, rows: Data, options: Options) -> Sample:
-    sample = store_or_sum(spec, rows, run_of(options))
+    sample = path_estimator(options, spec.plan).read(spec, rows, run_of(options))
     sample.require_rows()
     return sample
 

@@ -26,7 +26,7 @@ from .columns import ROLES, column_names, require_aligned, role_arrays, shaped, 
 
 _WEIGHTS = ROLES["weights"]
 _NEEDS_COLUMNS = frozenset(("basis", "where", "by", "cluster", "time"))
-_NOT_PLAIN = _NEEDS_COLUMNS | {"folds", "alpha"}
+_NOT_PLAIN = _NEEDS_COLUMNS | {"folds", "alpha", "positive"}
 
 
 class _ArrayModel(NamedTuple):
@@ -73,7 +73,7 @@ def _plan_options(options: Options, missing: str) -> PlanOptions:
         folds=folds if isinstance(folds, str) else int(folds),
         seed=int(options.get("seed", 0)),
         drop_missing=options.get("missing", missing) == "drop",
-        is_penalized=bool(options.get("alpha")),
+        is_penalized=bool(options.get("alpha") or options.get("positive")),
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Callable
 from typing import Any
 
 from ..api.accumulator import Accumulator
@@ -11,6 +12,7 @@ from ..api.loading import load
 from ..api.model import Model
 from ..data import open_data
 from ..errors import DataError
+from ..estimators.penalized.estimator import revised
 from ..options import FITTING, READING, ROLLING, SOLVING, text_of
 from . import files
 from .printing import note_all, report, show, show_result
@@ -95,13 +97,23 @@ def plot(flags: Namespace) -> None:
 
 
 def ridge_path(flags: Namespace) -> None:
-    from ..api.ridge_path import ridge_path
+    from ..api.penalty_path import ridge_path
 
+    _show_path(ridge_path, flags)
+
+
+def lasso_path(flags: Namespace) -> None:
+    from ..api.penalty_path import lasso_path
+
+    _show_path(lasso_path, flags)
+
+
+def _show_path(find_path: Callable[..., Any], flags: Namespace) -> None:
     if flags.save:
         files.check_saving(flags.save, files.named_files(flags.files) or [flags.subject])
-    path = ridge_path(*_subject(flags), **given_options(flags, FITTING))
+    path = find_path(*_subject(flags), **given_options(flags, FITTING))
     if isinstance(path, dict):
-        raise ValueError("ridge-path takes one response. Give each on its own.")
+        raise ValueError("a path takes one response. Give each on its own.")
     if flags.plot:
         files.save_image(path.plot(), flags.plot)
     best = path.model()
@@ -147,8 +159,8 @@ def fit_like(saved: Any, accumulator: Accumulator, options: dict[str, Any]) -> A
         return accumulator.fit(**options)
     penalty = saved.ridge_options
     if "alpha" in options:
-        penalty = {**penalty, "alphas": None}
-    result = accumulator.fit(**{**penalty, **options})
+        penalty.pop("alphas", None)
+    result = accumulator.fit(**revised(penalty, options))
     if isinstance(result, dict) and isinstance(saved, Model):
         result = result[saved.response]
     if isinstance(saved, Model) and saved.formula != result.formula:

@@ -173,16 +173,17 @@ def _add_studies(command: Callable[..., ArgumentParser]) -> None:
     _add_model(parser)
     add = parser.add_argument
     add("-o", "--out", required=True, metavar="IMAGE", help="a .png, .svg or .pdf file")
-    kinds = ("fit", "residuals", "qq", "coefficients", "ridge")
+    kinds = ("fit", "residuals", "qq", "coefficients", "ridge", "lasso")
     add("--kind", choices=kinds, help="by default the first four, or without files coefficients")
     add("--x", metavar="COLUMN", help="the input to draw the fit along")
     _add_level(parser)
     _add_files(parser, "*")
 
     usage = "FORMULA FILE... | MODEL [options]"
-    parser = command(commands.ridge_path, "Score many ridge penalties in one pass.", usage)
-    _add_subject(parser)
-    parser.add_argument("--save", metavar="MODEL", help="write the best model to this JSON file")
+    for name, run in (("ridge", commands.ridge_path), ("lasso", commands.lasso_path)):
+        parser = command(run, f"Score many {name} penalties in one pass.", usage)
+        _add_subject(parser)
+        parser.add_argument("--save", metavar="MODEL", help="write the best model to this file")
 
     parser = command(commands.bias_variance, "Split the loss over penalties or models.", usage)
     _add_subject(parser)
@@ -202,7 +203,7 @@ def _add_subject(parser: ArgumentParser) -> None:
     parser.add_argument("subject", metavar="FORMULA|MODEL", help="a saved model needs no files")
     parser.add_argument("--plot", metavar="IMAGE", help="draw it in a .png, .svg or .pdf file")
     _add_json(parser)
-    _add_penalties(parser.add_argument_group("ridge").add_argument)
+    _add_penalties(parser.add_argument_group("penalties").add_argument)
     _add_sums(parser, has_groups=False)
     _add_files(parser, "*")
 
@@ -258,7 +259,7 @@ def _add_sums(parser: ArgumentParser, *, has_groups: bool = True) -> None:
 
 
 def _add_solving(parser: ArgumentParser, *, has_rows: bool = False) -> None:
-    add = parser.add_argument_group("standard errors and ridge").add_argument
+    add = parser.add_argument_group("standard errors and penalties").add_argument
     if has_rows:
         add("--cov", choices=list(COVARIANCES), help="robust errors")
         add("--cluster", action="append", metavar="COLUMN", help="repeat it for several ways")
@@ -271,6 +272,9 @@ def _add_solving(parser: ArgumentParser, *, has_rows: bool = False) -> None:
 
 
 def _add_penalties(add: Callable[..., object]) -> None:
+    add("--penalty", choices=("ridge", "lasso", "elasticnet"), help="its kind")
+    add("--l1-ratio", type=_number, metavar="NUMBER", help="the lasso's share of the elastic net")
+    add("--positive", action=BooleanOptionalAction, help="keep every slope at 0 or more")
     add("--alphas", type=_numbers, metavar="A,B,C", help="the penalties to choose among")
     add("--penalize-intercept", action="store_true", default=None, help="shrink the intercept too")
     add("--standardize", action="store_true", default=None, help="penalise standardised slopes")

@@ -31,6 +31,8 @@ class Estimator(ABC):
     title: ClassVar[str]
     has_errors: ClassVar[bool]
     """Whether its fits have standard errors, tests and intervals."""
+    has_exact_zeros: ClassVar[bool] = False
+    """Whether it leaves columns out by giving them a coefficient of 0."""
 
     @classmethod
     @abstractmethod
@@ -67,16 +69,22 @@ class Estimator(ABC):
         """A solution for each response. `alpha` is a penalty that was chosen earlier."""
         return self.native.solve(sample.sums, layout, responses, alpha)
 
+    def factored(self, sample: Sample, solution: _core.Solution) -> _core.Solution:
+        """One of its solutions, with the factorization that leverages need."""
+        return solution
+
     def working_plan(self, plan: Plan, coding: Coding) -> Plan:
         """The plan of passes over the rows on which it is least squares, as covariances need."""
         return plan
 
+    @property
+    def why_no_errors(self) -> str:
+        """Ends the sentence "this fit has no intervals, ...", and says what to do."""
+        return "because its estimator gives none"
+
     def require_errors(self, what: str) -> None:
         if not self.has_errors:
-            raise DataError(
-                f"a {self.name} fit has no {what}, because its coefficients are biased on purpose. "
-                "refit(alpha=0) gives least squares."
-            )
+            raise DataError(f"this {self.name} fit has no {what}, {self.why_no_errors}.")
 
     def notes(self, alpha: float | None) -> list[str]:
         """What a reader must know of a fit with this penalty. Groups, with one each, give None."""

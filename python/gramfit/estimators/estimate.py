@@ -99,10 +99,13 @@ class Estimate:
     def factored(self) -> Estimate:
         """The same fit with leverages, which need the sums."""
         summed = self.sample.summed
-        if summed is self.sample:
+        if summed is not self.sample:
+            solved = (summed, self.estimator, self.response, self.coefficients)
+            return restore(*solved, self.covariance, None, self.plan).factored()
+        solution = self.estimator.factored(summed, self.solution)
+        if solution is self.solution:
             return self
-        solved = (summed, self.estimator, self.response, self.coefficients)
-        return restore(*solved, self.covariance, None, self.plan)
+        return Estimate(summed, self.plan, self.coding, self.estimator, solution, self.response)
 
     def with_covariance(self, covariance: Covariance, scores: _core.covariance.Scores) -> Estimate:
         solution = scores.applied_to(self.solution)
@@ -144,12 +147,10 @@ def solve(
     coding = sample.coding(plan)
     responses = range(plan.response_count) if response is None else (response,)
     solutions = estimator.solve(sample, coding.layout, responses, alpha)
-    estimates: list[Estimate] = []
-    for index in responses:
-        estimates.append(
-            Estimate(sample, plan, coding, estimator, solutions[len(estimates)], index)
-        )
-    return estimates
+    return [
+        Estimate(sample, plan, coding, estimator, solution, index)
+        for index, solution in zip(responses, solutions, strict=True)
+    ]
 
 
 def restore(

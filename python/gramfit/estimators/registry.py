@@ -6,11 +6,11 @@ from ..options import Options
 from ..plan import Plan
 from .base import Estimator
 from .least_squares import LEAST_SQUARES, LeastSquares
-from .ridge.estimator import Ridge
+from .penalized.penalties import PENALIZED
 
 # Those that a formula asks for follow least squares, which any keywords suit.
 ESTIMATORS: list[type[Estimator]] = [
-    Ridge,
+    *PENALIZED,
     LeastSquares,
 ]
 
@@ -24,7 +24,7 @@ def estimator_for(options: Options, plan: Plan | None = None) -> Estimator:
         if (estimator := each.from_plan(plan)) is not None:
             if not isinstance(by_keywords, LeastSquares):
                 raise ValueError(
-                    f"a {by_keywords.name} fit cannot have absorbed effects or instruments. "
+                    f"this {by_keywords.name} fit cannot have absorbed effects or instruments. "
                     "Leave out the penalty or constraint, or the formula's parts after |."
                 )
             return estimator

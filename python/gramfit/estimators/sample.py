@@ -27,7 +27,7 @@ class Sample:
     files: Files = ()
 
     @property
-    def observations(self) -> _core.Sums | _core.ridge.StoredRows:
+    def observations(self) -> _core.Sums | _core.penalized.StoredRows:
         """The sums, or what stands in for them. Either has the counts of rows and weights."""
         return self.sums
 

@@ -87,7 +87,7 @@ def _f_test(
     before: Statistics, after: Statistics, models: tuple[Statistics, ...], vouched: bool
 ) -> tuple[float, float, float]:
     def contains(large: Statistics, small: Statistics) -> bool:
-        if large.alpha or small.alpha or large.rank <= small.rank:
+        if large.ridge_options or small.ridge_options or large.rank <= small.rank:
             return False
         return vouched or is_nested(small._estimate, large._estimate)
 

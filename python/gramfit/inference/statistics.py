@@ -66,7 +66,7 @@ class Statistics:
 
     @cached_property
     def se(self) -> Floats:
-        """Standard errors under `cov_type`. NaN for a ridge fit."""
+        """Standard errors under `cov_type`. NaN for a penalised or non-negative fit."""
         return read_only(self._estimate.solution.se)
 
     @cached_property
@@ -136,12 +136,12 @@ class Statistics:
 
     @property
     def df_model(self) -> float:
-        """The rank, or for ridge the effective degrees of freedom, without the intercept."""
+        """The rank, or with a penalty the effective degrees of freedom, without the intercept."""
         return max(self._parameters - self._estimate.plan.intercept, 0)
 
     @property
     def df_resid(self) -> float:
-        """`n` less the rank, or for ridge less the effective degrees of freedom."""
+        """`n` less the rank, or with a penalty less the effective degrees of freedom."""
         return max(self.n - self._parameters, 0)
 
     @property
@@ -246,7 +246,7 @@ class Statistics:
 
     @property
     def alpha(self) -> float:
-        """The ridge penalty that was used."""
+        """The penalty that was used."""
         return self._estimate.solution.alpha
 
     @property

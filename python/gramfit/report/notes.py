@@ -80,6 +80,8 @@ def _on_model(model: Statistics) -> Iterator[str]:
     yield from on_rows(estimate.sample)
     if estimate.selection is not None:
         yield selection_note(model, estimate.selection)
+    if estimate.estimator.has_exact_zeros:
+        yield _on_kept(model)
     yield from estimate.estimator.notes(model.alpha)
     yield from estimate.covariance.notes(estimate.sample.spec, model.n_clusters)
     if estimate.scores is not None and model.df_resid and model.sse:
@@ -102,6 +104,13 @@ def _on_model(model: Statistics) -> Iterator[str]:
         yield "The response is constant, so R², t and F are undefined."
     elif model.sse == 0:
         yield "The fit is exact, so standard errors are 0, and t and p are undefined."
+
+
+def _on_kept(model: Statistics) -> str:
+    first = int(model._estimate.plan.intercept)
+    names, is_kept = np.array(model.names[first:], object), model.coef[first:] != 0
+    kept = f"Kept {is_kept.sum():,} of {plural(len(names), 'slope')}."
+    return kept if is_kept.all() else f"{kept} Exactly 0: {some(names[~is_kept].tolist())}."
 
 
 def _on_levels(model: Statistics) -> Iterator[str]:

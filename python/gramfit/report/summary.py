@@ -84,7 +84,7 @@ def _equation(model: Statistics) -> Iterator[str]:
     terms = [
         (value, "" if index == 0 and plan.intercept else f" {name}")
         for index, (name, value) in enumerate(zip(model.names, model.coef.tolist(), strict=True))
-        if not math.isnan(value)
+        if not math.isnan(value) and (value or not model._estimate.estimator.has_exact_zeros)
     ]
     shown = terms if len(terms) <= _EQUATION_TERMS else terms[: _EQUATION_TERMS // 2]
     yield f"{model.response} =" + ("" if terms else " 0")
@@ -95,6 +95,18 @@ def _equation(model: Statistics) -> Iterator[str]:
         yield f"+ {len(terms) - len(shown):,} more terms"
     if plan.offset is not None:
         yield f"+ {model._estimate.sample.spec.name_of(plan.offset)}"
+
+
+def _coefficients(model: Statistics, level: float) -> Table:
+    """Columns that a penalty or a bound left out are named in a note instead."""
+    table = of_model(model, level)
+    if not model._estimate.estimator.has_exact_zeros:
+        return table
+    kept = model.coef != 0
+    return Table(
+        {name: table[name][kept] for name in ("term", "coef")},
+        headings={"term": "Term", "coef": "Coef"},
+    )
 
 
 def _title(fitted: Estimate | GroupEstimates) -> str:
@@ -119,7 +131,7 @@ def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
         [
             [_sentence(_title(estimate), strong=True)],
             [_Line(list(_equation(model)), indent="    ")],
-            [_Coefficients(of_model(model, level), has_errors)],
+            [_Coefficients(_coefficients(model, level), has_errors)],
             [_Line(fit, "    "), _Line(likelihood, "    ")],
             [_sentence("Analysis of variance", strong=True), anova],
             [_sentence(note) for note in notes.on_model(model)],

@@ -15,20 +15,23 @@ from ..api.accumulator import Accumulator
 from ..api.model import Model
 from ..api.summing import open_rows
 from ..errors import DataError
-from ..estimators.ridge.stored import is_wide, store_or_sum
+from ..estimators.estimate import solve
+from ..estimators.penalized.stored import is_wide, store_or_sum
+from ..estimators.registry import estimator_for
 from ..estimators.sample import Sample
-from ..options import ARRAYS_ONLY, FITTING, checked, run_of
+from ..options import ARRAYS_ONLY, FITTING, SOLVING, Options, checked, run_of
 from ..plan import Floats
 from .inputs import Features, TrainingSet, row_weights, targets, with_names
 
 
 class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     fit_intercept: bool
+    positive: bool
+    standardize = False
     weight_kind: str
     threads: int | None
-    # scikit-learn's ridge classes flatten the coefficients of a y with one column.
+    # scikit-learn's penalised classes flatten the coefficients of a y with one column.
     _flattens = True
-    _is_ridge = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fits these rows, and forgets any earlier ones."""
@@ -63,6 +66,27 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         """A model for each target."""
         raise NotImplementedError
 
+    def _penalty(self, **options: Any) -> Options:
+        """These options and the estimator's own, checked."""
+        options |= {"positive": self.positive, "standardize": self.standardize}
+        return checked(options, SOLVING, type(self).__name__)
+
+    def _at_penalties(self, sample: Sample, alpha: Any, **options: Any) -> list[Model]:
+        """`alpha` is one penalty for all targets, or one for each."""
+        count, alphas = len(sample.spec.responses), np.ravel(alpha).tolist()
+        if len(alphas) not in (1, count) or isinstance(alpha, str | None):
+            raise ValueError(f"alpha must be a number, or {count} for as many targets")
+        models: list[Model] = []
+        for response, each in enumerate(alphas):
+            estimator = estimator_for(self._penalty(alpha=each, **options))
+            estimates = solve(sample, estimator, response=None if len(alphas) == 1 else response)
+            models += map(Model, estimates)
+        return models
+
+    @property
+    def _may_store_rows(self) -> bool:
+        return True
+
     def _fold_options(self) -> dict[str, Any]:
         return {}
 
@@ -77,7 +101,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         training = TrainingSet(
             features, targets(self, y, features.rows), row_weights(weights, features.rows)
         )
-        if earlier is None and self._is_ridge and is_wide(features.rows, features.width):
+        if earlier is None and self._may_store_rows and is_wide(features.rows, features.width):
             sample = self._stored(training, folds)
         else:
             sample = self._summed(training, folds, earlier)

@@ -135,5 +135,5 @@ def fold_numbers(splits: Any, rows: int) -> Any:
             return folds
     raise ValueError(
         "cv must hold out each row exactly once and train on all the others, as KFold and "
-        "GroupKFold do. For other splits, use GridSearchCV with Ridge."
+        "GroupKFold do. For other splits, use GridSearchCV."
     )

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from ..._core import ridge
+from ..._core import penalized
 from ...data import is_table, open_data
 from ...errors import DataError
-from ...estimators.ridge.path import path_options
+from ...estimators.penalized.estimator import revised
+from ...estimators.penalized.path import path_estimator
+from ...estimators.penalized.penalties import Ridge
 from ...estimators.sample import Sample
 from ...options import ARRAYS_ONLY, FITTING, FitOptions, Options, checked, text_of
 from ...plan import Floats
@@ -53,6 +55,7 @@ def bias_variance(
     It takes `X, y`, or `formula, data`, or a `Model` or `Accumulator` whose sums are kept by fold.
     What varies is the penalty, over `alphas`; or the model, over a list of formulas or of bases.
 
+    penalty, l1_ratio, positive: ridge by default. With `truth`, the others' parts are simulated.
     sizes: fill "{size}" in the formula, or are given to `basis`, such as `basis.Polynomial`.
     truth: the true function of the rows, or its values, in place of y. With a formula it fills
         the left side, and True says that the left side is free of noise already.
@@ -80,7 +83,7 @@ def bias_variance(
         if isinstance(source, Model | Accumulator) or (data is None) == has_formula:
             raise TypeError("truth= takes the place of y: give X alone, or a formula and data")
         known = _truth(truth, sigma, test, repeats, rows, has_formula, given)
-        if len(candidates) > 1 or known.repeats:
+        if len(candidates) > 1 or (known.repeats and not known.draws_noise):
             _require_rereadable(rows, given)
         method = "simulated" if known.repeats else "exact"
         results = [KnownCase(c.formula, rows, known, c.options).split() for c in candidates]
@@ -136,6 +139,8 @@ def _penalties(axis: str, options: Options) -> Options:
         return {}
     if "alphas" in options or isinstance(options.get("alpha"), str):
         raise ValueError("vary the penalty or the model, not both: give alpha= one number")
+    if "penalty" in options and "alpha" not in options:
+        raise ValueError("where the model varies, penalty= needs alpha=, one number")
     return {"alphas": [options.get("alpha", 0)]}
 
 
@@ -158,7 +163,10 @@ def _truth(
         raise ValueError("truth must be a function, to give its values at test= or at drawn inputs")
     if "weights" in options and (repeats or test is not None):
         raise ValueError("weights go with neither repeats nor test rows")
-    return Truth(values, float(sigma), test, int(repeats or 0), options.get("seed", 0))
+    # Only ridge is linear in y, which the exact split needs.
+    draws_noise = not repeats and not isinstance(path_estimator(options), Ridge)
+    repeats = _REPEATS if draws_noise else int(repeats or 0)
+    return Truth(values, float(sigma), test, repeats, options.get("seed", 0), draws_noise)
 
 
 def _require_rereadable(rows: Any, options: Options) -> None:
@@ -187,11 +195,12 @@ def _resampled(
         plan, response = sample.spec.plan, 0
         if isinstance(source, Model):
             plan, response = source._estimate.plan, source._estimate.response
-            options = {**source.ridge_options, "alphas": None, **options}
+            earlier = {name: x for name, x in source.ridge_options.items() if name != "alphas"}
+            options = revised(earlier, options)
         elif len(sample.spec.responses) > 1:
             raise DataError("bias_variance takes one response")
-        layout, asked = sample.coding(plan).layout, path_options(options)
+        layout, asked = sample.coding(plan).layout, path_estimator(options, plan).native
         results.append(
-            (sample, ridge.split_resampled(sample.observations, layout, asked, response))
+            (sample, penalized.split_resampled(sample.observations, layout, asked, response))
         )
     return results

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ... import _core
-from ..._core import ridge
+from ..._core import penalized
 from ...arguments.columns import open_table, responses_for
 from ...arguments.new_rows import open_later
 from ...errors import DataError
-from ...estimators.ridge.path import path_options
+from ...estimators.penalized.path import path_estimator
 from ...estimators.sample import Sample
 from ...formula.coding import Coding
 from ...formula.specification import Specification
@@ -27,7 +28,8 @@ _TEST_DRAWS = 100
 class Truth:
     """`values` is a function of the rows, an array, or True if the response is free of noise.
 
-    `repeats` is 0 for the exact split.
+    `repeats` is 0 for the exact split. With `draws_noise` the repeats add noise to the sums of the
+    first rows, and do not read them again.
     """
 
     values: Any
@@ -35,6 +37,7 @@ class Truth:
     test: Any
     repeats: int
     seed: int
+    draws_noise: bool
 
     def at(self, rows: Any) -> Any:
         """The true values at some rows."""
@@ -70,9 +73,18 @@ class KnownCase:
             values = np.asarray(truth.at(rows), dtype=float)
             return self._sums(spec, rows, values + generator.normal(0, truth.sigma, values.shape))
 
-        layout, options = Coding(spec.plan, levels).layout, path_options(self.options)
-        return training, ridge.split_known(
-            levels, layout, options, training.sums, test, truth.sigma, truth.repeats, noisy_sums
+        layout, solver = Coding(spec.plan, levels).layout, path_estimator(self.options).native
+        draw = partial(generator.normal, 0, truth.sigma) if truth.draws_noise else noisy_sums
+        return training, penalized.split_known(
+            levels,
+            layout,
+            solver,
+            training.sums,
+            test,
+            truth.sigma,
+            truth.repeats,
+            draw,
+            truth.draws_noise,
         )
 
     def _draw(self, generator: np.random.Generator) -> Any:

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...data.base import Data
-from ...estimators.ridge.path import PathScores
+from ...estimators.penalized.estimator import revised
+from ...estimators.penalized.path import PathScores
 from ...execution import Run
 from ...extras import require
 from ...inference.diagnostics.influence import InfluenceScale
@@ -19,16 +20,16 @@ from .canvas import panels
 from .coefficients import choose_columns, draw_coefficients
 from .fit import choose_input, draw_fit
 from .influence import draw_leverage, draw_scale
+from .penalty_path import path_figure
 from .points import Points
 from .residuals import draw_qq, draw_residuals
-from .ridge_path import ridge_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _OVERVIEW = ("fit", "residuals", "qq", "coefficients")
 _OF_INFLUENCE = {"leverage": draw_leverage, "scale": draw_scale}
-KINDS = (*_OVERVIEW, *_OF_INFLUENCE, "ridge")
+KINDS = (*_OVERVIEW, *_OF_INFLUENCE, "ridge", "lasso")
 _MOST_COEFFICIENTS, _MOST_IN_OVERVIEW = 40, 16
 
 
@@ -49,10 +50,12 @@ def plot(
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}")
     estimate = model._estimate
-    if kind == "ridge":
-        options, responses = model.ridge_options, [estimate.response]
-        (path,) = PathScores._of(estimate.sample, estimate.plan, options, responses)
-        return ridge_figure(path, ax, model.alpha or None)
+    if kind in ("ridge", "lasso"):
+        earlier = model.ridge_options
+        is_own = (kind == "lasso") == ("penalty" in earlier)
+        options = earlier if is_own else revised(earlier, {"penalty": kind})
+        (path,) = PathScores._of(estimate.sample, estimate.plan, options, [estimate.response])
+        return path_figure(path, ax, model.alpha if is_own and model.alpha else None)
     if terms is not None and kind not in (None, "coefficients"):
         raise ValueError("terms= chooses coefficients, so it needs kind='coefficients'")
     if kind is None and rows is not None and hasattr(ax, "plot"):

@@ -9,7 +9,7 @@ _Split: TypeAlias = tuple[Floats, Floats, Floats, Floats]
 """The penalties, and at each the degrees of freedom, the variance and the rest of the loss."""
 
 class Options:
-    """`alpha` is a number, or "gcv" or "cv". Without `alphas` the grid spans the eigenvalues."""
+    """`alpha` is a number, or "gcv" or "cv". Without `alphas` the grid is the estimator's own."""
 
     def __init__(
         self,
@@ -20,7 +20,19 @@ class Options:
     ) -> None: ...
 
 class Estimator(_Estimator):
+    """One that has a fit at any penalty."""
+
+class Ridge(Estimator):
     def __init__(self, options: Options, /) -> None: ...
+
+class ElasticNet(Estimator):
+    """Adds alpha·(l1_ratio·‖b‖₁ + (1 - l1_ratio)·‖b‖² / 2) to SSE / 2, or to SSE / 2Σw."""
+
+    def __init__(
+        self, options: Options, l1_ratio: float, is_per_weight: bool, positive: bool, /
+    ) -> None: ...
+    def factored(self, sums: Sums, fit: Solution, /) -> Solution:
+        """The same fit, with the leverages of the columns that it keeps."""
 
 class StoredRows:
     """A copy of some rows. Its counts are those that their `Sums` would have."""
@@ -36,7 +48,7 @@ class StoredRows:
     def sum(self, qr: bool, /) -> Sums:
         """What `accumulate` would have given."""
     def solve(
-        self, layout: Layout, options: Options, responses: Sequence[int], /
+        self, layout: Layout, estimator: Estimator, responses: Sequence[int], /
     ) -> list[Solution]:
         """A solution for each response. It may have no factorization, and so no leverages."""
 
@@ -46,7 +58,7 @@ def store(
     """Copies `count` rows. None unless they are plain numbers, in range, and some are kept."""
 
 def paths(
-    sums: Sums | StoredRows, layout: Layout, options: Options, responses: Sequence[int], /
+    sums: Sums | StoredRows, layout: Layout, estimator: Estimator, responses: Sequence[int], /
 ) -> list[dict[str, Any]]:
     """For each response: `alphas`, and at each `coef` (a column), `df`, `sse` and `gcv`.
 
@@ -56,33 +68,44 @@ def paths(
 def shared_errors(
     sums: Sums | StoredRows,
     layout: Layout,
-    options: Options,
+    estimator: Estimator,
     blocks: Iterable[tuple[Any, Any, Any]] | None,
     /,
 ) -> tuple[Floats, Floats]:
     """One grid for all responses, and a row for each of its estimated mean squared errors.
 
-    Given the fitted rows again, as `blocks` of X, y and weights, they are leave-one-out errors.
+    Given the fitted rows again, as `blocks` of X, y and weights, they are ridge's leave-one-out
+    errors.
     """
 
+def largest_penalty(sums: Sums | StoredRows, layout: Layout, estimator: Estimator, /) -> float:
+    """The least l1 penalty at which no response keeps a column."""
+
+def held_out_errors(
+    sums: Sums | StoredRows, layout: Layout, estimator: Estimator, /
+) -> tuple[Floats, Floats]:
+    """The responses' mean squared error at each of `alphas`: in all, and with a row a fold."""
+
 def split_resampled(
-    sums: Sums | StoredRows, layout: Layout, options: Options, response: int, /
+    sums: Sums | StoredRows, layout: Layout, estimator: Estimator, response: int, /
 ) -> _Split:
     """Leaves out a fold at a time. The rest of the loss is bias² and noise together."""
 
 def split_known(
     model: Sums,
     layout: Layout,
-    options: Options,
+    estimator: Estimator,
     training: Sums,
     test: Sums | None,
     sigma: float,
     repeats: int,
-    draw: Callable[[], Sums],
+    draw: Callable[[], Sums] | Callable[[int], Floats],
+    draws_noise: bool,
     /,
 ) -> _Split:
     """For responses without noise, judged at `test` or else at `training`. The rest is bias².
 
-    It is exact if `repeats` is 0, and otherwise fits that many noisy sets from `draw`.
+    Ridge's is exact if `repeats` is 0, and otherwise fits that many noisy sets from `draw`.
+    With `draws_noise`, `draw` gives just so many values of noise, for the rows of `training`.
     The layout has the level codes of `model`.
     """

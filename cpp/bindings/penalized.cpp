@@ -1,3 +1,4 @@
+// Penalised estimators, and the studies of their penalties.
 #include <pybind11/stl.h>
 
 #include <numeric>
@@ -6,8 +7,10 @@
 
 #include "bindings/arrays_out.hpp"
 #include "bindings/reading.hpp"
-#include "ridge/problem.hpp"
-#include "ridge/wide.hpp"
+#include "lasso/elastic_net.hpp"
+#include "ridge/ridge.hpp"
+#include "ridge/spectrum.hpp"
+#include "validation/penalty_problem.hpp"
 #include "wide/stored_observations.hpp"
 
 namespace gramfit {
@@ -21,12 +24,12 @@ using SumsOrRows = std::variant<const Sums*, const StoredRows*>;
 
 // A problem, with what it refers to.
 struct Study {
-  Study(SumsOrRows held, const Layout& layout, const RidgeOptions& options)
+  Study(SumsOrRows held, const Layout& layout, const PenalizedEstimator& estimator)
       : schedule(schedule_of(std::holds_alternative<const Sums*>(held)
                                  ? *std::get<const Sums*>(held)
                                  : std::get<const StoredRows*>(held)->counts)),
         observations(observe(held, layout)),
-        problem(*observations, options, schedule) {}
+        problem(*observations, estimator.options, estimator.fitter(), schedule) {}
 
   static std::unique_ptr<Observations> observe(SumsOrRows held, const Layout& layout) {
     if (const auto* sums = std::get_if<const Sums*>(&held)) {
@@ -37,16 +40,16 @@ struct Study {
 
   Schedule schedule;
   std::unique_ptr<Observations> observations;
-  RidgeProblem problem;
+  PenaltyProblem problem;
 };
 
-RidgeOptions make_options(const py::object& alpha, std::optional<Penalties> alphas,
-                          bool penalize_intercept, bool standardize) {
-  RidgeOptions options{RidgeOptions::Choice::given, 0, std::move(alphas).value_or(Penalties()),
-                       penalize_intercept, standardize};
+PenaltyOptions make_options(const py::object& alpha, std::optional<Penalties> alphas,
+                            bool penalize_intercept, bool standardize) {
+  PenaltyOptions options{PenaltyOptions::Choice::given, 0, std::move(alphas).value_or(Penalties()),
+                         penalize_intercept, standardize};
   if (py::isinstance<py::str>(alpha)) {
     const bool is_cv = alpha.cast<std::string>() == "cv";
-    options.choice = is_cv ? RidgeOptions::Choice::cv : RidgeOptions::Choice::gcv;
+    options.choice = is_cv ? PenaltyOptions::Choice::cv : PenaltyOptions::Choice::gcv;
   } else {
     options.alpha = alpha.cast<double>();
   }
@@ -66,29 +69,29 @@ void require_responses(const Layout& layout, const Responses& responses) {
   }
 }
 
-py::list paths(SumsOrRows held, const Layout& layout, const RidgeOptions& options,
+py::list paths(SumsOrRows held, const Layout& layout, const PenalizedEstimator& estimator,
                const Responses& responses) {
   using namespace py::literals;
   require_responses(layout, responses);
-  Study study(held, layout, options);
-  RidgeProblem& problem = study.problem;
-  const Spectrum& spectrum = *without_gil([&] { return &problem.spectrum(); });
-  const std::vector<Penalties> grids = problem.grids(responses);
+  Study study(held, layout, estimator);
+  PenaltyProblem& problem = study.problem;
+  const Path& fits = *without_gil([&] { return &problem.path(); });
+  const std::vector<Penalties> grids = without_gil([&] { return problem.grids(responses); });
   std::vector<HeldOutError> errors;
-  if (options.choice == RidgeOptions::Choice::cv) {
+  if (estimator.options.choice == PenaltyOptions::Choice::cv) {
     errors = without_gil(
         [&] { return cross_validate(problem.folds(), responses, grids, study.schedule); });
   }
-  const py::array_t<double> scales = to_array(spectrum.rows.scales());
+  const py::array_t<double> scales = to_array(fits.rows.scales());
   py::list result;
   for (std::size_t i = 0; i < responses.size(); ++i) {
     const Index response = responses[i];
-    Matrix coefficients = without_gil([&] { return spectrum.coefficients(response, grids[i]); });
+    const std::vector<double> df = without_gil([&] { return fits.df(response, grids[i]); });
+    Matrix coefficients = without_gil([&] { return fits.coefficients(response, grids[i]); });
     py::dict path("alphas"_a = to_array(grids[i]), "coef"_a = to_array(std::move(coefficients)),
-                  "df"_a = to_array(spectrum.df(response, grids[i])),
-                  "sse"_a = to_array(spectrum.sse(response, grids[i])),
-                  "gcv"_a = to_array(spectrum.gcv(response, grids[i])), "scales"_a = scales,
-                  "sst"_a = spectrum.rows.sst(response), "weight"_a = spectrum.rows.weight);
+                  "df"_a = to_array(df), "sse"_a = to_array(fits.sse(response, grids[i])),
+                  "gcv"_a = to_array(fits.gcv(response, grids[i])), "scales"_a = scales,
+                  "sst"_a = fits.rows.sst(response), "weight"_a = fits.rows.weight);
     if (!errors.empty()) {
       path["cv"] = to_array(errors[i].mean);
       path["cv_se"] = to_array(errors[i].standard_error);
@@ -118,14 +121,15 @@ Matrix leave_one_out(const Spectrum& spectrum, const Penalties& alphas, const py
   return std::move(left_out.errors);
 }
 
-py::tuple shared_errors(SumsOrRows held, const Layout& layout, const RidgeOptions& options,
+py::tuple shared_errors(SumsOrRows held, const Layout& layout, const PenalizedEstimator& estimator,
                         const py::object& blocks) {
-  Study study(held, layout, options);
-  RidgeProblem& problem = study.problem;
+  Study study(held, layout, estimator);
+  PenaltyProblem& problem = study.problem;
   const Responses responses = all_responses(layout);
   const Penalties alphas = without_gil([&] { return std::ranges::min(problem.grids(responses)); });
   if (!blocks.is_none()) {
-    const Spectrum& spectrum = *without_gil([&] { return &problem.spectrum(); });
+    const auto& spectrum =
+        dynamic_cast<const Spectrum&>(*without_gil([&] { return &problem.path(); }));
     return py::make_tuple(to_array(alphas), to_array(leave_one_out(spectrum, alphas, blocks)));
   }
   Matrix errors(std::ssize(responses), std::ssize(alphas));
@@ -136,20 +140,45 @@ py::tuple shared_errors(SumsOrRows held, const Layout& layout, const RidgeOption
   return py::make_tuple(to_array(alphas), to_array(std::move(errors)));
 }
 
+double largest_penalty(SumsOrRows held, const Layout& layout, const PenalizedEstimator& estimator) {
+  Study study(held, layout, estimator);
+  return without_gil(
+      [&] { return std::ranges::max(study.problem.grids(all_responses(layout)))[0]; });
+}
+
+py::tuple held_out_errors(SumsOrRows held, const Layout& layout,
+                          const PenalizedEstimator& estimator) {
+  Study study(held, layout, estimator);
+  const Responses responses = all_responses(layout);
+  const Penalties& alphas = estimator.options.alphas;
+  const std::vector<HeldOutError> errors = without_gil([&] {
+    return cross_validate(study.problem.folds(), responses, std::vector(responses.size(), alphas),
+                          study.schedule);
+  });
+  std::vector<double> mean(alphas.size());
+  Matrix by_fold(errors[0].by_fold.rows, std::ssize(alphas));
+  const double share = 1 / static_cast<double>(errors.size());
+  for (const HeldOutError& each : errors) {
+    add_multiple(mean.data(), share, each.mean.data(), std::ssize(mean));
+    add_multiple(by_fold[0], share, each.by_fold[0], std::ssize(by_fold.values));
+  }
+  return py::make_tuple(to_array(mean), to_array(std::move(by_fold)));
+}
+
 py::tuple to_tuple(const Penalties& alphas, const LossSplit& split) {
   return py::make_tuple(to_array(alphas), to_array(split.df), to_array(split.variance),
                         to_array(split.rest));
 }
 
-py::tuple split_resampled(SumsOrRows held, const Layout& layout, const RidgeOptions& options,
-                          Index response) {
+py::tuple split_resampled(SumsOrRows held, const Layout& layout,
+                          const PenalizedEstimator& estimator, Index response) {
   require_responses(layout, {response});
-  Study study(held, layout, options);
-  RidgeProblem& problem = study.problem;
+  Study study(held, layout, estimator);
+  PenaltyProblem& problem = study.problem;
   const Penalties alphas = without_gil([&] { return problem.grid(response); });
   return to_tuple(alphas, without_gil([&] {
                     const Folds folds = problem.folds();
-                    return split_by_resampling(folds, problem.spectrum(), response, alphas,
+                    return split_by_resampling(folds, problem.path(), response, alphas,
                                                study.schedule);
                   }));
 }
@@ -166,28 +195,31 @@ Sums recoded(const Sums& model, const Sums& sums) {
   return result;
 }
 
-py::tuple split_known(const Sums& model, const Layout& layout, const RidgeOptions& options,
+py::tuple split_known(const Sums& model, const Layout& layout, const PenalizedEstimator& estimator,
                       const Sums& training, const Sums* test, double sigma, Index repeats,
-                      const py::function& draw) {
+                      const py::function& draw, bool draws_noise) {
   const Schedule schedule = schedule_of(training);
   const auto reduce = [&](const Sums& sums) {
     return ReducedRows(recoded(model, sums), layout, schedule);
-  };
-  const auto draw_rows = [&] {
-    const py::gil_scoped_acquire gil;
-    const py::object drawn = draw();
-    return reduce(drawn.cast<const Sums&>());
   };
   Penalties alphas;
   const LossSplit split = without_gil([&] {
     const Sums first = recoded(model, training);
     const SummedObservations observations(first, layout);
-    RidgeProblem problem(observations, options, schedule);
+    PenaltyProblem problem(observations, estimator.options, estimator.fitter(), schedule);
     alphas = problem.grid(0, sigma * sigma);
     std::optional<ReducedRows> other;
     const ReducedRows* judged = test == nullptr ? nullptr : &other.emplace(reduce(*test));
-    if (repeats == 0) return problem.spectrum().split_exactly(judged, sigma, alphas);
-    return split_by_simulation(draw_rows, repeats, Spectrum::fitter(options),
+    if (repeats == 0)
+      return dynamic_cast<const Spectrum&>(problem.path()).split_exactly(judged, sigma, alphas);
+    const auto draw_rows = [&] {
+      const py::gil_scoped_acquire gil;
+      if (draws_noise)
+        return with_noise(problem.rows(), to_vector<double>(draw(problem.rows().y.rows + 1)));
+      const py::object drawn = draw();
+      return reduce(drawn.cast<const Sums&>());
+    };
+    return split_by_simulation(draw_rows, repeats, estimator.fitter(),
                                judged == nullptr ? problem.rows() : *judged, alphas, schedule);
   });
   return to_tuple(alphas, split);
@@ -210,15 +242,16 @@ Sums sum_stored(const StoredRows& rows, bool qr) {
 }
 
 std::vector<Solution> solve_stored(const StoredRows& rows, const std::shared_ptr<Layout>& layout,
-                                   const RidgeOptions& options, const Responses& responses) {
+                                   const PenalizedEstimator& estimator,
+                                   const Responses& responses) {
   require_responses(*layout, responses);
   return without_gil(
-      [&] { return solve_wide(rows, layout, options, responses, schedule_of(rows.counts)); });
+      [&] { return estimator.solve_stored(rows, layout, responses, schedule_of(rows.counts)); });
 }
 
-void bind_stored_rows(py::module_& ridge) {
+void bind_stored_rows(py::module_& penalized) {
   using Rows = const StoredRows&;
-  py::class_<StoredRows>(ridge, "StoredRows")
+  py::class_<StoredRows>(penalized, "StoredRows")
       .def_property_readonly("rows", [](Rows r) { return r.totals.rows; })
       .def_property_readonly("weight", [](Rows r) { return r.totals.weight; })
       .def_property_readonly("log_weight", [](Rows r) { return r.totals.log_weight; })
@@ -228,24 +261,36 @@ void bind_stored_rows(py::module_& ridge) {
       .def_property_readonly("dropped_by_input", [](Rows r) { return r.counts.dropped_by_input; })
       .def("sum", sum_stored)
       .def("solve", solve_stored, py::arg().none(false), py::arg(), py::arg());
-  ridge.def("store", store, py::arg().none(false), py::arg(), py::arg(), py::arg(), py::arg());
+  penalized.def("store", store, py::arg().none(false), py::arg(), py::arg(), py::arg(), py::arg());
 }
 
 }  // namespace
 
 void bind_ridge(py::module_& module) {
   using namespace py::literals;
-  py::module_ ridge = module.def_submodule("ridge");
-  py::class_<RidgeOptions>(ridge, "Options")
+  py::module_ penalized = module.def_submodule("penalized");
+  py::class_<PenaltyOptions>(penalized, "Options")
       .def(py::init(&make_options), "alpha"_a, "alphas"_a = py::none(),
            "penalize_intercept"_a = false, "standardize"_a = false);
-  py::class_<Ridge, Estimator, std::shared_ptr<Ridge>>(ridge, "Estimator")
-      .def(py::init<RidgeOptions>());
-  bind_stored_rows(ridge);
-  ridge.def("paths", paths);
-  ridge.def("shared_errors", shared_errors);
-  ridge.def("split_resampled", split_resampled);
-  ridge.def("split_known", split_known);
+  const py::class_<PenalizedEstimator, Estimator, std::shared_ptr<PenalizedEstimator>> base(
+      penalized, "Estimator");
+  py::class_<Ridge, PenalizedEstimator, std::shared_ptr<Ridge>>(penalized, "Ridge")
+      .def(py::init<PenaltyOptions>());
+  py::class_<ElasticNet, PenalizedEstimator, std::shared_ptr<ElasticNet>>(penalized, "ElasticNet")
+      .def(py::init([](PenaltyOptions options, double l1_ratio, bool is_per_weight, bool positive) {
+        return std::make_shared<ElasticNet>(std::move(options),
+                                            PenaltyMix{l1_ratio, is_per_weight, positive});
+      }))
+      .def("factored", [](const ElasticNet& net, const Sums& sums, const Solution& fit) {
+        return without_gil([&] { return net.factored(sums, fit, schedule_of(sums)); });
+      });
+  bind_stored_rows(penalized);
+  penalized.def("paths", paths);
+  penalized.def("shared_errors", shared_errors);
+  penalized.def("largest_penalty", largest_penalty);
+  penalized.def("held_out_errors", held_out_errors);
+  penalized.def("split_resampled", split_resampled);
+  penalized.def("split_known", split_known);
 }
 
 }  // namespace gramfit

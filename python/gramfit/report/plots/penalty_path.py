@@ -1,4 +1,4 @@
-"""The ridge path: the coefficients and the scores at each penalty."""
+"""A path: the coefficients and the scores at each penalty."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...estimators.ridge.path import PathScores
+from ...estimators.penalized.path import PathScores
 from ...formatting import format_number
 from . import canvas
 from .canvas import BLUE, COLOURS, GREY, INK, ORANGE, short
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_LINES = 200
 
 
-def ridge_figure(path: PathScores, ax: Any, alpha: float | None) -> Figure:
+def path_figure(path: PathScores, ax: Any, alpha: float | None) -> Figure:
     """`alpha` is the penalty to mark, by default the best."""
     figure, (left, right) = canvas.panels(ax, (1, 2), (10, 4))
     order = np.argsort(path.alphas)
@@ -40,7 +40,12 @@ def ridge_figure(path: PathScores, ax: Any, alpha: float | None) -> Figure:
         left.set_ylim(-reach, reach)
     if entries:
         canvas.legend(left, entries, loc="upper right")
-    canvas.label(left, "Ridge path", "alpha", "coefficient × column's standard deviation")
+    canvas.label(
+        left,
+        f"{path._source[3].name.capitalize()} path",
+        "alpha",
+        "coefficient × column's standard deviation",
+    )
 
     entries = [(right.plot(alphas, path.gcv[order], color=ORANGE, linestyle="--")[0], "GCV")]
     scores = path.gcv

@@ -2,24 +2,28 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "ridge/spectrum.hpp"
+#include "validation/cross_validation.hpp"
 
 namespace gramfit {
 
 // Some rows and the penalty that was asked for. Each costly step is taken when first needed.
-// The arguments must outlive it.
-class RidgeProblem {
+// The observations and the schedule must outlive it.
+class PenaltyProblem {
  public:
-  RidgeProblem(const Observations& observations, const RidgeOptions& options,
-               const Schedule& schedule)
-      : observations_(observations), options_(options), schedule_(schedule) {}
-  RidgeProblem(const RidgeProblem&) = delete;
+  PenaltyProblem(const Observations& observations, PenaltyOptions options, PathFitter fitter,
+                 const Schedule& schedule)
+      : observations_(observations),
+        options_(std::move(options)),
+        fitter_(std::move(fitter)),
+        schedule_(schedule) {}
+  PenaltyProblem(const PenaltyProblem&) = delete;
 
   const ReducedRows& rows();
-  const Spectrum& spectrum();
-  Folds folds() const { return {observations_, Spectrum::fitter(options_)}; }
+  const Path& path();
+  Folds folds() const { return {observations_, fitter_}; }
 
   // The penalties that were given, or else the default grid.
   Penalties grid(Index response, std::optional<double> noise = {});
@@ -34,10 +38,11 @@ class RidgeProblem {
 
  private:
   const Observations& observations_;
-  const RidgeOptions& options_;
+  PenaltyOptions options_;
+  PathFitter fitter_;
   const Schedule& schedule_;
   std::optional<ReducedRows> rows_;
-  std::optional<Spectrum> spectrum_;
+  std::unique_ptr<Path> path_;
 };
 
 }  // namespace gramfit

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from ... import _core
-from ..._core import ridge
+from ..._core import penalized
 from ...data.base import Data
 from ...execution import Part, Run, local
 from ...formula.coding import Coding
@@ -20,11 +20,11 @@ _LEAST_COLUMNS = 256
 class StoredSample(Sample):
     """Its sums are made when first needed. Only they are ever saved, pickled or added to."""
 
-    def __init__(self, spec: Specification, rows: ridge.StoredRows) -> None:
+    def __init__(self, spec: Specification, rows: penalized.StoredRows) -> None:
         self.spec, self.files, self._rows = spec, (), rows
 
     @property
-    def observations(self) -> ridge.StoredRows:
+    def observations(self) -> penalized.StoredRows:
         return self._rows
 
     @property
@@ -41,7 +41,7 @@ class StoredSample(Sample):
 
 
 def is_wide(rows: int, columns: int) -> bool:
-    """Whether a ridge fit is quicker from the rows than from their sums."""
+    """Whether a penalised fit is quicker from the rows than from their sums."""
     return columns > max(rows, _LEAST_COLUMNS) and rows <= _core.limits["dense_columns"]
 
 
@@ -50,8 +50,8 @@ def store_or_sum(spec: Specification, data: Data, run: Run) -> Sample:
     plan, count = spec.plan, data.rows
     if count and is_wide(count, plan.first_response) and not data.is_lazy and data.rereadable:
 
-        def store(part: Part) -> ridge.StoredRows | None:
-            return ridge.store(plan.native, part.sources, part.threads, part.progress, count)
+        def store(part: Part) -> penalized.StoredRows | None:
+            return penalized.store(plan.native, part.sources, part.threads, part.progress, count)
 
         if rows := local.read(store, plan.inputs_used, data, run):
             return StoredSample(spec, rows)

@@ -8,26 +8,26 @@ from typing import Self
 
 import numpy as np
 
-from ..._core import ridge
+from ..._core import penalized
 from ...options import Options
 from ...plan import Floats, Plan
 from ...table import read_only
+from ..registry import estimator_for
 from ..sample import Sample
+from .estimator import Penalized
 
 
-def path_options(options: Options, *, cross_validate: bool = False) -> ridge.Options:
-    """The core's options for the penalties and flags among a call's keywords."""
-    alphas = options.get("alphas")
-    return ridge.Options(
-        "cv" if cross_validate else "gcv",
-        None if alphas is None else list(map(float, alphas)),
-        bool(options.get("penalize_intercept")),
-        bool(options.get("standardize")),
-    )
+def path_estimator(
+    options: Options, plan: Plan | None = None, *, cross_validate: bool = False
+) -> Penalized:
+    """The estimator of a call's keywords, whatever their `alpha`. It must suit the plan."""
+    estimator = estimator_for({**options, "alpha": "cv" if cross_validate else "gcv"}, plan)
+    assert isinstance(estimator, Penalized)
+    return estimator
 
 
 class PathScores:
-    """The attributes of `RidgePath`."""
+    """The attributes of `RidgePath` and `LassoPath`."""
 
     response: str
     """The name of the response."""
@@ -51,7 +51,7 @@ class PathScores:
     """The standard error of `cv` among the folds."""
     _scales: Floats
     _response_scale: float
-    _source: tuple[Sample, Plan, int, Options]
+    _source: tuple[Sample, Plan, int, Penalized]
 
     @classmethod
     def _of(
@@ -59,9 +59,10 @@ class PathScores:
     ) -> list[Self]:
         """A path for each response. `plan` may have fewer terms than the sums."""
         coding = sample.coding(plan)
-        asked = path_options(options, cross_validate=plan.fold is not None or plan.folds > 1)
-        flags = {name: bool(options.get(name)) for name in ("penalize_intercept", "standardize")}
-        solved = ridge.paths(sample.observations, coding.layout, asked, responses)
+        asked = path_estimator(
+            options, plan, cross_validate=plan.fold is not None or plan.folds > 1
+        )
+        solved = penalized.paths(sample.observations, coding.layout, asked.native, responses)
         paths = [cls() for _ in responses]
         for path, response, arrays in zip(paths, responses, solved, strict=True):
             sst, weight, path._scales = map(arrays.pop, ("sst", "weight", "scales"))
@@ -69,7 +70,7 @@ class PathScores:
             vars(path).update({name: read_only(values) for name, values in arrays.items()})
             path.response, path.names = sample.spec.responses[response], list(coding.names)
             path._response_scale = math.sqrt(sst / weight)
-            path._source = sample.classical(), plan, response, flags
+            path._source = sample.classical(), plan, response, asked
         return paths
 
     @property

@@ -1,0 +1,68 @@
+#include "lasso/objective.hpp"
+
+#include <algorithm>
+
+#include "algebra/product.hpp"
+#include "columns/errors.hpp"
+
+namespace gramfit {
+namespace {
+
+constexpr double most_gap = 1e-12;
+
+// How far rounding may have moved a correlation, relative to the terms that it is summed from.
+// Without this allowance no residual would be feasible for the dual when l1 is 0.
+constexpr double correlation_rounding = 0x1p-40;
+
+}  // namespace
+
+ColumnList::ColumnList(const Matrix& x) : values_(transposed(x)) {
+  for (Index j = 0; j < size(); ++j) {
+    Index length = rows();
+    while (length > 0 && values_[j][length - 1] == 0) --length;
+    lengths_.push_back(length);
+    norms_.push_back(std::sqrt(times(j, values_[j])));
+  }
+}
+
+Residual Objective::residual(std::span<const double> coefficients) const {
+  Residual result{{y.begin(), y.end()}, std::sqrt(squared_length(y))};
+  for (Index j = 0; j < columns.size(); ++j) {
+    if (coefficients[j] == 0) continue;
+    columns.add_to(result.values, -coefficients[j], j);
+    result.term_size += std::abs(coefficients[j]) * columns.norm(j);
+  }
+  return result;
+}
+
+// The l2 penalty counts as a made-up row for each column, which leaves a lasso. Its dual point is
+// the residual, shrunk until no column pulls by more than l1.
+void Objective::certify(std::span<const double> coefficients, const Residual& left,
+                        std::span<const double> correlations) const {
+  const auto net = [&](Index j) { return correlations[j] - (l2 * coefficients[j]); };
+  const auto allowance = [&](Index j) {
+    return correlation_rounding * columns.norm(j) * left.term_size;
+  };
+  double most = l1;
+  for (Index j = 0; j < columns.size(); ++j) most = std::max(most, pull(j, net(j)) - allowance(j));
+  const double share = most > l1 ? l1 / most : 1;
+  double squares = squared_length(left.values);
+  double gap = 0;
+  for (Index j = 0; j < columns.size(); ++j) {
+    const double value = coefficients[j];
+    if (value == 0) continue;
+    squares += l2 * value * value;
+    const double support = (value > 0 ? net(j) : -net(j)) + allowance(j);
+    gap += std::abs(value) * std::max(l1 - (share * support), 0.0);
+  }
+  gap += (1 - share) * (1 - share) * squares / 2;
+  if (!(gap <= most_gap * squared_length(y) / 2)) refuse_unconverged();
+}
+
+void refuse_unconverged() {
+  throw DataError(
+      "the fit did not converge: its duality gap stays open. Use a larger alpha or "
+      "standardize=True, or leave out columns that nearly repeat others.");
+}
+
+}  // namespace gramfit

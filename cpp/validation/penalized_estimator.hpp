@@ -1,0 +1,30 @@
+#pragma once
+
+#include <utility>
+
+#include "estimate/estimator.hpp"
+#include "validation/path.hpp"
+
+namespace gramfit {
+
+class StoredRows;
+
+// An estimator that has a fit at any penalty. Each response chooses its own, and a solution's
+// `parameters` are its effective degrees of freedom.
+class PenalizedEstimator : public Estimator {
+ public:
+  explicit PenalizedEstimator(PenaltyOptions asked) : options(std::move(asked)) {}
+
+  // The result must not outlive this.
+  virtual PathFitter fitter() const = 0;
+
+  // What `solve` gives for the sums of these rows, but perhaps with no factorization.
+  virtual std::vector<Solution> solve_stored(const StoredRows& stored,
+                                             const std::shared_ptr<const Layout>& layout,
+                                             std::span<const Index> responses,
+                                             const Schedule& schedule) const = 0;
+
+  const PenaltyOptions options;
+};
+
+}  // namespace gramfit

@@ -1,0 +1,1 @@
+"""Penalised fits from the stored sums: the penalties, their choice, and the path."""
