@@ -17,7 +17,7 @@ from ..formula.specification import Specification
 from ..names import numbered
 from ..options import Options, text_of
 from ..plan import Plan
-from .clusters import is_array_name, later_groups
+from .categories import is_array_name, later_groups
 from .columns import (
     ROLES,
     column_names,

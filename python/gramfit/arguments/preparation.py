@@ -21,7 +21,7 @@ from ..formula.specification import Specification
 from ..names import numbered
 from ..options import Options, covariance_of, run_of, text_of
 from . import cache
-from .clusters import name_clusters
+from .categories import name_categories
 from .columns import ROLES, column_names, require_aligned, role_arrays, shaped, split_responses
 
 _WEIGHTS = ROLES["weights"]
@@ -41,24 +41,12 @@ def _name_roles(
     options: Options, columns: Sequence[str], row_count: int | None
 ) -> tuple[Options, dict[str, Any]]:
     """The options with a name in place of each array, and the arrays by those names."""
-    options, clusters = name_clusters(options, columns, row_count)
+    options, categories = name_categories(options, columns, row_count)
     arrays = role_arrays(options)
     named = {**options, **{role: ROLES[role] for role in arrays}}
     if options.get("alpha") == "cv":
         named.setdefault("folds", 5)
-    return named, {ROLES[role]: values for role, values in arrays.items()} | clusters
-
-
-def _unlisted(options: Options, rows: Data) -> Options:
-    """Reads by=["city"] as a column's name, as pandas does, and not as the group of one row."""
-    names = options.get("by")
-    if type(names) is list and 0 < len(names) <= len(rows.columns()):
-        columns = column_names(rows)
-        if all(isinstance(name, str) and name in columns for name in names):
-            if len(names) > 1:
-                raise DataError(f"by takes one column. Combine {names} into one first.")
-            options = {**options, "by": names[0]}
-    return options
+    return named, {ROLES[role]: values for role, values in arrays.items()} | categories
 
 
 def _plan_options(options: Options, missing: str) -> PlanOptions:
@@ -67,7 +55,7 @@ def _plan_options(options: Options, missing: str) -> PlanOptions:
         weights=options.get("weights"),
         weight_kind=options.get("weight_kind", "precision"),
         where=options.get("where"),
-        by=options.get("by"),
+        by=options.get("by", ()),
         cluster=options.get("cluster", ()),
         time=options.get("time"),
         folds=folds if isinstance(folds, str) else int(folds),
@@ -132,7 +120,7 @@ def prepare_formula_fit(
 ) -> tuple[Specification, Data]:
     """With `may_scan`, bases may read the rows to place themselves."""
     rows = open_data(data, text_of(options))
-    options, extra = _name_roles(_unlisted(options, rows), column_names(rows), rows.rows)
+    options, extra = _name_roles(options, column_names(rows), rows.rows)
     require_aligned(data, extra)
     rows = with_columns(rows, extra)
     return _for_rows(formula, rows, options, may_scan), rows
@@ -161,8 +149,7 @@ def _for_any_arrays(X: Any, y: Any, options: Options, may_scan: bool) -> tuple[S
         X = {X.name: X}
     if is_table(X):
         rows = open_data(X, text_of(options))
-        columns, options = column_names(rows), _unlisted(options, rows)
-        row_count = rows.rows
+        columns, row_count = column_names(rows), rows.rows
     else:
         X = shaped(X, "X")
         if is_sparse(X):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments.clusters import is_array_name, later_groups
+from ..arguments.categories import is_array_name, later_groups
 from ..arguments.columns import ROLES, responses_for, role_arrays
 from ..arguments.new_rows import open_later
 from ..data import is_table

@@ -15,7 +15,7 @@ from .columns import ROLES
 MOST_WAYS, MOST_GROUP_COLUMNS = 4, 16
 
 
-def name_clusters(
+def name_categories(
     options: Options, columns: Sequence[str], row_count: int | None
 ) -> tuple[Options, dict[str, Any]]:
     """The options with a tuple of names as `by` and `cluster`, and any arrays by those names."""
