@@ -42,6 +42,7 @@ void bind_sketch(py::module_& module);
 void bind_sums(py::module_& module);
 void bind_solve(py::module_& module);
 void bind_estimate(py::module_& module);
+void bind_instruments(py::module_& module);
 void bind_covariance(py::module_& module);
 void bind_passes(py::module_& module);
 void bind_ridge(py::module_& module);

@@ -24,6 +24,7 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_solve(module);
   bind_estimate(module);
   bind_absorb(module);
+  bind_instruments(module);
   bind_covariance(module);
   bind_passes(module);
   bind_ridge(module);

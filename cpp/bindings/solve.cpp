@@ -1,7 +1,5 @@
 #include <pybind11/stl.h>
 
-#include <numeric>
-
 #include "bindings/arrays_out.hpp"
 #include "solve/coding.hpp"
 #include "solve/sandwich.hpp"
@@ -73,26 +71,41 @@ py::array_t<double> rounded_coefficients(const Solution& solution) {
 using Names = std::vector<std::string>;
 using FactorFields = std::tuple<std::string, Names, Names, bool>;
 
+void append_terms(std::vector<WrittenTerm>& terms, const py::handle& given) {
+  for (const py::handle term : given) {
+    terms.push_back({term.attr("name").cast<std::string>(), term.attr("columns").cast<Indices>(),
+                     term.attr("factors").cast<Indices>(),
+                     term.attr("variables").cast<decltype(WrittenTerm::variables)>(),
+                     term.attr("omits_reference").cast<bool>()});
+  }
+}
+
 Coding make_coding(const Sums& sums, const py::object& plan,
                    std::vector<FactorFields> factor_fields) {
   std::vector<WrittenTerm> terms;
-  for (const py::handle term : plan.attr("terms")) {
-    terms.push_back({term.attr("name").cast<std::string>(), term.attr("columns").cast<Indices>(),
-                     term.attr("factors").cast<Indices>(),
-                     term.attr("variables").cast<decltype(WrittenTerm::variables)>()});
-  }
+  append_terms(terms, plan.attr("terms"));
   const auto column_names = plan.attr("column_names").cast<Names>();
-  const bool intercept = py::bool_(plan.attr("intercept"));
-  Indices responses(plan.attr("response_count").cast<Index>());
-  std::iota(responses.begin(), responses.end(), plan.attr("first_response").cast<Index>() + 1);
+  const bool has_constant = py::bool_(plan.attr("has_constant"));
   std::vector<FactorLevels> factors;
   factors.reserve(factor_fields.size());
   for (auto& [name, labels, shown, is_required] : factor_fields) {
     const LevelTable& table = sums.levels.at(factors.size());
     factors.push_back(ranked_levels(std::move(name), table, labels, std::move(shown), is_required));
   }
-  return {sums, intercept, model_terms(terms, py::bool_(plan.attr("has_constant")), column_names),
-          std::move(factors), std::move(responses)};
+  Coding coding(sums, py::bool_(plan.attr("intercept")),
+                model_terms(terms, has_constant, column_names), std::move(factors),
+                plan.attr("response_columns").cast<Indices>());
+  if (py::len(plan.attr("instruments")) == 0) return coding;
+  // Instruments are coded as they would be after the exogenous terms alone.
+  Index endogenous = 0;
+  for (const py::handle term : plan.attr("terms"))
+    endogenous += term.attr("is_endogenous").cast<bool>() ? 1 : 0;
+  const Index exogenous = std::ssize(terms) - endogenous;
+  terms.resize(exogenous);
+  append_terms(terms, plan.attr("instruments"));
+  const std::vector<ModelTerm> first_stage = model_terms(terms, has_constant, column_names);
+  coding.set_instruments({first_stage.begin() + exogenous, first_stage.end()}, endogenous);
+  return coding;
 }
 
 }  // namespace
@@ -113,6 +126,7 @@ void bind_solve(py::module_& module) {
              return to_array(coding.type3_contrasts(term, indicators));
            })
       .def("widths", &Coding::widths)
+      .def("instrument_widths", &Coding::instrument_widths)
       .def("names", &Coding::names);
   py::class_<Solution>(module, "Solution")
       .def_property_readonly("coef", rounded_coefficients)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
@@ -15,7 +17,7 @@ from ..estimators.selection import Criterion, Method, select
 from ..execution import Unseen
 from ..formatting import plural, printable, strict_json
 from ..formula import restrict
-from ..inference import anova, coefficients, collinearity, hypothesis
+from ..inference import anova, coefficients, collinearity, hypothesis, instruments
 from ..inference.selection import selection_table
 from ..inference.statistics import Statistics
 from ..options import (
@@ -74,6 +76,17 @@ class Model(Statistics, Regression):
     def notes(self) -> list[str]:
         """Every remark of the summary, as a list of sentences."""
         return notes.on_model(self)
+
+    @cached_property
+    def first_stage(self) -> Mapping[str, Model]:
+        """The regression of each endogenous column of numbers on all the instruments."""
+        stages = self._estimate.first_stages
+        return MappingProxyType({name: Model(stage) for name, stage in stages.items()})
+
+    @cached_property
+    def iv_tests(self) -> Table | None:
+        """The first-stage F tests, Wu-Hausman's and Sargan's. None without instruments."""
+        return instruments.test_table(self._estimate) if self._estimate.plan.instruments else None
 
     def conf_int(self, level: float = 0.95) -> Floats:
         """A row of low and high for each coefficient."""
@@ -232,6 +245,8 @@ class Model(Statistics, Regression):
         members = {name: getattr(self, name) for name in _MEMBERS}
         members["conf_int"] = np.column_stack((table["low"], table["high"]))
         members["cov"] = self.cov if len(table) <= 1000 and self._has_cov() else None
+        if self.iv_tests is not None:
+            members["iv_tests"] = self.iv_tests.to_dict()
         if self.selection is not None:
             members["selection"] = self.selection.to_dict()
         return {**strict_json(members), "anova": self.anova().to_dict()}

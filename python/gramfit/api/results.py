@@ -53,4 +53,9 @@ def _with_robust_errors(
             "classical errors."
         )
     scores = covariance.scores(fitted, rows, run)
-    return fitted if scores is None else fitted.with_covariance(covariance, scores)
+    result = fitted if scores is None else fitted.with_covariance(covariance, scores)
+    if isinstance(result, Estimate):
+        for name, stage in result.first_stages.items():
+            if (of_stage := covariance.scores(stage, rows, run)) is not None:
+                result.first_stages[name] = stage.with_covariance(covariance, of_stage)
+    return result

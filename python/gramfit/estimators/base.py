@@ -33,6 +33,8 @@ class Estimator(ABC):
     """Whether its fits have standard errors, tests and intervals."""
     has_exact_zeros: ClassVar[bool] = False
     """Whether it leaves columns out by giving them a coefficient of 0."""
+    has_likelihood: ClassVar[bool] = True
+    """Whether its sums of squares measure the fit, so that they can compare and check models."""
 
     @classmethod
     @abstractmethod
@@ -81,6 +83,17 @@ class Estimator(ABC):
     def why_no_errors(self) -> str:
         """Ends the sentence "this fit has no intervals, ...", and says what to do."""
         return "because its estimator gives none"
+
+    def first_stages(self, plan: Plan) -> dict[str, tuple[Estimator, Plan]]:
+        """The regressions that a fit rests on, by the name of their response."""
+        return {}
+
+    def require_likelihood(self, what: str, advice: str = "") -> None:
+        if not self.has_likelihood:
+            raise DataError(
+                f"a fit by {self.name} has no {what}, because it does not minimise its residuals. "
+                f"{advice}".strip()
+            )
 
     def require_errors(self, what: str) -> None:
         if not self.has_errors:

@@ -69,7 +69,7 @@ class Estimate:
 
     @property
     def response_name(self) -> str:
-        return self.sample.spec.responses[self.response]
+        return self.plan.column_names[self.plan.response_columns[self.response] - 1]
 
     @property
     def n(self) -> float:
@@ -96,6 +96,12 @@ class Estimate:
         """For passes over the rows on which the estimator is least squares."""
         return self.estimator.working_plan(self.plan, self.coding)
 
+    @cached_property
+    def first_stages(self) -> dict[str, Estimate]:
+        """With classical errors, until those with the model's own are put in their place."""
+        stages = self.estimator.first_stages(self.plan).items()
+        return {name: solve(self.sample, *stage)[0] for name, stage in stages}
+
     def factored(self) -> Estimate:
         """The same fit with leverages, which need the sums."""
         summed = self.sample.summed
@@ -118,7 +124,8 @@ class Estimate:
     def __reduce__(self) -> tuple[Callable[..., Estimate], tuple[Any, ...], dict[str, Any]]:
         scores = self.scores and self.scores.to_arrays()
         solved = (self.sample, self.estimator, self.response, self.coefficients)
-        return restore, (*solved, self.covariance, scores, self.plan), {"selection": self.selection}
+        kept = {x: value for x, value in vars(self).items() if x in ("selection", "first_stages")}
+        return restore, (*solved, self.covariance, scores, self.plan), kept
 
 
 def forgotten(sample: Sample) -> float:
@@ -145,7 +152,7 @@ def solve(
     sample.require_rows()
     plan = plan or sample.spec.plan
     coding = sample.coding(plan)
-    responses = range(plan.response_count) if response is None else (response,)
+    responses = range(len(plan.response_columns)) if response is None else (response,)
     solutions = estimator.solve(sample, coding.layout, responses, alpha)
     return [
         Estimate(sample, plan, coding, estimator, solution, index)

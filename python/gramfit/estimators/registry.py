@@ -7,11 +7,13 @@ from ..plan import Plan
 from .base import Estimator
 from .least_squares import LEAST_SQUARES, LeastSquares
 from .penalized.penalties import PENALIZED
+from .two_stage import TwoStage
 
 # Those that a formula asks for follow least squares, which any keywords suit.
 ESTIMATORS: list[type[Estimator]] = [
     *PENALIZED,
     LeastSquares,
+    TwoStage,
 ]
 
 

@@ -38,8 +38,6 @@ class Expansion:
         self._numbers: dict[str, int] = {}
         self._work = 0
         terms = sorted(self._expand(right, adding=True, additive=True), key=len)
-        if not terms and not self.intercept:
-            raise right.error("the model has no terms and no intercept")
         keys = list(self.variables)
         self.terms = [tuple(keys[number] for number in sorted(term)) for term in terms]
 

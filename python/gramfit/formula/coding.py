@@ -30,7 +30,7 @@ class Coding:
     def __init__(self, plan: Plan, sums: _core.Sums) -> None:
         self._plan = plan
         self.levels: list[list[str]] = []
-        used = {index for term in plan.terms for index in term.factors}
+        used = {index for term in plan.terms + plan.instruments for index in term.factors}
         factors = []
         for index, factor in enumerate(plan.factors):
             labels = sums.levels(index) if index in used else []

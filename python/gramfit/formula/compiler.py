@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..basis.base import Basis, NumericVariable
 from ..errors import DataError, FormulaError
 from ..plan import Factor, Plan
 from .algebra import Expansion
 from .builder import PlanBuilder
+from .by_level import compile_by_level
 from .constants import NAMED
-from .parser import parse_formula
+from .instruments import expand_instrumented, with_instruments
+from .parser import Formula, parse_formula
 from .syntax import Node
+from .terms import compile_terms
 from .variables import (
     Expandable,
     column_variable,
@@ -19,7 +23,6 @@ from .variables import (
     indicator_columns,
     plain_name,
     response_nodes,
-    variable_name,
 )
 
 
@@ -41,56 +44,57 @@ def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
         builder.slots.text = name
         responses[name] = expressions.value(node).slot
 
-    expansion = _expand(left, right, builder)
-    nodes = {key: expansion.variables[key] for term in expansion.terms for key in term}
-    crossed = {key for term in expansion.terms if len(term) > 1 for key in term}
-    alone = [expressions.column(node) for key, node in nodes.items() if key not in crossed]
-    indicators = indicator_columns(list(filter(None, alone)), expansion.intercept)
-    variables = {}
-    for key, node in nodes.items():
-        name = variable_name(node, scope.rename)
-        # A column named log(x) keeps its back-quotes beside the term log(x).
-        if name in expansion.variables:
-            name = key
-        variables[key] = compile_variable(node, name, expressions, indicators)
-    for text, node in expansion.offsets.items():
+    main = _expand(parts, right, builder)
+    sides = [main, *expand_instrumented(parts, lambda side: _expand(parts, side, builder))]
+    if not main.terms and not main.intercept and not parts.instruments:
+        raise right.error("the model has no terms and no intercept")
+    for text, node in main.offsets.items():
         builder.slots.text = text
         builder.add_offset(expressions.value(node).slot)
-
-    expanded = builder.expand_bases(variables.values(), responses)
-    ready = {
-        key: each.basis.variable(each.name, expanded[each.name], len(each.slots))
-        if isinstance(each, Expandable)
-        else each
-        for key, each in variables.items()
-    }
-    return builder.plan(
-        [[ready[key] for key in term] for term in expansion.terms],
-        responses,
-        expansion.intercept,
-        parts.spell(scope.rename),
+    terms = compile_terms(sides, builder, responses)
+    plan = builder.plan(
+        [term.variables for term in terms], responses, main.intercept, parts.spell(scope.rename)
     )
+    laid_out = [
+        replace(term, name=given.call, omits_reference=given.omits_reference)
+        if given.call
+        else term
+        for term, given in zip(plan.terms, terms, strict=True)
+    ]
+    exogenous = len(main.terms)
+    plan = replace(plan, terms=tuple(laid_out[:exogenous]))
+    if parts.instruments is None:
+        return plan
+    end = exogenous + len(sides[1].terms)
+    return with_instruments(plan, laid_out[exogenous:end], laid_out[end:], parts.instruments)
 
 
-def _expand(left: Node, right: Node, builder: PlanBuilder) -> Expansion:
+def _expand(parts: Formula, side: Node, builder: PlanBuilder) -> Expansion:
     scope = builder.scope
+    assert parts.left is not None
 
     def identify(node: Node) -> str:
         names = (part.value for part in node.walk() if part.kind == "name")
         if not all(name in scope or name in NAMED for name in names):
             # Raises, also for a term that is only taken away, where a slip would go unnoticed.
-            compile_variable(node, "", builder.expressions)
+            if node.function == "i":
+                compile_by_level(node, builder.expressions)
+            else:
+                compile_variable(node, "", builder.expressions)
         return node.spell(scope.rename)
 
     def dot(node: Node) -> list[list[Node]]:
-        taken = {scope.rename(part.value) for part in left.walk() if part.kind == "name"}
+        others = filter(None, (parts.left, parts.endogenous, parts.instruments))
+        taken = {
+            scope.rename(x.value) for other in others for x in other.walk() if x.kind == "name"
+        }
         taken |= builder.option_columns
         names = [c.name for c in scope.columns if not c.is_index and c.name not in taken]
         return [[node._replace(kind="name", value=name)] for name in names]
 
-    expansion = Expansion(right, identify, dot)
+    expansion = Expansion(side, identify, dot)
     terms = set(expansion.terms)
-    for _, node in response_nodes(left, scope.rename):
+    for _, node in response_nodes(parts.left, scope.rename):
         if (key := identify(node),) in terms:
             raise expansion.variables[key].error("the response cannot also be a predictor")
     return expansion

@@ -60,7 +60,7 @@ _BASES = {
 _FACTORS = {"C": "ref", "relevel": "ref", "factor": "levels", "as.factor": "levels"}
 _SYNONYMS = {"Boundary.knots": "bounds", "centres": "centers", "include.lowest": "include_lowest"}
 _SYNONYMS |= dict.fromkeys(("reference", "baseline", "base"), "ref")
-WHOLE_TERMS = (*_BASES, *_FACTORS, "offset", "cbind")
+WHOLE_TERMS = (*_BASES, *_FACTORS, "i", "offset", "cbind")
 
 
 def response_nodes(left: Node, rename: Callable[[str], str]) -> list[tuple[str, Node]]:
@@ -135,7 +135,7 @@ def _factor(node: Node, name: str, expressions: Expressions) -> Variable:
     while node.function in _FACTORS:
         if not node.children:
             raise node.error(f"{node.value}() needs a column")
-        inner = _options(node, node.children[1:], [_FACTORS[node.function]], ["ref", "levels"])
+        inner = call_options(node, node.children[1:], [_FACTORS[node.function]], ["ref", "levels"])
         options = inner | options
         node = node.children[0].bare
     if node.function == "cut":
@@ -159,7 +159,7 @@ def _factor(node: Node, name: str, expressions: Expressions) -> Variable:
     baseline = None
     if (reference := options.get("ref")) is not None:
         if reference.function == "Treatment":
-            reference = _options(reference, reference.children, ["ref"], []).get("ref")
+            reference = call_options(reference, reference.children, ["ref"], []).get("ref")
         if reference is not None:
             if reference.kind == "name" or len(chosen := labels(reference)) != 1:
                 raise reference.error(
@@ -178,7 +178,9 @@ def compile_basis(node: Node, name: str, expressions: Expressions) -> Expandable
         inputs.append(expressions.value(child))
     if not inputs or (len(inputs) > 1 and not signature.several_inputs):
         raise node.error(f"{node.value}() takes a column first, and then options")
-    given = _options(node, node.children[len(inputs) :], signature.positional, signature.options)
+    given = call_options(
+        node, node.children[len(inputs) :], signature.positional, signature.options
+    )
     options = {option: constants.constant(value) for option, value in given.items()}
     for option in given.keys() & {"knots", "bounds", "centers", "breaks"}:
         place = given[option]
@@ -198,7 +200,7 @@ def compile_basis(node: Node, name: str, expressions: Expressions) -> Expandable
     return Expandable(name, made, tuple(value.slot for value in inputs))
 
 
-def _options(
+def call_options(
     call: Node, arguments: Sequence[Node], positional: Sequence[str], others: Sequence[str]
 ) -> dict[str, Node]:
     allowed = list(dict.fromkeys([*positional, *others]))

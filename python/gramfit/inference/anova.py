@@ -18,8 +18,8 @@ def _table(model: Statistics, rows: Sequence[_Row]) -> Table:
     columns = dict(
         zip(("source", "df", "ss", "ms", "f", "p"), zip(*rows, strict=True), strict=True)
     )
-    robust = model.cov_type != "classical"
-    notes = [f"F and p are Wald tests with {model.cov_type} errors."] if robust else []
+    is_wald = model.cov_type != "classical" or not model._estimate.estimator.has_likelihood
+    notes = [f"F and p are Wald tests with {model.cov_type} errors."] if is_wald else []
     return Table(columns, headings=_HEADINGS, sparse=("ms", "f", "p"), notes=notes)
 
 
@@ -40,6 +40,9 @@ def by_term(model: Statistics, kind: int) -> Table:
         raise ValueError(f"type must be 1, 2 or 3, not {kind!r}")
     estimate = model._estimate
     estimate.estimator.require_errors("analysis of variance by term")
+    estimate.estimator.require_likelihood(
+        "analysis of variance by term", "Test a term's coefficients together with test()."
+    )
     tests = TermTests(estimate)
     test_of = {1: tests.sequential, 2: tests.hierarchical, 3: tests.marginal}[kind]
     rows = []

@@ -31,6 +31,10 @@ def compare(*models: Statistics, nested: bool = False) -> Table:
     """
     if len(models) < 2 or not all(isinstance(model, Statistics) for model in models):
         raise TypeError("compare takes two models or more, as in compare(small, large)")
+    for model in models:
+        model._estimate.estimator.require_likelihood(
+            "comparison of residuals", "Use test(), or regression_table()."
+        )
     for number, model in enumerate(models[1:], 2):
         _require_comparable(models[0], model, number)
     tests = [(math.nan,) * 3] + [_f_test(*pair, models, nested) for pair in pairwise(models)]

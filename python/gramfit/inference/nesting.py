@@ -40,7 +40,7 @@ class Moments(NamedTuple):
 def moments(estimate: Estimate, columns: list[int]) -> list[Moments]:
     """Those of some dense columns, and last of the response."""
     plan = estimate.plan
-    response = plan.first_response + estimate.response + 1
+    response = plan.response_columns[estimate.response]
     result = []
     for terms in (*([_core.CodedTerm(1, [column], [0], [], [])] for column in columns), []):
         root, means = _core.root(estimate.sums, _core.Layout(True, terms, [response]))

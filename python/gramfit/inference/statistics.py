@@ -181,10 +181,12 @@ class Statistics:
 
     @property
     def loglik(self) -> float:
-        """The Gaussian log-likelihood. Infinite for an exact fit."""
+        """The Gaussian log-likelihood. Infinite for an exact fit, and NaN with instruments."""
         return self._loglik_at(self.sse)
 
     def _loglik_at(self, sse: float) -> float:
+        if not self._estimate.estimator.has_likelihood:
+            return math.nan
         if sse == 0:
             return math.inf
         estimate = self._estimate
@@ -227,17 +229,18 @@ class Statistics:
 
     @cached_property
     def f(self) -> float:
-        """The test that every slope is 0. With robust errors it is Wald's."""
+        """The test that every slope is 0. With robust errors or instruments it is Wald's."""
         estimate = self._estimate
         if not estimate.solution.has_errors or self.df_model == 0:
             return math.nan
-        if estimate.scores is None or self.sse == 0:
+        is_robust = estimate.scores is not None
+        if self.sse == 0 or (estimate.estimator.has_likelihood and not is_robust):
             return self._f_ratio(self.ssr, self.df_model)
         if self.n_clusters is not None and self.df_model >= self.n_clusters:
             return math.nan
         slopes = range(estimate.plan.intercept, len(self.coef))
-        (test,) = _core.wald.of_columns(estimate.solution, [slopes], robust=True)
-        return test.robust / self.df_model
+        (test,) = _core.wald.of_columns(estimate.solution, [slopes], robust=is_robust)
+        return test.robust / self.df_model if is_robust else self._f_ratio(test.ss, self.df_model)
 
     @property
     def f_p(self) -> float:

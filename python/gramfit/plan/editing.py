@@ -93,10 +93,14 @@ def for_reweighting(plan: Plan) -> Plan:
 def for_new_rows(plan: Plan, response: int | None = None) -> Plan:
     """Reads the terms' inputs, and perhaps one response, from every row."""
     count = plan.first_response
-    responses = () if response is None else (plan.columns[count + response],) * plan.response_count
+    responses: tuple[int, ...] = ()
+    if response is not None:
+        responses = (plan.columns[plan.response_columns[response] - 1],) * plan.response_count
     # A refit's solution still numbers the columns and factors that it left out.
     unread = plan.slot_count
     columns_used = {column - 1 for term in plan.terms for column in term.columns}
+    if response is not None:
+        columns_used.add(plan.response_columns[response] - 1)
     factors_used = {factor for term in plan.terms for factor in term.factors}
     columns = [slot if j in columns_used else unread for j, slot in enumerate(plan.columns[:count])]
     return replace(
@@ -109,6 +113,7 @@ def for_new_rows(plan: Plan, response: int | None = None) -> Plan:
             factor if j in factors_used else replace(factor, slot=unread, kind="number")
             for j, factor in enumerate(plan.factors)
         ),
+        instruments=(),
         weight=None,
         where=None,
         group=None,

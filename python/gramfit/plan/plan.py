@@ -8,7 +8,7 @@ The *dense columns* are the numbers whose cross-products are kept. Dense column 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -98,13 +98,22 @@ class Term:
     """Each of some dense columns, times the indicator of each cell of some factors.
 
     A term of factors alone has `columns == (0,)`. `variables` are the term's parts as written,
-    each with its count of columns, or 0 for a factor.
+    each with its count of columns, or 0 for a factor. With `omits_reference` the first factor has
+    no column for its baseline, whatever the other terms are.
     """
 
     name: str
     columns: tuple[int, ...]
     factors: tuple[int, ...] = ()
     variables: tuple[tuple[str, int], ...] = ()
+    omits_reference: bool = False
+    is_endogenous: bool = False
+
+    @property
+    def written(self) -> tuple[str, ...]:
+        """The parts that a formula crosses. A call of i() is one, though it has two variables."""
+        names = tuple(name for name, _ in self.variables)
+        return names if self.name == ":".join(names) else (self.name,)
 
 
 @dataclass(frozen=True)
@@ -118,6 +127,8 @@ class Plan:
     `clusters` are the slots within whose levels errors may be dependent: for HAC errors, the time.
     Rows fall into folds by `fold`, or else into `folds` of them by a hash of `seed` and row number.
     `absorbed` effects take the place of the intercept, so a plan that has them has none.
+    Endogenous terms are the last, and `instruments` are theirs besides the other terms. In a first
+    stage, the dense column `stage_response` stands in for the responses.
     """
 
     inputs: tuple[Input, ...]
@@ -140,11 +151,15 @@ class Plan:
     seed: int = 0
     drop_missing: bool = True
     absorbed: tuple[AbsorbedFactor, ...] = ()
+    instruments: tuple[Term, ...] = ()
+    stage_response: int | None = None
 
     @cached_property
     def native(self) -> _core.Plan:
         """The core's checked copy."""
-        return _core.Plan(self)
+        return _core.Plan(
+            replace(self, terms=self.terms + self.instruments) if self.instruments else self
+        )
 
     @cached_property
     def inputs_used(self) -> tuple[Input, ...]:
@@ -186,6 +201,13 @@ class Plan:
     def first_response(self) -> int:
         """The position in `columns` at which the responses start."""
         return len(self.columns) - self.response_count
+
+    @property
+    def response_columns(self) -> Sequence[int]:
+        """The dense columns that are fitted."""
+        if self.stage_response is not None:
+            return (self.stage_response,)
+        return range(self.first_response + 1, len(self.columns) + 1)
 
     def is_indicator(self, term: Term) -> bool:
         """Whether the term is a boolean that is summed as a 0/1 column, and not as a factor."""

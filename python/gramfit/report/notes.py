@@ -12,6 +12,7 @@ from ..estimators.estimate import forgotten, observation_count
 from ..estimators.groups import GroupEstimate, GroupEstimates
 from ..estimators.sample import Sample
 from ..formatting import format_count, plural, some
+from ..inference import instruments
 from ..inference.selection import selection_note
 from ..inference.statistics import Statistics
 
@@ -83,6 +84,7 @@ def _on_model(model: Statistics) -> Iterator[str]:
     if estimate.estimator.has_exact_zeros:
         yield _on_kept(model)
     yield from estimate.estimator.notes(model.alpha)
+    yield from instruments.notes(estimate)
     yield from estimate.covariance.notes(estimate.sample.spec, model.n_clusters)
     if estimate.scores is not None and model.df_resid and model.sse:
         yield from _on_robust_errors(model)

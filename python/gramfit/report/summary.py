@@ -13,6 +13,7 @@ from ..estimators.groups import GroupEstimates
 from ..formatting import WIDTH, format_number, printable, without_mathematics, wrap
 from ..inference.anova import overall
 from ..inference.coefficients import of_groups, of_model
+from ..inference.instruments import test_table
 from ..inference.statistics import Statistics
 from ..table import Table
 from . import notes
@@ -126,14 +127,18 @@ def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
     ]
     criteria = {"log-likelihood": model.loglik, "AIC": model.aic, "BIC": model.bic}
     likelihood = [f"{name} = {format_number(value, 6)}" for name, value in criteria.items()]
-    anova = overall(model).without(*(() if has_errors else ("f", "p")))
+    measures = [_Line(fit, "    "), _Line(likelihood, "    ")]
+    heading = "Analysis of variance"
+    tests = overall(model).without(*(() if has_errors else ("f", "p")))
+    if estimate.plan.instruments:
+        measures, heading, tests = measures[:1], "Tests of the instruments", test_table(estimate)
     return _render(
         [
             [_sentence(_title(estimate), strong=True)],
             [_Line(list(_equation(model)), indent="    ")],
             [_Coefficients(_coefficients(model, level), has_errors)],
-            [_Line(fit, "    "), _Line(likelihood, "    ")],
-            [_sentence("Analysis of variance", strong=True), anova],
+            measures,
+            [_sentence(heading, strong=True), tests],
             [_sentence(note) for note in notes.on_model(model)],
         ],
         max_rows,

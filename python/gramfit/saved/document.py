@@ -71,8 +71,10 @@ def build_sample(document: Document) -> Sample | None:
 
 
 def _describe_fit(item: Estimate | GroupEstimates) -> FitRecord:
-    covariance = None
+    covariance, first_stages = None, {}
     if item.scores is not None:
+        if isinstance(item, Estimate):
+            first_stages = {name: _describe_fit(x) for name, x in item.first_stages.items()}
         counts, rows, _ = item.scores.reduced(item.solutions).to_arrays()
         covariance = records.CovarianceRecord(item.covariance.name, counts, *rows)
     return copy_as(
@@ -83,12 +85,14 @@ def _describe_fit(item: Estimate | GroupEstimates) -> FitRecord:
         response=item.response,
         coefficients=records.CoefficientsRecord(*item.coefficients),
         covariance=covariance,
+        first_stages=first_stages,
     )
 
 
 def _build_fit(fit: FitRecord, sample: Sample, is_grouped: bool) -> Estimate | GroupEstimates:
     plan = sample.spec.plan
-    require(0 <= fit.response < plan.response_count, "it does not say which response was fitted")
+    count = plan.response_count if fit.stage_response is None else 1
+    require(0 <= fit.response < count, "it does not say which response was fitted")
     kinds = {each.name: each for each in ESTIMATORS}
     require_known([fit.estimator], kinds, "estimator")
     require_known(fit.options, SOLVING, "option")
@@ -103,16 +107,31 @@ def _build_fit(fit: FitRecord, sample: Sample, is_grouped: bool) -> Estimate | G
         scores = saved.counts, (saved.lengths, saved.columns, saved.values), True
     solved = (sample, estimator, fit.response, coefficients, covariance, scores)
     if not is_grouped:
-        return restore(*solved, own_plan(fit, plan))
+        estimate = restore(*solved, own_plan(fit, plan))
+        for name, record in fit.first_stages.items():
+            stage = _build_fit(record, sample, is_grouped=False)
+            assert isinstance(stage, Estimate)
+            expected = estimate.first_stages.get(name)
+            require(expected and expected.plan == stage.plan, "a first stage is not the model's")
+            estimate.first_stages[name] = stage
+        return estimate
     require(plan.group is not None, "its sums have no groups")
     return GroupEstimates(*solved)
 
 
 def own_plan(fit: FitRecord, plan: Plan) -> Plan:
     """A refitted model has fewer terms than its sums."""
-    _check_terms(fit.terms, plan)
-    terms = tuple(copy_as(Term, each) for each in fit.terms)
-    return replace(plan, formula=fit.formula, intercept=fit.intercept, terms=terms)
+    _check_terms(fit.terms, fit.instruments, plan)
+    if fit.stage_response is not None:
+        require(0 < fit.stage_response <= plan.first_response, "its first stage has no response")
+        plan = replace(plan, stage_response=fit.stage_response, offset=None)
+    return replace(
+        plan,
+        formula=fit.formula,
+        intercept=fit.intercept,
+        terms=tuple(copy_as(Term, each) for each in fit.terms),
+        instruments=tuple(copy_as(Term, each) for each in fit.instruments),
+    )
 
 
 def _describe_specification(spec: Specification) -> records.SpecificationRecord:
@@ -146,7 +165,7 @@ def _build_plan(record: PlanRecord) -> Plan:
             raise UnknownFeatureError(f"the function {step.operation!r:.40}")
     require(len(record.column_names) == len(record.columns), "its columns and names do not match")
     require(1 <= record.response_count <= len(record.columns), "it has no response")
-    _check_terms(record.terms, record)
+    _check_terms(record.terms, record.instruments, record)
     group = _only(record.by, "groups by several columns")
     plan = copy_as(Plan, record, group=group)
     levels = [slot for slot, each in enumerate(plan.inputs) if each.role == "level"]
@@ -162,9 +181,15 @@ def _only(slots: tuple[int, ...], feature: str) -> int | None:
     return slots[0] if slots else None
 
 
-def _check_terms(terms: Sequence[records.TermRecord], plan: Plan | PlanRecord) -> None:
+def _check_terms(
+    terms: Sequence[records.TermRecord],
+    instruments: Sequence[records.TermRecord],
+    plan: Plan | PlanRecord,
+) -> None:
+    roles = [term.is_endogenous for term in terms]
+    require(roles == sorted(roles) and any(roles) == bool(instruments), "its instruments are amiss")
     predictors = range(1, len(plan.columns) - plan.response_count + 1)
-    for term in terms:
+    for term in (*terms, *instruments):
         counts = [count for _, count in term.variables]
         require(
             counts

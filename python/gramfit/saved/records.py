@@ -48,6 +48,8 @@ class TermRecord:
     columns: tuple[int, ...]
     variables: tuple[tuple[str, int], ...]
     factors: tuple[int, ...] = ()
+    omits_reference: bool = False
+    is_endogenous: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class PlanRecord:
     folds: int = 1
     seed: int = 0
     drop_missing: bool = True
+    instruments: tuple[TermRecord, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -165,6 +168,9 @@ class FitRecord:
     response: int = 0
     coefficients: CoefficientsRecord | None = None
     covariance: CovarianceRecord | None = None
+    instruments: tuple[TermRecord, ...] = ()
+    stage_response: int | None = None
+    first_stages: dict[str, FitRecord] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

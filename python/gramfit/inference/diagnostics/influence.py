@@ -28,6 +28,9 @@ class InfluenceScale(NamedTuple):
 
     @classmethod
     def of(cls, model: Statistics) -> InfluenceScale:
+        model._estimate.estimator.require_likelihood(
+            "leverages or influence", "Look at its iv_tests and residuals, or its first_stage."
+        )
         return cls(model.sigma or math.nan, model.n - model.df_resid or math.nan, model.df_resid)
 
     def measure(self, scaled: Floats, leverage: Floats) -> tuple[Floats, Floats]:

@@ -1,0 +1,45 @@
+"""Two-stage least squares, as in `y ~ x | d ~ z`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+from .. import _core
+from ..formula.coding import Coding
+from ..formula.restriction import first_stage_plans
+from ..options import Options
+from ..plan import Plan
+from ..plan.editing import with_spare_columns
+from .base import Estimator
+from .least_squares import LEAST_SQUARES
+
+
+@dataclass(frozen=True)
+class TwoStage(Estimator):
+    name = "two-stage least squares"
+    title = "Two-stage least squares"
+    has_errors = True
+    has_likelihood = False
+    each_stage: ClassVar[Estimator] = LEAST_SQUARES
+    native = _core.instruments.TwoStage(each_stage.native)
+
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        return cls()
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> Self | None:
+        return cls() if plan.instruments and not plan.absorbed else None
+
+    def first_stages(self, plan: Plan) -> dict[str, tuple[Estimator, Plan]]:
+        return {name: (self.each_stage, each) for name, each in first_stage_plans(plan).items()}
+
+    def working_plan(self, plan: Plan, coding: Coding) -> Plan:
+        """Each projected column needs a dense column that no exogenous term uses."""
+        widths = zip(plan.terms, coding.native.widths(), strict=True)
+        needed = sum(width for term, width in widths if term.is_endogenous)
+        exogenous = tuple(term for term in plan.terms if not term.is_endogenous)
+        used = {column for term in exogenous for column in term.columns} - {0}
+        plan = replace(plan, terms=exogenous, instruments=())
+        return with_spare_columns(plan, needed + len(used) - plan.first_response)
