@@ -20,6 +20,7 @@ from ..options import ARRAYS_ONLY, SOLVING, SUMMING, checked, text_of
 from ..plan import Plan, Term
 from . import records
 from .records import Document, FitRecord, PlanRecord
+from .selection import build_selection, describe_selection
 from .sums import build_arrays, describe_sums
 from .values import UnknownFeatureError, copy_as, require, require_known
 
@@ -86,6 +87,7 @@ def _describe_fit(item: Estimate | GroupEstimates) -> FitRecord:
         coefficients=records.CoefficientsRecord(*item.coefficients),
         covariance=covariance,
         first_stages=first_stages,
+        selection=describe_selection(item.selection) if isinstance(item, Estimate) else None,
     )
 
 
@@ -108,6 +110,7 @@ def _build_fit(fit: FitRecord, sample: Sample, is_grouped: bool) -> Estimate | G
     solved = (sample, estimator, fit.response, coefficients, covariance, scores)
     if not is_grouped:
         estimate = restore(*solved, own_plan(fit, plan))
+        estimate.selection = build_selection(fit.selection)
         for name, record in fit.first_stages.items():
             stage = _build_fit(record, sample, is_grouped=False)
             assert isinstance(stage, Estimate)

@@ -159,6 +159,23 @@ class CovarianceRecord:
 
 
 @dataclass(frozen=True)
+class SubsetRecord:
+    terms: tuple[str, ...]
+    rank: int
+    sse: float
+    score: float
+    is_proven: bool = True
+
+
+@dataclass(frozen=True)
+class SelectionRecord:
+    method: Literal["forward", "backward", "both", "best"]
+    criterion: Literal["aic", "bic", "cv"]
+    candidates: int
+    subsets: tuple[SubsetRecord, ...]
+
+
+@dataclass(frozen=True)
 class FitRecord:
     intercept: bool
     terms: tuple[TermRecord, ...]
@@ -171,6 +188,7 @@ class FitRecord:
     instruments: tuple[TermRecord, ...] = ()
     stage_response: int | None = None
     first_stages: dict[str, FitRecord] = field(default_factory=dict)
+    selection: SelectionRecord | None = None
 
 
 @dataclass(frozen=True)
