@@ -23,6 +23,8 @@ class Job:
     # The least that any method must do, which gives the machine's limit.
     bytes_read: int = 0
     flops: int = 0
+    # Just the decoding of a file, by the library that gramfit uses. Its time is a limit too.
+    decoding: Call | None = None
     # The same work as arguments of `gramfit`, whose whole process then gives the peak memory.
     command: list[str] | None = None
 

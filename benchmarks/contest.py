@@ -5,6 +5,7 @@ import numpy as np
 from . import memory, timing
 
 OURS = "gramfit"
+DECODING = "decoding alone"
 
 
 def run(case, limits, budget):
@@ -22,14 +23,16 @@ def run(case, limits, budget):
     contending = max(3 * min(peers.values(), default=0), budget / 2)
     calls = {name: job.peers[name] for name, first in peers.items() if first <= contending}
     baseline = dict([job.baseline] if job.baseline else [])
-    calls |= {OURS: job.ours} | baseline
+    calls |= {OURS: job.ours} | baseline | ({DECODING: job.decoding} if job.decoding else {})
     times = timing.in_turns(calls, budget)
     ours = times[OURS]
     peers = {name: min(first, times.get(name, first)) for name, first in peers.items()}
 
     rivals = {name: times[name] for name in baseline} or peers
     rival = min(rivals, key=rivals.get)
-    floor = max(job.bytes_read / limits["bandwidth"], job.flops / limits["flops"])
+    floor = max(
+        job.bytes_read / limits["bandwidth"], job.flops / limits["flops"], times.get(DECODING, 0)
+    )
     return {
         "name": case.name,
         "seconds": ours,

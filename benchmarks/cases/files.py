@@ -1,11 +1,14 @@
 """`gf.lm` on each kind of source. Files are in the page cache."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import duckdb
 import numpy as np
 import polars as pl
+import pyarrow.parquet as pq
+from isal import igzip
 
 import gramfit as gf
 
@@ -35,12 +38,13 @@ def cases(bench):
     yield case("files/CSV, gzip, 500k rows", gzip, "table.csv", rows=500_000)
 
 
-def file_job(path, rivals, formula=FORMULA):
+def file_job(path, rivals, formula=FORMULA, decoding=None):
     os.sync()  # or the kernel would write the new file out during a timing
     return Job(
         lambda: coefficients(gf.lm(formula, path)),
         rivals,
         bytes_read=sum(file.stat().st_size for file in path.parent.glob(path.name)),
+        decoding=decoding,
         command=["fit", formula, path],
     )
 
@@ -53,12 +57,33 @@ def csv(table, path, columns=COLUMNS, **options):
 def gzip(table, path, columns=COLUMNS):
     table.write_csv(path, float_precision=4)
     packed = data.gzipped(path)
-    return file_job(packed, peers.csv(packed, columns), data.formula(columns))
+    return file_job(
+        packed, peers.csv(packed, columns), data.formula(columns), partial(_inflate, packed)
+    )
+
+
+def _inflate(path):
+    """A gzip stream can only be inflated from its start, and so on one thread."""
+    with igzip.open(path) as text:
+        while text.read(1 << 20):
+            pass
 
 
 def parquet(table, path, compression):
     table.write_parquet(path, compression=compression)
-    return file_job(path, _scanning(pl.scan_parquet, path))
+    return file_job(path, _scanning(pl.scan_parquet, path), decoding=partial(_decode, path))
+
+
+def _decode(path):
+    """Each thread decodes whole row groups, and drops them."""
+    metadata = pq.read_metadata(path)
+
+    def decode_group(group):
+        file = pq.ParquetFile(path, metadata=metadata, pre_buffer=False, buffer_size=1 << 16)
+        file.read_row_group(group, use_threads=False)
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+        list(threads.map(decode_group, range(metadata.num_row_groups)))
 
 
 def ipc(table, path):

@@ -50,6 +50,35 @@ void add_reshift(const Trapezoid& shape, double* to, const double* from, ConstDo
   }
 }
 
+// A block of cells at a time, so that their reads from a large table overlap.
+void merge_cells(const CellSums& table, Cells& to, const Cells& from, std::span<Recoder> factors,
+                 ConstDoubleDoubleRow delta, std::vector<std::int32_t>& keys) {
+  constexpr Index block = 64;
+  const Index width = std::ssize(table.factors);
+  const Index size = table.shape.size();
+  keys.resize(std::max(std::ssize(keys), block * width));
+  std::array<Index, block> starts;
+  for (Index first = 0; first < from.keys.size(); first += block) {
+    const Index count = std::min(block, from.keys.size() - first);
+    for (Index cell = 0; cell < count; ++cell) {
+      for (Index i = 0; i < width; ++i) {
+        const std::int32_t code = from.keys.key(first + cell)[i];
+        keys[(cell * width) + i] = factors.empty() ? code : factors[table.factors[i]](code);
+      }
+      to.keys.fetch(&keys[cell * width]);
+    }
+    for (Index cell = 0; cell < count; ++cell) {
+      const double* values = to.find_or_add(&keys[cell * width], table.shape);
+      __builtin_prefetch(values);
+      starts[cell] = values - to.values.data();
+    }
+    for (Index cell = 0; cell < count; ++cell) {
+      add_reshift(table.shape, &to.values[starts[cell]], &from.values[(first + cell) * size], delta,
+                  true);
+    }
+  }
+}
+
 // A known `Factors` gives the loops over a key a known length. 0 stands for any count.
 template <Index Factors>
 void add_to_table(const CellSums& table, Cells& cells, std::span<const ShiftedRow> rows,
@@ -178,16 +207,8 @@ void Moments::merge(const Moments& other, std::span<Recoder> factors, Workspace&
   if (!was_empty) add_reshift(plan_->dense_shape, dense(), other.dense(), delta, true);
   for (std::size_t t = 0; t < tables.size(); ++t) {
     const CellSums& table = plan_->tables[t];
-    const Cells& cells = other.tables[t];
-    const ConstDoubleDoubleRow picked = pick(table, delta, workspace.rows[1]);
-    for (Index cell = 0; cell < cells.keys.size(); ++cell) {
-      for (Index i = 0; i < std::ssize(table.factors); ++i) {
-        const std::int32_t code = cells.keys.key(cell)[i];
-        workspace.key[i] = factors.empty() ? code : factors[table.factors[i]](code);
-      }
-      add_reshift(table.shape, tables[t].find_or_add(workspace.key.data(), table.shape),
-                  cells.values.data() + (cell * table.shape.size()), picked, true);
-    }
+    merge_cells(table, tables[t], other.tables[t], factors, pick(table, delta, workspace.rows[1]),
+                workspace.key);
   }
   totals.add(other.totals);
 }

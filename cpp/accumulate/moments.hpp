@@ -26,7 +26,7 @@ struct Cells {
   double* add(const std::int32_t* codes, const Trapezoid& shape);
 
   KeyTable<std::int32_t, any_width> keys;
-  std::vector<double> values;
+  Buffer values;
 };
 
 // Scratch space for one thread's work on sums.

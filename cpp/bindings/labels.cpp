@@ -33,8 +33,8 @@ bool stands_for_missing(PyObject* value) {
          std::string_view(Py_TYPE(value)->tp_name) == "NAType";
 }
 
-py::object encode_strings(const py::list& objects) {
-  const std::span<PyObject* const> items(PySequence_Fast_ITEMS(objects.ptr()), objects.size());
+py::object encode_strings(const InputArray<PyObject*>& objects) {
+  const std::span<PyObject* const> items(objects.data(), objects.size());
   bool has_others = false;
   const auto text_at = [&](Index row) -> std::optional<std::string_view> {
     __builtin_prefetch(items[std::min(row + 32, std::ssize(items) - 1)]);

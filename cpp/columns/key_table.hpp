@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "columns/batch.hpp"
+#include "kernels/buffer.hpp"
 
 namespace gramfit {
 
@@ -36,14 +37,21 @@ class KeyTable {
     return slots_.empty() ? -1 : slots_[slot_of(wanted)];
   }
 
+  // Starts to bring the key's slot into the cache.
+  void fetch(const Integer* wanted) const {
+    if (!slots_.empty()) __builtin_prefetch(&slots_[home_of(wanted, width())]);
+  }
+
   const Integer* key(Index number) const { return keys_.data() + (number * width_); }
   Index size() const { return size_; }
 
  private:
+  Index width() const { return Width == any_width ? width_ : Width; }
+
   [[gnu::noinline]] std::int32_t insert(const Integer* wanted) {
     if (4 * size_ >= std::ssize(slots_)) grow();
     const std::size_t slot = slot_of(wanted);
-    keys_.insert(keys_.end(), wanted, wanted + (Width == any_width ? width_ : Width));
+    keys_.insert(keys_.end(), wanted, wanted + width());
     return slots_[slot] = static_cast<std::int32_t>(size_++);
   }
 
@@ -55,13 +63,17 @@ class KeyTable {
   }
 
   // Fibonacci hashing, under which consecutive codes hardly ever collide.
-  [[gnu::always_inline]] std::size_t probe(const Integer* wanted, Index width) const {
+  [[gnu::always_inline]] std::size_t home_of(const Integer* wanted, Index width) const {
     std::uint64_t hash = 0;
     for (Index i = 0; i < width; ++i) {
       const auto part = static_cast<std::uint64_t>(wanted[i]);
       hash = (hash + (part ^ (part >> 32U))) * golden_ratio;
     }
-    for (hash >>= std::countl_zero(slots_.size()) + 1;; ++hash) {
+    return hash >> (std::countl_zero(slots_.size()) + 1);
+  }
+
+  [[gnu::always_inline]] std::size_t probe(const Integer* wanted, Index width) const {
+    for (std::size_t hash = home_of(wanted, width);; ++hash) {
       const std::size_t slot = hash & (slots_.size() - 1);
       if (slots_[slot] < 0) return slot;
       const Integer* held = keys_.data() + (slots_[slot] * width);
@@ -73,13 +85,18 @@ class KeyTable {
 
   void grow() {
     slots_.assign(std::max<std::size_t>(16, 2 * slots_.size()), -1);
-    for (std::int32_t number = 0; number < size_; ++number) slots_[slot_of(key(number))] = number;
+    for (std::int32_t number = 0; number < size_; ++number) {
+      fetch(key(std::min<Index>(number + 32, size_ - 1)));
+      std::size_t slot = home_of(key(number), width());
+      while (slots_[slot] >= 0) slot = (slot + 1) & (slots_.size() - 1);
+      slots_[slot] = number;
+    }
   }
 
   Index width_;
   Index size_ = 0;
   std::vector<Integer> keys_;
-  std::vector<std::int32_t> slots_;
+  std::vector<std::int32_t, LineAllocator<std::int32_t>> slots_;
 };
 
 }  // namespace gramfit

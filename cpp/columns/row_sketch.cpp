@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
@@ -89,6 +90,29 @@ class Values {
   std::vector<double> of_code_;
 };
 
+// The total of every `period`th value, from each start. Four stretches are read side by side,
+// which is twice as fast as one.
+std::vector<Hash, LineAllocator<Hash>> periodic_totals(const std::byte* values, Index count,
+                                                       Index period) {
+  std::vector<Hash, LineAllocator<Hash>> sums(period);
+  Hash* __restrict into = sums.data();
+  const auto bits_at = [values](Index i) {
+    return exact_bits(load(values + (i * sizeof(double))));
+  };
+  const Index quarter = count / (4 * period) * period;
+  for (Index first = 0; first < quarter; first += period) {
+    for (Index i = 0; i < period; ++i) {
+      const Index at = first + i;
+      into[i] += bits_at(at) + bits_at(at + quarter) + bits_at(at + (2 * quarter)) +
+                 bits_at(at + (3 * quarter));
+    }
+  }
+  for (Index first = 4 * quarter; first < count; first += period) {
+    for (Index i = 0; i < std::min(period, count - first); ++i) into[i] += bits_at(first + i);
+  }
+  return sums;
+}
+
 // The totals of columns that make up much of a C-order matrix, which is read from end to end.
 // Empty for any other columns.
 std::vector<Hash> matrix_totals(std::span<const Values> columns, Index rows) {
@@ -108,13 +132,7 @@ std::vector<Hash> matrix_totals(std::span<const Values> columns, Index rows) {
   // Whole rows that fill whole vectors.
   const Index period = width * 8 * std::max<Index>(32 / width, 1);
   const Index count = ((rows - 1) * width) + std::ranges::max(places) + 1;
-  std::vector<Hash, LineAllocator<Hash>> sums(period);
-  for (Index first = 0; first < count; first += period) {
-    const std::byte* __restrict data = leftmost.plain()->data + (first * size);
-    Hash* __restrict into = sums.data();
-    const Index length = std::min(period, count - first);
-    for (Index i = 0; i < length; ++i) into[i] += exact_bits(load(data + (i * size)));
-  }
+  const auto sums = periodic_totals(leftmost.plain()->data, count, period);
   std::vector<Hash> totals;
   for (const Index place : places) {
     Hash& total = totals.emplace_back();
@@ -129,6 +147,12 @@ std::vector<Hash> column_totals(std::span<const Values> columns, Index rows) {
   totals.resize(columns.size());
   std::array<double, block_rows> scratch{};
   for (std::size_t j = 0; j < columns.size(); ++j) {
+    if (const NumberColumn* plain = columns[j].plain();
+        plain != nullptr && plain->stride == sizeof(double)) {
+      const auto sums = periodic_totals(plain->data, rows, block_rows);
+      totals[j] = std::reduce(sums.begin(), sums.end());
+      continue;
+    }
     for (Index first = 0; first < rows; first += block_rows) {
       const Index count = std::min(block_rows, rows - first);
       const std::byte* data = columns[j].read(first, count, scratch.data());

@@ -150,10 +150,13 @@ DoubleDoubleMatrix CrossProducts::means() const {
 
 void CrossProducts::centre(const DoubleDoubleMatrix& level_means, const Schedule& schedule) {
   run_ranges(size, schedule, [&](Index first, Index last) {
-    for (Index level = 0; level < level_means.rows(); ++level) {
-      const ConstDoubleDoubleRow mean = level_means[level];
+    constexpr Index band = 24;  // levels that stay in the cache while the rows stream past
+    for (Index top = 0; top < level_means.rows(); top += band) {
       for (Index i = first; i < last; ++i) {
-        if (mean.high[i] != 0) gram.add_to_row(i, -mean[i], level_sums[level]);
+        for (Index level = top; level < std::min(top + band, level_means.rows()); ++level) {
+          const DoubleDouble mean = level_means[level][i];
+          if (mean.high != 0) gram.add_to_row(i, -mean, level_sums[level]);
+        }
       }
     }
   });

@@ -18,5 +18,5 @@ class Labels:
     def select(self, entries: NDArray[Any], /) -> Encoded:
         """Positions in this list, or -1 where missing, as codes into the labels in use."""
 
-def encode_strings(objects: list[Any], /) -> Encoded | None:
+def encode_strings(objects: NDArray[Any], /) -> Encoded | None:
     """None unless each is a `str` that UTF-8 can hold, or else None, NaN or pandas' NA."""

@@ -102,6 +102,15 @@ class ParquetFile(ArrowFile):
         if count:
             yield groups, count
 
+    def _is_coded(self, name: str) -> bool:
+        """Whether text is small enough to be in a dictionary. pyarrow would hash any other."""
+        if not self._groups:
+            return False
+        group = self._metadata.row_group(self._groups[0])
+        chunks = map(group.column, range(group.num_columns))
+        stored = sum(each.total_uncompressed_size for each in chunks if each.path_in_schema == name)
+        return bool(stored <= 4 * group.num_rows)
+
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         positions = positions_of([wanted.name for wanted in inputs], self._names, self.name)
         stored = [self._names[position] for position in positions]
@@ -111,7 +120,7 @@ class ParquetFile(ArrowFile):
             for wanted, name, position in zip(inputs, stored, positions, strict=True)
             if self._arrow_schema.field(position).type in _text_types()
         ]
-        coded = [name for wanted, name in texts if wanted.role == "level"]
+        coded = [name for wanted, name in texts if wanted.role == "level" and self._is_coded(name)]
         written = [wanted for wanted, _ in texts if wanted.kind != "text"]
         examples = self.find_examples(written) if written else {}
         part_rows = max(_LEAST_ROWS, _VALUES_PER_PART // (len(names) + 2))

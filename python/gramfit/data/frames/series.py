@@ -125,6 +125,8 @@ class ArraySeries(Series):
         values = self._values[start:stop]
         if self.array is not None:
             return values
+        if text := self.encode(start, stop):
+            return text.decoded()
         if values.ndim != 1:
             raise UnusableType(f"an array of shape {self._values.shape}")
         missing = None if self._missing is None else self._missing[start:stop]
@@ -143,7 +145,7 @@ class ArraySeries(Series):
         values = self._values[start:stop]
         if values.dtype.kind not in "OUT" or values.ndim != 1 or self._missing is not None:
             return None
-        texts = _core.labels.encode_strings(values.tolist())
+        texts = _core.labels.encode_strings(values)
         return texts and Encoded(*texts)
 
     def spell(self, start: int, stop: int) -> Levels:

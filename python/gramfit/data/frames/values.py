@@ -135,8 +135,6 @@ def in_seconds(durations: list[str]) -> list[str]:
 
 def from_objects(objects: list[Any]) -> Values:
     """Python's values in the form of their common type. A mixture becomes text."""
-    if objects and type(objects[0]) is str and (texts := _core.labels.encode_strings(objects)):
-        return Encoded(*texts).decoded()
     try:
         distinct = [value for value in dict.fromkeys(objects) if not _is_missing(value)]
     except TypeError as error:
