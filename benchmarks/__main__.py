@@ -12,9 +12,19 @@ import gramfit as gf
 
 from . import contest, machine, tables
 from .case import Bench
-from .cases import arrays, features, files, interfaces, models, random_shapes, results, scaling
+from .cases import (
+    arrays,
+    features,
+    files,
+    interfaces,
+    lasso,
+    models,
+    random_shapes,
+    results,
+    scaling,
+)
 
-SECTIONS = arrays, files, features, models, results, scaling, interfaces, random_shapes
+SECTIONS = arrays, files, features, lasso, models, results, scaling, interfaces, random_shapes
 LINE = "{:<56} {:>8}  {:<30} {:>8} {:>8} {:>8} {:>8}"
 
 

@@ -44,6 +44,7 @@ def assert_same(model, expected):
         {"cluster": "count"},
         {"solver": "qr"},
         {"alpha": "cv", "alphas": np.geomspace(1e-2, 1e3, 200), "seed": 3},
+        {"penalty": "lasso", "alpha": "cv", "alphas": np.geomspace(1e-4, 1, 20)},
     ],
     ids=lambda options: " ".join(options),
 )
