@@ -9,7 +9,7 @@
 namespace gramfit {
 namespace {
 
-using SubsetRow = std::tuple<std::vector<Index>, Index, double, double>;
+using SubsetRow = std::tuple<std::vector<Index>, Index, double, double, bool>;
 
 std::pair<std::vector<SubsetRow>, Index> search_subsets(
     const Sums& sums, const Layout& layout, const std::vector<selection::Candidate>& candidates,
@@ -24,12 +24,12 @@ std::pair<std::vector<SubsetRow>, Index> search_subsets(
                                           method != "backward", schedule.poll);
   std::vector<SubsetRow> rows;
   Index chosen = 0;
-  for (const auto& [terms, fit, score] : subsets) {
+  for (const auto& [terms, fit, score, is_proven] : subsets) {
     if (!is_exhaustive || selection::Criterion::is_better(score, subsets[chosen].score)) {
       chosen = std::ssize(rows);
     }
     rows.emplace_back(terms, fit.rank, criterion.unless_rounding(fit.sse),
-                      criterion.unless_rounding(score));
+                      criterion.unless_rounding(score), is_proven);
   }
   return {rows, chosen};
 }

@@ -34,15 +34,32 @@ class LaneReader {
     row_.reset(work.design.columns(), 0);
   }
 
-  // `offset` is negative for a row before the chunk. Its weight is multiplied by `decay`.
-  const CentredSums<Number>& read(std::span<Chunk* const> chunks, Index offset, double decay) {
+  // Finds `count` rows of each chunk from `first` on, which is negative for rows before the chunk.
+  // The rows lie anywhere, so all are fetched before any is needed.
+  void locate(std::span<Chunk* const> chunks, Index first, Index count) {
     const Index stride = work_.design.stride();
-    std::array<const double*, lanes> starts;
-    for (Index lane = 0; lane < lanes; ++lane) {
-      starts[lane] = lane < std::ssize(chunks) ? find(*chunks[lane], offset) : no_row_.data();
+    const Index remembered = work_.window.remembered_rows();
+    for (Index i = 0; i < count; ++i) starts_[i].fill(no_row_.data());
+    for (Index lane = 0; lane < std::ssize(chunks); ++lane) {
+      const Chunk& chunk = *chunks[lane];
+      const History& history = *chunk.history;
+      const Index origin = chunk.start + first;
+      const Index end = std::min(origin + count, chunk.start + chunk.last);
+      for (Index row = std::max<Index>(origin, 0); row < end; ++row) {
+        const double* start = row >= history.rows
+                                  ? &work_.rows.values[chunk.places[row - history.rows] * stride]
+                                  : &history.recent[row % remembered * stride];
+        starts_[row - origin][lane] = start;
+        __builtin_prefetch(start + stride - 1);
+      }
     }
+  }
+
+  // One of the rows that were located, with its weight times `decay`.
+  const CentredSums<Number>& read(Index row, double decay) {
+    const Index stride = work_.design.stride();
     for (Index j = 0; j < stride; j += lanes) {
-      const auto square = rows_of<Vector>(starts.data(), j);
+      const auto square = rows_of<Vector>(starts_[row].data(), j);
       for (Index i = 0; i < lanes; ++i) values_[j + i] = square[i];
     }
     const bool has_low = work_.design.plan().keeps_low;
@@ -56,17 +73,9 @@ class LaneReader {
   }
 
  private:
-  const double* find(const Chunk& chunk, Index offset) const {
-    const History& history = *chunk.history;
-    const Index row = chunk.start + offset;
-    const Index stride = work_.design.stride();
-    if (row < 0 || offset >= chunk.last) return no_row_.data();
-    return row >= history.rows ? &work_.rows.values[chunk.places[row - history.rows] * stride]
-                               : &history.recent[row % work_.window.remembered_rows() * stride];
-  }
-
   const ChunkWork& work_;
   std::vector<double> no_row_;
+  std::array<std::array<const double*, lanes>, 2 * Window::longest_chunk> starts_{};
   std::vector<Vector> values_;
   CentredSums<Number> row_;
 };
@@ -123,9 +132,10 @@ class LaneFitter {
     const std::uint64_t any = in_any_lane(wanted);
     sum_suffixes(chunks, std::countr_zero(any));
     reset(prefix_);
+    reader_.locate(chunks, 0, std::bit_width(any));
     const double decay = work_.window.decay(1);
     for (Index row = 0; (any >> row) != 0; ++row) {
-      merge_(prefix_, prefix_, decay, reader_.read(chunks, row, 1));
+      merge_(prefix_, prefix_, decay, reader_.read(row, 1));
       const std::uint64_t bit = std::uint64_t{1} << row;
       if ((any & bit) == 0) continue;
       merge_(whole_, suffix(row), work_.window.decay(row + 1), prefix_);
@@ -154,10 +164,11 @@ class LaneFitter {
     for (Index lane = 0; lane < std::ssize(chunks); ++lane) {
       set_lane(suffixes_.back(), lane, chunks[lane]->shared);
     }
+    if (window.expands()) return;
+    reader_.locate(chunks, 1 - window.length, window.suffix_rows());
     for (Index row = window.suffix_rows() - 1; row >= first_row; --row) {
-      const Index offset = row + 1 - window.length;
-      merge_(suffix(row), suffix(row + 1), 1,
-             reader_.read(chunks, offset, window.decay(-1 - offset)));
+      const double decay = window.decay(window.length - 2 - row);
+      merge_(suffix(row), suffix(row + 1), 1, reader_.read(row, decay));
     }
   }
 
@@ -199,8 +210,9 @@ void ChunkWork::sum(std::span<Chunk> chunks, Job& job) const {
   const Index length = window.chunk_rows();
   for_each_bundle(chunks, length, job, [&](std::span<Chunk* const> bundle) {
     sums.reset(design.columns(), design.width());
+    reader.locate(bundle, 0, length);
     for (Index row = 0; row < length; ++row) {
-      merge(sums, sums, 1, reader.read(bundle, row, window.decay(length - 1 - row)));
+      merge(sums, sums, 1, reader.read(row, window.decay(length - 1 - row)));
     }
     for (Index lane = 0; lane < std::ssize(bundle); ++lane) get_lane(sums, lane, bundle[lane]->own);
   });

@@ -21,10 +21,8 @@ struct Window {
   Index chunk_rows() const { return std::min(length, longest_chunk); }
   Index shared_chunks() const { return expands() ? expanding : (length / chunk_rows()) - 1; }
 
-  // Before the shared chunks, in the first window that ends in a chunk.
-  Index suffix_rows() const {
-    return expands() ? 0 : length - 1 - (shared_chunks() * chunk_rows());
-  }
+  // Before the shared chunks, in the first window that ends in a chunk. Not if it expands.
+  Index suffix_rows() const { return length - 1 - (shared_chunks() * chunk_rows()); }
 
   // How many of a group's last rows a later window may have to read.
   Index remembered_rows() const { return (expands() ? 0 : length) + chunk_rows(); }

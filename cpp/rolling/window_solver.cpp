@@ -60,15 +60,23 @@ auto WindowSolver<Number>::residual(const CentredSums<Number>& sums, Index colum
   const Number* own = &sums.products[triangle_start(column)];
   Number* combination = combination_.data();
   for (Index k = 0; k < column; ++k) combination[k] = -own[k];
+  // Back substitution, by two rows at a time to halve the stores.
+  for (Index i = column - 1; i >= 1; i -= 2) {
+    const Number* last = &sums.products[triangle_start(i)];
+    const Number* before = &sums.products[triangle_start(i - 1)];
+    const Number of_last = -combination[i];
+    combination[i - 1] = plus_product(combination[i - 1], of_last, last[i - 1]);
+    const Number of_before = -combination[i - 1];
+    for (Index k = i - 2; k >= 0; --k) {
+      combination[k] =
+          plus_product(plus_product(combination[k], of_last, last[k]), of_before, before[k]);
+    }
+  }
   Vector threshold = columns_[column].tolerance;
   Vector cancelled = columns_[column].norm * columns_[column].norm;
   auto at_means = narrowed<Number>(sums.means[column]);
-  for (Index i = column - 1; i >= 0; --i) {
+  for (Index i = 0; i < column; ++i) {
     const Number factor = combination[i];
-    const Number* row = &sums.products[triangle_start(i)];
-    for (Index k = i - 1; k >= 0; --k) {
-      combination[k] = plus_product(combination[k], -factor, row[k]);
-    }
     const Vector size = rounded(factor) * columns_[i].norm;
     threshold = multiply_add(magnitude(rounded(factor)), columns_[i].tolerance, threshold);
     cancelled = multiply_add(size, size, cancelled);

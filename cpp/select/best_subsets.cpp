@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "select/search.hpp"
 
@@ -13,6 +14,10 @@ namespace gramfit::selection {
 namespace {
 
 constexpr Index nodes_per_poll = 64;
+
+// Proving each size's best can take far longer than finding the best of all, as when many terms
+// are equally and clearly useful. After so many nodes, only that is searched for.
+constexpr Index nodes_for_every_size = 500'000;
 
 class BranchAndBound {
  public:
@@ -88,8 +93,8 @@ class BranchAndBound {
     for (const Index i : positions_) node.sse_without.push_back(fits_[i].sse);
   }
 
-  // Whether child i could hold a subset that beats the best so far of its size.
-  bool may_improve(const Node& node, Index i) const {
+  // Whether child i could hold a subset that is still searched for.
+  bool may_improve(const Node& node, Index i) {
     const Triangle& free = node.free;
     const Index rank = free.fit(i).rank;
     const Index redundant =
@@ -99,7 +104,10 @@ class BranchAndBound {
     for (const Index width : node.later_widths) {
       columns += width;
       const SubsetFit at_best{node.sse_without[i], rank + std::max<Index>(columns - redundant, 0)};
-      if (Criterion::is_better(criterion_.bound(at_best), best_[++size].score)) return true;
+      const double bound = criterion_.bound(at_best);
+      if (!Criterion::is_better(bound, best_[++size].score)) continue;
+      if (visits_ < nodes_for_every_size || !Criterion::is_better(least_score_, bound)) return true;
+      best_[size].is_proven = false;
     }
     return false;
   }
@@ -108,7 +116,8 @@ class BranchAndBound {
     Subset& best = best_[terms_.size()];
     if (!Criterion::is_better(criterion_.bound(fit), best.score)) return;
     const double score = criterion_.score(terms_, fit);
-    if (Criterion::is_better(score, best.score)) best = {terms_, fit, score};
+    if (Criterion::is_better(score, best.score)) best = {terms_, fit, score, best.is_proven};
+    least_score_ = std::min(least_score_, score);
   }
 
   Criterion& criterion_;
@@ -121,6 +130,7 @@ class BranchAndBound {
   Triangle unsorted_;
   std::vector<SubsetFit> fits_;
   Index visits_ = 0;
+  double least_score_ = INFINITY;
 };
 
 }  // namespace

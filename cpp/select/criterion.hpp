@@ -14,6 +14,7 @@ struct Subset {
   std::vector<Index> terms;
   SubsetFit fit;
   double score;
+  bool is_proven = true;  // false if the search may have missed a better one of its size
 };
 
 // Scores the subsets of a model's terms.

@@ -12,7 +12,8 @@ namespace gramfit::selection {
 std::vector<Subset> stepwise(Criterion& criterion, const std::vector<Candidate>& candidates,
                              bool may_drop, bool may_add, const Poll& poll);
 
-// The best subset for each count of terms, from that of the kept ones up.
+// The best subset for each count of terms, from that of the kept ones up. The best of them all is
+// always found, and the others unless that takes long.
 std::vector<Subset> best_subsets(Criterion& criterion, const std::vector<Candidate>& candidates,
                                  const Poll& poll);
 

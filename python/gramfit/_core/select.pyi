@@ -17,8 +17,8 @@ def search(
     method: str,
     penalty: float | None,
     /,
-) -> tuple[list[tuple[list[int], int, float, float]], int]:
-    """The terms, rank, SSE and score of each step or size, and the position of the chosen one.
+) -> tuple[list[tuple[list[int], int, float, float, bool]], int]:
+    """Each step's or size's terms, rank, SSE, score and proof, and the position of the chosen.
 
     `penalty` is the criterion's for each parameter. Without one the score is the held-out SSE.
     """

@@ -39,10 +39,8 @@ def select(full: Estimate, method: Method, criterion: Criterion, keep: Sequence[
         full.sums, full.coding.layout, candidates, full.response, method, penalty
     )
     subsets = [
-        Subset(
-            tuple(plan.terms[j].name for j in sorted(terms)), rank, sse, score * (penalty is None)
-        )
-        for terms, rank, sse, score in rows
+        Subset(tuple(plan.terms[j].name for j in sorted(terms)), rank, sse, score, is_proven)
+        for terms, rank, sse, score, is_proven in rows
     ]
     chosen_plan = with_terms(plan, [plan.terms[j] for j in sorted(rows[chosen][0])], plan.intercept)
     (result,) = solve(full.sample.classical(), LEAST_SQUARES, chosen_plan, full.response)

@@ -7,12 +7,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Subset:
-    """Some terms and their fit. `held_out_sse` is 0 unless the criterion was cross-validation."""
+    """Some terms and their fit.
+
+    Under cross-validation `score` is the held-out SSE. `is_proven` is false if the search may have
+    missed a better subset of this size.
+    """
 
     terms: tuple[str, ...]
     rank: int
     sse: float
-    held_out_sse: float
+    score: float
+    is_proven: bool
 
 
 @dataclass(frozen=True)

@@ -28,12 +28,18 @@ def selection_table(model: Statistics, selection: Selection) -> Table:
         changes = ["start", *(_change(*pair) for pair in pairwise(subsets))]
         labels = {"step": list(range(len(subsets))), "change": changes}
     if criterion == "cv":
-        scores = [each.held_out_sse / model._estimate.sums.weight for each in subsets]
+        scores = [each.score / model._estimate.sums.weight for each in subsets]
     else:
         scores = [model._criterion(criterion, each.sse, each.rank) for each in subsets]
     figures = {"rank": [each.rank for each in subsets], "sse": [each.sse for each in subsets]}
     headings = {"sse": "SSE", "aic": "AIC", "bic": "BIC", "cv": "CV MSE"}
-    return Table({**labels, **figures, criterion: scores}, index=2, headings=headings)
+    notes = []
+    if unproven := [len(each.terms) for each in subsets if not each.is_proven]:
+        notes.append(
+            "The chosen subset is the best of all. To save time, these sizes show only the best "
+            f"that was found: {', '.join(map(str, unproven))}."
+        )
+    return Table({**labels, **figures, criterion: scores}, index=2, headings=headings, notes=notes)
 
 
 def _change(before: Subset, after: Subset) -> str:

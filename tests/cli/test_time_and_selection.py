@@ -1,0 +1,64 @@
+from io import StringIO
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gramfit as gf
+from support import close, make_table
+
+
+@pytest.fixture
+def table(gramfit):
+    rows = make_table(200)
+    rows[:100].to_csv("early.csv", index=False)
+    rows[100:].to_csv("late.csv", index=False)
+    return rows
+
+
+def test_rolling_writes_a_row_for_each_row(gramfit):
+    text = gramfit("rolling", "y ~ x", "b.csv", "--window", 3, "--keep", "f")
+    written = pd.read_csv(StringIO(text), skip_blank_lines=False)
+    assert written.f.tolist() == [2, 1, 3, 1, 2]
+    close(written.coef_x, [np.nan, np.nan, 0.5, 1, 1])
+
+
+def test_rolling_takes_every_option(gramfit, table):
+    options = {"half_life": 9.5, "min_rows": 7, "by": "h", "weights": "w", "where": "c < 1"}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    gramfit("rolling", "y ~ a + g", "early.csv", "late.csv", *flags, "-o", "out.parquet")
+    expected = gf.rolling("y ~ a + g", table, **options).table().to_pandas()
+    close(pd.read_parquet("out.parquet"), expected)
+    assert "is an input" in gramfit.error("rolling", "y ~ x", "b.csv", "-o", "b.csv")
+
+
+def test_a_retried_update_does_not_decay_twice(gramfit, table):
+    nightly = "--formula", "y ~ a", "--decay", 0.75, "--skip-repeats"
+    assert gramfit.json("update", "m.json", "early.csv", *nightly)["n"] == 100
+    for _ in range(2):
+        result = gramfit.json("update", "m.json", "early.csv", "late.csv", *nightly)
+        assert result["n"] == 175
+    gramfit.error("update", "m.json", "late.csv", "--decay", 0.75)
+    assert "decay must be" in gramfit.error("update", "m.json", "late.csv", "--decay", 2)
+    weighted = gf.lm("y ~ a", table, weights=np.repeat([0.75, 1], 100))
+    close(gramfit.json("summary", "m.json")["coef"], weighted.coef)
+
+
+def test_selection_from_files_or_a_saved_model(gramfit, table):
+    formula, files = "y ~ a * g + w + count", ("early.csv", "late.csv")
+    full = gf.lm(formula, table, folds=5)
+    flags = "--select", "best", "--criterion", "cv"
+    result = gramfit.json("fit", formula, *files, *flags, "--save", "chosen.json")
+    close(result["selection"]["cv"], full.select("best", "cv").selection["cv"])
+    assert gf.load("chosen.json").formula == result["formula"] == "y ~ a + g + a:g"
+    full.save("full.json")
+    text = gramfit("summary", "full.json", "--select", "backward", "--keep-term", "w")
+    assert "drop count" in text
+    assert "drop w" not in text
+
+
+@pytest.mark.parametrize(
+    "flags", ["--criterion bic", "--select best --by f", "--select best --cov HC1"]
+)
+def test_selection_refuses_before_reading(gramfit, flags):
+    assert "--select" in gramfit.error("fit", "y ~ x", "absent.csv", *flags.split())
