@@ -21,10 +21,22 @@ from .cases import (
     models,
     random_shapes,
     results,
+    rolling,
     scaling,
 )
 
-SECTIONS = arrays, files, features, lasso, models, results, scaling, interfaces, random_shapes
+SECTIONS = (
+    arrays,
+    files,
+    features,
+    lasso,
+    rolling,
+    models,
+    results,
+    scaling,
+    interfaces,
+    random_shapes,
+)
 LINE = "{:<56} {:>8}  {:<30} {:>8} {:>8} {:>8} {:>8}"
 
 
