@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absorb/row_effects.hpp"
+
 namespace gramfit {
 namespace {
 
@@ -14,9 +16,18 @@ class UnchangedRows final : public TileReader {
   TileReader& rows_;
 };
 
-class SquaredResiduals final : public ResidualReader {
+// A solution that reads the rows as they stand.
+struct ActualRows {
+  explicit ActualRows(Solution solution) : actual(std::move(solution)) { actual.working = nullptr; }
+  Solution actual;
+};
+
+// The variance may follow the columns themselves, and not just their working rows.
+class SquaredResiduals final : ActualRows, public ResidualReader {
  public:
-  using ResidualReader::ResidualReader;
+  SquaredResiduals(const Plan& plan, const Solution& solution, const Segment& segment,
+                   const Labels& labels)
+      : ActualRows(solution), ResidualReader(plan, actual, segment, labels) {}
 
  protected:
   void rewrite(Index /*first*/, Tile& tile, double* weights, double* scratch) override {
@@ -25,6 +36,8 @@ class SquaredResiduals final : public ResidualReader {
       scratch[row] = precision(weights[row]) * residuals[row] * residuals[row];
       if (!has_frequencies && weights[row] != 0) weights[row] = 1;
     }
+    if (const RowEffects* absorbed = predictor.absorbed())
+      absorbed->for_each_singleton([weights](Index row) { weights[row] = 0; });
     tile.dense[response_column - 1] = {scratch, nullptr};
   }
 };

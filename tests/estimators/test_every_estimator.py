@@ -16,7 +16,9 @@ from support import close, same_bits
 FORMULA = "y ~ a + b * g"
 ASKED_BY = {
     "least squares": [{}],
-    "two-stage least squares": [],  # which a formula asks for
+    "two-stage least squares": [],  # which a formula asks for, as it does for the next two
+    "absorbed effects": [],
+    "two-stage least squares with absorbed effects": [],
     "ridge": [{"alpha": 2.5}, {"alpha": "gcv", "standardize": True}],
     "lasso": [{"alpha": "gcv", "penalty": "lasso"}],
     "elastic net": [{"alpha": 0.1, "penalty": "elasticnet", "l1_ratio": 0.3, "positive": True}],

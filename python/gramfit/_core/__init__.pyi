@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import plan as _plan
+from . import absorb as absorb
 from . import arrow as arrow
 from . import covariance as covariance
 from . import csv as csv

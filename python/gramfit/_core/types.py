@@ -1,6 +1,6 @@
 """The plain values that pass between Python and the core."""
 
-from typing import Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,24 @@ class GroupTable(TypedDict):
     se: Floats
 
 
+class AbsorbedCounts(TypedDict):
+    """Of a solution with absorbed effects. `levels` and `parameters` are without the singletons."""
+
+    levels: list[int]
+    parameters: int
+    singletons: int
+    singleton_log_weight: float
+    within_squares: float
+
+
+class AbsorbedArrays(TypedDict):
+    """One group's sums by absorbed level and by pair. cpp/absorb/flat_levels.hpp has the fields."""
+
+    group: int
+    factors: list[dict[str, Any]]
+    pairings: list[dict[str, Any]]
+
+
 class SumsArrays(TypedDict):
     """`Sums` to the last bit. A stratum is the rows of one group in one fold."""
 
@@ -60,5 +78,6 @@ class SumsArrays(TypedDict):
     """The level codes of each cell, by stratum and then by table."""
     values: Floats
     """By stratum: Σ w, Σ log w, the weight when last centred, the shift, then each cell's sums."""
+    absorbed: NotRequired[list[AbsorbedArrays]]
     forgotten: NotRequired[list[float]]
     """By stratum, what decay has taken from its count of rows."""

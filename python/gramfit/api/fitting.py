@@ -93,6 +93,11 @@ def _fit(spec: Specification, data: Data, options: Options) -> Results:
         raise ValueError(
             f"this {estimator.name} fit has no standard errors: leave out cov= and cluster="
         )
+    if spec.plan.absorbed and spec.cov in ("HC2", "HC3"):
+        raise ValueError(
+            f"{spec.cov} errors need each row's leverage, which absorbed effects do not give. "
+            "Use HC1, or cluster=."
+        )
     if not data.rereadable:
         raise DataError(
             f"{spec.cov} errors need a second pass, but this source can be read only once. "

@@ -51,6 +51,7 @@ _MEMBERS = (
     *("formula", "response", "names", "coef", "se", "t", "p", "aliased"),
     *("n", "n_dropped", "rank", "df_model", "df_resid", "df_test", "sse", "ssr", "sst"),
     *("sigma", "sigma_ml", "loglik", "aic", "bic", "r2", "r2_adj", "f", "f_p", "alpha"),
+    *("r2_within", "n_singletons"),
     *("cov_type", "n_clusters", "notes"),
 )
 

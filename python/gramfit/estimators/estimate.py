@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._core.types import ScoreArrays
+from .._core.types import AbsorbedCounts, ScoreArrays
 from ..covariance import CLASSICAL, Covariance
 from ..formula.coding import Coding
 from ..plan import Floats, Plan
@@ -73,7 +73,13 @@ class Estimate:
 
     @property
     def n(self) -> float:
-        return observation_count(self.sample)
+        return observation_count(self.sample) - (
+            self.absorbed["singletons"] if self.absorbed else 0
+        )
+
+    @cached_property
+    def absorbed(self) -> AbsorbedCounts | None:
+        return _core.absorb.counts(self.solution) if self.plan.absorbed else None
 
     @cached_property
     def solutions(self) -> _core.Solutions:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..options import Options
 from ..plan import Plan
+from .absorbed import AbsorbedEffects, AbsorbedTwoStage
 from .base import Estimator
 from .least_squares import LEAST_SQUARES, LeastSquares
 from .penalized.penalties import PENALIZED
@@ -13,7 +14,9 @@ from .two_stage import TwoStage
 ESTIMATORS: list[type[Estimator]] = [
     *PENALIZED,
     LeastSquares,
+    AbsorbedEffects,
     TwoStage,
+    AbsorbedTwoStage,
 ]
 
 

@@ -13,7 +13,7 @@ from ..data.base import Column, Data
 from ..errors import DataError
 from ..execution import Run
 from ..options import DEFAULT_RUN
-from ..plan import Factor, Plan, Term, WeightKind
+from ..plan import AbsorbedFactor, Factor, Plan, Term, WeightKind
 from ..plan.slots import Slots
 from .expressions import Expressions
 from .parser import parse_expression
@@ -59,6 +59,7 @@ class PlanBuilder:
         self.placement = Placement(self.slots, data, run, may_scan, options.weight_kind)
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS, self.placement.standardize)
         self.option_columns: set[str] = set()
+        self.absorbed: tuple[AbsorbedFactor, ...] = ()
         self._options = options
         self._offset: int | None = None
         if options.weights is not None:
@@ -83,7 +84,7 @@ class PlanBuilder:
                 raise condition.error("where needs a condition, such as 'train == 1'")
 
     def _category(self, option: str, name: str) -> int:
-        return self._levels(self.scope.declare_category(self.scope.option(option, name)))
+        return self.levels(self.scope.declare_category(self.scope.option(option, name)))
 
     def _group(self, names: Sequence[str]) -> int:
         slots = [self._category("by", name) for name in names]
@@ -99,9 +100,10 @@ class PlanBuilder:
                 f"time: column {column.name!r} holds text, which has no order in time. "
                 "Convert it to dates or numbers, or for a text file give date_format."
             )
-        return self._levels(column)
+        return self.levels(column)
 
-    def _levels(self, column: Column) -> int:
+    def levels(self, column: Column) -> int:
+        """The slot of a column whose levels are no term's."""
         self.option_columns.add(column.name)
         return self.expressions.read(column, "level")
 
@@ -119,6 +121,7 @@ class PlanBuilder:
     ) -> dict[str, Sequence[int]]:
         """The columns of each basis among the variables, by its name."""
         others = [*responses.values(), self._offset, *self._labels.values(), *self._clusters]
+        others += [slot for factor in self.absorbed for slot in factor.slots]
         return self.placement.expand(variables, others)
 
     def plan(
@@ -157,13 +160,19 @@ class PlanBuilder:
                 slot = self.slots.step("subtract", slot, self._offset)
             columns.append(self.slots.normalized(slot))
         options = self._options
+        if self.absorbed and options.folds != 1:
+            raise ValueError(
+                "a model with absorbed effects has no folds, since it cannot predict a level that "
+                "a fold holds out. Leave out folds= and alpha=."
+            )
         return self.slots.plan(
             columns,
             list(factors),
             column_names=(*names, *responses),
             response_count=len(responses),
             terms=tuple(laid_out),
-            intercept=intercept,
+            intercept=intercept and not self.absorbed,
+            absorbed=self.absorbed,
             formula=formula,
             offset=self._offset,
             weight=self.placement.weight,

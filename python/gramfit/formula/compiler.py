@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..basis.base import Basis, NumericVariable
 from ..errors import DataError, FormulaError
 from ..plan import Factor, Plan
+from .absorbed import compile_absorbed
 from .algebra import Expansion
 from .builder import PlanBuilder
 from .by_level import compile_by_level
@@ -31,8 +32,7 @@ def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
     left, right = parts.left, parts.right
     if left is None:
         raise right.error("a formula needs a response, then ~, then terms, as in 'y ~ x'")
-    if parts.absorbed:
-        raise parts.absorbed[0][0].error("absorbed effects are not supported")
+    builder.absorbed = compile_absorbed(parts.absorbed, builder)
     expressions, scope = builder.expressions, builder.scope
     if parts.instruments:
         raise parts.instruments.error("instruments are not supported")

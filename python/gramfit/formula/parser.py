@@ -48,8 +48,10 @@ class Formula(NamedTuple):
         """The text with regular spacing, and with `rename` applied to each name."""
         parts = [[self.left, self.right], [self.endogenous, self.instruments]]
         main, instrumented = (" ~ ".join(x.spell(rename) for x in part if x) for part in parts)
-        effects = " + ".join("^".join(x.spell(rename) for x in each) for each in self.absorbed)
-        return " | ".join(filter(None, (main, effects, instrumented)))
+        return " | ".join(filter(None, (main, self.spell_absorbed(rename), instrumented)))
+
+    def spell_absorbed(self, rename: Callable[[str], str] = str) -> str:
+        return " + ".join("^".join(x.spell(rename) for x in each) for each in self.absorbed)
 
 
 def parse_formula(source: str, names: Container[str] = ()) -> Formula:

@@ -64,8 +64,15 @@ def restrict(plan: Plan, formula: str) -> Plan:
             if name not in responses:
                 raise node.error(f"a refit keeps the response, {', '.join(map(repr, responses))}")
 
+    effects = [factor.name for factor in plan.absorbed]
+    named = {"^".join(variable_name(node, rename) for node in nodes) for nodes in parts.absorbed}
+    if named and named != set(effects):
+        raise parts.absorbed[0][0].error(
+            f"a refit keeps the absorbed effects, which are {' + '.join(effects) or 'none'}"
+        )
+
     has_dot = any(node.kind == "dot" for node in right.walk())
-    expansion = Expansion(right, identify, dot, plan.intercept or not has_dot)
+    expansion = Expansion(right, identify, dot, plan.has_constant or not has_dot)
     _, offsets = _fixed_parts(plan)
     if set(expansion.offsets) != set(offsets) and (expansion.offsets or not has_dot):
         raise right.error(f"a refit keeps the offset, which is {' + '.join(offsets) or 'none'}")
@@ -91,7 +98,7 @@ def with_terms(plan: Plan, terms: Sequence[Term], intercept: bool) -> Plan:
     """The plan with some of its own terms, and a formula to match."""
     exogenous = [term for term in terms if not term.is_endogenous]
     first = next((term for term in exogenous if term.factors or plan.is_indicator(term)), None)
-    if not intercept and first and plan.is_indicator(first):
+    if not (intercept or plan.absorbed) and first and plan.is_indicator(first):
         raise FormulaError(
             f"without an intercept {first.name} needs a column for False, which this model did "
             "not sum. Fit the new formula to the rows."
@@ -121,7 +128,11 @@ def _with_formula(plan: Plan, terms: Sequence[Term], intercept: bool) -> Plan:
     exogenous = [term for term in terms if not term.is_endogenous]
     left, offsets = _fixed_parts(plan)
     text = f"{left} ~ {' + '.join([*_spelt(plan, exogenous), *offsets]) or '1'}"
-    text += " - 1" * (not intercept)
+    if plan.absorbed:
+        intercept = False
+        text += f" | {parse_formula(plan.formula or '').spell_absorbed()}"
+    elif not intercept:
+        text += " - 1"
     if plan.instruments:
         sides = terms[len(exogenous) :], plan.instruments
         text += " | " + " ~ ".join(" + ".join(_spelt(plan, side)) for side in sides)

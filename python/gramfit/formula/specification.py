@@ -120,6 +120,7 @@ def _arithmetic(plan: Plan) -> Plan:
         steps=tuple(replace(step, text="") for step in plan.steps),
         column_names=tuple(map(composed, plan.column_names)),
         factors=tuple(replace(each, name=composed(each.name)) for each in plan.factors),
+        absorbed=tuple(replace(each, name=composed(each.name)) for each in plan.absorbed),
         terms=tuple(replace(each, name=composed(each.name), variables=()) for each in plan.terms),
     )
 

@@ -28,11 +28,17 @@ def _error_row(model: Statistics) -> _Row:
 
 
 def overall(model: Statistics) -> Table:
-    df = model.df_model
-    first = ("Model", df, model.ssr, model.ssr / df if df else math.nan, model.f, model.f_p)
-    total = model.n - model._estimate.plan.intercept
+    def row(source: str, df: float, ss: float, f: float, p: float) -> _Row:
+        return source, df, ss, ss / df if df else math.nan, f, p
+
+    plan = model._estimate.plan
+    rows = [row("Model", model.df_model, model._slope_squares, model.f, model.f_p)]
+    if plan.absorbed:
+        explained = max(model.sst - model._within_squares, 0)
+        rows.insert(0, row("Effects", model._df_effects - 1, explained, math.nan, math.nan))
+    total = model.n - plan.has_constant
     last = ("Total", total, model.sst, math.nan, math.nan, math.nan)
-    return _table(model, [first, _error_row(model), last])
+    return _table(model, [*rows, _error_row(model), last])
 
 
 def by_term(model: Statistics, kind: int) -> Table:

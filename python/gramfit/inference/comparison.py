@@ -73,6 +73,8 @@ def _require_comparable(first: Statistics, other: Statistics, number: int) -> No
             f"they use {rows:,} and {two.sums.rows:,} rows. If missing values are the cause, "
             "fit the largest model and get the others from its refit"
         )
+    elif first.n_singletons != other.n_singletons:
+        problem = "their absorbed effects leave out different singletons"
     elif first.n != other.n or not (
         math.isclose(one.sums.weight, two.sums.weight)
         and math.isclose(one.sums.log_weight, two.sums.log_weight, abs_tol=1e-9 * rows)
@@ -91,14 +93,14 @@ def _f_test(
     before: Statistics, after: Statistics, models: tuple[Statistics, ...], vouched: bool
 ) -> tuple[float, float, float]:
     def contains(large: Statistics, small: Statistics) -> bool:
-        if large.ridge_options or small.ridge_options or large.rank <= small.rank:
+        if large.ridge_options or small.ridge_options or large._parameters <= small._parameters:
             return False
         return vouched or is_nested(small._estimate, large._estimate)
 
-    small, large = sorted((before, after), key=lambda model: model.rank)
+    small, large = sorted((before, after), key=lambda model: model._parameters)
     if not contains(large, small):
         return (math.nan,) * 3
-    df, ss = large.rank - small.rank, small.sse - large.sse
+    df, ss = large._parameters - small._parameters, small.sse - large.sse
     robust = large.cov_type != "classical"
     # A small difference has lost digits, which the added coefficients still have.
     if robust or ss < 1e-3 * small.sse:
@@ -109,6 +111,8 @@ def _f_test(
             ss = math.nan
     if robust:
         return df, ss / df, distributions.f_upper(ss / df, df, large.df_test)
-    largest = max((m for m in models if contains(m, large)), key=lambda m: m.rank, default=large)
+    largest = max(
+        (m for m in models if contains(m, large)), key=lambda m: m._parameters, default=large
+    )
     f = largest._f_ratio(max(ss, 0), df)
     return df, f, distributions.f_upper(f, df, largest.df_resid)

@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import _core
 from ..estimators.estimate import Estimate
+from ..plan import AbsorbedFactor, Plan
 from ..plan.slots import input_names
 
 _TOLERANCE = 1e-9
@@ -50,6 +51,10 @@ def moments(estimate: Estimate, columns: list[int]) -> list[Moments]:
     return result
 
 
+def _absorbed_sources(plan: Plan, factor: AbsorbedFactor) -> set[object]:
+    return {input_names(plan, x) if x < len(plan.inputs) else factor.name for x in factor.slots}
+
+
 def _blocks(estimate: Estimate) -> list[tuple[Moments | None, set[object]]]:
     """The model as columns, with None for the constant, each times all cells of some factors."""
     plan = estimate.plan
@@ -65,6 +70,7 @@ def _blocks(estimate: Estimate) -> list[tuple[Moments | None, set[object]]]:
     blocks: list[tuple[Moments | None, set[object]]] = [(None, set())] * plan.intercept
     for term in terms:
         blocks += [(known.get(j), {factors[k] for k in term.factors}) for j in term.columns]
+    blocks += [(None, _absorbed_sources(plan, factor)) for factor in plan.absorbed]
     # Another model may hold the same boolean as a factor.
     for term in filter(plan.is_indicator, plan.terms):
         source = (plan.inputs[plan.columns[term.columns[0] - 1]].name,)
@@ -104,7 +110,8 @@ def added_columns(small: Estimate, large: Estimate) -> list[int] | None:
         {each.coding.names[j]: j for j in np.flatnonzero(~np.isnan(each.solution.coef)).tolist()}
         for each in (small, large)
     )
-    if not kept.keys() <= all_kept.keys():
+    effects, all_effects = ({x.name for x in each.plan.absorbed} for each in (small, large))
+    if not kept.keys() <= all_kept.keys() or effects != all_effects:
         return None
     ours, theirs = _named_moments(small), _named_moments(large)
     if not all(column.equal(theirs[name]) for name, column in ours.items() if name in theirs):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,8 +14,9 @@ from .. import _core
 from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..plan import Floats
-from ..table import read_only
+from ..table import Table, read_only
 from . import distributions, wald
+from .absorbed import effect_tables
 
 
 def t_ratio(coef: Floats, se: Floats) -> Floats:
@@ -120,6 +123,17 @@ class Statistics:
         return self._estimate.n
 
     @property
+    def n_singletons(self) -> int:
+        """Rows left out because an absorbed effect would fit each of them exactly."""
+        absorbed = self._estimate.absorbed
+        return absorbed["singletons"] if absorbed else 0
+
+    @cached_property
+    def fixed_effects(self) -> Mapping[str, Table]:
+        """For each absorbed factor, a table of `level` and `effect`."""
+        return MappingProxyType(effect_tables(self._estimate))
+
+    @property
     def n_dropped(self) -> int:
         """Rows left out for a missing value."""
         return self._estimate.sample.observations.rows_dropped
@@ -132,12 +146,30 @@ class Statistics:
     @property
     def _parameters(self) -> float:
         estimate = self._estimate
-        return self.rank if estimate.estimator.has_errors else estimate.solution.parameters
+        parameters = estimate.solution.parameters
+        return int(parameters) if estimate.estimator.has_errors else parameters
+
+    @property
+    def _df_effects(self) -> int:
+        """Of the intercept, or of the absorbed effects."""
+        absorbed = self._estimate.absorbed
+        return absorbed["parameters"] if absorbed else int(self._estimate.plan.intercept)
+
+    @property
+    def _within_squares(self) -> float:
+        """The SSE without the slopes."""
+        absorbed = self._estimate.absorbed
+        return absorbed["within_squares"] if absorbed else self.sst
+
+    @property
+    def _slope_squares(self) -> float:
+        """What the slopes explain of that."""
+        return max(self._within_squares - self.sse, 0) if self._estimate.absorbed else self.ssr
 
     @property
     def df_model(self) -> float:
         """The rank, or with a penalty the effective degrees of freedom, without the intercept."""
-        return max(self._parameters - self._estimate.plan.intercept, 0)
+        return max(self._parameters - self._df_effects, 0)
 
     @property
     def df_resid(self) -> float:
@@ -195,6 +227,7 @@ class Statistics:
             if estimate.plan.weight_kind == "precision"
             else 0
         )
+        log_weight -= estimate.absorbed["singleton_log_weight"] if estimate.absorbed else 0
         log_variance = math.log(sse) - math.log(self.n)
         return (log_weight - self.n * (math.log(2 * math.pi) + log_variance + 1)) / 2
 
@@ -221,11 +254,18 @@ class Statistics:
         return self.ssr / self.sst if self.ssr < self.sse else 1 - self.sse / self.sst
 
     @property
+    def r2_within(self) -> float:
+        """The share that the slopes explain of what absorbed effects leave. Without any, `r2`."""
+        if not self._estimate.absorbed:
+            return self.r2
+        return self._slope_squares / self._within_squares if self._within_squares else math.nan
+
+    @property
     def r2_adj(self) -> float:
         """R² with each sum of squares divided by its degrees of freedom."""
         if self.sst == 0:
             return math.nan
-        return 1 - self.mse / self.sst * (self.n - self._estimate.plan.intercept)
+        return 1 - self.mse / self.sst * (self.n - self._estimate.plan.has_constant)
 
     @cached_property
     def f(self) -> float:
@@ -235,7 +275,7 @@ class Statistics:
             return math.nan
         is_robust = estimate.scores is not None
         if self.sse == 0 or (estimate.estimator.has_likelihood and not is_robust):
-            return self._f_ratio(self.ssr, self.df_model)
+            return self._f_ratio(self._slope_squares, self.df_model)
         if self.n_clusters is not None and self.df_model >= self.n_clusters:
             return math.nan
         slopes = range(estimate.plan.intercept, len(self.coef))

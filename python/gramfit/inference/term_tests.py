@@ -73,7 +73,7 @@ class TermTests:
         """Type 3: given all the others, under sum-to-zero contrasts."""
         estimate, part = self._estimate, self._parts[term]
         stands_alone = len(part) == 1 == sum(part <= other for other in self._parts)
-        if stands_alone and estimate.plan.intercept:
+        if stands_alone and estimate.plan.has_constant:
             return self.hierarchical(term)
         contrasts = estimate.coding.type3_contrasts(term)
         test = _core.wald.of_contrasts(estimate.solution, contrasts, robust=self._is_robust)

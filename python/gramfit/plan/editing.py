@@ -23,6 +23,7 @@ def renumbered(plan: Plan, move: Callable[[int], int]) -> Plan:
         columns=tuple(map(move, plan.columns)),
         clusters=tuple(map(move, plan.clusters)),
         factors=tuple(replace(factor, slot=move(factor.slot)) for factor in plan.factors),
+        absorbed=tuple(replace(x, slots=tuple(map(move, x.slots))) for x in plan.absorbed),
         **moved,
     )
 

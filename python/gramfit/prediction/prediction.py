@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arguments.columns import ROLES
 from ..errors import DataError
+from ..estimators.absorbed import refuse_absorbed
 from ..estimators.estimate import Estimate
 from ..execution import Batch, Output, Part, RowPass, Unseen
 from ..inference import distributions
@@ -60,6 +61,7 @@ class Predict(RowPass):
             check_value("interval", self.interval)
             self.model.estimator.require_errors("intervals")
             check_value("level", self.level)
+            refuse_absorbed(self.plan, "intervals for its predictions")
         if self.interval != "prediction":
             self.weights = None
 

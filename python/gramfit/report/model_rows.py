@@ -23,12 +23,14 @@ def describe(models: Sequence[Statistics], hidden: Container[str]) -> dict[str, 
     rows["Errors"] = list(map(_errors, models))
     rows["n"] = [model.n for model in models]
     rows["R²"] = [model.r2 for model in models]
+    rows["Within R²"] = [model.r2_within if model._estimate.absorbed else None for model in models]
     return {name: values for name, values in rows.items() if values.count(None) < len(values)}
 
 
 def _effects(model: Statistics, hidden: Container[str]) -> list[str]:
-    terms = model._estimate.plan.terms
-    return [term.name for term in terms if term.columns == (0,) and term.name in hidden]
+    plan = model._estimate.plan
+    terms = [term.name for term in plan.terms if term.columns == (0,) and term.name in hidden]
+    return terms + [factor.name for factor in plan.absorbed]
 
 
 def _errors(model: Statistics) -> str | None:

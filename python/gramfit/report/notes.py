@@ -17,12 +17,14 @@ from ..inference.selection import selection_note
 from ..inference.statistics import Statistics
 
 
-def on_rows(sample: Sample, rows_without_model: int = 0) -> Iterator[str]:
+def on_rows(sample: Sample, rows_without_model: int = 0, singletons: int = 0) -> Iterator[str]:
     sums, spec, plan = sample.observations, sample.spec, sample.spec.plan
     columns = some([f"{count:,} in {name}" for name, count in sample.dropped_by_column().items()])
     cause = " for missing values" * bool(sums.rows_dropped) + (f" ({columns})" if columns else "")
-    used = plural(sums.rows - rows_without_model, "row")
+    used = plural(sums.rows - rows_without_model - singletons, "row")
     yield f"{used} used, {sums.rows_dropped:,} dropped{cause}."
+    if singletons:
+        yield f"{plural(singletons, 'singleton')} left out, each alone in an absorbed level."
     if rows_without_model:
         yield f"{plural(rows_without_model, 'row')} left out with groups that have no model."
     if sums.rows_filtered:
@@ -36,7 +38,7 @@ def on_rows(sample: Sample, rows_without_model: int = 0) -> Iterator[str]:
     if forgotten(sample):
         n = format_count(observation_count(sample))
         yield f"Earlier rows have decayed, which makes n = {n}."
-    if spec.qr and plan.factors:
+    if spec.qr and (plan.factors or plan.absorbed):
         yield (
             "solver='qr' was not used, because the model has factors. Its rows were summed in "
             "extended precision, which is at least as accurate."
@@ -78,7 +80,7 @@ def on_model(model: Statistics) -> list[str]:
 
 def _on_model(model: Statistics) -> Iterator[str]:
     estimate = model._estimate
-    yield from on_rows(estimate.sample)
+    yield from on_rows(estimate.sample, singletons=model.n_singletons)
     if estimate.selection is not None:
         yield selection_note(model, estimate.selection)
     if estimate.estimator.has_exact_zeros:
@@ -92,10 +94,11 @@ def _on_model(model: Statistics) -> Iterator[str]:
     if dates := [each.name for each in used if each.kind == "date" and each.role == "number"]:
         yield f"Dates count as days since 1970-01-01: {some(dates)}."
     yield from _on_levels(model)
-    if not estimate.plan.intercept:
+    if not estimate.plan.has_constant:
         yield "With no intercept, R² and the total SS are uncentred: they measure about 0."
     if aliased := model.aliased:
-        yield f"Aliased, and left out because earlier columns determine them: {some(aliased)}."
+        cause = "the absorbed effects or " * bool(estimate.absorbed) + "earlier columns"
+        yield f"Aliased, and left out because {cause} determine them: {some(aliased)}."
     if estimate.estimator.has_errors:
         names = model.names
         if inflated := [names[j] for j in np.flatnonzero(estimate.solution.vif > 1e10)]:

@@ -88,12 +88,14 @@ def _equation(model: Statistics) -> Iterator[str]:
         if not math.isnan(value) and (value or not model._estimate.estimator.has_exact_zeros)
     ]
     shown = terms if len(terms) <= _EQUATION_TERMS else terms[: _EQUATION_TERMS // 2]
-    yield f"{model.response} =" + ("" if terms else " 0")
+    yield f"{model.response} =" + ("" if terms or plan.absorbed else " 0")
     for index, (value, name) in enumerate(shown):
         sign = ("- " if value < 0 else "+ ") if index else "-" * (value < 0)
         yield f"{sign}{format_number(abs(value))}{name}"
     if len(shown) < len(terms):
         yield f"+ {len(terms) - len(shown):,} more terms"
+    if plan.absorbed:
+        yield "+ effects" if terms else "effects"
     if plan.offset is not None:
         yield f"+ {model._estimate.sample.spec.name_of(plan.offset)}"
 
@@ -110,6 +112,14 @@ def _coefficients(model: Statistics, level: float) -> Table:
     )
 
 
+def _absorbed(estimate: Estimate) -> _Section:
+    if not estimate.absorbed:
+        return []
+    names = [factor.name for factor in estimate.plan.absorbed]
+    columns = {"factor": names, "n": estimate.absorbed["levels"]}
+    return [Table(columns, headings={"factor": "Absorbed", "n": "Levels"})]
+
+
 def _title(fitted: Estimate | GroupEstimates) -> str:
     return ": ".join(filter(None, (fitted.estimator.title, fitted.plan.formula)))
 
@@ -117,7 +127,7 @@ def _title(fitted: Estimate | GroupEstimates) -> str:
 def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
     estimate = model._estimate
     has_errors = estimate.estimator.has_errors
-    r2 = "R²" if estimate.plan.intercept else "uncentred R²"
+    r2 = "R²" if estimate.plan.has_constant else "uncentred R²"
     # Digits that tell a good fit from a perfect one.
     digits = 4 if not 0.999 < model.r2 < 1 else min(2 - math.floor(math.log10(1 - model.r2)), 12)
     fit = [
@@ -125,6 +135,8 @@ def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
         f"{r2} = {model.r2:.{digits}f}".replace("nan", "NaN"),
         f"adjusted R² = {model.r2_adj:.{digits}f}".replace("nan", "NaN"),
     ]
+    if estimate.absorbed:
+        fit.append(f"within R² = {model.r2_within:.4f}".replace("nan", "NaN"))
     criteria = {"log-likelihood": model.loglik, "AIC": model.aic, "BIC": model.bic}
     likelihood = [f"{name} = {format_number(value, 6)}" for name, value in criteria.items()]
     measures = [_Line(fit, "    "), _Line(likelihood, "    ")]
@@ -137,6 +149,7 @@ def summarise(model: Statistics, level: float, max_rows: int | None) -> Summary:
             [_sentence(_title(estimate), strong=True)],
             [_Line(list(_equation(model)), indent="    ")],
             [_Coefficients(_coefficients(model, level), has_errors)],
+            _absorbed(estimate),
             measures,
             [_sentence(heading, strong=True), tests],
             [_sentence(note) for note in notes.on_model(model)],

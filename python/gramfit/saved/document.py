@@ -125,6 +125,7 @@ def _build_fit(fit: FitRecord, sample: Sample, is_grouped: bool) -> Estimate | G
 def own_plan(fit: FitRecord, plan: Plan) -> Plan:
     """A refitted model has fewer terms than its sums."""
     _check_terms(fit.terms, fit.instruments, plan)
+    require(not (fit.intercept and plan.absorbed), "it has an intercept beside absorbed effects")
     if fit.stage_response is not None:
         require(0 < fit.stage_response <= plan.first_response, "its first stage has no response")
         plan = replace(plan, stage_response=fit.stage_response, offset=None)

@@ -12,6 +12,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .absorbed import AbsorbedSumsRecord
+
 _Kind: TypeAlias = Literal["number", "text", "boolean", "date"]
 
 
@@ -40,6 +42,12 @@ class FactorRecord:
     kind: _Kind
     baseline: str | None = None
     declared_levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class AbsorbedFactorRecord:
+    name: str
+    slots: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,7 @@ class PlanRecord:
     folds: int = 1
     seed: int = 0
     drop_missing: bool = True
+    absorbed: tuple[AbsorbedFactorRecord, ...] = ()
     instruments: tuple[TermRecord, ...] = ()
 
 
@@ -131,6 +140,7 @@ class SumsRecord:
     groups: list[str] = field(default_factory=list)
     dropped_by_group: list[int] = field(default_factory=list)
     folds: list[str] = field(default_factory=list)
+    absorbed: tuple[AbsorbedSumsRecord, ...] = ()
     forgotten: list[float] = field(default_factory=list)
     hints: dict[str, Any] = field(default_factory=dict)
 

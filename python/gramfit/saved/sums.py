@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from .._core.types import Floats, SumsArrays
 from ..estimators.sample import Sample
 from ..plan import Plan
+from .absorbed import build_absorbed, describe_absorbed
 from .records import SumsRecord, TableRecord
 from .values import decode, encode, require
 
@@ -92,6 +93,7 @@ def split_arrays(arrays: Mapping[str, Any], width: int, shapes: Sequence[TableSh
             TableRecord(*shape, counts[:, j], cells[j], _in_pairs(products[j]))
             for j, shape in enumerate(shapes)
         ),
+        absorbed=tuple(map(describe_absorbed, arrays.get("absorbed", ()))),
         forgotten=arrays.get("forgotten", []),
         hints={"centred_weights": encode(centred_weights[:, 0])},
     )
@@ -127,6 +129,8 @@ def build_arrays(record: SumsRecord, plan: Plan) -> SumsArrays:
     arrays["strata"] = np.hstack((record.strata, counts[:, 1:]))
     arrays["cells"] = _join([table.cells for table in tables], counts[:, 1:], np.int32)
     arrays["values"] = _join([dense, *products], counts, np.float64)
+    if record.absorbed or (plan.absorbed and count):
+        arrays["absorbed"] = list(map(build_absorbed, record.absorbed))
     if record.forgotten:
         arrays["forgotten"] = record.forgotten
     return cast("SumsArrays", arrays)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...data.base import Data
+from ...estimators.absorbed import refuse_absorbed
 from ...execution import Batch, Part, RowPass
 from ...plan import Floats, Input
 from ..evaluation import evaluate
@@ -55,6 +56,8 @@ class Influence(RowPass):
 
     def __init__(self, model: Statistics, rows: Data) -> None:
         self._estimate, self._scale = model._estimate, InfluenceScale.of(model)
+        if len(self._estimate.plan.absorbed) > 1:
+            refuse_absorbed(self._estimate.plan, "exact leverages")
         self.plan = fitted_plan(self._estimate, rows)
         self.keep: Sequence[Input] = ()
 

@@ -14,6 +14,7 @@ from ..._core.types import Floats
 from ...arguments.columns import ROLES
 from ...data.base import Data
 from ...errors import DataError
+from ...estimators.absorbed import refuse_absorbed
 from ...estimators.estimate import Estimate
 from ...execution import Part, Pass, execute
 from ...formatting import some
@@ -81,6 +82,7 @@ class Margins:
         return self._table(level)
 
     def means(self, wanted: str | Sequence[str], at: Any, level: float) -> Table:
+        refuse_absorbed(self._plan, "marginal means")
         for variable in self._variables(wanted, at):
             if not variable.labels:
                 raise DataError(f"{variable.name!r} is a number, so give its values as at=")
@@ -92,7 +94,13 @@ class Margins:
         names: Sequence[Any] = wanted if isinstance(wanted, list | tuple) else [wanted]
         if not names or (at is not None and len(names) > 1):
             raise ValueError("give one variable or more, and with at= only one")
-        return [find_variable(self._model, self._plan, name, at) for name in names]
+        plan = self._plan
+        absorbed = {
+            x for each in plan.absorbed for slot in each.slots for x in input_names(plan, slot)
+        }
+        for name in absorbed.intersection(map(str, names)):
+            refuse_absorbed(plan, f"marginal effect of {name!r}")
+        return [find_variable(self._model, plan, name, at) for name in names]
 
     def _add_differences(self, variable: Variable, pairwise: bool) -> None:
         count = len(variable.labels)

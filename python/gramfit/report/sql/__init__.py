@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ... import _core
+from ...estimators.absorbed import refuse_absorbed
 from ...estimators.estimate import Estimate
 from ...estimators.groups import GroupEstimate
 from ...inference.evaluation import Fitted
@@ -23,6 +24,7 @@ def to_sql(model: Fitted, dialect: str) -> str:
         raise ValueError(
             f"dialect must be one of {', '.join(map(repr, DIALECTS))}, not {dialect!r}"
         )
+    refuse_absorbed(model.plan, "SQL")
     if isinstance(model, Estimate):
         return f"({_prediction(model, SqlSlots(model.plan, DIALECTS[dialect]))})"
     positions = model.ordered[1].tolist()

@@ -1,0 +1,67 @@
+"""Least squares with absorbed effects, as in `y ~ x | firm + year`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from .. import _core
+from ..errors import DataError
+from ..formula.coding import Coding
+from ..options import Options
+from ..plan import Plan
+from ..plan.editing import with_spare_columns
+from .base import Estimator
+from .two_stage import TwoStage
+
+
+@dataclass(frozen=True)
+class AbsorbedEffects(Estimator):
+    name = "absorbed effects"
+    title = "Linear regression with absorbed effects"
+    has_errors = True
+    native = _core.absorb.AbsorbedEffects()
+
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        return cls()
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> Self | None:
+        return cls() if plan.absorbed and not plan.instruments else None
+
+    def working_plan(self, plan: Plan, coding: Coding) -> Plan:
+        """Less its effects, a factor's column is no longer 0 in most rows."""
+        widths = zip(plan.terms, coding.native.widths(), strict=True)
+        count = sum(width for term, width in widths if term.factors)
+        numeric = tuple(term for term in plan.terms if not term.factors)
+        return with_spare_columns(replace(plan, terms=numeric), count)
+
+
+@dataclass(frozen=True)
+class AbsorbedTwoStage(TwoStage):
+    name = "two-stage least squares with absorbed effects"
+    title = "Two-stage least squares with absorbed effects"
+    each_stage = AbsorbedEffects()
+    native = _core.instruments.TwoStage(each_stage.native)
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> Self | None:
+        return cls() if plan.instruments and plan.absorbed else None
+
+    def working_plan(self, plan: Plan, coding: Coding) -> Plan:
+        """The instruments are demeaned too, and each projected column may need one more."""
+        widths = coding.native.widths()
+        count = sum(w for term, w in zip(plan.terms, widths, strict=True) if term.is_endogenous)
+        count += sum(coding.native.instrument_widths())
+        demeaned = self.each_stage.working_plan(replace(plan, instruments=()), coding)
+        return with_spare_columns(demeaned, count)
+
+
+def refuse_absorbed(plan: Plan, what: str) -> None:
+    """For all that needs the effects to be coefficients, with standard errors."""
+    if plan.absorbed:
+        raise DataError(
+            f"a model with absorbed effects has no {what}, because the effects are not among its "
+            "coefficients. For that, write the factors as terms, as in 'y ~ x + C(firm)'."
+        )
