@@ -12,7 +12,6 @@ from ..options import Options
 from ..plan import Plan
 from ..plan.editing import with_spare_columns
 from .base import Estimator
-from .two_stage import TwoStage
 
 
 @dataclass(frozen=True)
@@ -36,26 +35,6 @@ class AbsorbedEffects(Estimator):
         count = sum(width for term, width in widths if term.factors)
         numeric = tuple(term for term in plan.terms if not term.factors)
         return with_spare_columns(replace(plan, terms=numeric), count)
-
-
-@dataclass(frozen=True)
-class AbsorbedTwoStage(TwoStage):
-    name = "two-stage least squares with absorbed effects"
-    title = "Two-stage least squares with absorbed effects"
-    each_stage = AbsorbedEffects()
-    native = _core.instruments.TwoStage(each_stage.native)
-
-    @classmethod
-    def from_plan(cls, plan: Plan) -> Self | None:
-        return cls() if plan.instruments and plan.absorbed else None
-
-    def working_plan(self, plan: Plan, coding: Coding) -> Plan:
-        """The instruments are demeaned too, and each projected column may need one more."""
-        widths = coding.native.widths()
-        count = sum(w for term, w in zip(plan.terms, widths, strict=True) if term.is_endogenous)
-        count += sum(coding.native.instrument_widths())
-        demeaned = self.each_stage.working_plan(replace(plan, instruments=()), coding)
-        return with_spare_columns(demeaned, count)
 
 
 def refuse_absorbed(plan: Plan, what: str) -> None:

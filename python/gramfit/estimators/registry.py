@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from ..options import Options
 from ..plan import Plan
-from .absorbed import AbsorbedEffects, AbsorbedTwoStage
+from .absorbed import AbsorbedEffects
 from .base import Estimator
 from .least_squares import LEAST_SQUARES, LeastSquares
 from .penalized.penalties import PENALIZED
-from .two_stage import TwoStage
+from .two_stage import AbsorbedTwoStage, TwoStage
 
 # Those that a formula asks for follow least squares, which any keywords suit.
 ESTIMATORS: list[type[Estimator]] = [

@@ -11,6 +11,7 @@ from ..formula.restriction import first_stage_plans
 from ..options import Options
 from ..plan import Plan
 from ..plan.editing import with_spare_columns
+from .absorbed import AbsorbedEffects
 from .base import Estimator
 from .least_squares import LEAST_SQUARES
 
@@ -43,3 +44,22 @@ class TwoStage(Estimator):
         used = {column for term in exogenous for column in term.columns} - {0}
         plan = replace(plan, terms=exogenous, instruments=())
         return with_spare_columns(plan, needed + len(used) - plan.first_response)
+
+
+@dataclass(frozen=True)
+class AbsorbedTwoStage(TwoStage):
+    name = "two-stage least squares with absorbed effects"
+    title = "Two-stage least squares with absorbed effects"
+    each_stage: ClassVar[Estimator] = AbsorbedEffects()
+    native = _core.instruments.TwoStage(each_stage.native)
+
+    @classmethod
+    def from_plan(cls, plan: Plan) -> Self | None:
+        return cls() if plan.instruments and plan.absorbed else None
+
+    def working_plan(self, plan: Plan, coding: Coding) -> Plan:
+        """The instruments lose their effects too, which leaves room for the projections."""
+        widths = zip(plan.instruments, coding.native.instrument_widths(), strict=True)
+        count = sum(width for term, width in widths if term.factors)
+        regressors = self.each_stage.working_plan(replace(plan, instruments=()), coding)
+        return with_spare_columns(regressors, count)

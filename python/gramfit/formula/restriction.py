@@ -112,13 +112,18 @@ def first_stage_plans(plan: Plan) -> dict[str, Plan]:
     A term of one column gives it its name.
     """
     terms = (*(term for term in plan.terms if not term.is_endogenous), *plan.instruments)
+    effects = parse_formula(plan.formula or "").spell_absorbed() or "0"
     stages = {}
     for term in (term for term in plan.terms if term.is_endogenous and not term.factors):
         for column in term.columns:
             name = term.name if len(term.columns) == 1 else plan.column_names[column - 1]
             (left,) = _spelt(plan, [term]) if name == term.name else [spell_name(name)]
             stage = replace(
-                plan, formula=f"{left} ~ 1", offset=None, instruments=(), stage_response=column
+                plan,
+                formula=f"{left} ~ 1 | {effects}",
+                offset=None,
+                instruments=(),
+                stage_response=column,
             )
             stages[name] = _with_formula(stage, terms, plan.intercept)
     return stages

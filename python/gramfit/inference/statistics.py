@@ -164,7 +164,10 @@ class Statistics:
     @property
     def _slope_squares(self) -> float:
         """What the slopes explain of that."""
-        return max(self._within_squares - self.sse, 0) if self._estimate.absorbed else self.ssr
+        if not self._estimate.absorbed:
+            return self.ssr
+        explained = self._within_squares - self.sse
+        return max(explained, 0) if self._estimate.estimator.has_likelihood else explained
 
     @property
     def df_model(self) -> float:
