@@ -102,6 +102,9 @@ void add_to_table(const CellSums& table, Cells& cells, std::span<const ShiftedRo
 
 double* Cells::add(const std::int32_t* codes, const Trapezoid& shape) {
   const Index start = keys.add(codes) * shape.size();
+  // Memory costs when it is touched, so a large table is better moved seldom.
+  if (start >= Index{1} << 16 && start + shape.size() > static_cast<Index>(values.capacity()))
+    values.reserve(4 * start);
   values.resize(start + shape.size());
   return values.data() + start;
 }

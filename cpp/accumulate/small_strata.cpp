@@ -49,6 +49,27 @@ void add_share(Sums& sums, const Strata& rows, std::span<const Stratum> strata,
   }
 }
 
+void add_distinct(Sums& sums, const Strata& rows, std::span<const Stratum> strata,
+                  std::span<const Index> positions, Job& job) {
+  constexpr Index most_shares = 64;
+  constexpr Index least_work = 200'000;
+  const Plan& plan = sums.plan();
+  const Index work_in_row =
+      (plan.dense_shape.height() * plan.width()) + (64 * std::ssize(plan.tables));
+  Index work = 0;
+  for (const Stratum& each : strata) work += (each.rows + 16) * work_in_row;
+  const Index count = std::ssize(strata);
+  const Index shares = std::clamp<Index>(work / least_work, 1, std::min(count, most_shares));
+  sums.change_strata(positions, [&] {
+    job.share(shares, [&](Index share) {
+      job.check();
+      const Index first = count * share / shares;
+      const Index length = (count * (share + 1) / shares) - first;
+      add_share(sums, rows, strata.subspan(first, length), positions.subspan(first, length), job);
+    });
+  });
+}
+
 }  // namespace
 
 bool is_small(const Plan& plan, const Stratum& stratum) {
@@ -57,30 +78,20 @@ bool is_small(const Plan& plan, const Stratum& stratum) {
 
 void add_small_strata(Sums& sums, Strata& rows, std::span<const Stratum> strata,
                       Sums::Recoders& recoders, Job& job) {
-  constexpr Index most_shares = 64;
-  constexpr Index least_work = 200'000;
-  const Plan& plan = sums.plan();
-  const Index work_in_row =
-      (plan.dense_shape.height() * plan.width()) + (64 * std::ssize(plan.tables));
   std::vector<Index> positions;
   positions.reserve(strata.size());
-  Index work = 0;
-  for (const Stratum& each : strata) {
+  for (const Stratum& each : strata)
     positions.push_back(sums.find(each.group, each.fold, recoders));
-    work += (each.rows + 16) * work_in_row;
+  for (Index f = 0; f < sums.plan().factor_count; ++f) rows.recode(f, recoders.factors[f]);
+  // A part may spell a group in two ways, as 1 and 1.0. Threads must not add to its total at once.
+  std::vector<bool> is_taken(sums.strata().size());
+  for (std::size_t first = 0, last = 0; first < strata.size(); first = last) {
+    for (; last < strata.size() && !is_taken[positions[last]]; ++last)
+      is_taken[positions[last]] = true;
+    const auto distinct = std::span(positions).subspan(first, last - first);
+    add_distinct(sums, rows, strata.subspan(first, last - first), distinct, job);
+    for (const Index position : distinct) is_taken[position] = false;
   }
-  for (Index f = 0; f < plan.factor_count; ++f) rows.recode(f, recoders.factors[f]);
-  const Index count = std::ssize(strata);
-  const Index shares = std::clamp<Index>(work / least_work, 1, std::min(count, most_shares));
-  sums.change_strata(positions, [&] {
-    job.share(shares, [&](Index share) {
-      job.check();
-      const Index first = count * share / shares;
-      const Index length = (count * (share + 1) / shares) - first;
-      add_share(sums, rows, strata.subspan(first, length),
-                std::span(positions).subspan(first, length), job);
-    });
-  });
 }
 
 }  // namespace gramfit

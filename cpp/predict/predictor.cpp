@@ -187,9 +187,13 @@ void Predictor::centre() {
   const auto column_of = [&](Index j) {
     return DoubleDoubleRow{centred_[2 * j], centred_[(2 * j) + 1]};
   };
-  for (Index j = 0; j < count; ++j) {
+  const auto mean_of = [&](Index j) {
+    return design_.level_count() > 0 ? design_.means[0][j] : DoubleDouble{};
+  };
+  const bool means_vary = !factors_used_.empty() || absorbed_;
+  for (Index j = 0; means_vary && j < count; ++j) {
     const DoubleDoubleRow column = column_of(j);
-    const DoubleDouble mean = design_.level_count() > 0 ? design_.means[0][j] : DoubleDouble{};
+    const DoubleDouble mean = mean_of(j);
     std::fill_n(column.high, round_up(tile_->rows, lanes), -mean.high);
     std::fill_n(column.low, round_up(tile_->rows, lanes), -mean.low);
     for (Index row = 0; !levels_.empty() && row < tile_->rows; ++row) {
@@ -204,9 +208,11 @@ void Predictor::centre() {
     const auto [high, low] = column_of(numbers.positions[j]);
     const Values& values = tile_->dense[numbers.columns[j] - 1];
     const double origin = design_.origin[numbers.positions[j]];
+    const auto less_mean = broadcast_number<DoubleDoubleVector>(-mean_of(numbers.positions[j]));
     for (Index row = 0; row < tile_->rows; row += lanes) {
-      const DoubleDoubleVector sum = load_number<DoubleDoubleVector>(high, low, row) +
-                                     from_origin<DoubleDoubleVector>(values, origin, row);
+      const DoubleDoubleVector sum =
+          (means_vary ? load_number<DoubleDoubleVector>(high, low, row) : less_mean) +
+          from_origin<DoubleDoubleVector>(values, origin, row);
       store(high + row, sum.high);
       store(low + row, sum.low);
     }

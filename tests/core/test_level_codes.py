@@ -117,3 +117,25 @@ def test_many_groups_predict_as_each_would_alone(formula):
     for key, own in rows.groupby("g"):
         expected[own.index] = groups[key].predict(own)
     np.testing.assert_array_equal(groups.predict(rows), expected)
+
+
+@pytest.mark.parametrize("options", [{"by": "g"}, {"cluster": "g"}])
+def test_two_spellings_of_a_key_are_summed_as_one(options, tmp_path):
+    keys = _RANDOM.integers(3000, size=60_000)
+    rows = pl.DataFrame(
+        {
+            "g": keys,
+            "x": _RANDOM.normal(size=len(keys)),
+            "y": keys % 7 + np.sin(np.arange(len(keys))),
+        }
+    )
+    spellings = [f"{key}.0" if row % 2 else str(key) for row, key in enumerate(keys)]
+    rows.with_columns(g=pl.Series(spellings)).write_csv(tmp_path / "rows.csv")
+
+    def errors(data, threads):
+        return gf.lm("y ~ x", data, threads=threads, **options).coef_table()["se"]
+
+    alone = errors(tmp_path / "rows.csv", 1)
+    np.testing.assert_allclose(alone, errors(rows, 1), rtol=1e-11)
+    for _ in range(5):
+        np.testing.assert_array_equal(errors(tmp_path / "rows.csv", 4), alone)

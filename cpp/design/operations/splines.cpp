@@ -17,6 +17,12 @@ namespace {
 constexpr Index most_degree = 20;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+// The intervals between knots, from `first` to `last`, in which some rows lie.
+struct Reach {
+  Index first;
+  Index last;
+};
+
 class BSplines {
  public:
   explicit BSplines(const Request& request) {
@@ -49,17 +55,37 @@ class BSplines {
   Index count() const { return std::ssize(knots_) - degree_ - 1; }
   const std::vector<double>& knots() const { return knots_; }
 
-  // The Cox-de Boor recursion, on every interval at once so that rows share their instructions.
+  // Sorted rows reach few intervals. NaN reaches any.
+  Reach reach(const double* x, Index rows) const {
+    Vector least = broadcast(infinity);
+    Vector most = broadcast(-infinity);
+    for (Index row = 0; row < rows; row += lanes) {
+      const Vector values = load(x + row);
+      least = values < least ? values : least;
+      most = values > most ? values : most;
+    }
+    for (Index i = 1; i < lanes; ++i) {
+      least[0] = std::min(least[0], least[i]);
+      most[0] = std::max(most[0], most[i]);
+    }
+    const auto interval_of = [&](double value) {
+      return std::min<Index>(std::ranges::upper_bound(edges_, value) - edges_.begin(), count()) - 1;
+    };
+    return {interval_of(std::min(least[0], most[0])), interval_of(most[0])};
+  }
+
+  // The Cox-de Boor recursion, on all those intervals at once so that rows share instructions.
   // `values` has room for one vector a knot, and is left with the splines at its start.
-  void evaluate(Vector x, Vector* values) const {
-    const Index intervals = std::ssize(knots_) - 1;
-    for (Index i = 0; i < intervals; ++i) {
+  void evaluate(Vector x, Reach reach, Vector* values) const {
+    for (Index i = 0; i < reach.first; ++i) values[i] = in_register(Vector{});
+    for (Index i = reach.last + 1; i <= count(); ++i) values[i] = in_register(Vector{});
+    for (Index i = reach.first; i <= reach.last; ++i) {
       values[i] = x >= edges_[i] && x < edges_[i + 1] ? broadcast(1) : Vector{};
     }
     for (Index degree = 1; degree <= degree_; ++degree) {
       const double* inverse = &inverse_lengths_[(degree - 1) * knots_.size()];
-      Vector left = values[0] * inverse[0];
-      for (Index i = 0; i < intervals - degree; ++i) {
+      Vector left{};
+      for (Index i = reach.first - degree; i <= reach.last; ++i) {
         const Vector right = values[i + 1] * inverse[i + 1];
         values[i] = multiply_add(x - knots_[i], left, (knots_[i + degree + 1] - x) * right);
         left = right;
@@ -99,11 +125,12 @@ class NaturalSplines {
 
   Index count() const { return splines_.count(); }
   const std::vector<double>& knots() const { return splines_.knots(); }
+  Reach reach(const double* x, Index rows) const { return splines_.reach(x, rows); }
 
   // As for BSplines. The natural splines are the last of the `count` values.
-  void evaluate(Vector x, Vector* values) const {
+  void evaluate(Vector x, Reach reach, Vector* values) const {
     const Vector inside = clamp_lanes(x, knots().front(), knots().back());
-    splines_.evaluate(inside, values);
+    splines_.evaluate(inside, reach, values);
     const Vector below = clamp_lanes(x - inside, -infinity, 0) * (3 / low_gap_);
     const Vector above = clamp_lanes(x - inside, 0, infinity) * (3 / high_gap_);
     values[0] -= below;
@@ -143,8 +170,9 @@ Operation last_of(Splines splines) {
   Apply apply = [splines = std::move(splines)](Columns arguments, Columns results, Index rows) {
     std::vector<Vector> values(splines.knots().size());
     const Vector* const kept = values.data() + (splines.count() - std::ssize(results));
+    const Reach reach = splines.reach(arguments[0].high, rows);
     for (Index row = 0; row < rows; row += lanes) {
-      splines.evaluate(load(arguments[0].high + row), values.data());
+      splines.evaluate(load(arguments[0].high + row), reach, values.data());
       for (std::size_t j = 0; j < results.size(); ++j) store(results[j].high + row, kept[j]);
     }
   };

@@ -114,7 +114,7 @@ class Predict(RowPass):
             with np.errstate(divide="ignore", invalid="ignore"):
                 variance = variance + np.divide(mse, checked_weights(weights))
         elif self.interval == "prediction":
-            variance = variance + mse
+            variance += mse
         else:
             # Except in an exact fit, a robust variance of 0 gives no interval.
             variance[(error_variance == 0) & (unit_variance > 0) & (mse > 0)] = np.nan
@@ -122,7 +122,9 @@ class Predict(RowPass):
             critical = _critical(self.level, least)
         else:
             critical = distributions.t_critical(self.level, df)
-        margin = critical * np.sqrt(variance)
+        margin = np.multiply(critical, np.sqrt(variance, out=variance), out=variance)
         result = np.empty((len(fit), 3))
-        result[:, 0], result[:, 1], result[:, 2] = fit, fit - margin, fit + margin
+        result[:, 0] = fit
+        np.subtract(fit, margin, out=result[:, 1])
+        np.add(fit, margin, out=result[:, 2])
         return result
