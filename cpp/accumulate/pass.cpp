@@ -14,16 +14,6 @@
 namespace gramfit {
 namespace {
 
-// Slopes in cells need the cross-products of each cell, which a kernel gives if the rows are
-// sorted.
-bool is_worth_sorting_by_cell(const Plan& plan, TileBuilder& builder, Index rows) {
-  if (!has_slopes_in_cells(plan) || rows < tile_rows) return false;
-  builder.read(0, tile_rows);  // for the labels that a step computes
-  const Index least_cell_rows = std::max<Index>(64, 2 * plan.dense_shape.height());
-  const double strata = StratumNumbers(plan, rows, 0, true).bound(builder.labels());
-  return strata * static_cast<double>(least_cell_rows) <= static_cast<double>(rows);
-}
-
 class PartSums {
  public:
   PartSums(const Plan& plan, const Part& part, const Batch& batch, Job& job,
@@ -123,6 +113,14 @@ class PartSums {
 };
 
 }  // namespace
+
+bool is_worth_sorting_by_cell(const Plan& plan, TileBuilder& builder, Index rows) {
+  if (!has_slopes_in_cells(plan) || rows < tile_rows) return false;
+  builder.read(0, tile_rows);  // for the labels that a step computes
+  const Index least_cell_rows = std::max<Index>(64, 2 * plan.dense_shape.height());
+  const double strata = StratumNumbers(plan, rows, 0, true).bound(builder.labels());
+  return strata * static_cast<double>(least_cell_rows) <= static_cast<double>(rows);
+}
 
 Index least_rows_for(const Plan& plan) {
   constexpr Index values_in_large_part = Index{1} << 22;

@@ -19,6 +19,10 @@ struct PassOptions {
   Rewrite rewrite;
 };
 
+// Slopes in cells need the cross-products of each cell, which a kernel gives if the rows are
+// sorted.
+bool is_worth_sorting_by_cell(const Plan& plan, TileBuilder& builder, Index rows);
+
 // Enough rows in a part that checking and merging their sums costs little beside making them.
 Index least_rows_for(const Plan& plan);
 

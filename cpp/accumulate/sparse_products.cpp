@@ -102,7 +102,8 @@ class SparseSummer {
     const Index height = design_.plan.dense_shape.height();
     const Trapezoid shape(std::ranges::lower_bound(filled_, height) - filled_.begin(), count, true);
     Buffer among_filled(shape.size());
-    ExactGram kernel(tile_length, count, design_.plan.weight != none);
+    const auto scales = [](double weight) { return weight != 0 && weight != 1; };
+    ExactGram kernel(tile_length, count, std::ranges::any_of(weights_, scales));
     const Panel column(tile_length, 1);
     std::fill_n(column[0], tile_length, 0);
     DoubleDoubleMatrix shifted(tile_length, count);

@@ -1,18 +1,17 @@
 // The passes of robust covariances, and the scores that they give. All their results pickle.
+#include "bindings/covariance.hpp"
+
 #include <pybind11/stl.h>
 
+#include <set>
+
 #include "bindings/arrays_out.hpp"
-#include "bindings/reading.hpp"
-#include "covariance/clustered.hpp"
 #include "covariance/group_scores.hpp"
 #include "covariance/heteroskedastic.hpp"
+#include "predict/residual_reader.hpp"
 
 namespace gramfit {
 namespace {
-
-void require_suitable(bool condition) {
-  if (!condition) throw DataError("the robust covariance does not suit the model");
-}
 
 // Sparse rows as each one's length, and then all their columns and values.
 struct FlatRows {
@@ -59,11 +58,13 @@ py::tuple scores_to_arrays(const GroupScores& scores) {
   std::vector<Index> counts;
   FlatRows rows;
   bool is_reduced = true;
+  std::vector<Index> repaired;
   for (const auto& each : scores.list) {
     if (!each) {
       counts.insert(counts.end(), {none, 0, 0});
       continue;
     }
+    if (each->is_repaired) repaired.push_back(std::ssize(counts) / 3);
     counts.insert(counts.end(),
                   {std::ssize(each->rows), std::ssize(each->undetermined), each->clusters});
     for (const SparseRow& row : each->rows) rows.add(row);
@@ -71,16 +72,17 @@ py::tuple scores_to_arrays(const GroupScores& scores) {
     is_reduced &= each->is_reduced;
   }
   return py::make_tuple(to_array(std::move(counts), {std::ssize(scores.list), 3}), rows.to_arrays(),
-                        is_reduced);
+                        is_reduced, py::tuple(py::cast(repaired)));
 }
 
 GroupScores scores_from_arrays(const py::tuple& arrays) {
   const std::vector<Index> counts = to_vector<Index>(arrays[0]);
   FlatRows rows(arrays[1].cast<py::tuple>());
   require_suitable(counts.size() % 3 == 0);
+  const auto repaired = py::set(arrays[3]).cast<std::set<std::size_t>>();
   GroupScores result;
   for (std::size_t i = 0; i < counts.size(); i += 3) {
-    Scores scores{{}, {}, counts[i + 2], arrays[2].cast<bool>()};
+    Scores scores{{}, {}, counts[i + 2], arrays[2].cast<bool>(), repaired.contains(i / 3)};
     require_suitable(counts[i] >= none && counts[i + 1] >= 0 && scores.clusters >= 0);
     while (std::ssize(scores.rows) < counts[i]) scores.rows.push_back(rows.take());
     while (std::ssize(scores.undetermined) < counts[i + 1])
@@ -95,12 +97,12 @@ GroupScores scores_from_arrays(const py::tuple& arrays) {
 GroupScores reduce_all(const GroupScores& scores, const Solutions& solutions) {
   require_suitable(std::ssize(scores.list) == solutions.size());
   const py::gil_scoped_release release;
+  const auto is_reduced = [](const auto& own) { return !own || own->is_reduced; };
+  if (std::ranges::all_of(scores.list, is_reduced)) return scores;
   return score_each_group(solutions, {1, check_signals, {}},
                           [&](Index group, const Solution& solution, const Schedule& inner) {
-                            const std::shared_ptr<const Scores>& own = scores.list[group];
-                            return !own || own->is_reduced ? own
-                                                           : std::make_shared<const Scores>(reduced(
-                                                                 *solution.design, *own, inner));
+                            require_suitable(scores.list[group] != nullptr);
+                            return reduced(*solution.design, *scores.list[group], inner);
                           });
 }
 
@@ -135,37 +137,22 @@ std::vector<HighLeverageRow> high_leverage_from_arrays(const py::tuple& arrays) 
   return result;
 }
 
-py::tuple clusters_to_arrays(const ClusterSums& sums) {
-  const auto list = [](const auto& keys) {
-    return py::array_t<std::int32_t>(2 * keys.size(), keys.key(0));
-  };
-  return py::make_tuple(
-      sums.width, sums.rows_read, sums.clusters.labels().strings(), list(sums.keys),
-      py::array_t<double>(std::ssize(sums.number_values), sums.number_values.data()),
-      list(sums.cell_keys), to_array(sums.cell_values));
-}
-
-ClusterSums clusters_from_arrays(const py::tuple& arrays) {
-  const auto fill = [](auto& keys, const std::vector<std::int32_t>& list) {
-    for (std::size_t i = 0; i + 1 < list.size(); i += 2) keys.add(&list[i]);
-  };
-  ClusterSums sums;
-  sums.width = arrays[0].cast<Index>();
-  sums.rows_read = arrays[1].cast<Index>();
-  for (const py::handle label : arrays[2]) sums.clusters.add(label.cast<std::string>());
-  fill(sums.keys, to_vector<std::int32_t>(arrays[3]));
-  const InputArray<double> values(arrays[4]);
-  sums.number_values.assign(values.data(), values.data() + values.size());
-  fill(sums.cell_keys, to_vector<std::int32_t>(arrays[5]));
-  sums.cell_values = to_vector<DoubleDouble>(arrays[6]);
-  return sums;
-}
-
 void bind_scores(py::module_& module) {
   py::class_<GroupScores>(module, "Scores")
       .def(py::init(&scores_from_arrays))
       .def("to_arrays", scores_to_arrays)
       .def("reduced", reduce_all)
+      .def_property_readonly(
+          "clusters",
+          [](const GroupScores& scores) {
+            return scores.list.size() == 1 && scores.list[0] ? scores.list[0]->clusters : 0;
+          })
+      .def_property_readonly("repaired",
+                             [](const GroupScores& scores) {
+                               return std::ranges::count_if(scores.list, [](const auto& each) {
+                                 return each && each->is_repaired;
+                               });
+                             })
       .def("of_group", [](const GroupScores& scores,
                           Index group) { return GroupScores{{scores.list.at(group)}}; })
       .def("applied_to", [](const GroupScores& scores, const Solution& solution) {
@@ -180,16 +167,31 @@ void bind_scores(py::module_& module) {
 void bind_covariance(py::module_& module) {
   py::module_ covariance = module.def_submodule("covariance");
   bind_scores(covariance);
-  covariance.def("sum_reweighted", [](const std::shared_ptr<Plan>& plan, const py::object& sources,
-                                      Index threads, const py::object& progress,
-                                      const Solutions& solutions, int power) {
-    ReweightedSums result =
-        read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
-          return sum_reweighted(plan, source, schedule, solutions, power);
+  bind_dependent_errors(covariance);
+  covariance.def("sum_reweighted", [](const py::tuple& reading, const std::shared_ptr<Plan>& summed,
+                                      int power) {
+    const auto pass = [&](const FittedPass& fitted, Source& source, const Schedule& schedule) {
+      return sum_reweighted(fitted, summed, power, source, schedule);
+    };
+    py::list result;
+    for (ReweightedSums& each : read_fitted_rows(reading, pass)) {
+      py::list set_aside;
+      if (!each.set_aside.empty()) set_aside.append(high_leverage_to_arrays(each.set_aside));
+      result.append(py::make_tuple(std::move(each.sums), set_aside));
+    }
+    return result;
+  });
+  covariance.def("sum_exactly", [](const py::tuple& reading) {
+    const auto plan = reading[0].cast<std::shared_ptr<Plan>>();
+    return read_fitted_rows(
+        reading, [&](const FittedPass& fitted, Source& source, const Schedule& schedule) {
+          PassOptions options;
+          options.method = Method::exact;
+          const Solutions& solutions = *fitted.fits.front();
+          if (solutions.has_groups() || solutions.find(0)->working)
+            options.rewrite = as_working_rows(*plan, solutions);
+          return accumulate(plan, source, schedule, options);
         });
-    py::list set_aside;
-    if (!result.set_aside.empty()) set_aside.append(high_leverage_to_arrays(result.set_aside));
-    return py::make_tuple(std::move(result.sums), set_aside);
   });
   covariance.def("heteroskedastic_scores", [](const Solutions& solutions, const Sums& reweighted,
                                               const std::vector<py::tuple>& parts,
@@ -202,26 +204,6 @@ void bind_covariance(py::module_& module) {
                                     corrected, {reweighted.threads, check_signals, {}});
     });
   });
-  py::class_<ClusterSums>(covariance, "ClusterSums")
-      .def(py::init(&clusters_from_arrays))
-      .def("to_arrays", clusters_to_arrays)
-      .def_readonly("rows_read", &ClusterSums::rows_read)
-      .def_property_readonly("clusters",
-                             [](const ClusterSums& sums) { return sums.clusters.size(); })
-      .def("merge", [](ClusterSums& sums, const ClusterSums& other) {
-        sums.merge(other, other.clusters.labels());
-      });
-  covariance.def("sum_clusters", [](const Plan& plan, const py::object& sources, Index threads,
-                                    const py::object& progress, const Solutions& solutions) {
-    return read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
-      return sum_clusters(plan, source, schedule, solutions);
-    });
-  });
-  covariance.def(
-      "clustered_scores", [](const Solutions& solutions, const ClusterSums& sums, Index threads) {
-        return without_gil(
-            [&] { return clustered_scores(solutions, sums, {threads, check_signals, {}}); });
-      });
 }
 
 }  // namespace gramfit

@@ -53,7 +53,7 @@ void for_each_block(Index count, LabelAt label_at, Visit visit) {
 }  // namespace
 
 // Numbers get an array if it has at most 8 places for each label, and lose it at twice that, so
-// that they cannot change sides often.
+// that they cannot change sides often. An array of a few million places may be sparser.
 void LevelTable::admit_numbers(std::int64_t least, std::int64_t most, Index coming) {
   if (least > most) return;
   least_ = std::min(least_, least);
@@ -64,7 +64,8 @@ void LevelTable::admit_numbers(std::int64_t least, std::int64_t most, Index comi
   const bool has_most = offset_of(most_) < by_number_.size();
   if (has_least && has_most && range < by_number_.size()) return;
   const bool is_new = by_number_.empty();
-  if (range > static_cast<std::uint64_t>((is_new ? 8 : 16) * (size() + coming + 16))) {
+  const Index places_each = (is_new ? 8 : 16) * (range < (std::uint64_t{1} << 23U) ? 4 : 1);
+  if (range > static_cast<std::uint64_t>(places_each * (size() + coming + 16))) {
     if (!is_new) hash_numbers();
     return;
   }

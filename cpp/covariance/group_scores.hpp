@@ -1,22 +1,18 @@
 #pragma once
 
-#include <cmath>
+#include <memory>
 
 #include "estimate/solutions.hpp"
 #include "run/ranges.hpp"
+#include "solve/working_rows.hpp"
 
 namespace gramfit {
 
 // Up to this rank, scores are reduced at once. Wider ones wait until they are saved.
 inline constexpr Index most_rank_reduced_at_once = 1000;
 
-inline void scale(SparseRows& rows, double factor) {
-  for (SparseRow& row : rows) {
-    for (Entry& entry : row) entry.value = entry.value * DoubleDouble{factor};
-  }
-}
-
-// `make(group, solution, schedule)` gives the Scores of each group that has a model.
+// `make(group, solution, schedule)` gives the Scores of each group that has a model, from the
+// solution of its working rows.
 template <typename Make>
 GroupScores score_each_group(const Solutions& solutions, const Schedule& schedule, Make&& make) {
   GroupScores result{std::vector<std::shared_ptr<const Scores>>(solutions.size())};
@@ -24,7 +20,8 @@ GroupScores score_each_group(const Solutions& solutions, const Schedule& schedul
   run_ranges(solutions.size(), schedule, [&](Index first, Index last) {
     for (Index group = first; group < last; ++group) {
       if (const Solution* solution = solutions.find(group)) {
-        result.list[group] = make(group, *solution, inner);
+        result.list[group] =
+            std::make_shared<const Scores>(make(group, solution->as_least_squares(), inner));
       }
     }
   });

@@ -2,83 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
-#include <set>
 
+#include "accumulate/range.hpp"
 #include "covariance/group_scores.hpp"
-#include "predict/residual_reader.hpp"
+#include "covariance/score_columns.hpp"
 #include "solve/cross_products.hpp"
+#include "solve/meat_root.hpp"
 
 namespace gramfit {
 namespace {
 
-// A pass knows a leverage to 11 digits, so 1 − leverage keeps 8 while it is above this.
-constexpr double least_freedom = 1e-3;
-
-// Residuals are divided by this before they are squared, which keeps the sums in range.
-// It is 0 for an exact fit.
-double residual_unit(const Solution& solution) {
-  const double unit = std::sqrt(solution.sse) * std::sqrt(solution.design->mean_weight);
-  return unit == 0 ? 0 : std::ldexp(1.0, std::ilogb(unit));
+Arrangement without_responses(Arrangement arrangement) {
+  arrangement.dense_columns.resize(arrangement.slope_count());
+  arrangement.blocks.back() = {};
+  return arrangement;
 }
 
-class ReweightedRows final : public ResidualReader {
- public:
-  using SetAside = std::function<void(SparseRow, DoubleDouble, double)>;
-
-  ReweightedRows(const Plan& plan, const Solution& solution, const Segment& segment,
-                 const Labels& labels, int power, SetAside set_aside)
-      : ResidualReader(plan, solution, segment, labels),
-        power_(power),
-        scale_(solution.sse == 0 ? 0 : 1 / residual_unit(solution)),
-        set_aside_(std::move(set_aside)) {}
-
- protected:
-  void rewrite(Index first, Tile& tile, double* weights, double* factors) override {
-    const double* residuals = predictor.residuals();
-    for (Index row = 0; row < tile.rows; ++row) {
-      const double scaled = residuals[row] * scale_;
-      factors[row] = precision(weights[row]) * scaled * scaled;
-    }
-    if (power_ > 0 && scale_ != 0) divide_by_freedom(first, tile, weights, factors);
-    for (Index row = 0; row < tile.rows; ++row) {
-      weights[row] = weights[row] == 0 ? 0 : weights[row] * factors[row];
-    }
+void scale(SparseRows& rows, double factor) {
+  for (SparseRow& row : rows) {
+    for (Entry& entry : row) entry.value = entry.value * DoubleDouble{factor};
   }
-
- private:
-  void divide_by_freedom(Index first, const Tile& tile, const double* weights, double* factors) {
-    const double* variances = predictor.variance();
-    for (Index row = 0; row < tile.rows; ++row) {
-      const double freedom = 1 - (precision(weights[row]) * variances[row]);
-      if (freedom > least_freedom) {
-        factors[row] /= power_ == 1 ? freedom : freedom * freedom;
-        continue;
-      }
-      factors[row] = 0;
-      // A tile may be read several times.
-      if (weights[row] == 0 || !rows_set_aside_.insert(first + row).second) continue;
-      SparseRow design;
-      predictor.for_each_entry(
-          row, [&](Index column, DoubleDouble value) { design.push_back({column, value}); });
-      set_aside_(std::move(design), dense_value(tile, response_column, row), weights[row]);
-    }
-  }
-
-  int power_;
-  double scale_;
-  SetAside set_aside_;
-  std::set<Index> rows_set_aside_;
-};
-
-// An order that does not depend on which thread came first.
-bool comes_before(const HighLeverageRow& a, const HighLeverageRow& b) {
-  const auto head = [](const HighLeverageRow& row) {
-    return std::tuple(row.group, row.response.high, row.weight);
-  };
-  const auto key = [](const Entry& entry) { return std::pair(entry.column, entry.value.high); };
-  if (head(a) != head(b)) return head(a) < head(b);
-  return std::ranges::lexicographical_compare(a.design, b.design, {}, key, key);
 }
 
 // Rows whose cross-products are those of the reweighted design: each level's mean, and then the
@@ -86,7 +29,8 @@ bool comes_before(const HighLeverageRow& a, const HighLeverageRow& b) {
 SparseRows root_of(const Design& design, const Moments& reweighted, const Schedule& schedule) {
   SparseRows rows;
   if (reweighted.totals.rows == 0) return rows;
-  CrossProducts products(reweighted, *design.arrangement, design.origin);
+  refuse_overflow(reweighted);
+  CrossProducts products(reweighted, without_responses(*design.arrangement), design.origin);
   const DoubleDoubleMatrix means = products.means();
   products.centre(means, schedule);
   DoubleDoubleMatrix slopes(1, products.size);
@@ -98,11 +42,9 @@ SparseRows root_of(const Design& design, const Moments& reweighted, const Schedu
     add_scaled(slopes[0], -share, design.means[level], 0, products.size);
     rows.push_back(design.uncentre({{level, share}}, slopes[0]));
   }
-  Factorization::for_each_row_of_root(
-      products.gram, products.norms, schedule, [&](DoubleDoubleRow row) {
-        if (SparseRow kept = design.uncentre({}, row); !kept.empty())
-          rows.push_back(std::move(kept));
-      });
+  for_each_row_of_root(products.gram, products.norms, schedule, [&](DoubleDoubleRow row) {
+    if (SparseRow kept = design.uncentre({}, row); !kept.empty()) rows.push_back(std::move(kept));
+  });
   return rows;
 }
 
@@ -149,35 +91,22 @@ void add_high_leverage(Scores& scores, const Solution& exact, std::span<const Hi
 
 }  // namespace
 
-ReweightedSums sum_reweighted(const std::shared_ptr<const Plan>& plan, Source& source,
-                              const Schedule& schedule, const Solutions& solutions, int power) {
-  std::vector<HighLeverageRow> set_aside;
-  std::mutex mutex;
-  PassOptions options;
-  options.rewrite =
-      for_each_solution(solutions, [&](Index group, const Segment& segment, const Labels& labels) {
-        return std::make_unique<ReweightedRows>(
-            *plan, *solutions.find(group), segment, labels, power,
-            [&, group](SparseRow design, DoubleDouble response, double weight) {
-              const std::scoped_lock lock(mutex);
-              set_aside.push_back({group, std::move(design), response, weight});
-            });
-      });
-  Sums sums = accumulate(plan, source, schedule, options);
-  return {std::move(sums), std::move(set_aside)};
-}
-
 GroupScores heteroskedastic_scores(const Solutions& solutions, const Sums& reweighted,
                                    std::vector<HighLeverageRow> set_aside, const Sums* exact,
                                    int power, bool corrected, const Schedule& schedule) {
-  std::ranges::sort(set_aside, comes_before);
+  std::ranges::stable_sort(set_aside, {}, &HighLeverageRow::group);
   if (!set_aside.empty() && exact == nullptr) throw DataError("high leverages need exact sums");
   return score_each_group(
       solutions, schedule, [&](Index group, const Solution& solution, const Schedule& inner) {
         const Design& design = *solution.design;
-        Scores scores{{}, {}, 0, true};
-        if (solution.sse == 0 || solution.df_resid() == 0) return std::make_shared<Scores>(scores);
-        const Sums sums = solutions.aligned(reweighted, group);
+        Scores scores;
+        scores.is_reduced = true;
+        if (solution.sse == 0 || solution.df_resid() == 0) return scores;
+        std::optional<Sums> of_group;
+        const Sums& sums = solutions.has_groups()
+                               ? of_group.emplace(solutions.aligned(reweighted, group))
+                               : reweighted;
+        design.layout->check(sums.plan(), sums.levels);
         std::optional<Moments> merged;
         scores.rows = root_of(design, sums.total(none, merged), inner);
         scale(scores.rows, residual_unit(solution));
@@ -189,8 +118,8 @@ GroupScores heteroskedastic_scores(const Solutions& solutions, const Sums& rewei
                             sums.plan().frequency_weights, power);
         }
         if (corrected) scale(scores.rows, std::sqrt(design.observations / solution.df_resid()));
-        if (design.rank <= most_rank_reduced_at_once) scores = reduced(design, scores, inner);
-        return std::make_shared<Scores>(std::move(scores));
+        if (scores.is_reduced || design.rank > most_rank_reduced_at_once) return scores;
+        return reduced(design, scores, inner);
       });
 }
 

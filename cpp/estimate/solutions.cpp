@@ -109,7 +109,6 @@ Sums Solutions::aligned(const Sums& other, Index group) const {
     result.merge(other.only_group(place));
   }
   layout.check(result.plan(), result.levels);
-  if (layout.plain.dense_columns.back() >= result.plan().width()) refuse_changed_rows();
   return result;
 }
 

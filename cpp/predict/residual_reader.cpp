@@ -45,20 +45,24 @@ class SquaredResiduals final : ActualRows, public ResidualReader {
 }  // namespace
 
 ResidualReader::ResidualReader(const Plan& plan, const Solution& solution, const Segment& segment,
-                               const Labels& labels)
+                               const Labels& labels, Index columns)
     : rows_(solution, plan, segment, labels),
       predictor(rows_.solution, plan, labels, segment.rows),
       has_frequencies(plan.frequency_weights),
       response_column(rows_.solution.design->arrangement->dense_columns[solution.position()]),
       storage_(std::min(segment.rows, tile_rows), 2) {
   std::fill(storage_[0], storage_[2], 0);
+  tile_.dense.resize(columns == none ? plan.width() - 1 : columns);
 }
 
 const Tile& ResidualReader::read(Index first, Index count) {
   const Tile& tile = rows_.segment.reader.read(first, count);
   predictor.load(tile);
   if (predictor.any_unseen()) refuse_changed_rows();
-  tile_ = tile;
+  unchanged_ = &tile;
+  tile_.rows = count;
+  tile_.codes = tile.codes;
+  std::copy_n(tile.dense.begin(), tile_.dense.size(), tile_.dense.begin());
   double* weights = storage_[0];
   std::copy_n(tile.weight == nullptr ? ones.data() : tile.weight, count, weights);
   tile_.weight = weights;

@@ -16,8 +16,9 @@ class ResidualReader : public TileReader {
   WorkingSegment rows_;
 
  public:
+  // Its tiles have the first so many `columns`, or all of them.
   ResidualReader(const Plan& plan, const Solution& solution, const Segment& segment,
-                 const Labels& labels);
+                 const Labels& labels, Index columns = none);
 
   const Tile& read(Index first, Index count) final;
   void share_fetching(Index first, Index count, Index own, Lines& lines) final {
@@ -31,12 +32,15 @@ class ResidualReader : public TileReader {
   // A frequency weight repeats a row. A precision weight scales it.
   double precision(double weight) const { return has_frequencies ? 1 : weight; }
 
+  const Tile& unchanged() const { return *unchanged_; }
+
   Predictor predictor;
   bool has_frequencies;
   Index response_column;
 
  private:
   Panel storage_;
+  const Tile* unchanged_ = nullptr;
   Tile tile_;
 };
 

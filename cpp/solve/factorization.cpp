@@ -29,38 +29,6 @@ Factorization::Factorization(const DoubleDoubleSymmetric& gram, std::span<const 
   factor_in_double_double(gram, tolerances, schedule, root);
 }
 
-// Cholesky's factorization of a singular matrix is stable only with pivoting. Each pivot is the
-// first column with nearly the largest share of its squares left, which keeps sparse ones sparse.
-void Factorization::for_each_row_of_root(const DoubleDoubleSymmetric& gram,
-                                         std::span<const double> norms, const Schedule& schedule,
-                                         const std::function<void(DoubleDoubleRow)>& visit) {
-  const Index size = gram.height();
-  DoubleDoubleSymmetric rest = gram;
-  const auto share_left = [&](Index j) {
-    const double squares = norms.empty() ? gram[j].high[j] : norms[j] * norms[j];
-    return squares > 0 ? rest[j].high[j] / squares : 0;
-  };
-  std::vector<Index> left(size);
-  std::iota(left.begin(), left.end(), 0);
-  DoubleDoubleMatrix scratch(2, size);
-  while (!left.empty()) {
-    if (left.size() % 256 == 0 && schedule.poll) schedule.poll();
-    const double most = share_left(std::ranges::max(left, {}, share_left));
-    if (!(most > 0x1p-96)) return;
-    const auto is_large = [&](Index j) { return 16 * share_left(j) >= most; };
-    const Index pivot = *std::ranges::find_if(left, is_large);
-    scratch.set_zero();
-    const DoubleDoubleRow column = scratch[0];
-    for (const Index j : left) column.set(j, j < pivot ? rest[j][pivot] : rest[pivot][j]);
-    std::erase(left, pivot);
-    for (const Index j : left) {
-      if (column.high[j] != 0) add_scaled(rest[j], -(column[j] / column[pivot]), column, j, size);
-    }
-    add_scaled(scratch[1], {1 / std::sqrt(column.high[pivot])}, column, 0, size);
-    visit(scratch[1]);
-  }
-}
-
 bool Factorization::settle(Index column, DoubleDouble pivot, std::span<const double> tolerances,
                            Index first_term) {
   const double* row = eliminator_[column].high;

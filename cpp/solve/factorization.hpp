@@ -25,12 +25,6 @@ class Factorization {
   Factorization(const DoubleDoubleSymmetric& gram, std::span<const double> tolerances,
                 const Schedule& schedule, Matrix* root = nullptr, bool may_round = true);
 
-  // Shows `visit` the rows of some R with RᵀR = G, in double-double. It may spoil the row.
-  // `norms` are what each column's rounding errors are relative to, or empty for its own norm.
-  static void for_each_row_of_root(const DoubleDoubleSymmetric& gram, std::span<const double> norms,
-                                   const Schedule& schedule,
-                                   const std::function<void(DoubleDoubleRow)>& visit);
-
   Index size() const { return std::ssize(pivots_); }
   bool keeps(Index column) const { return pivots_[column].scale != 0; }
   const DoubleDoubleTriangle& eliminator() const { return eliminator_; }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <cstring>
 
+#include "algebra/product.hpp"
+#include "algebra/rows.hpp"
 #include "run/ranges.hpp"
 
 namespace gramfit {
@@ -12,71 +14,69 @@ namespace {
 // A quadratic form in double keeps 10 digits while it is at least this share of its terms.
 constexpr double least_share = 1e-6;
 
-double dot(const double* a, const double* b, Index count) {
-  return std::transform_reduce(a, a + count, b, 0.0);
-}
-
 }  // namespace
 
-Meat::Meat(WhitenedRows rows, Index level_count, const Schedule& schedule)
+Meat::Meat(WhitenedRows rows, Index level_count)
     : dense_(std::move(rows.dense)),
       by_level_(level_count),
-      gram_(dense_.columns, dense_.columns),
-      level_products_(level_count, dense_.columns),
       norms_(dense_.columns),
       level_norms_(level_count) {
-  const Index width = dense_.columns;
-  Matrix columns(width, dense_.rows);
   for (Index row = 0; row < dense_.rows; ++row) {
-    for (Index j = 0; j < width; ++j) columns[j][row] = dense_[row][j];
-    for (const auto& [level, value] : rows.levels[row]) by_level_[level].push_back({row, value});
-  }
-  run_ranges(width, schedule, [&](Index first, Index last) {
-    multiply_by_transpose(columns.view(first, last), columns.view(), gram_[first], width);
-    for (Index j = first; j < last; ++j) norms_[j] = std::sqrt(gram_[j][j]);
-  });
-  run_ranges(level_count, schedule, [&](Index first, Index last) {
-    for (Index level = first; level < last; ++level) {
-      double squares = 0;
-      double* products = level_products_[level];
-      for (const auto& [row, value] : by_level_[level]) {
-        const double share = value.high;
-        const double* others = dense_[row];
-        squares += share * share;
-        for (Index j = 0; j < width; ++j) products[j] += share * others[j];
-      }
-      level_norms_[level] = std::sqrt(squares);
+    const double* values = dense_[row];
+    for (Index j = 0; j < dense_.columns; ++j) norms_[j] += values[j] * values[j];
+    for (const auto& [level, value] : rows.levels[row]) {
+      by_level_[level].push_back({row, value});
+      level_norms_[level] += value.high * value.high;
     }
-  });
-  for (const auto* list : {&norms_, &level_norms_}) {
-    for (const double norm : *list) largest_ = std::max(largest_, norm);
+  }
+  for (auto* list : {&norms_, &level_norms_}) {
+    for (double& norm : *list) {
+      norm = std::sqrt(norm);
+      largest_ = std::max(largest_, norm);
+    }
   }
 }
 
-double Meat::form(const double* dense, const double* product, const SparseRow& levels) const {
+Meat::Products Meat::find_products(const Schedule& schedule) const {
+  const Index width = dense_.columns;
+  Products products{{width, width}, {std::ssize(by_level_), width}};
+  const Matrix columns = transposed(dense_);
+  run_ranges(width, schedule, [&](Index first, Index last) {
+    multiply_by_transpose(columns.view(first, last), columns.view(), products.dense[first], width);
+  });
+  run_ranges(products.levels.rows, schedule, [&](Index first, Index last) {
+    for (Index level = first; level < last; ++level) {
+      for (const auto& [row, value] : by_level_[level]) {
+        add_multiple(products.levels[level], value.high, dense_[row], width);
+      }
+    }
+  });
+  return products;
+}
+
+double Meat::form(const Products& products, const double* dense, const double* product,
+                  const SparseRow& levels) const {
   const Index width = dense_.columns;
   double sum = dot(dense, product, width);
   double size = 0;
   for (Index j = 0; j < width; ++j) size += std::abs(dense[j]) * norms_[j];
   for (const auto& [level, value] : levels) {
     const double own = std::abs(value.high) * level_norms_[level];
-    sum += (2 * value.high * dot(dense, level_products_[level], width)) + (own * own);
+    sum += (2 * value.high * dot(dense, products.levels[level], width)) + (own * own);
     size += own;
   }
-  if (sum >= least_share * size * size) return sum;
-  // Too much cancels, which costs only half as many digits if it happens before the squaring.
-  std::vector<double> terms(dense_.rows);
-  multiply_by_transpose({dense, 1, width, width}, dense_.view(), terms.data(), dense_.rows);
-  for (const auto& [level, share] : levels) {
-    for (const auto& [row, value] : by_level_[level]) terms[row] += share.high * value.high;
-  }
-  return dot(terms.data(), terms.data(), dense_.rows);
+  return sum >= least_share * size * size ? sum : -1;
 }
 
+// A row's product with each u gives its ratio, and what cancels there costs only half the digits
+// that it does in M. M pays only for many rows, and for far more u than it has columns.
 std::vector<double> Meat::ratios(const WhitenedRows& rows, const Schedule& schedule) const {
   const Index width = dense_.columns;
-  std::vector<double> result(rows.dense.rows);
-  if (dense_.rows == 0) return result;
+  if (dense_.rows == 0) return std::vector<double>(rows.dense.rows);
+  std::vector<double> result(rows.dense.rows, -1);
+  const Products* products = rows.dense.rows > 16 && dense_.rows > (2 * width) + 16
+                                 ? &products_.get([&] { return find_products(schedule); })
+                                 : nullptr;
   run_ranges(rows.dense.rows, schedule, [&](Index first, Index last) {
     // Rows of unit length keep the products in range, whatever the columns' units.
     Matrix units(last - first, width);
@@ -86,13 +86,31 @@ std::vector<double> Meat::ratios(const WhitenedRows& rows, const Schedule& sched
       scales[i] = squares > 0 ? 1 / std::sqrt(squares) : 0;
       for (Index j = 0; j < width; ++j) units[i][j] = rows.dense[first + i][j] * scales[i];
     }
-    Matrix products(units.rows, width);
-    multiply_by_transpose(units.view(), gram_.view(), products[0], width);
+    Matrix times_meat(products == nullptr ? 0 : units.rows, width);
+    if (products != nullptr)
+      multiply_by_transpose(units.view(), products->dense.view(), times_meat[0], width);
+    std::vector<Index> left;
     SparseRow levels;
     for (Index i = 0; i < units.rows; ++i) {
-      levels = rows.levels[first + i];
-      for (Entry& entry : levels) entry.value.high *= scales[i];
-      result[first + i] = form(units[i], products[i], levels);
+      if (products != nullptr) {
+        levels = rows.levels[first + i];
+        for (Entry& entry : levels) entry.value.high *= scales[i];
+        result[first + i] = form(*products, units[i], times_meat[i], levels);
+      }
+      if (result[first + i] >= 0) continue;
+      std::memmove(units[std::ssize(left)], units[i], width * sizeof(double));
+      left.push_back(i);
+    }
+    if (left.empty()) return;
+    Matrix terms(std::ssize(left), dense_.rows);
+    multiply_by_transpose(units.view(0, terms.rows), dense_.view(), terms[0], dense_.rows);
+    for (Index k = 0; k < terms.rows; ++k) {
+      const Index i = left[k];
+      for (const auto& [level, share] : rows.levels[first + i]) {
+        for (const auto& [row, value] : by_level_[level])
+          terms[k][row] += share.high * scales[i] * value.high;
+      }
+      result[first + i] = dot(terms[k], terms[k], dense_.rows);
     }
   });
   return result;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "solve/meat_root.hpp"
+
 namespace gramfit {
 namespace {
 
@@ -38,26 +40,22 @@ void add_outer_product(DoubleDoubleSymmetric& gram, const WhitenedRows& rows, In
   }
 }
 
-}  // namespace
-
 // Whitened rows are well conditioned, so squaring them in double-double loses nothing.
-SparseRows reduce(const Design& design, Index count,
-                  const std::function<void(Index, SparseRow&)>& row_of, const Schedule& schedule) {
+SparseRows reduce(const Design& design, std::span<const SparseRow> rows, const Schedule& schedule) {
+  const Index count = std::ssize(rows);
   constexpr Index block_rows = 4096;
   refuse_huge_matrix(2 * design.rank, design.rank);
   DoubleDoubleSymmetric gram(design.rank);
   DoubleDoubleMatrix scratch(1, design.rank);
-  SparseRows block;
   for (Index first = 0; first < count; first += block_rows) {
     if (first > 0 && schedule.poll) schedule.poll();
-    block.resize(std::min(block_rows, count - first));
-    for (Index i = 0; i < std::ssize(block); ++i) row_of(first + i, block[i]);
+    const std::span block = rows.subspan(first, std::min(block_rows, count - first));
     const WhitenedRows whitened = design.whiten(block, schedule);
     for (Index i = 0; i < std::ssize(block); ++i) add_outer_product(gram, whitened, i, scratch[0]);
   }
   SparseRows result;
   std::vector<double> whitened(design.rank);
-  Factorization::for_each_row_of_root(gram, {}, schedule, [&](DoubleDoubleRow row) {
+  for_each_row_of_root(gram, {}, schedule, [&](DoubleDoubleRow row) {
     std::copy_n(row.high, design.rank, whitened.begin());
     if (const Index levels = design.level_count(); levels > 0) {
       std::rotate(whitened.begin(), whitened.begin() + levels - 1, whitened.begin() + levels);
@@ -67,11 +65,12 @@ SparseRows reduce(const Design& design, Index count,
   return result;
 }
 
+}  // namespace
+
 Scores reduced(const Design& design, const Scores& scores, const Schedule& schedule) {
   if (scores.is_reduced) return scores;
-  const auto row_of = [&](Index i, SparseRow& row) { row = scores.rows[i]; };
-  return {reduce(design, std::ssize(scores.rows), row_of, schedule), scores.undetermined,
-          scores.clusters, true};
+  return {reduce(design, scores.rows, schedule), scores.undetermined, scores.clusters, true,
+          scores.is_repaired};
 }
 
 Sandwich::Sandwich(const Solution& solution, std::shared_ptr<const Scores> scores)
@@ -87,7 +86,7 @@ Sandwich::Sandwich(const Solution& solution, std::shared_ptr<const Scores> score
 
 Sandwich::Parts Sandwich::make_parts(const Schedule& schedule) const {
   const Index levels = design_->level_count();
-  Meat meat(design_->whiten(scores_->rows, schedule), levels, schedule);
+  Meat meat(design_->whiten(scores_->rows, schedule), levels);
   // A row of leverage 1 has unit length once it is weighted.
   WhitenedRows unknown = design_->whiten(scores_->undetermined, schedule);
   for (Index i = 0; i < unknown.dense.rows; ++i) {
@@ -104,7 +103,7 @@ Sandwich::Parts Sandwich::make_parts(const Schedule& schedule) const {
   for (const double each : design_->inflation(schedule)) inflation = std::fmax(inflation, each);
   const double noise = residual_noise_ +
                        (rounding_noise / 16 * std::max(std::sqrt(inflation) * summed, 4 * largest));
-  return {std::move(meat), Meat(std::move(unknown), levels, schedule), noise};
+  return {std::move(meat), Meat(std::move(unknown), levels), noise};
 }
 
 std::vector<double> Sandwich::variances(const WhitenedRows& rows, const Schedule& schedule) const {

@@ -15,13 +15,12 @@ struct Scores {
   SparseRows rows;  // U
   // Rows of the design whose error variance is unknown, and so is that of all that they affect.
   SparseRows undetermined;
-  Index clusters = 0;
-  bool is_reduced = false;  // whether no row of U is one row's or cluster's own
+  Index clusters = 0;        // or periods; tests have one degree of freedom less, unless it is 0
+  bool is_reduced = false;   // whether no row of U is one row's or cluster's own
+  bool is_repaired = false;  // whether the covariance had negative eigenvalues
 };
 
-// Scores with the same UᵀU, and at most a row for each coefficient. `row_of(i, row)` fills a row.
-SparseRows reduce(const Design& design, Index count,
-                  const std::function<void(Index, SparseRow&)>& row_of, const Schedule& schedule);
+// Scores with the same UᵀU, and at most a row for each coefficient.
 Scores reduced(const Design& design, const Scores& scores, const Schedule& schedule);
 
 class Sandwich {

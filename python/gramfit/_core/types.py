@@ -22,8 +22,9 @@ Output: TypeAlias = Literal[
 Unseen: TypeAlias = Literal["raise", "nan", "ignore", "require"]
 SparseArrays: TypeAlias = tuple[NDArray[np.int32], NDArray[np.int32], Floats]
 """Each row's count of entries; then each entry's column, and its high and low parts."""
-ScoreArrays: TypeAlias = tuple[NDArray[np.int64], SparseArrays, bool]
-"""Each group's counts of scores, undetermined rows and clusters; the rows; whether reduced."""
+ScoreArrays: TypeAlias = tuple[NDArray[np.int64], SparseArrays, bool, tuple[int, ...]]
+"""Each group's counts of scores, undetermined rows and clusters; the rows; whether reduced;
+the groups whose covariance was repaired."""
 
 
 class GroupTable(TypedDict):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ..covariance import covariance_named
 from ..data.base import Data
@@ -32,7 +32,7 @@ def results_of(
     else:
         fits = [GroupEstimates(sample, estimator, index) for index in range(len(spec.responses))]
     if second_pass is not None:
-        fits = [_with_robust_errors(each, *second_pass) for each in fits]
+        fits = _with_robust_errors(fits, *second_pass)
     if not spec.several:
         return public(fits[0])
     return Responses(zip(spec.responses, map(public, fits), strict=True))
@@ -42,9 +42,9 @@ def public(fitted: Estimate | GroupEstimates) -> Model | Groups:
     return Model(fitted) if isinstance(fitted, Estimate) else Groups(fitted)
 
 
-def _with_robust_errors(
-    fitted: Estimate | GroupEstimates, rows: Data, run: Run
-) -> Estimate | GroupEstimates:
+def _with_robust_errors(fits: Sequence[Any], rows: Data, run: Run) -> list[Any]:
+    """Estimates or groups' estimates that share a working plan, and so one more pass."""
+    fitted = fits[0]
     covariance = covariance_named(fitted.sample.spec.cov)
     if isinstance(fitted, Estimate) and fitted.solution.rank > MOST_COEFFICIENTS:
         raise DataError(
@@ -52,10 +52,12 @@ def _with_robust_errors(
             f"{covariance.name} errors is {MOST_COEFFICIENTS:,}. Merge rare levels, or use "
             "classical errors."
         )
-    scores = covariance.scores(fitted, rows, run)
-    result = fitted if scores is None else fitted.with_covariance(covariance, scores)
-    if isinstance(result, Estimate):
-        for name, stage in result.first_stages.items():
-            if (of_stage := covariance.scores(stage, rows, run)) is not None:
-                result.first_stages[name] = stage.with_covariance(covariance, of_stage)
-    return result
+    scores = covariance.scores(fitted.sample.spec, fits, rows, run)
+    results = [
+        each.with_covariance(covariance, own) for each, own in zip(fits, scores, strict=True)
+    ]
+    for result in results:
+        if isinstance(result, Estimate) and (stages := result.first_stages):
+            robust = _with_robust_errors(list(stages.values()), rows, run)
+            stages.update(zip(list(stages), robust, strict=True))
+    return results

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from .. import _core
 from ..data.base import Data
-from ..errors import DataError
 from ..execution import Run
 from ..formula.specification import Specification
 from ..plan import Plan
@@ -17,7 +17,7 @@ class Fitted(Protocol):
     """One model or all the groups' models, of any estimator. It pickles, so a pass may hold it."""
 
     @property
-    def plan(self) -> Plan: ...
+    def working_plan(self) -> Plan: ...
     @property
     def sums(self) -> _core.Sums: ...
     @property
@@ -35,20 +35,17 @@ class Covariance:
 
     name: str
 
-    def scores(self, fitted: Fitted, rows: Data, run: Run) -> _core.covariance.Scores | None:
-        """`rows` are the fitted rows. None means the classical covariance."""
-        return None
+    def scores(
+        self, spec: Specification, fits: Sequence[Fitted], rows: Data, run: Run
+    ) -> list[_core.covariance.Scores]:
+        """The scores of each response's fit, from the fitted rows."""
+        raise NotImplementedError
 
-    def notes(self, spec: Specification, clusters: int | None) -> list[str]:
-        """What a reader must know of it. `clusters` is one model's count of them."""
+    def notes(
+        self, spec: Specification, scores: _core.covariance.Scores | None, is_grouped: bool
+    ) -> list[str]:
+        """What a reader must know of one model's errors, or of all the groups'."""
         return []
-
-    def require_same_rows(self, fitted: Fitted, rows_read: int) -> None:
-        if rows_read != fitted.sums.rows_read:
-            raise DataError(
-                f"the data changed between the two passes that {self.name} errors need. "
-                "Fit again when nothing is writing to it."
-            )
 
 
 CLASSICAL = Covariance("classical")

@@ -1,60 +1,56 @@
-"""CR1, which lets the errors within a cluster depend on one another."""
+"""CR1, which lets the errors within a cluster depend on one another, in one way or several."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 from .. import _core
 from ..arguments.columns import ROLES
 from ..data.base import Data
 from ..errors import DataError
-from ..execution import Part, Pass, Run, execute
+from ..execution import Run
 from ..formatting import plural
 from ..formula.specification import Specification
-from ..plan import Plan
 from .base import Covariance, Fitted
-
-ClusterSums: TypeAlias = _core.covariance.ClusterSums
+from .passes import SumClusters
 
 
 @dataclass(frozen=True)
 class Clustered(Covariance):
-    def scores(self, fitted: Fitted, rows: Data, run: Run) -> _core.covariance.Scores:
-        sums = execute(_SumClusters(fitted.plan, fitted), rows, run)
-        self.require_same_rows(fitted, sums.rows_read)
-        if sums.clusters < 2 and fitted.plan.group is None:
-            raise DataError("clustered errors need two clusters or more, but all rows are in one")
-        return _core.covariance.clustered_scores(fitted.solutions, sums, run.thread_count)
+    def scores(
+        self, spec: Specification, fits: Sequence[Fitted], rows: Data, run: Run
+    ) -> list[_core.covariance.Scores]:
+        summed = SumClusters(fits).each_fit(rows, run, self.name)
+        if summed[0][1].fewest < 2 and spec.plan.group is None:
+            ways = " in each way" * (len(spec.plan.clusters) > 1)
+            raise DataError(
+                f"clustered errors need two clusters or more{ways}, but all rows are in one"
+            )
+        return [
+            _core.covariance.clustered_scores(fitted.solutions, sums, run.thread_count)
+            for fitted, sums in summed
+        ]
 
-    def notes(self, spec: Specification, clusters: int | None) -> list[str]:
-        name = spec.name_of(spec.plan.clusters[0])
-        start = "Standard errors are clustered" + (
-            "" if name == ROLES["cluster"] else f" by {name}"
-        )
-        if clusters is None:
-            return [f"{start} ({self.name})."]
-        count = plural(clusters, "cluster")
-        return [f"{start} ({self.name}, {count}), and tests have {clusters - 1:,} df."]
-
-
-@dataclass
-class _SumClusters(Pass[ClusterSums]):
-    """Each cluster's sum of scores."""
-
-    plan: Plan
-    fitted: Fitted
-
-    def run(self, part: Part) -> ClusterSums:
-        reading = (self.plan.native, part.sources, part.threads, part.progress)
-        return _core.covariance.sum_clusters(*reading, self.fitted.solutions)
-
-    def merge(self, earlier: ClusterSums, later: ClusterSums) -> ClusterSums:
-        earlier.merge(later)
-        return earlier
-
-    def pack(self, result: ClusterSums) -> Any:
-        return result.to_arrays()
-
-    def unpack(self, packed: Any) -> ClusterSums:
-        return ClusterSums(packed)
+    def notes(
+        self, spec: Specification, scores: _core.covariance.Scores | None, is_grouped: bool
+    ) -> list[str]:
+        names = [str(spec.name_of(slot)) for slot in spec.plan.clusters]
+        start = "Standard errors are clustered"
+        if len(names) > 1:
+            start += f" by {', '.join(names[:-1])} and {names[-1]}"
+        elif names and names != [ROLES["cluster"]]:
+            start += f" by {names[0]}"
+        if is_grouped or scores is None or not scores.clusters:
+            notes = [f"{start} ({self.name})."]
+        else:
+            count = plural(scores.clusters, "cluster")
+            count += " in the way that has fewest" * (len(names) > 1)
+            notes = [f"{start} ({self.name}, {count}), and tests have {scores.clusters - 1:,} df."]
+        if scores is not None and scores.repaired:
+            where = f" in {plural(scores.repaired, 'group')}" * is_grouped
+            notes.append(
+                f"The covariance was not positive semi-definite{where}, so its negative "
+                "eigenvalues were set to 0. The errors then depend on the columns' units."
+            )
+        return notes

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from .. import _core
 from .._core.types import SparseArrays
 from ..data.base import Data
-from ..execution import Part, Pass, Run, SumRows, execute
+from ..execution import Part, Run
 from ..formula.specification import Specification
 from ..plan import Plan
+from ..plan.editing import for_reweighting
 from .base import Covariance, Fitted
-
-_Reweighted: TypeAlias = tuple[_core.Sums, list[SparseArrays]]
+from .passes import SecondPass
 
 
 @dataclass(frozen=True)
@@ -26,43 +28,70 @@ class Heteroskedastic(Covariance):
     power: int = 0
     corrected: bool = False
 
-    def scores(self, fitted: Fitted, rows: Data, run: Run) -> _core.covariance.Scores:
-        sums, set_aside = execute(_SumReweighted(fitted.plan, fitted, self.power), rows, run)
-        self.require_same_rows(fitted, sums.rows_read)
-        # A leverage near 1 needs every digit that the sums can have.
-        exact = execute(_SumExactly(fitted.plan), rows, run) if set_aside else None
-        return _core.covariance.heteroskedastic_scores(
-            fitted.solutions, sums, set_aside, exact, self.power, self.corrected
-        )
+    def scores(
+        self, spec: Specification, fits: Sequence[Fitted], rows: Data, run: Run
+    ) -> list[_core.covariance.Scores]:
+        summed = _SumReweighted(fits, self.power).each_fit(rows, run, self.name)
+        scores = []
+        for fitted, (sums, set_aside) in summed:
+            # A leverage near 1 needs every digit that the sums can have.
+            exact = (
+                _SumExactly([fitted]).each_fit(rows, run, self.name)[0][1] if set_aside else None
+            )
+            scores.append(
+                _core.covariance.heteroskedastic_scores(
+                    fitted.solutions, sums, set_aside, exact, self.power, self.corrected
+                )
+            )
+        return scores
 
-    def notes(self, spec: Specification, clusters: int | None) -> list[str]:
+    def notes(
+        self, spec: Specification, scores: _core.covariance.Scores | None, is_grouped: bool
+    ) -> list[str]:
         return [f"Standard errors are robust to heteroskedasticity ({self.name})."]
 
 
-@dataclass
-class _SumReweighted(Pass[_Reweighted]):
+class _Reweighted(NamedTuple):
     """The rows' sums under their squared residuals, and the rows of high leverage by themselves."""
 
-    plan: Plan
-    fitted: Fitted
+    sums: _core.Sums
+    set_aside: list[SparseArrays]
+
+    def merge(self, later: _Reweighted) -> None:
+        self.sums.merge(later.sums)
+        self.set_aside.extend(later.set_aside)
+
+
+@dataclass
+class _SumReweighted(SecondPass[_Reweighted]):
     power: int
 
-    def run(self, part: Part) -> _Reweighted:
-        reading = (self.plan.native, part.sources, part.threads, part.progress)
-        return _core.covariance.sum_reweighted(*reading, self.fitted.solutions, self.power)
+    @cached_property
+    def _summed(self) -> Plan:
+        return for_reweighting(self.plan)
 
-    def merge(self, earlier: _Reweighted, later: _Reweighted) -> _Reweighted:
-        earlier[0].merge(later[0])
-        return earlier[0], earlier[1] + later[1]
+    def run(self, part: Part) -> tuple[list[_Reweighted], int]:
+        each = _core.covariance.sum_reweighted(self.reading(part), self._summed.native, self.power)
+        return [_Reweighted(*result) for result in each], each[0][0].rows_read
 
-    def pack(self, result: _Reweighted) -> Any:
-        return result[0].to_arrays(), result[1]
+    def pack(self, result: tuple[list[_Reweighted], int]) -> Any:
+        return [(sums.to_arrays(), set_aside) for sums, set_aside in result[0]], result[1]
 
-    def unpack(self, packed: Any) -> _Reweighted:
-        return _core.Sums.from_arrays(self.plan.native, packed[0]), packed[1]
+    def unpack(self, packed: Any) -> tuple[list[_Reweighted], int]:
+        plan = self._summed.native
+        each = [_Reweighted(_core.Sums.from_arrays(plan, sums), rest) for sums, rest in packed[0]]
+        return each, packed[1]
 
 
-class _SumExactly(SumRows):
-    def run(self, part: Part) -> _core.Sums:
-        reading = (self.plan.native, part.sources, part.threads, part.progress)
-        return _core.accumulate(*reading, exact=True)
+@dataclass
+class _SumExactly(SecondPass[_core.Sums]):
+    def run(self, part: Part) -> tuple[list[_core.Sums], int]:
+        sums = _core.covariance.sum_exactly(self.reading(part))
+        return [sums], sums.rows_read
+
+    def pack(self, result: tuple[list[_core.Sums], int]) -> Any:
+        return result[0][0].to_arrays()
+
+    def unpack(self, packed: Any) -> tuple[list[_core.Sums], int]:
+        sums = _core.Sums.from_arrays(self.plan.native, packed)
+        return [sums], sums.rows_read

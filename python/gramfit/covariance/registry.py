@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..errors import DataError
 from ..options import Options, covariance_of
+from .autocorrelated import Autocorrelated
 from .base import CLASSICAL, Covariance
 from .clustered import Clustered
 from .heteroskedastic import Heteroskedastic
@@ -17,6 +18,7 @@ COVARIANCES = {
         Heteroskedastic("HC2", power=1),
         Heteroskedastic("HC3", power=2),
         Clustered("CR1"),
+        Autocorrelated("HAC"),
     )
 }
 

@@ -12,7 +12,7 @@ from ..plan import Input
 from .arrays import Arrays, width_of
 from .base import Column, Data
 from .frames.libraries import is_instance, table_of_mapping
-from .wrappers import WithExtraColumns
+from .wrappers import WithExtraColumns, Wrapper
 
 
 def is_sparse(X: object) -> bool:
@@ -38,6 +38,7 @@ class SparseRows(Data):
             matrix = matrix.copy()
             matrix.sum_duplicates()
         self._matrix, self.rows = matrix, matrix.shape[0]
+        self.density = matrix.nnz / max(matrix.shape[0] * matrix.shape[1], 1)
 
     def columns(self) -> Sequence[Column]:
         return [Column(name, "number") for name in self._names]
@@ -55,3 +56,10 @@ class SparseRows(Data):
         if as_labels:
             return WithExtraColumns(self, table_of_mapping(as_labels)).open(inputs)
         return iter((_core.sparse_source(self._matrix, positions),))
+
+
+def stores_few_values(data: Data) -> bool:
+    """Whether the rows are those of a matrix that is quicker to read by its stored values."""
+    while isinstance(data, Wrapper):
+        data = data.data
+    return isinstance(data, SparseRows) and data.density <= 1 / 8

@@ -109,13 +109,13 @@ class Statistics:
 
     @property
     def cov_type(self) -> str:
-        """Which covariance is in use: classical, HC0 to HC3, or CR1 for clusters."""
+        """Which covariance is in use: classical, HC0 to HC3, CR1 for clusters, or HAC."""
         return self._estimate.covariance.name
 
     @property
     def n_clusters(self) -> int | None:
-        """The count of clusters, or None if the errors are not clustered."""
-        return self._estimate.solution.clusters or None
+        """The count of clusters, in the way that has fewest. None if errors are not clustered."""
+        return (self.cov_type == "CR1" and self._estimate.solution.clusters) or None
 
     @property
     def n(self) -> float:
@@ -181,8 +181,9 @@ class Statistics:
 
     @property
     def df_test(self) -> float:
-        """The degrees of freedom of tests and intervals: `df_resid`, or the clusters less one."""
-        return self.df_resid if self.n_clusters is None else self.n_clusters - 1
+        """Of tests and intervals: `df_resid`, or one less than the clusters or HAC's periods."""
+        clusters = self._estimate.solution.clusters
+        return clusters - 1 if clusters else self.df_resid
 
     @property
     def sse(self) -> float:
@@ -279,7 +280,7 @@ class Statistics:
         is_robust = estimate.scores is not None
         if self.sse == 0 or (estimate.estimator.has_likelihood and not is_robust):
             return self._f_ratio(self._slope_squares, self.df_model)
-        if self.n_clusters is not None and self.df_model >= self.n_clusters:
+        if estimate.solution.clusters and self.df_model > self.df_test:
             return math.nan
         slopes = range(estimate.plan.intercept, len(self.coef))
         (test,) = _core.wald.of_columns(estimate.solution, [slopes], robust=is_robust)

@@ -52,7 +52,7 @@ def on_groups(groups: GroupEstimates) -> list[str]:
         f"{plural(len(groups.ordered[1]), 'group')}.",
         *on_rows(groups.sample, rows_without_model),
         *groups.estimator.notes(None),
-        *groups.covariance.notes(groups.sample.spec, None),
+        *groups.covariance.notes(groups.sample.spec, groups.scores, True),
     ]
 
 
@@ -87,7 +87,7 @@ def _on_model(model: Statistics) -> Iterator[str]:
         yield _on_kept(model)
     yield from estimate.estimator.notes(model.alpha)
     yield from instruments.notes(estimate)
-    yield from estimate.covariance.notes(estimate.sample.spec, model.n_clusters)
+    yield from estimate.covariance.notes(estimate.sample.spec, estimate.scores, False)
     if estimate.scores is not None and model.df_resid and model.sse:
         yield from _on_robust_errors(model)
     used = estimate.scoring_plan.inputs_used
@@ -156,5 +156,6 @@ def _on_robust_errors(model: Statistics) -> Iterator[str]:
             f"The residuals give these a robust variance of 0{example}, so they have no tests or "
             f"intervals: {some(vanishing)}."
         )
-    if model.n_clusters is not None and model.df_model > model.df_test:
-        yield "There are too few clusters to test all slopes at once."
+    if model._estimate.solution.clusters and model.df_model > model.df_test:
+        units = "clusters" if model.n_clusters else "periods"
+        yield f"There are too few {units} to test all slopes at once."

@@ -76,8 +76,8 @@ def _describe_fit(item: Estimate | GroupEstimates) -> FitRecord:
     if item.scores is not None:
         if isinstance(item, Estimate):
             first_stages = {name: _describe_fit(x) for name, x in item.first_stages.items()}
-        counts, rows, _ = item.scores.reduced(item.solutions).to_arrays()
-        covariance = records.CovarianceRecord(item.covariance.name, counts, *rows)
+        counts, rows, _, repaired = item.scores.reduced(item.solutions).to_arrays()
+        covariance = records.CovarianceRecord(item.covariance.name, counts, *rows, repaired)
     return copy_as(
         FitRecord,
         item.plan,
@@ -106,7 +106,7 @@ def _build_fit(fit: FitRecord, sample: Sample, is_grouped: bool) -> Estimate | G
     if (saved := fit.covariance) is not None:
         require_known([saved.kind], COVARIANCES, "covariance")
         covariance = COVARIANCES[saved.kind]
-        scores = saved.counts, (saved.lengths, saved.columns, saved.values), True
+        scores = saved.counts, (saved.lengths, saved.columns, saved.values), True, saved.repaired
     solved = (sample, estimator, fit.response, coefficients, covariance, scores)
     if not is_grouped:
         estimate = restore(*solved, own_plan(fit, plan))

@@ -166,6 +166,7 @@ class CovarianceRecord:
     lengths: NDArray[np.int32]
     columns: NDArray[np.int32]
     values: NDArray[np.float64]
+    repaired: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,205 @@
+#include "covariance/cluster_sums.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+
+#include "covariance/group_scores.hpp"
+#include "covariance/score_columns.hpp"
+
+namespace gramfit {
+namespace {
+
+// A cell costs about as much as this many dense values.
+constexpr Index most_dense_levels_in_sums = 48;
+
+// Sums of scores, of which a combination of codes may have several.
+struct KeyedScores {
+  ScoreRows rows;
+  CodeColumns codes;
+};
+
+// Labels that no kept row has stay out of the table.
+void translate(std::vector<std::int32_t>& codes, const LabelList& labels, LevelTable& table) {
+  if (std::ssize(codes) < 2 * labels.size()) {
+    codes = table.add_each(labels, codes);
+    return;
+  }
+  std::vector<std::int32_t> places(labels.size(), none);
+  std::vector<std::int32_t> used;
+  for (std::int32_t& code : codes) {
+    if (places[code] == none) {
+      places[code] = static_cast<std::int32_t>(used.size());
+      used.push_back(code);
+    }
+    code = places[code];
+  }
+  used = table.add_each(labels, used);
+  for (std::int32_t& code : codes) code = used[code];
+}
+
+// Sums a segment's scores in a table that has a row for every combination of the part's codes.
+void append_sums(const ScoreSegment& segment, std::span<const Index> counts, Index combinations,
+                 KeyedScores& result) {
+  ScoreRows table(result.rows.format, combinations);
+  std::vector<std::int32_t> targets(combinations, none);
+  ScoreRows tile(table.format);
+  for (CodeColumns codes(counts.size()); segment.append(tile, codes); tile.clear()) {
+    std::vector<std::int32_t>& places = codes[0];
+    for (std::size_t way = 1; way < codes.size(); ++way) {
+      const auto count = static_cast<std::int32_t>(counts[way]);
+      for (Index i = 0; i < tile.size(); ++i) places[i] = (places[i] * count) + codes[way][i];
+    }
+    table.add_to_rows(tile, places);
+    for (const std::int32_t place : places) targets[place] = 0;
+    for (std::vector<std::int32_t>& each : codes) each.clear();
+  }
+  auto next = static_cast<std::int32_t>(result.rows.size());
+  for (Index place = 0; place < combinations; ++place) {
+    if (targets[place] == none) continue;
+    targets[place] = next++;
+    for (Index way = std::ssize(counts) - 1, rest = place; way >= 0; rest /= counts[way--]) {
+      result.codes[way].push_back(static_cast<std::int32_t>(rest % counts[way]));
+    }
+  }
+  result.rows.resize(next);
+  table.compact();
+  result.rows.add_to_rows(table, targets);
+}
+
+// Where clusters are nearly as many as the part's rows, summing them twice would gain nothing.
+void sum_part(const Plan& plan, const FittedPart& part, KeyedScores& result) {
+  std::vector<Index> counts;
+  Index combinations = 1;
+  for (const Index slot : plan.clusters) {
+    counts.push_back(part.labels[slot].size());
+    combinations = std::min(combinations * counts.back(), part.rows + 1);
+  }
+  result.codes.assign(counts.size(), {});
+  std::vector<std::int32_t> groups;
+  for_each_score_segment(plan, part, result.rows.format, [&](const ScoreSegment& segment) {
+    if (2 * combinations <= segment.most_rows) {
+      append_sums(segment, counts, combinations, result);
+    } else {
+      result.rows.reserve(part.rows + 1);
+      while (segment.append(result.rows, result.codes)) {
+      }
+    }
+    if (plan.group != none)
+      groups.resize(result.rows.size(), static_cast<std::int32_t>(segment.group));
+  });
+  if (plan.group != none) result.codes.push_back(std::move(groups));
+}
+
+void refuse_wide(const ScoreFormat& format) {
+  constexpr Index limit = 2000;  // The repair of the covariance is cubic.
+  if (std::max(format.dense, format.sparse) <= limit) return;
+  throw DataError("with clusters in several ways, a model may have at most " +
+                  std::to_string(limit) +
+                  " coefficients. Absorb its large factors, as in 'y ~ x | firm'.");
+}
+
+// Clearing fresh pages for each part's scores would cost as much as filling them.
+class Spares {
+ public:
+  ScoreRows take(const ScoreFormat& format) {
+    ScoreRows rows;
+    if (const std::scoped_lock lock(mutex_); !list_.empty()) {
+      rows = std::move(list_.back());
+      list_.pop_back();
+    }
+    rows.format = format;
+    return rows;
+  }
+
+  void give(ScoreRows rows) {
+    rows.clear();
+    const std::scoped_lock lock(mutex_);
+    list_.push_back(std::move(rows));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<ScoreRows> list_;
+};
+
+}  // namespace
+
+ClusterSums::ClusterSums(const ScoreFormat& format, Index ways, bool has_groups)
+    : clusters(ways), rows(format), keys_(ways + (has_groups ? 1 : 0)) {}
+
+void ClusterSums::add(const ScoreRows& more, CodeColumns codes,
+                      std::span<const LabelList* const> labels) {
+  for (std::size_t way = 0; way < clusters.size(); ++way) {
+    translate(codes[way], *labels[way], clusters[way]);
+  }
+  const std::vector<std::int32_t> targets = keys_.add(std::move(codes));
+  // Memory that is never touched costs nothing, and moving a large table does.
+  constexpr Index large = Index{1} << 19;
+  constexpr Index ample = Index{1} << 26;
+  if (keys_.size() * rows.format.stride() > large) rows.reserve(ample / rows.format.stride());
+  rows.resize(keys_.size());
+  rows.add_to_rows(more, targets);
+}
+
+void ClusterSums::merge(const ClusterSums& other) {
+  std::vector<const LabelList*> labels;
+  labels.reserve(clusters.size());
+  for (const LevelTable& each : other.clusters) labels.push_back(&each.labels());
+  add(other.rows, other.codes(), labels);
+}
+
+ClusterPass sum_clusters(const FittedPass& pass, Source& source, const Schedule& schedule) {
+  const Plan& plan = pass.plan;
+  if (plan.clusters.empty()) throw DataError("the model has no clusters");
+  ClusterPass result;
+  std::vector<ScoreFormat> formats;
+  for (const Solutions* solutions : pass.fits) {
+    formats.push_back(
+        choose_format(*solutions, most_dense_levels_in_sums, pass.is_sparse, schedule));
+    if (plan.clusters.size() > 1) refuse_wide(formats.back());
+    result.sums.emplace_back(formats.back(), std::ssize(plan.clusters), plan.group != none);
+  }
+  Spares spares;
+  result.rows_read = read_fitted(pass, source, schedule, [&](const FittedPart& part) -> Finish {
+    const auto scores = std::make_shared<KeyedScores>();
+    scores->rows = spares.take(formats[part.response]);
+    sum_part(plan, part, *scores);
+    return [&, scores, labels = part.labels, response = part.response] {
+      std::vector<const LabelList*> lists;
+      for (const Index slot : plan.clusters) lists.push_back(&labels[slot]);
+      result.sums[response].add(scores->rows, std::move(scores->codes), lists);
+      spares.give(std::move(scores->rows));
+    };
+  });
+  return result;
+}
+
+GroupScores score_cluster_sums(
+    const Solutions& solutions, ClusterSums& sums, const Schedule& schedule,
+    const std::function<Scores(const Solution&, ScoreRows&, const CodeColumns&, const Schedule&)>&
+        make) {
+  const CodeColumns codes = sums.codes();
+  if (!solutions.has_groups()) {
+    return score_each_group(solutions, schedule,
+                            [&](Index /*group*/, const Solution& solution, const Schedule& inner) {
+                              return make(solution, sums.rows, codes, inner);
+                            });
+  }
+  sums.rows.compact();
+  const Buckets of_group(sums.rows.size(), solutions.size(),
+                         [&](Index i) { return codes.back()[i]; });
+  return score_each_group(solutions, schedule,
+                          [&](Index group, const Solution& solution, const Schedule& inner) {
+                            ScoreRows rows = sums.rows.select(of_group[group]);
+                            CodeColumns own(sums.clusters.size());
+                            for (std::size_t way = 0; way < own.size(); ++way) {
+                              own[way].reserve(rows.size());
+                              for (const std::int32_t row : of_group[group])
+                                own[way].push_back(codes[way][row]);
+                            }
+                            return make(solution, rows, own, inner);
+                          });
+}
+
+}  // namespace gramfit

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "covariance/combinations.hpp"
+#include "covariance/fitted_parts.hpp"
+#include "covariance/score_rows.hpp"
+
+namespace gramfit {
+
+// The scores of a part's kept rows, in the unit of `residual_unit`, a group at a time.
+struct ScoreSegment {
+  Index group;
+  Index most_rows;
+
+  // Appends the next few scores and their codes in the plan's `clusters`. False at the end.
+  std::function<bool(ScoreRows&, CodeColumns&)> append;
+};
+
+void for_each_score_segment(const Plan& plan, const FittedPart& part, const ScoreFormat& format,
+                            const std::function<void(const ScoreSegment&)>& visit);
+
+}  // namespace gramfit

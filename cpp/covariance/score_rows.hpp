@@ -1,0 +1,102 @@
+// A row's score is w·e·x. These are scores, or sums of them, a row at a time.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/buffer.hpp"
+#include "kernels/double_double_row.hpp"
+
+namespace gramfit {
+
+// How one response's scores are held, in all its groups. Every row has the *dense* values. Columns
+// that few rows set are kept only where they are set, as *cells*.
+struct ScoreFormat {
+  Index stride() const { return round_up(dense, row_quantum); }
+
+  Index dense = 0;
+  Index sparse = 0;       // what the cells' columns are under: whole quanta, or 0 without cells
+  bool is_exact = false;  // whether dense values are double-doubles
+  bool has_dense_numbers = true;
+  bool has_dense_factors = true;
+};
+
+class ScoreRows {
+ public:
+  struct Cell {
+    std::int32_t row;
+    std::int32_t column;  // of the design
+    DoubleDouble value;
+  };
+
+  ScoreRows() = default;
+  explicit ScoreRows(const ScoreFormat& row_format, Index count = 0) : format(row_format) {
+    resize(count);
+  }
+
+  Index size() const { return size_; }
+  void resize(Index count);  // New rows are zeros, and those that go must have no cells.
+  void clear();
+  void reserve(Index count);
+
+  DoubleDouble at(Index row, Index j) const {
+    const Index place = (row * format.stride()) + j;
+    return {high[place], format.is_exact ? low[place] : 0};
+  }
+  void add_at(Index row, Index j, DoubleDouble value);
+  void add_cell(Index row, Index column, DoubleDouble value) {
+    cells.push_back({static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value});
+  }
+
+  // Adds row i of `other` to row `targets[i]`, unless that is negative.
+  void add_to_rows(const ScoreRows& other, std::span<const std::int32_t> targets);
+
+  // Adds `count` rows of `other` from `first` on to those from `target` on. `other` may be this,
+  // if `first` is past `target`.
+  void add_rows(const ScoreRows& other, Index first, Index count, Index target);
+  void append(const ScoreRows& other, Index first, Index count);
+
+  // Sorts the cells by row and column, and sums those that have both in common.
+  void compact();
+
+  // These need compact cells.
+  std::span<const Cell> cells_of(Index row) const;
+  ScoreRows select(std::span<const std::int32_t> rows) const;
+
+  ScoreFormat format;
+  Buffer high;
+  Buffer low;  // empty unless exact
+  std::vector<Cell> cells;
+
+ private:
+  void compact_if_grown();
+
+  Index size_ = 0;
+  std::size_t compact_cells_ = 0;
+};
+
+// The sum of each `length` consecutive rows. Nothing is subtracted, so a far row leaves no rounding
+// behind.
+ScoreRows window_sums(ScoreRows rows, Index length);
+
+// The positions of some keys from 0 to `count`, listed by key.
+class Buckets {
+ public:
+  template <typename Key>
+  Buckets(Index size, Index count, Key&& key_of) : starts_(count + 2), members_(size) {
+    for (Index i = 0; i < size; ++i) ++starts_.at(key_of(i) + 2);
+    for (Index key = 2; key < count + 2; ++key) starts_[key] += starts_[key - 1];
+    for (std::int32_t i = 0; i < size; ++i) members_[starts_[key_of(i) + 1]++] = i;
+  }
+
+  std::span<const std::int32_t> operator[](Index key) const {
+    return std::span(members_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
+  }
+
+ private:
+  std::vector<std::int32_t> starts_;
+  std::vector<std::int32_t> members_;
+};
+
+}  // namespace gramfit
