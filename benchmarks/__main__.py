@@ -14,6 +14,7 @@ from . import contest, machine, tables
 from .case import Bench
 from .cases import (
     arrays,
+    covariances,
     features,
     files,
     interfaces,
@@ -34,6 +35,7 @@ SECTIONS = (
     models,
     results,
     scaling,
+    covariances,
     interfaces,
     random_shapes,
 )

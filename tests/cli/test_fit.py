@@ -40,6 +40,8 @@ def test_every_option_is_a_flag(gramfit):
         ("--where count>9 --solver qr --threads 1", {"where": "count>9", "solver": "qr"}),
         ("--cov HC3", {"cov": "HC3"}),
         ("--cluster count", {"cluster": "count"}),
+        ("--cluster count --cluster day", {"cluster": ["count", "day"]}),
+        ("--cov HAC --lags 3 --time day", {"cov": "HAC", "lags": 3, "time": "day"}),
         ("--alpha 2 --standardize", {"alpha": 2, "standardize": True}),
         ("--alpha 2 --penalize-intercept", {"alpha": 2, "penalize_intercept": True}),
         (

@@ -65,8 +65,9 @@ def lm(formula: str, data: object, **options: Any) -> Results:
     missing: "drop" or "raise".
     where: a condition on columns, such as "train == 1".
     solver: "cholesky" or "qr".
-    cov: "classical", or "HC0" to "HC3", which read the rows twice.
-    cluster: a column name or an array, for clustered errors.
+    cov: "classical"; or "HC0" to "HC3" or "HAC", which read the rows twice.
+    cluster: a column name or an array, for clustered errors. A list gives several ways.
+    lags, time: for "HAC", the count of lags, and the column that orders the rows.
     by: a column name or an array. The result is then `Groups`, a mapping of group to `Model`.
     alpha: a penalty, or "gcv" or "cv" to choose one among `alphas`.
     penalty, l1_ratio: "ridge", "lasso", or "elasticnet" with this share of lasso, 0.5 by default.
