@@ -34,8 +34,6 @@ def formula_plan(builder: PlanBuilder, formula: str) -> Plan:
         raise right.error("a formula needs a response, then ~, then terms, as in 'y ~ x'")
     builder.absorbed = compile_absorbed(parts.absorbed, builder)
     expressions, scope = builder.expressions, builder.scope
-    if parts.instruments:
-        raise parts.instruments.error("instruments are not supported")
 
     responses = {}
     for name, node in response_nodes(left, scope.rename):
