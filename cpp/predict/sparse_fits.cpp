@@ -94,8 +94,44 @@ std::optional<std::vector<Index>> columns_of_slopes(const SparseDesign& rows,
   return columns;
 }
 
-bool is_point_output(Output output) {
-  return output == Output::fit || output == Output::residual || output == Output::response;
+// The variances of fits, as `Predictor::variance` gives them.
+class SparseVariances {
+ public:
+  SparseVariances(const Design& design, const ExplicitInverse& inverse, const SparseBlock& block,
+                  std::span<const Index> columns)
+      : inverse_(inverse),
+        block_(block),
+        of_mean_(design.level_count() == 0 ? 0 : 1 / design.level_weights[0].high),
+        slopes_(block.width, none) {
+    for (Index k = 0; k < std::ssize(columns); ++k) slopes_[columns[k]] = k;
+  }
+
+  double operator()(Index row) {
+    entries_.clear();
+    for (Index i = block_.starts[row]; i < block_.starts[row + 1]; ++i) {
+      const Index slope = slopes_[block_.columns[i]];
+      if (slope != none) entries_.emplace_back(slope, block_.values[i]);
+    }
+    return of_mean_ + inverse_.form(entries_, 0);
+  }
+
+ private:
+  const ExplicitInverse& inverse_;
+  const SparseBlock& block_;
+  double of_mean_;
+  std::vector<Index> slopes_;  // by the matrix's column
+  std::vector<std::pair<Index, double>> entries_;
+};
+
+bool asks_for(const Evaluation& request, Output output) {
+  return std::ranges::count(request.outputs, output) > 0;
+}
+
+// Null if tiles are the better way to these rows' variances.
+const ExplicitInverse* inverse_for(const Design& design, const SparseBlock& block) {
+  const bool is_worth_it = 8 * block.rows() >= design.slope_count() &&
+                           4 * block.stored() <= block.rows() * design.slope_count();
+  return is_worth_it && design.is_factored() ? design.inverse_for_sparse_matrix() : nullptr;
 }
 
 // 0 in rows where the columns beside the matrix are finite, and otherwise NaN.
@@ -115,15 +151,23 @@ std::optional<std::vector<RowRange>> evaluate_sparse(const Evaluation& request, 
                                                      std::span<double* const> arrays) {
   const std::optional<SparseDesign> rows = SparseDesign::find(request.plan, batch);
   if (!rows || request.plan.weight != none || !request.plan.level_slots.empty() ||
-      request.solutions == nullptr || !std::ranges::all_of(request.outputs, is_point_output) ||
+      request.solutions == nullptr ||
+      std::ranges::any_of(request.outputs, [](Output each) { return each > Output::response; }) ||
       std::ranges::all_of(request.outputs, [](Output each) { return each == Output::response; })) {
     return std::nullopt;
   }
   const Solution& solution = *request.solutions->find(0);
   const auto columns = columns_of_slopes(*rows, *solution.design);
-  if (!columns) return std::nullopt;
+  if (!columns || (solution.sandwich && asks_for(request, Output::error_variance)))
+    return std::nullopt;
+  std::optional<SparseVariances> variances;
+  if (asks_for(request, Output::variance)) {
+    const ExplicitInverse* inverse = inverse_for(*solution.design, rows->block);
+    if (inverse == nullptr) return std::nullopt;
+    variances.emplace(*solution.design, *inverse, rows->block, *columns);
+  }
   std::vector<double> response(batch.rows);
-  if (std::ranges::any_of(request.outputs, [](Output each) { return each != Output::fit; })) {
+  if (asks_for(request, Output::residual) || asks_for(request, Output::response)) {
     const Index j = solution.design->arrangement->dense_columns[solution.position()];
     if (j <= 0 || j >= request.plan.width()) return std::nullopt;
     read_numbers(rows->column(j), 0, batch.rows, response.data());
@@ -134,9 +178,29 @@ std::optional<std::vector<RowRange>> evaluate_sparse(const Evaluation& request, 
   for (Index row = 0; row < batch.rows; ++row) {
     const DoubleDouble fit = predictor.fit(row);
     for (std::size_t i = 0; i < arrays.size(); ++i) {
-      const Output output = request.outputs[i];
-      arrays[i][row] = output == Output::fit ? fit.high : response[row];
-      if (output == Output::residual) arrays[i][row] = (DoubleDouble{response[row]} - fit).high;
+      double& out = arrays[i][row];
+      switch (request.outputs[i]) {
+        case Output::fit:
+          out = fit.high;
+          break;
+        case Output::residual:
+          out = (DoubleDouble{response[row]} - fit).high;
+          break;
+        case Output::variance:
+          out = variances ? (*variances)(row) : NAN;
+          break;
+        case Output::error_variance:
+          out = solution.has_errors ? solution.mse() : NAN;
+          break;
+        case Output::mse:
+          out = solution.mse();
+          break;
+        case Output::df:
+          out = solution.df_test();
+          break;
+        default:
+          out = response[row];
+      }
     }
     if (std::isfinite(fit.high + faults[row]) && predictor.is_determined(row)) continue;
     if (left.empty() || row >= left.back().end + least_gap) left.push_back({row, row});

@@ -1,4 +1,4 @@
-// Fits and residuals of a sparse matrix's rows, at the cost of their stored values.
+// Fits, residuals and variances of a sparse matrix's rows, at the cost of their stored values.
 #pragma once
 
 #include <optional>

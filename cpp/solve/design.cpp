@@ -174,11 +174,25 @@ double Design::condition() const {
   return most;
 }
 
+const ExplicitInverse* Design::inverse_for_sparse_matrix() const {
+  const std::vector<double>& variances = inverse_diagonal();
+  const double root_weight = level_count() > 0 ? std::sqrt(level_weights[0].high) : 0;
+  DoubleDoubleMatrix from_zero(1, slope_count());
+  for (Index j = 0; j < slope_count(); ++j) {
+    const double mean = level_count() > 0 ? origin[j] + means[0].high[j] : origin[j];
+    const double norm = std::hypot(columns[j].norm, mean * root_weight);
+    if (std::sqrt(variances[j]) * norm > ExplicitInverse::most_condition) return nullptr;
+    from_zero[0].high[j] = mean;
+  }
+  return &inverse_from_zero_.get(
+      [&] { return ExplicitInverse(factorization, from_zero, {threads, {}, {}}); });
+}
+
 const ExplicitInverse* Design::inverse_for_sparse_rows() const {
-  constexpr double most_condition = 300;
   Index entries = 0;
   for (const TermColumns& block : arrangement->blocks) entries += std::ssize(block.columns);
-  if (!factorization.rounded() || slope_count() < 16 * entries || condition() > most_condition)
+  if (!factorization.rounded() || slope_count() < 16 * entries ||
+      condition() > ExplicitInverse::most_condition)
     return nullptr;
   return &inverse_.get([&] { return ExplicitInverse(factorization, means, {threads, {}, {}}); });
 }

@@ -68,6 +68,10 @@ struct Design {
   // Null unless rows set few of the slopes, and the design is well enough conditioned.
   const ExplicitInverse* inverse_for_sparse_rows() const;
 
+  // For rows of numbers that are measured from 0, not from the origin. Null unless the design is
+  // well enough conditioned, with columns so measured. There must be no factors.
+  const ExplicitInverse* inverse_for_sparse_matrix() const;
+
   std::shared_ptr<const Layout> layout;
   const Arrangement* arrangement = nullptr;
   double observations = 0;  // of which a row with a frequency weight is several
@@ -88,6 +92,7 @@ struct Design {
   Lazy<std::vector<double>> inverse_diagonal_;
   Lazy<std::vector<double>> unit_errors_;
   Lazy<ExplicitInverse> inverse_;
+  Lazy<ExplicitInverse> inverse_from_zero_;
 };
 
 double squared_norm(const WhitenedRows& rows, Index row);

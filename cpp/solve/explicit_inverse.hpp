@@ -12,6 +12,8 @@ namespace gramfit {
 // whitening would touch them all. It squares the condition, so it is for well-conditioned designs.
 class ExplicitInverse {
  public:
+  static constexpr double most_condition = 300;
+
   ExplicitInverse(const Factorization& factorization, const DoubleDoubleMatrix& level_means,
                   const Schedule& schedule);
 
