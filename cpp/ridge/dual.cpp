@@ -1,11 +1,13 @@
 #include "ridge/dual.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "algebra/row_products.hpp"
 #include "kernels/exact_gram.hpp"
+#include "kernels/transpose.hpp"
 #include "run/ranges.hpp"
 #include "validation/reduced_rows.hpp"
 
@@ -34,6 +36,11 @@ DualRidge::DualRidge(const StoredRows& stored, const Layout& layout, const Penal
                                         layout.intercept ? summary.mean.high : 0);
     gains_.push_back(options.standardize ? 1 / (scale * scale) : 1);
   }
+  for (Index j = 0; j < slope_count(); ++j) {
+    const auto entries = stored.few_entries(layout.plain.dense_columns[j]);
+    (entries ? sparse_ : dense_).push_back(j);
+    if (entries) entries_.push_back(*entries);
+  }
 }
 
 void DualRidge::read_column(Index position, DoubleDoubleRow out, Buffer& scratch) const {
@@ -44,17 +51,54 @@ void DualRidge::read_column(Index position, DoubleDoubleRow out, Buffer& scratch
 }
 
 DoubleDoubleSymmetric DualRidge::fast_products() const {
-  const auto fill = [&](Index first, Index count, const Panel& tile) {
+  const Index count = rows();
+  const auto fill = [&](Index first, Index width, const Panel& tile) {
     Buffer scratch;
-    for (Index j = first; j < first + count; ++j) {
-      const double* values = stored_.column(layout_.plain.dense_columns[j], stored_.kept, scratch);
-      const double shift = origin[j];
-      const double scale = std::sqrt(gains_[j]);
-      for (Index i = 0, end = rows(); i < end; ++i)
-        tile[i][j - first] = (values[i] - shift) * scale;
+    const Panel block(count, lanes);
+    std::fill(block[0], block[lanes], 0);
+    std::array<const double*, lanes> columns;
+    for (Index left = 0; left < width; left += lanes) {
+      for (Index k = 0; k < lanes; ++k) {
+        const Index j = dense_[first + std::min(left + k, width - 1)];
+        const double* values =
+            stored_.column(layout_.plain.dense_columns[j], stored_.kept, scratch);
+        const double shift = origin[j];
+        const double scale = std::sqrt(gains_[j]);
+        double* out = block[k];
+        for (Index i = 0; i < count; ++i) out[i] = (values[i] - shift) * scale;
+        columns[k] = out;
+      }
+      for (Index top = 0; top < count; top += lanes) {
+        const std::array square = rows_of<Vector>(columns.data(), top);
+#pragma GCC unroll 8
+        for (Index i = 0; i < lanes; ++i) {
+          if (top + i < count) store(tile[top + i] + left, square[i]);
+        }
+      }
     }
   };
-  return row_products(rows(), slope_count(), fill, schedule_);
+  DoubleDoubleSymmetric result = dense_.empty()
+                                     ? DoubleDoubleSymmetric(count)
+                                     : row_products(count, std::ssize(dense_), fill, schedule_);
+  add_sparse_products(result);
+  return result;
+}
+
+// Without rounding. Each thread takes some rows of the products.
+void DualRidge::add_sparse_products(DoubleDoubleSymmetric& products) const {
+  if (sparse_.empty()) return;
+  run_ranges(rows(), schedule_, [&](Index first, Index last) {
+    for (std::size_t k = 0; k < sparse_.size(); ++k) {
+      const auto entries = entries_[k];
+      auto entry = std::ranges::lower_bound(entries, first, {}, &SparseColumns::Entry::row);
+      for (; entry != entries.end() && entry->row < last; ++entry) {
+        const DoubleDouble scaled = exact_product(gains_[sparse_[k]], entry->value);
+        const DoubleDoubleRow out = products[entry->row];
+        for (const auto& other : std::span(entry, entries.end()))
+          out.add(other.row, loose_product(scaled, {other.value}));
+      }
+    }
+  });
 }
 
 DoubleDoubleSymmetric DualRidge::exact_products() const {
@@ -65,12 +109,12 @@ DoubleDoubleSymmetric DualRidge::exact_products() const {
   DoubleDoubleMatrix column(1, rows());
   Buffer gains(length);
   Buffer scratch;
-  for (Index first = 0; first < slope_count(); first += length) {
+  for (Index first = 0; first < std::ssize(dense_); first += length) {
     if (schedule_.poll) schedule_.poll();
-    const Index count = std::min(length, slope_count() - first);
+    const Index count = std::min(length, std::ssize(dense_) - first);
     for (Index j = 0; j < count; ++j) {
-      gains[j] = gains_[first + j];
-      read_column(first + j, column[0], scratch);
+      gains[j] = gains_[dense_[first + j]];
+      read_column(dense_[first + j], column[0], scratch);
       for (Index i = 0; i < rows(); ++i) tile[i].set(j, column[0][i]);
     }
     for (Index i = 0; i < rows(); ++i) {
@@ -78,6 +122,7 @@ DoubleDoubleSymmetric DualRidge::exact_products() const {
     }
     kernel.add_to(Trapezoid(rows(), rows()), result[0].high, count);
   }
+  add_sparse_products(result);
   return result;
 }
 
@@ -127,11 +172,12 @@ bool DualRidge::factor(DoubleDoubleSymmetric system, double most_growth) {
 // Adds G Zᵀ step to the slopes, and takes what that fits from any residuals.
 void DualRidge::add_step(ConstDoubleDoubleRow step, StoredFit& fit,
                          DoubleDoubleMatrix* residuals) const {
-  DoubleDoubleMatrix fitted(residuals == nullptr ? 0 : (slope_count() / range_length) + 1, rows());
-  run_ranges(slope_count(), schedule_, [&](Index first, Index last) {
+  DoubleDoubleMatrix fitted(residuals == nullptr ? 0 : (std::ssize(dense_) / range_length) + 1,
+                            rows());
+  run_ranges(std::ssize(dense_), schedule_, [&](Index first, Index last) {
     DoubleDoubleMatrix column(1, rows());
     Buffer scratch;
-    for (Index j = first; j < last; ++j) {
+    for (const Index j : std::span(dense_).subspan(first, last - first)) {
       read_column(j, column[0], scratch);
       const DoubleDouble change = dot(column[0], step, rows()) * DoubleDouble{gains_[j]};
       fit.slopes[j] = fit.slopes[j] + change;
@@ -140,6 +186,16 @@ void DualRidge::add_step(ConstDoubleDoubleRow step, StoredFit& fit,
     }
   });
   for (Index i = 0; i < fitted.rows(); ++i) add_scaled((*residuals)[0], {-1}, fitted[i], 0, rows());
+  for (std::size_t k = 0; k < sparse_.size(); ++k) {
+    DoubleDouble change;
+    for (const auto& entry : entries_[k])
+      change = change + loose_product(step[entry.row], {entry.value});
+    change = change * DoubleDouble{gains_[sparse_[k]]};
+    fit.slopes[sparse_[k]] = fit.slopes[sparse_[k]] + change;
+    if (residuals == nullptr) continue;
+    for (const auto& entry : entries_[k])
+      (*residuals)[0].add(entry.row, -loose_product(change, {entry.value}));
+  }
 }
 
 StoredFit DualRidge::solve(Index response) const {
@@ -164,6 +220,8 @@ StoredFit DualRidge::solve(Index response) const {
       rest[0].add(i, -(error + constant));
     }
   }
+  for (const Index j : sparse_)
+    fit.constant = fit.constant + (fit.slopes[j] * DoubleDouble{origin[j]});
   for (Index i = 0; i < rows(); ++i) {
     fit.sse += stored_.kept.weights[i] * errors[0].high[i] * errors[0].high[i];
   }

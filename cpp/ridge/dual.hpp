@@ -2,10 +2,12 @@
 //
 // With Z the centred columns and G the inverse of each column's share of the penalty, the slopes
 // are G Zᵀ a, where (Z G Zᵀ + alpha W⁻¹) a + b = y. A free intercept b adds the condition Σ a = 0.
+// Centring changes only b, so columns that are mostly zeros are left as they are.
 // The answer is refined against the rows themselves, in double-double.
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "wide/stored_solution.hpp"
@@ -32,6 +34,7 @@ class DualRidge {
   void read_column(Index position, DoubleDoubleRow out, Buffer& scratch) const;
   DoubleDoubleSymmetric fast_products() const;
   DoubleDoubleSymmetric exact_products() const;
+  void add_sparse_products(DoubleDoubleSymmetric& products) const;
   bool factor(DoubleDoubleSymmetric system, double most_growth);
   void add_step(ConstDoubleDoubleRow step, StoredFit& fit, DoubleDoubleMatrix* residuals) const;
 
@@ -39,8 +42,11 @@ class DualRidge {
   const Layout& layout_;
   const Schedule& schedule_;
   bool has_free_intercept_;
-  std::vector<double> gains_;                      // the diagonal of G
-  std::optional<DoubleDoubleSymmetric> products_;  // Z G Zᵀ
+  std::vector<Index> dense_;   // the positions of the slopes whose columns are read whole
+  std::vector<Index> sparse_;  // and of the others
+  std::vector<std::span<const SparseColumns::Entry>> entries_;  // of those others
+  std::vector<double> gains_;                                   // the diagonal of G
+  std::optional<DoubleDoubleSymmetric> products_;               // Z G Zᵀ
   bool are_products_exact_ = false;
 
   std::vector<DoubleDouble> penalties_;  // alpha / w

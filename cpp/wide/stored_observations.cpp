@@ -36,6 +36,7 @@ std::pair<ReducedRows, ReducedRows> StoredObservations::split(Index fold,
 }
 
 ReducedRows StoredObservations::reduce(const Selection& selection, const Schedule& schedule) const {
+  stored_.require_room_for_zeros();
   const Index slopes = layout_.plain.slope_count();
   ReducedRows result(plan(), layout_, {selection.size(), selection.weight});
   result.x = Matrix(selection.size() - (layout_.intercept ? 1 : 0), slopes);

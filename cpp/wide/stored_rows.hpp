@@ -2,9 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "accumulate/pass.hpp"
+#include "wide/sparse_columns.hpp"
 
 namespace gramfit {
 
@@ -22,6 +25,7 @@ struct Selection {
 struct ColumnSummary {
   ColumnSummary() = default;
   ColumnSummary(const double* values, const Selection& selection, Buffer& scratch);
+  ColumnSummary(std::span<const SparseColumns::Entry> entries, const Selection& selection);
 
   // Σ w (x − centre)², where the centre is the mean or 0.
   double squares(bool is_centred, double weight) const {
@@ -49,6 +53,13 @@ class StoredRows {
   // A dense column's values in the selected rows. They may be written to `scratch`.
   const double* column(Index dense_column, const Selection& selection, Buffer& scratch) const;
 
+  // A dense column's nonzero values in the kept rows, if they are few and have little of the
+  // weight.
+  std::optional<std::span<const SparseColumns::Entry>> few_entries(Index dense_column) const;
+
+  // Throws DataError if the rows are sparse, and would be too large with their zeros.
+  void require_room_for_zeros() const;
+
   // Just what a pass over the source would have given.
   Sums sum(const Schedule& schedule, const PassOptions& options) const;
 
@@ -58,13 +69,17 @@ class StoredRows {
   std::vector<ColumnSummary> summaries;  // of each dense column, in the kept rows
 
  private:
+  void place_inputs(const Batch& batch);
   void append(const Part& part, const Batch& batch, Job& job);
   void select(TileBuilder& builder, Index rows, bool are_finite);
   const double* values_of(Index slot) const { return numbers_[places_[slot]]; }
+  Index slot_of(Index dense_column) const { return plan().columns[dense_column - 1]; }
 
   Index capacity_;
-  std::vector<Index> places_;  // of each input among the numbers
+  std::vector<Index> places_;    // of each input, among the numbers or the sparse columns
+  std::vector<bool> is_sparse_;  // by input
   Panel numbers_;
+  SparseColumns sparse_;
   LevelBuffer fold_input_;  // if the folds are an input of levels
 };
 

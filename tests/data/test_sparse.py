@@ -259,3 +259,22 @@ def test_refusals():
 def test_too_many_columns(width):
     with pytest.raises(gf.DataError, match=f"X has 50,000 rows and {width:,} columns.*lsqr"):
         gf.fit(sparse.coo_array((50_000, width)), np.zeros(50_000))
+
+
+@pytest.mark.parametrize("offset", [0, 2, 1e9])
+@pytest.mark.parametrize("options", [{}, {"intercept": False}, {"cov": "HC1"}], ids=str)
+def test_intervals(options, offset):
+    X, y = draw(7)
+    X[:, 0] += offset
+    X[:, 1] = 0
+    model = gf.fit(sparse.csr_array(X), y, **options)
+    X[3, 1], X[40, 5] = 1, np.nan
+    found, dense = (
+        model.predict(rows, "prediction", unseen="nan") for rows in (sparse.csr_array(X), X)
+    )
+    assert np.flatnonzero(np.isnan(found[:, 1])).tolist() == [3, 40]
+    np.testing.assert_allclose(found, dense, rtol=1e-12)
+    found, dense = (
+        model.predict(rows, "confidence", unseen="nan") for rows in (sparse.csr_array(X), X)
+    )
+    np.testing.assert_allclose(np.diff(found), np.diff(dense), rtol=1e-8)

@@ -232,3 +232,53 @@ def test_the_scikit_learn_classes(columns):
         else:
             with pytest.raises(gf.DataError, match=r"limit is 10,?000"):
                 started.partial_fit(X[9:], y[9:])
+
+
+def sparse_problem(rows=20):
+    """Most columns are empty or have one value, a few are full, and one has a large offset."""
+    rng = np.random.default_rng(2)
+    X = np.zeros((rows, PAST_THE_LIMIT))
+    X[rng.integers(rows, size=300), rng.integers(PAST_THE_LIMIT, size=300)] = rng.integers(
+        -9, 9, 300
+    )
+    X[:, :3] = rng.integers(-5, 5, (rows, 3)) + np.array([0, 0, 1.7e9])
+    return X, *problem(rows)[1:]
+
+
+@pytest.mark.parametrize("alpha", [2.0**-30, 16.0])
+@pytest.mark.parametrize("full_columns", [0, 3])
+def test_a_sparse_matrix_past_the_limit_equals_exact_arithmetic(alpha, full_columns):
+    X, y, weights = sparse_problem()
+    X[:, full_columns:3] = 0
+    used = np.r_[True, X.any(axis=0)]
+    coef, sse, df = exact_ridge(X[:, used[1:]], y, alpha, weights)
+    model = gf.fit(sparse.csr_array(X), y, alpha=alpha, weights=weights)
+    assert_allclose(model.coef[used], coef, rtol=1e-10, atol=1e-12)
+    assert not model.coef[~used].any()
+    assert_allclose([model.sse, model.df_model + 1], [sse, df], rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"alpha": 2, "intercept": False},
+        {"alpha": 2, "standardize": True},
+        {"alpha": 2, "penalize_intercept": True},
+        {"alpha": 2, "weights": np.r_[0, 1e9, np.ones(68)]},
+        {"alpha": "cv", "alphas": [0.1, 100]},
+    ],
+    ids=lambda options: list(options)[-1],
+)
+def test_a_sparse_matrix_past_the_limit_equals_the_dense_one(options):
+    X, y, _ = sparse_problem(70)
+    X[:, 2], X[5, 77], X[:4, 9] = 0, np.nan, 3
+    model, dense = (gf.fit(each, y, missing="drop", **options) for each in (sparse.csr_array(X), X))
+    assert (model.n, model.alpha) == (dense.n, dense.alpha)
+    assert_allclose(model.coef, dense.coef, rtol=1e-8, atol=1e-11)
+    assert_allclose(model.predict(sparse.csr_array(X)), dense.predict(X), rtol=1e-8, atol=1e-9)
+
+
+def test_a_sparse_matrix_is_not_filled_in_past_a_limit():
+    X = sparse.eye_array(3000, 100_000, format="csr")
+    with pytest.raises(gf.DataError, match="3000 rows of 100000 columns"):
+        gf.fit(X, np.arange(3000.0), alpha="gcv")

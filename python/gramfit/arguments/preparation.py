@@ -153,7 +153,7 @@ def _for_any_arrays(X: Any, y: Any, options: Options, may_scan: bool) -> tuple[S
     else:
         X = shaped(X, "X")
         if is_sparse(X):
-            refuse_too_wide(X.shape[0], width_of(X))
+            refuse_too_wide(X.shape[0], width_of(X), bool(options.get("alpha")))
         columns, row_count = numbered("x", width_of(X)), X.shape[0]
     options, extra = _name_roles(options, columns, row_count)
     responses, several = ({y: None}, False) if isinstance(y, str) else split_responses(y)
