@@ -45,3 +45,10 @@ def test_codes_that_are_numbers_in_one_file_and_text_in_the_next(tmp_path):
     for last, keys in ((8, [7, 8]), ("V8", ["7", "V8"])) * 2:
         (path := tmp_path / f"{last}.csv").write_text("y,k\n" + "1,7\n" * 9 + f"2,{last}\n")
         assert list(gf.lm("y ~ 1", path, by="k")) == keys
+
+
+def test_a_matrix_has_the_plan_of_a_table_of_its_columns():
+    X, Y = np.hsplit(np.random.default_rng(0).normal(size=(20, 6)), [4])
+    columns = {f"x{j}": column for j, column in enumerate(X.T)}
+    plans = [gf.fit(each, Y, weights=np.ones(20))["y1"]._estimate.plan for each in (X, columns)]
+    assert plans[0] == plans[1]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from ..formula import PlanBuilder, PlanOptions, array_plan, formula_plan
 from ..formula.specification import Specification
 from ..names import numbered
 from ..options import Options, covariance_of, run_of, text_of
+from ..plan.editing import with_predictors
 from . import cache
 from .categories import name_categories
 from .columns import ROLES, column_names, require_aligned, role_arrays, shaped, split_responses
@@ -109,10 +111,17 @@ def _for_numbers(
     key = (width, responses, several, cache.options_key(options) if options else ())
     if spec := cache.find(key):
         return spec
-    model = _ArrayModel(numbered("x", width), responses, several)
+    names, plan_options = numbered("x", width), _plan_options(options, "raise")
+    # Compiling each column of a wide matrix would take longer than its fit.
+    is_widened = 1 < width <= plan_options.most_columns - len(responses)
+    model = _ArrayModel(names[:1] if is_widened else names, responses, several)
     columns = [Column(name, "number") for name in (*model.columns, *responses, _WEIGHTS)]
-    builder = PlanBuilder(columns, _plan_options(options, "raise"))
-    return cache.keep(key, _compile(model, builder, options), builder.scope)
+    builder = PlanBuilder(columns, plan_options)
+    spec = _compile(model, builder, options)
+    if is_widened:
+        plan = with_predictors(spec.plan, names)
+        spec = replace(spec, plan=plan, columns=names, predictors=names)
+    return cache.keep(key, spec, builder.scope)
 
 
 def prepare_formula_fit(

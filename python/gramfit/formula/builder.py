@@ -36,6 +36,10 @@ class PlanOptions(NamedTuple):
     drop_missing: bool = True
     is_penalized: bool = False
 
+    @property
+    def most_columns(self) -> int:
+        return _core.limits["stored_columns" if self.is_penalized else "dense_columns"]
+
 
 class PlanBuilder:
     """One plan in the making. `option_columns` are those that weights, groups and folds take.
@@ -52,9 +56,7 @@ class PlanBuilder:
         may_scan: bool = False,
     ) -> None:
         self.scope = scope = Scope(columns)
-        self.most_columns = _core.limits[
-            "stored_columns" if options.is_penalized else "dense_columns"
-        ]
+        self.most_columns = options.most_columns
         self.slots = Slots()
         self.placement = Placement(self.slots, data, run, may_scan, options.weight_kind)
         self.expressions = Expressions(scope, self.slots, WHOLE_TERMS, self.placement.standardize)

@@ -35,6 +35,19 @@ def with_inputs(plan: Plan, added: Sequence[Input]) -> Plan:
     return replace(plan, inputs=(*plan.inputs, *added))
 
 
+def with_predictors(plan: Plan, names: tuple[str, ...]) -> Plan:
+    """A plan of one plain predictor and no steps, with these numbers in that one's place."""
+    first, added = plan.columns[0], len(names) - 1
+    plan = renumbered(plan, lambda slot: slot + added if slot > first else slot)
+    return replace(
+        plan,
+        inputs=(*plan.inputs[:first], *map(Input, names), *plan.inputs[first + 1 :]),
+        columns=(*range(first, first + len(names)), *plan.columns[1:]),
+        column_names=names + plan.column_names[1:],
+        terms=tuple([Term(name, (j,), (), ((name, 1),)) for j, name in enumerate(names, 1)]),
+    )
+
+
 def with_condition(plan: Plan, condition: Plan) -> Plan:
     """The plan with the `where` of `condition` in place of its own."""
     inputs, added, end = len(plan.inputs), len(condition.inputs), plan.slot_count
