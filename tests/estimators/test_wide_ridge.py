@@ -279,6 +279,6 @@ def test_a_sparse_matrix_past_the_limit_equals_the_dense_one(options):
 
 
 def test_a_sparse_matrix_is_not_filled_in_past_a_limit():
-    X = sparse.eye_array(3000, 100_000, format="csr")
-    with pytest.raises(gf.DataError, match="3000 rows of 100000 columns"):
-        gf.fit(X, np.arange(3000.0), alpha="gcv")
+    X = sparse.eye_array(9000, 30_000, format="csr")
+    with pytest.raises(gf.DataError, match="9000 rows of 30000 columns"):
+        gf.fit(X, np.arange(9000.0), alpha="gcv")
