@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gramfit import _core
 from gramfit.data.options import TextOptions
-from gramfit.data.text.file import TextFile
+from gramfit.data.text import file
 from gramfit.execution import Run, local
 from gramfit.plan import Input, Plan
 
@@ -29,7 +29,7 @@ def open_text(source, **options):
     if isinstance(source, bytes):
         source = io.BytesIO(source)
     name = source.name if isinstance(source, Path) else "data.csv"
-    return TextFile(source, TextOptions(**options), name)
+    return file.open_text(source, TextOptions(**options), name)
 
 
 def kinds(source, **options):

@@ -13,6 +13,10 @@ class FormulaError(ValueError):
     __module__ = "gramfit"
 
 
+class NoSuchFile(DataError, FileNotFoundError):
+    """It can be caught as either."""
+
+
 def error_in(place: str, fault: str) -> DataError:
     """`place` is a file or a table, and is empty where there is only one."""
     return DataError(f"{place}: {fault}" if place else fault)

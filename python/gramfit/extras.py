@@ -11,6 +11,9 @@ _EXTRAS = {
     "sklearn": "sklearn",
     "dask": "dask",
     "distributed": "dask",
+    **dict.fromkeys(("fsspec", "aiohttp", "s3fs"), "remote"),
+    "python_calamine": "excel",
+    "polars": "json",
 }
 
 

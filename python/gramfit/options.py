@@ -23,6 +23,11 @@ Alpha: TypeAlias = float | Literal["gcv", "cv"]
 CovarianceName: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "CR1", "HAC"]
 
 
+PlotKind: TypeAlias = Literal[
+    "fit", "residuals", "qq", "coefficients", "leverage", "scale", "ridge", "lasso"
+]
+
+
 class ReadOptions(TypedDict, total=False):
     """For every call that reads rows."""
 
@@ -37,6 +42,8 @@ class ReadOptions(TypedDict, total=False):
     na_values: str | float | Sequence[str | float] | None
     date_format: str | None
     encoding: str | None
+    sheet: str | int | None
+    storage_options: Mapping[str, Any] | None
 
 
 class GroupOptions(ReadOptions, total=False):
@@ -152,6 +159,10 @@ _RULES: dict[str, _Rule] = {
     "alternative": _one_of("two-sided", "less", "greater"),
     "level": (lambda value: _is_penalty(value) and 0 < value < 1, "between 0 and 1, such as 0.95"),
     "threads": (lambda value: _is_whole(value, 1, 4096), "a whole number from 1 to 4096"),
+    "sheet": (
+        lambda value: isinstance(value, str) or _is_whole(value, 0, 2**31),
+        "a name, or a number from 0",
+    ),
     "skip_rows": (lambda value: _is_whole(value, 0, 2**62), "a whole number, 0 or more"),
     "lags": (lambda value: _is_whole(value, 0, 10**6), "a whole number from 0 to 1,000,000"),
     "seed": (lambda value: _is_whole(value, 0, 2**63 - 1), "a whole number from 0 to 2**63 - 1"),
@@ -192,11 +203,14 @@ _HINTS = {
     "family": "gramfit fits linear models only. For others, use statsmodels' glm",
 }
 DEFAULT_RUN = Run()
+_RUN_OPTIONS = frozenset(Run.__dataclass_fields__)
 _TEXT_OPTIONS = frozenset(TextOptions.__dataclass_fields__)
 
 
 def check_value(name: str, value: Any) -> None:
     """Raises ValueError unless the option `name` can take `value`."""
+    if name == "storage_options" and not isinstance(value, Mapping):
+        raise ValueError("storage_options must be a dict")  # The value may hold keys.
     if name in _RULES and not _RULES[name][0](value):
         raise ValueError(f"{name} must be {_RULES[name][1]}, not {value!r:.80}")
 
@@ -218,13 +232,9 @@ def checked(options: Options, allowed: frozenset[str], caller: str) -> Options:
 
 
 def run_of(options: Options, default: Run = DEFAULT_RUN) -> Run:
-    if not options or not ("threads" in options or "progress" in options or "client" in options):
+    if not options or _RUN_OPTIONS.isdisjoint(options):
         return default
-    return Run(
-        options.get("threads", default.threads),
-        options.get("progress", default.progress),
-        options.get("client", default.client),
-    )
+    return replace(default, **{name: options[name] for name in _RUN_OPTIONS.intersection(options)})
 
 
 def text_of(options: Options, default: TextOptions = NO_OPTIONS) -> TextOptions:

@@ -16,6 +16,7 @@ from ..arguments.columns import ROLES, role_arrays
 from ..arguments.new_rows import open_more
 from ..covariance import require_classical
 from ..data.files.writing import Snapshot, locked
+from ..data.remote.url import StorageOptions, located
 from ..data.repeats.fingerprints import Files
 from ..data.repeats.history import History, restamped
 from ..data.repeats.recording import recorded
@@ -140,7 +141,8 @@ class Accumulator:
         before = self._sample
         if before is not None and (self._is_settled or self.n):
             self._is_settled = True
-            spec, rows = before.spec, open_more(before.spec, data, y, given)
+            own = {x: self._options[x] for x in ("sheet", "storage_options") if x in self._options}
+            spec, rows = before.spec, open_more(before.spec, data, y, {**own, **given})
         elif self._formula is None:
             spec, rows = preparation.prepare_array_fit(data, y, {**self._options, **given}, False)
         else:
@@ -210,7 +212,7 @@ class Accumulator:
             raise DataError("no rows are left to fit: 0 read, 0 dropped. Add some with update.")
         return cast("Model", results_of(sample.classical(), estimator_for(given, sample.spec.plan)))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, storage_options: StorageOptions = None) -> None:
         """Writes the sums as JSON, atomically. `gramfit.load` reads them back.
 
         Saving over the file that it was loaded from is an error if that has changed since, because
@@ -219,6 +221,7 @@ class Accumulator:
         from ..saved import save
         from ..saved.document import Unsolved
 
+        path = located(path, storage_options or self._run.storage_options)
         sample = self._share()
         settings: dict[str, Any] = {"allow_repeats": self._allow_repeats}
         if sample is None:
@@ -233,7 +236,9 @@ class Accumulator:
             save(Unsolved(sample, settings), path)
             return
         with locked(path):
-            origin.require_unchanged("Load, update and save inside `with gramfit.locked(path):`.")
+            origin.require_unchanged(
+                path, "Load, update and save inside `with gramfit.locked(path):`."
+            )
             save(Unsolved(sample, settings), path)
             self._loaded_from = Snapshot.of(path)
 
@@ -323,7 +328,11 @@ class Accumulator:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        options = {name: value for name, value in self._options.items() if name != "client"}
+        options = {
+            name: value
+            for name, value in self._options.items()
+            if name not in ("client", "storage_options")
+        }
         own = {
             "_sample": self._share(),
             "_options": options,

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, TypeVar, overload
 
 from ..data.files.writing import Snapshot
+from ..data.remote.url import StorageOptions, located
 from ..errors import DataError
 from ..estimators.estimate import Estimate
 from ..estimators.groups import GroupEstimates
@@ -21,10 +22,19 @@ _Kind = TypeVar("_Kind", Model, Groups, Accumulator)
 
 
 @overload
-def load(path: str | os.PathLike[str]) -> Model | Groups | Accumulator: ...
+def load(
+    path: str | os.PathLike[str], *, storage_options: StorageOptions = None
+) -> Model | Groups | Accumulator: ...
 @overload
-def load(path: str | os.PathLike[str], kind: type[_Kind]) -> _Kind: ...
-def load(path: str | os.PathLike[str], kind: type | None = None) -> Model | Groups | Accumulator:
+def load(
+    path: str | os.PathLike[str], kind: type[_Kind], *, storage_options: StorageOptions = None
+) -> _Kind: ...
+def load(
+    path: str | os.PathLike[str],
+    kind: type | None = None,
+    *,
+    storage_options: StorageOptions = None,
+) -> Model | Groups | Accumulator:
     """The `Model`, `Groups` or `Accumulator` that `save` wrote. Loading runs no code.
 
     With one of those three classes as `kind`, a file that holds another is an error.
@@ -33,6 +43,7 @@ def load(path: str | os.PathLike[str], kind: type | None = None) -> Model | Grou
 
     if kind not in (None, Model, Groups, Accumulator):
         raise TypeError(f"kind must be gramfit.Model, Groups or Accumulator, not {kind!r:.80}")
+    path = located(path, storage_options)
     snapshot = Snapshot.of(path)
     loaded = saved.load(path, _public)
     if isinstance(loaded, Accumulator):

@@ -26,6 +26,7 @@ from ..options import (
     Alpha,
     GroupOptions,
     NewRowOptions,
+    PlotKind,
     ReadOptions,
     SolveOptions,
     check_value,
@@ -33,7 +34,7 @@ from ..options import (
     run_of,
 )
 from ..plan import Floats
-from ..prediction.delivery import deliver
+from ..prediction.delivery import Target, deliver
 from ..prediction.opening import open_fitted, open_rows
 from ..prediction.prediction import Predict
 from ..report import notes
@@ -170,13 +171,56 @@ class Model(Statistics, Regression):
         rows = open_fitted(self._estimate, data, y, given, weights)
         return diagnose(Model(self._estimate.factored()), rows, run_of(given))
 
+    @overload
+    def influence(
+        self,
+        data: object,
+        y: object = None,
+        *,
+        weights: object = None,
+        **options: Unpack[ReadOptions],
+    ) -> Table: ...
+    @overload
+    def influence(
+        self,
+        data: object,
+        y: object = None,
+        *,
+        weights: object = None,
+        out: Target,
+        keep: str | Sequence[str] = (),
+        **options: Unpack[ReadOptions],
+    ) -> None: ...
+    def influence(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        weights: Any = None,
+        out: Target | None = None,
+        keep: str | Sequence[str] = (),
+        **options: Unpack[ReadOptions],
+    ) -> Table | None:
+        """Each fitted row's `leverage`, `studentized` residual and `cooks_distance`.
+
+        `out` and `keep` stream them to a file, as in `predict`.
+        """
+        from ..inference.diagnostics.influence import Influence
+
+        given = checked(options, READING, "influence")
+        rows = open_fitted(self._estimate, data, y, given, weights)
+        work = Influence(Model(self._estimate.factored()), rows)
+        values = deliver(work, work.rows_to_read(rows), run_of(given), False, out, keep)
+        return None if values is None else Table(dict(zip(work.names, values.T, strict=True)))
+
     def plot(
         self,
         data: Any = None,
         y: Any = None,
         *,
-        kind: Literal["fit", "residuals", "qq", "coefficients", "ridge", "lasso"] | None = None,
+        kind: PlotKind | None = None,
         x: str | None = None,
+        terms: str | Sequence[str] | None = None,
         level: float = 0.95,
         ax: Any = None,
         weights: Any = None,
@@ -184,13 +228,14 @@ class Model(Statistics, Regression):
     ) -> Figure:
         """Draws the model, and returns the matplotlib figure.
 
-        `x` is the column to draw the fit along, and `ax` the axes to draw on.
+        `x` is the column to draw the fit along, `terms` the coefficients to show, and `ax` the
+        axes to draw on.
         """
         from ..report.plots import plot
 
         given = checked(options, READING, "plot")
         rows = None if data is None else open_fitted(self._estimate, data, y, given, weights)
-        return plot(self, rows, run_of(given), kind, x, level, ax)
+        return plot(self, rows, run_of(given), kind, x, terms, level, ax)
 
     def refit(
         self,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from ..data.arrays import plain_arrays
 from ..data.base import Data
+from ..data.remote.url import StorageOptions, located
 from ..estimators.estimate import Estimate
 from ..execution import Unseen
 from ..inference.evaluation import Fitted
@@ -222,11 +223,11 @@ class Regression(ABC):
 
         return Accumulator._holding(self._estimate.sample)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, storage_options: StorageOptions = None) -> None:
         """Writes the fit as one JSON file, atomically. `gramfit.load` reads it back."""
         from ..saved import save
 
-        save(self._estimate, path)
+        save(self._estimate, located(path, storage_options))
 
     def _checked(self, options: Options, caller: str) -> Options:
         return checked(options, READING, caller)

@@ -14,7 +14,17 @@ from ..options import Options, text_of
 
 _CAPACITY = 100
 _NOT_IN_A_SPECIFICATION = frozenset(
-    ("threads", "progress", "client", "alpha", "alphas", "penalize_intercept", "standardize")
+    (
+        "threads",
+        "progress",
+        "client",
+        "sheet",
+        "storage_options",
+        "alpha",
+        "alphas",
+        "penalize_intercept",
+        "standardize",
+    )
 )
 _recent: dict[Hashable, tuple[Specification, Taken]] = {}
 
@@ -23,7 +33,7 @@ def options_key(options: Options) -> Hashable:
     """For options that give their columns by name. `na_values` may be a list, which has no hash."""
     return tuple(
         [
-            (name, text_of(options) if name == "na_values" else value)
+            (name, text_of(options).lasting if name == "na_values" else value)
             for name, value in options.items()
             if name not in _NOT_IN_A_SPECIFICATION
         ]

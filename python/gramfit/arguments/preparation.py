@@ -79,7 +79,7 @@ def _compile(model: str | _ArrayModel, builder: PlanBuilder, options: Options) -
         intercept = bool(options.get("intercept", True))
         plan = array_plan(builder, predictors, responses, intercept, options.get("basis"))
     qr, where = options.get("solver") == "qr", options.get("where")
-    cov, text = covariance_of(options), text_of(options)
+    cov, text = covariance_of(options), text_of(options).lasting
     lags = int(options["lags"]) if "lags" in options else None
     return Specification(plan, columns, predictors, several, qr, where, cov, text, lags)
 

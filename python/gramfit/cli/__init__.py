@@ -12,6 +12,7 @@ from contextlib import ExitStack
 
 from ..extras import require
 from ..options import FITTING
+from .files import locate_all
 from .parser import build_parser
 from .printing import check_report, note
 
@@ -35,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if getattr(flags, "client", None):
                 connect = require("distributed", "--client").Client
                 flags.client = stack.enter_context(connect(flags.client))
+            locate_all(flags)
             check_report(flags)
             flags.run(flags)
             sys.stdout.flush()

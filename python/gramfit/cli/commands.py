@@ -86,11 +86,20 @@ def diagnose(flags: Namespace) -> None:
     show_result(result, flags, model.notes, flags.model)
 
 
+def influence(flags: Namespace) -> None:
+    files.check_row_output(flags.out, [flags.model])
+    model = files.load_one_model(flags.model)
+    model.influence(flags.files, **given_options(flags, READING | {"out", "keep"}))
+    note_all(model.notes, flags.model)
+
+
 def plot(flags: Namespace) -> None:
     files.check_image(flags.out, [flags.model, *files.named_files(flags.files)])
-    if not flags.files and (flags.x or flags.kind in ("fit", "residuals", "qq")):
+    if not flags.files and (
+        flags.x or flags.kind in ("fit", "residuals", "qq", "leverage", "scale")
+    ):
         raise ValueError("a model holds no rows, so this plot needs the files that were fitted")
-    options = given_options(flags, READING | {"kind", "x", "level"})
+    options = given_options(flags, READING | {"kind", "x", "terms", "level"})
     model = files.load_one_model(flags.model)
     files.save_image(model.plot(flags.files or None, **options), flags.out)
     note_all(model.notes, flags.model)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,13 +12,32 @@ from ..api.accumulator import Accumulator
 from ..api.groups import Groups
 from ..api.loading import load
 from ..api.model import Model
-from ..data.files.overwriting import is_saved_model, refuse_to_overwrite
+from ..data.files.overwriting import is_saved_model, refuse_to_overwrite, start_of
 from ..data.files.paths import expand
-from ..data.files.writing import atomic_write, descriptor_of
+from ..data.files.writing import atomic_write
+from ..data.remote.url import Url, located
 from ..errors import DataError
 from ..extras import require
 
 _IMAGE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+def locate_all(flags: Namespace) -> None:
+    """Gives each URL among the flags its storage options. Messages then show it without keys."""
+    if options := getattr(flags, "storage_options", None):
+        flags.storage_options = options = dict(options)
+
+    def place(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(place, value))
+        return (
+            url
+            if isinstance(value, str) and isinstance(url := located(value, options), Url)
+            else value
+        )
+
+    for name in vars(flags).keys() & {"model", "models", "saved", "out", "save", "plot"}:
+        setattr(flags, name, place(getattr(flags, name)))
 
 
 def load_model(path: str) -> Model | Groups:
@@ -38,11 +58,16 @@ def one_model(result: Any, path: str) -> Model:
 
 
 def named_files(files: Sequence[str]) -> list[str]:
-    return [path for name in files if name != "-" for path in expand(name)]
+    places = [located(name) for name in files if name != "-"]
+    return [
+        x for place in places for x in ([place.name] if isinstance(place, Url) else expand(place))
+    ]
 
 
 def check_output(path: str, inputs: Sequence[str]) -> None:
     refuse_to_overwrite(path, inputs)
+    if isinstance(path, Url):
+        return
     if os.path.isdir(path):
         raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
     if not os.path.isdir(os.path.dirname(os.path.expanduser(path)) or os.curdir):
@@ -51,16 +76,14 @@ def check_output(path: str, inputs: Sequence[str]) -> None:
 
 def check_row_output(path: str, inputs: Sequence[str]) -> None:
     """Rows may also go to standard output, or to a folder."""
-    if path != "-" and not path.endswith(("/", os.sep)) and "*" not in path:
+    if path != "-" and not str(path).endswith(("/", os.sep)) and "*" not in str(path):
         check_output(path, inputs)
 
 
 def check_saving(path: str, inputs: Sequence[str]) -> None:
     """`--save *.csv`, with the model's name forgotten, would put the model over the first file."""
     check_output(path, inputs)
-    path = os.path.expanduser(path)
-    has_content = os.path.isfile(path) and os.path.getsize(path) and descriptor_of(path) is None
-    if has_content and not is_saved_model(path):
+    if (start := start_of(located(path))) and not is_saved_model(start):
         raise DataError(
             f"{path} exists and is not a saved model. Choose another name, or remove it."
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from argparse import (
     Action,
     ArgumentParser,
@@ -11,9 +12,11 @@ from argparse import (
     _ActionsContainer,
 )
 from collections.abc import Callable
-from typing import Any, NoReturn
+from contextlib import suppress
+from typing import Any, NoReturn, get_args
 
 from ..covariance import COVARIANCES
+from ..options import PlotKind
 from ..report.sql.dialects import DIALECTS
 from . import commands, results, updating
 from .printing import FORMATS, note
@@ -50,6 +53,14 @@ def build_parser() -> ArgumentParser:
             name, help=text, description=text, usage=f"%(prog)s {usage}", allow_abbrev=False
         )
         own.set_defaults(run=run)
+        own.add_argument(
+            "--storage-option",
+            dest="storage_options",
+            type=_setting,
+            action="append",
+            metavar="NAME=VALUE",
+            help="for URLs",
+        )
         return own
 
     parser = command(
@@ -158,6 +169,12 @@ def _add_studies(command: Callable[..., ArgumentParser]) -> None:
     _add_json(parser)
     _add_files(parser)
 
+    usage = "MODEL FILE... [options]"
+    parser = command(commands.influence, "Write each row's leverage and influence.", usage)
+    _add_model(parser)
+    _add_row_output(parser)
+    _add_files(parser)
+
     usage = "FORMULA FILE... [options]"
     parser = command(commands.rolling, "Write the fit of the window that ends at each row.", usage)
     _add_formula(parser)
@@ -173,9 +190,10 @@ def _add_studies(command: Callable[..., ArgumentParser]) -> None:
     _add_model(parser)
     add = parser.add_argument
     add("-o", "--out", required=True, metavar="IMAGE", help="a .png, .svg or .pdf file")
-    kinds = ("fit", "residuals", "qq", "coefficients", "ridge", "lasso")
+    kinds = get_args(PlotKind)
     add("--kind", choices=kinds, help="by default the first four, or without files coefficients")
     add("--x", metavar="COLUMN", help="the input to draw the fit along")
+    add("--term", dest="terms", action="append", help="coefficients to show; repeat it for more")
     _add_level(parser)
     _add_files(parser, "*")
 
@@ -231,6 +249,7 @@ def _add_files(parser: ArgumentParser, count: str = "+", *, has_client: bool = T
     add("--skip-rows", type=int, metavar="N", help="lines to skip at the top")
     add("--na-values", type=_words, action="extend", metavar="A,B", help="what stands for missing")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    add("--sheet", metavar="NAME", help="of a workbook")
     add("--encoding", metavar="NAME", help="utf-8 by default")
     add = parser.add_argument_group("running").add_argument
     add("--threads", type=int, metavar="N", help="by default, one for each core")
@@ -247,7 +266,12 @@ def _add_rows(parser: ArgumentParser, *, has_groups: bool = True) -> Callable[..
     add("--missing", choices=("drop", "raise"), help="rows with a missing value: drop by default")
     add("--where", metavar="CONDITION", help="use only these rows, such as 'train == 1'")
     if has_groups:
-        add("--by", metavar="COLUMN", help="fit a model for each group")
+        add(
+            "--by",
+            action="append",
+            metavar="COLUMN",
+            help="fit each group; may be repeated",
+        )
     return add
 
 
@@ -350,6 +374,14 @@ def _penalty(text: str) -> float | str:
 
 def _numbers(text: str) -> list[float]:
     return [_number(each) for each in text.split(",")]
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """The value is JSON if it can be, but a long run of digits is a key."""
+    name, _, value = text.partition("=")
+    with suppress(ValueError):
+        return name, value if value.isdecimal() and len(value) > 9 else json.loads(value)
+    return name, value
 
 
 def _words(text: str) -> list[str]:

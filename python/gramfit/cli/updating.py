@@ -11,6 +11,7 @@ from ..api.groups import Groups
 from ..api.loading import load
 from ..api.model import Model
 from ..data.files.writing import Snapshot, locked
+from ..data.remote.url import Url, located
 from ..errors import DataError
 from ..formatting import plural
 from ..options import READING, SOLVING, SUMMING
@@ -59,7 +60,12 @@ def merge(flags: Namespace) -> None:
 def _load_or_start(flags: Namespace) -> tuple[Any, Accumulator]:
     """What is saved, and its accumulator."""
     options = given_options(flags, SUMMING - READING - {"cov"})
-    if not os.path.exists(os.path.expanduser(flags.saved)):
+    is_there = (
+        flags.saved.details()
+        if isinstance(flags.saved, Url)
+        else os.path.exists(located(flags.saved))
+    )
+    if not is_there:
         if not flags.formula:
             raise DataError(f"There is no file {flags.saved!r}. To start it, add --formula.")
         if flags.alpha == "cv":
@@ -90,7 +96,7 @@ def _save_like(
     else:
         text = report(result, flags)
     # A program such as cp takes no lock.
-    snapshot.require_unchanged("Run the command again.")
+    snapshot.require_unchanged(target, "Run the command again.")
     is_model = not isinstance(saved, Accumulator) or (
         options and isinstance(result, Model | Groups)
     )

@@ -148,6 +148,10 @@ class Data(ABC):
         The next source is asked for once the last has handed out its final part.
         """
 
+    def prefetch(self, inputs: Sequence[Input]) -> None:
+        """A hint that these columns will soon be read. It may name some that are not here."""
+        return
+
     def shards(self, inputs: Sequence[Input]) -> Sequence[Shard] | None:
         """All the rows in order, or None if only this process has them."""
         return None

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,13 @@ from ..errors import DataError
 from .arrays import Arrays
 from .base import Data
 from .chain import Chain, Stream, in_sequence
+from .cursor import batches, is_cursor
 from .frames.arrow import ArrowTables
 from .frames.frame import Frame
 from .frames.libraries import as_table, is_instance, table_of_mapping
 from .options import NO_OPTIONS, TextOptions
+from .remote.url import Url, located
+from .reopened import Reopened
 from .repeats.recording import unrecorded
 from .sparse import SparseRows, is_sparse
 from .wrappers import WithExtraColumns, widened
@@ -28,13 +33,15 @@ def is_table(data: object) -> bool:
         return data.dtype.names is not None
     if isinstance(data, list | tuple):
         return len(data) > 0 and is_table(data[0])
-    if isinstance(data, str | os.PathLike | Mapping | Data | Iterator):
+    if isinstance(
+        data, str | os.PathLike | Mapping | Data | Iterator | FunctionType | MethodType | partial
+    ):
         return not is_sparse(data)  # SciPy's DOK matrix is a dict.
     if _is_column(data):
         return False
     return (
         any(hasattr(type(data), name) for name in ("__arrow_c_stream__", "read", "columns"))
-        or is_instance(data, "duckdb", "DuckDBPyConnection")
+        or is_cursor(data)
         or is_instance(data, "pyarrow.dataset", "Dataset", "Scanner")
         or is_instance(data, "pandas", "DataFrame")
     )
@@ -65,7 +72,7 @@ def open_arrays(X: Any, extra: Mapping[str, Any]) -> Data:
 
 
 def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
-    """Paths, globs, folders, files, frames, dicts, streams, queries, or an iterable of them."""
+    """Paths, globs, folders, files, frames, dicts, streams, queries, or what gives them."""
     if isinstance(data, Data):
         return data
     if is_sparse(data):
@@ -84,6 +91,8 @@ def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
         return _open_list(data, options)
     if (query := _open_query(data, options)) is not None:
         return query
+    if isinstance(data, FunctionType | MethodType | partial):
+        return Reopened(lambda: open_data(next(unrecorded(data() for _ in range(1))), options))
     if hasattr(data, "read") and not is_instance(data, "pandas.io.parsers", "TextFileReader"):
         from .files.file import open_file_object
 
@@ -127,6 +136,8 @@ def _open_query(data: Any, options: TextOptions) -> Data | None:
         return Stream(in_sequence(duckdb_result(data), options))
     if is_instance(data, "pyarrow.dataset", "Scanner"):
         return Stream(in_sequence(ArrowTables(data.to_reader()), options))
+    if is_cursor(data):
+        return Stream(in_sequence(batches(data), options))
     if hasattr(data, "__arrow_c_stream__") and not _is_column(data):
         # A generator may be behind it, and fill the same arrays again for each batch.
         return Stream(in_sequence(ArrowTables(data).at_least(1), options), from_user_code=True)
@@ -157,12 +168,20 @@ def _open_list(items: Iterable[Any], options: TextOptions) -> Data:
 
     pieces: list[Data] = []
     patterns: list[str] = []
+    roots: list[str] = []
     for number, item in enumerate(items):
         if isinstance(item, str) and item == "-":
             pieces.append(open_file_object(sys.stdin.buffer, options, "standard input"))
         elif isinstance(item, str | os.PathLike):
-            patterns.append(os.fsdecode(item))
-            pieces += [open_path(path, options) for path in expand(patterns[-1])]
+            if isinstance(place := located(item, options.storage_options), Url):
+                from .remote.file import open_url
+
+                objects, root = open_url(place, options)
+                pieces += objects
+                roots.append(root)
+            else:
+                patterns.append(place)
+                pieces += [open_path(path, options) for path in expand(place)]
         else:
             pieces.append(_open_piece(item, number, options))
     seen: dict[object, File] = {}
@@ -178,5 +197,5 @@ def _open_list(items: Iterable[Any], options: TextOptions) -> Data:
     if any("=" in file.path for file in seen.values()):
         from .files.hive import with_partitions
 
-        pieces = with_partitions(pieces, root_of(patterns))
+        pieces = with_partitions(pieces, os.path.commonpath(roots) if roots else root_of(patterns))
     return pieces[0] if len(pieces) == 1 else Chain(pieces)

@@ -6,9 +6,10 @@ import codecs
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from numbers import Integral, Real
+from typing import Any
 
 from .. import _core
 from ..errors import DataError
@@ -29,15 +30,23 @@ class TextOptions:
     na_values: Sequence[str] | None = None
     date_format: str | None = None
     encoding: str | None = None
+    sheet: str | int | None = None
+    storage_options: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.na_values is not None:
             object.__setattr__(self, "na_values", _as_markers(self.na_values))
 
     @property
+    def lasting(self) -> TextOptions:
+        """What a model keeps. A sheet is one file's, and storage options hold keys."""
+        is_plain = self.sheet is self.storage_options is None
+        return self if is_plain else replace(self, sheet=None, storage_options=None)
+
+    @property
     def native(self) -> _core.csv.Options:
         """The options for the core. Raises DataError if one is not valid."""
-        return _converted(checked(self))
+        return _converted(checked(self).lasting)
 
 
 def _as_markers(given: object) -> tuple[str, ...]:

@@ -36,6 +36,10 @@ class Query(Data):
     def scan(self, positions: Sequence[int]) -> Iterable[Frame]:
         """All the rows of some columns, of which there is at least one."""
 
+    def read(self, positions: Sequence[int]) -> Iterable[Frame]:
+        """The scan of a pass, which may use up a stream."""
+        return self.scan(positions)
+
     def needed(self, inputs: Sequence[Input]) -> list[int]:
         """Even when no column is wanted, one is read to count the rows."""
         return sorted(set(self.schema.positions([wanted.name for wanted in inputs]))) or [0]
@@ -61,7 +65,7 @@ class Query(Data):
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         rows, examples = 0, self.find_examples(inputs)
-        for table in self.scan(self.needed(inputs)):
+        for table in self.read(self.needed(inputs)):
             yield from table.placed(self.options, self.name, rows, examples).open(inputs)
             rows += table.rows
         if self._rows_seen not in (None, rows):
@@ -83,12 +87,12 @@ class PolarsQuery(Query):
 
     @cached_property
     def schema(self) -> Frame:
-        return _in_memory(self._frame.collect_schema().to_frame())
+        return in_memory(self._frame.collect_schema().to_frame())
 
     def scan(self, positions: Sequence[int]) -> Iterable[Frame]:
         import polars
 
-        return map(_in_memory, self._frame.select(polars.nth(*positions)).collect_batches())
+        return map(in_memory, self._frame.select(polars.nth(*positions)).collect_batches())
 
 
 class DuckDBQuery(Query):
@@ -141,7 +145,7 @@ class ArrowDataset(Query):
 def parquet_batches(file: Any) -> Iterator[Frame]:
     """The rows of a `pyarrow.parquet.ParquetFile` that the user has opened."""
     is_int96 = _int96_names(file.metadata).__contains__
-    return (_checking_times(_in_memory(batch), is_int96) for batch in file.iter_batches())
+    return (_checking_times(in_memory(batch), is_int96) for batch in file.iter_batches())
 
 
 def _int96_names(metadata: Any) -> set[str]:
@@ -169,7 +173,7 @@ def _checking_times(table: Frame, is_int96: Callable[[str], bool]) -> Frame:
     return checked
 
 
-def _in_memory(frame: object) -> Frame:
+def in_memory(frame: object) -> Frame:
     table = as_table(frame)
     assert table is not None
     return table

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,6 +19,7 @@ class Run:
     threads: int | None = None
     progress: bool | None = None
     client: Any = None
+    storage_options: Mapping[str, Any] | None = field(default=None, repr=False)
 
     @property
     def thread_count(self) -> int:

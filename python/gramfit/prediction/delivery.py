@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, TypeAlias
 
 from .. import execution
 from ..data.base import Data
+from ..data.remote.url import Url, located
 from ..errors import DataError
 from ..execution import Part, Pass, RowPass, Run
 from ..plan import Input, Plan
@@ -40,14 +41,20 @@ def deliver(
         raise ValueError("give either out= or lazy=True")
     work = copy(work)
     work.keep = [Input(name, "text", "verbatim") for name in keep]
-    path = os.path.expanduser(out) if isinstance(out, str | os.PathLike) else ""
+    place = located(out, run.storage_options) if isinstance(out, str | os.PathLike) else ""
+    path = os.fspath(place)
     if path.endswith(("/", os.sep)) or os.path.isdir(path):
-        _write_folder(work, rows, run, path, "part-*.parquet", in_the_way="[!._]*")
+        _write_folder(work, rows, run, place, "part-*.parquet", in_the_way="[!._]*")
     elif "*" in (name := os.path.basename(path)):
         pattern = "*".join(map(escape, name.split("*")))
-        _write_folder(work, rows, run, os.path.dirname(path), name, in_the_way=pattern)
+        folder = (
+            place.at(place.key.rpartition("/")[0])
+            if isinstance(place, Url)
+            else os.path.dirname(path)
+        )
+        _write_folder(work, rows, run, folder, name, in_the_way=pattern)
     else:
-        with _writer(work, out, rows) as write:
+        with _writer(work, place or out, rows) as write:
             execution.stream(work, rows, run, write)
     return None
 
@@ -59,22 +66,20 @@ def _writer(work: RowPass, target: Target, rows: Data) -> AbstractContextManager
 
 
 def _write_folder(
-    work: RowPass, rows: Data, run: Run, folder: str, name: str, in_the_way: str
+    work: RowPass, rows: Data, run: Run, folder: str | Url, name: str, in_the_way: str
 ) -> None:
     """The files appear only once all are written. Older ones would pass for more of them."""
-    from tempfile import TemporaryDirectory
+    from ..data.files.staging import LocalStaging, RemoteStaging
 
-    folder = os.path.abspath(folder)
-    os.makedirs(folder, exist_ok=True)
-    for old in sorted(each for each in os.listdir(folder) if fnmatchcase(each, in_the_way)):
+    staging = RemoteStaging(folder) if isinstance(folder, Url) else LocalStaging(folder)
+    for old in sorted(each for each in staging.names() if fnmatchcase(each, in_the_way)):
         raise DataError(
-            f"{folder} already holds {old}, which would be read with the new files. "
+            f"{staging.folder} already holds {old}, which would be read with the new files. "
             "Remove what is there, or write to another folder."
         )
-    with TemporaryDirectory(prefix=".gramfit-", dir=folder, ignore_cleanup_errors=True) as hidden:
-        os.chmod(hidden, os.stat(folder).st_mode)  # The workers may be another user's.
-        for each in execution.execute(_WriteParts(work, work.plan, hidden, name), rows, run):
-            os.replace(os.path.join(hidden, each), os.path.join(folder, each))
+    with staging:
+        for each in execution.execute(_WriteParts(work, work.plan, staging.place, name), rows, run):
+            staging.publish(each)
 
 
 @dataclass
@@ -83,7 +88,7 @@ class _WriteParts(Pass[list[str]]):
 
     work: RowPass
     plan: Plan
-    folder: str
+    place: Callable[[str], str | Url]
     name: str
 
     @property
@@ -96,7 +101,7 @@ class _WriteParts(Pass[list[str]]):
 
     def run(self, part: Part) -> list[str]:
         name = self.name.replace("*", f"{part.number:06}")
-        with _writer(self.work, os.path.join(self.folder, name), part.data) as write:
+        with _writer(self.work, self.place(name), part.data) as write:
             self.work.stream(part, write)
         return [name]
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ..data.files.overwriting import protect_data
+from ..data.files.overwriting import protect_data, start_of
 from ..data.files.writing import atomic_write
+from ..data.remote.url import Url, located
 from ..errors import DataError
 from .document import Saveable, build, describe
 from .records import Document
@@ -36,10 +39,22 @@ def save(item: Saveable, path: str | os.PathLike[str]) -> None:
         file.write(json.dumps(document, allow_nan=False).encode() + b"\n")
 
 
+@contextmanager
+def _opened(path: str | Url) -> Iterator[io.BufferedReader]:
+    if isinstance(path, Url):
+        start = start_of(path)
+        with path.reporting("read"):
+            content = path.store.cat_file(path.key) if start is None or b"{" in start[:64] else b""
+        yield io.BufferedReader(io.BytesIO(content))
+    else:
+        with open(path, "rb") as file:
+            yield file
+
+
 def load(path: str | os.PathLike[str], make: Callable[[Saveable], _Made]) -> _Made:
     """`make` of what was saved. A fault that it finds is reported as damage, too."""
     name = repr(os.fspath(path))
-    with open(os.path.expanduser(path), "rb") as file:
+    with _opened(located(path)) as file:
         # A data file given by mistake may be far larger than memory.
         is_json = b"{" in file.peek(64)[:64]
         try:

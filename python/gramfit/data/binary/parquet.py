@@ -6,18 +6,19 @@ import threading
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from ... import _core
 from ...errors import DataError
 from ...extras import require
-from ...names import positions_of
+from ...names import find_name, positions_of
 from ...plan import Input
 from ..base import WHOLE, Share
 from ..frames.arrow import ArrowTables
 from ..frames.frame import Frame
 from ..frames.series import SAMPLE_ROWS
 from ..options import TextOptions
+from ..remote.blocks import BlockReader
 from .arrow_file import ArrowFile, blaming
 
 _LEAST_ROWS = 1 << 12
@@ -38,6 +39,10 @@ class ParquetFile(ArrowFile):
         self, source: Path | BinaryIO, options: TextOptions, name: str, share: Share = WHOLE
     ) -> None:
         self._parquet = require("pyarrow.parquet", f"Reading the Parquet file {name}")
+        self._remote = source if isinstance(source, BlockReader) else None
+        self._prefetched: tuple[list[str], BlockReader | None] = [], None
+        if self._remote is not None:
+            source = cast("BinaryIO", self._remote.expecting([], is_whole=False))
         super().__init__(source, options, name)
         with blaming(name, "Parquet"):
             handle = self._open_file()
@@ -54,7 +59,12 @@ class ParquetFile(ArrowFile):
         self.rows = sum(self._lengths[group] for group in self._groups)
 
     def _batches(
-        self, names: Sequence[str], groups: Sequence[int], rows: int, coded: Sequence[str] = ()
+        self,
+        remote: BlockReader | None,
+        names: Sequence[str],
+        groups: Sequence[int],
+        rows: int,
+        coded: Sequence[str] = (),
     ) -> Iterator[Frame]:
         """Tables of exactly `rows` rows, but for the last. `coded` text stays in dictionaries."""
         import pyarrow as pa
@@ -62,7 +72,7 @@ class ParquetFile(ArrowFile):
         left = sum(self._lengths[group] for group in groups)
         with blaming(self.name, "Parquet"):
             batches = self._parquet.ParquetFile(
-                self._open_file(),
+                self._open_file() if remote is None else pa.PythonFile(remote.copy(), "r"),
                 metadata=self._metadata,
                 read_dictionary=coded,
                 buffer_size=_BUFFER_BYTES,
@@ -87,7 +97,22 @@ class ParquetFile(ArrowFile):
             return ArrowTables.without_rows(self._arrow_schema).placed(self.options, self.name)
 
     def scan(self, positions: Sequence[int]) -> Iterator[Frame]:
-        return self._batches([self._names[at] for at in positions], self._groups, SAMPLE_ROWS)
+        names = [self._names[at] for at in positions]
+        return self._batches(self._expecting(names, False), names, self._groups, SAMPLE_ROWS)
+
+    def prefetch(self, inputs: Sequence[Input]) -> None:
+        found = (find_name(wanted.name, self._names) for wanted in inputs)
+        names = list(dict.fromkeys(self._names[at] for at in found if at is not None))
+        self._prefetched = names, self._expecting(names, True)
+
+    def _expecting(self, names: Sequence[str], is_whole: bool) -> BlockReader | None:
+        """For a remote file, a reader that fetches these columns ahead, and no others."""
+        if self._remote is None:
+            return None
+        columns = [at for at, x in enumerate(self._metadata.schema) if x.path in names]
+        groups = map(self._metadata.row_group, self._groups)
+        spans = [[_span(group.column(at)) for at in columns] for group in groups]
+        return self._remote.expecting(spans, is_whole=is_whole)
 
     def _runs_of_groups(self, rows: int) -> Iterator[tuple[list[int], int]]:
         """Consecutive row groups and their rows. Short ones are joined, up to `rows`."""
@@ -123,6 +148,9 @@ class ParquetFile(ArrowFile):
         coded = [name for wanted, name in texts if wanted.role == "level" and self._is_coded(name)]
         written = [wanted for wanted, _ in texts if wanted.kind != "text"]
         examples = self.find_examples(written) if written else {}
+        (prefetched, remote), self._prefetched = self._prefetched, ([], None)
+        if prefetched != names:
+            remote = self._expecting(names, True)
         part_rows = max(_LEAST_ROWS, _VALUES_PER_PART // (len(names) + 2))
 
         def load(
@@ -141,12 +169,20 @@ class ParquetFile(ArrowFile):
             step = -(-rows // parts)
             count = min(len(names), _MOST_LANES if parts > 1 else 1)
             lanes = [
-                _Lane(self._batches(names[lane::count], groups, step, coded), (rows - 1) // step)
+                _Lane(
+                    self._batches(remote, names[lane::count], groups, step, coded),
+                    (rows - 1) // step,
+                )
                 for lane in range(count)
             ]
             size = self.size * rows // self.rows
             yield _core.deferred_source(partial(load, lanes, step, first_row), rows, 0, size, step)
             first_row += rows
+
+
+def _span(chunk: Any) -> tuple[int, int]:
+    start = min(filter(None, (chunk.dictionary_page_offset, chunk.data_page_offset)), default=0)
+    return start, start + chunk.total_compressed_size
 
 
 @cache

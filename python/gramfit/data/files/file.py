@@ -6,7 +6,7 @@ import io
 import os
 import stat
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,10 +19,13 @@ from ...plan import Input
 from ..base import WHOLE, Column, Data, Shard, Share
 from ..chain import Stream, in_sequence
 from ..options import TextOptions
+from ..repeats.fingerprints import FileStatus
 from ..repeats.recording import current_recorder
+from .paths import changed
 from .writing import version_of
 
 _PARQUET, _NPY, _IPC_FILE, _IPC_STREAM = b"PAR1", b"\x93NUMPY", b"ARROW1\0\0", b"\xff" * 4
+_XLS, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 _HEAD_BYTES = 8
 _BYTES_PER_SHARD = 1 << 28
 
@@ -43,18 +46,28 @@ class File(Data):
         self._name = name or path
         self._share = share
         status = os.stat(path)
-        self.identity = (status.st_dev, status.st_ino or os.path.realpath(path))
+        self.identity: object = (status.st_dev, status.st_ino or os.path.realpath(path))
         self.size = status.st_size
-        self._version = version_of(path)
+        self._version: Any = version_of(path)
         self._peeked: Data | None = None
 
-    def _head(self) -> bytes:
-        with open(self.path, "rb", buffering=0) as file:
-            return file.read(_HEAD_BYTES)
+    def _source(self) -> Any:
+        return Path(self.path)
+
+    def _head(self, size: int) -> bytes:
+        with open(self._source(), "rb", buffering=0) as file:
+            return file.read(size)
+
+    def status(self) -> FileStatus:
+        return FileStatus.of(self.path)
+
+    def _reopening(self) -> Callable[[Share], Data]:
+        """For another process."""
+        return partial(File, os.path.abspath(self.path), self._options, self._name)
 
     def _reader(self) -> Data:
         return self._peeked or _choose_reader(
-            self._head(), Path(self.path), self._options, self._name, self._share or WHOLE
+            self._head(_HEAD_BYTES), self._source(), self._options, self._name, self._share or WHOLE
         )
 
     def columns(self) -> Sequence[Column]:
@@ -65,7 +78,7 @@ class File(Data):
         recorder = current_recorder.get() if self._share is None else None
         if recorder is None:
             return self._open(inputs)
-        if evidence := recorder.admit(self, self.path):
+        if evidence := recorder.admit(self, self.status()):
             return recorder.watch(evidence, inputs, self._open(inputs))
         return iter(())
 
@@ -75,16 +88,15 @@ class File(Data):
 
     def shards(self, inputs: Sequence[Input]) -> Sequence[Shard]:
         if (recorder := current_recorder.get()) is not None:
-            if not (evidence := recorder.admit(self, self.path)):
+            if not (evidence := recorder.admit(self, self.status())):
                 return []
             names = [column.name for column in self.columns()]
             own = [each for each in inputs if find_name(each.name, names) is not None]
             recorder.read_head(evidence, own, self._open(own))
-        head = self._head() if self.size > _BYTES_PER_SHARD else b""
+        head = self._head(_HEAD_BYTES) if self.size > _BYTES_PER_SHARD else b""
         can_split = _is_parquet(head) or head.startswith(_NPY)
         total = -(-self.size // _BYTES_PER_SHARD) if can_split else 1
-        whole = partial(File, os.path.abspath(self.path), self._options, self._name)
-        return [Shard(partial(whole, Share(number, total))) for number in range(total)]
+        return [Shard(partial(self._reopening(), Share(number, total))) for number in range(total)]
 
     def stored_type(self, name: str) -> Any:
         return self._reader().stored_type(name)
@@ -94,9 +106,7 @@ class File(Data):
 
     def check_unchanged(self) -> None:
         if version_of(self.path) != self._version:
-            raise DataError(
-                f"{self.path} changed while it was being read. Try again once it is complete."
-            )
+            raise changed(self.path)
 
 
 def open_path(path: str, options: TextOptions) -> Data:
@@ -132,7 +142,7 @@ def _open_pipe(file: Any, options: TextOptions, name: str) -> Data:
         from ..binary.ipc import read_pipe
 
         return Stream(in_sequence(read_pipe(pipe, name), options, name))
-    if not _is_parquet(head) and not head.startswith((_NPY, _IPC_FILE)):
+    if not _is_parquet(head) and not head.startswith((_NPY, _IPC_FILE, _XLS, _ZIP)):
         return _choose_reader(head, pipe, options, name)
     import shutil
     import tempfile
@@ -185,6 +195,11 @@ def _choose_reader(
         from ..binary.ipc import IpcFile
 
         return IpcFile(source, options, name, has_footer=head == _IPC_FILE)
-    from ..text.file import TextFile
+    if head.startswith((_XLS, _ZIP)):
+        from ..binary.workbook import holds_sheets, open_sheet
 
-    return TextFile(source, options, name)
+        if head.startswith(_XLS) or holds_sheets(source):
+            return open_sheet(source, options, name)
+    from ..text.file import open_text
+
+    return open_text(source, options, name)

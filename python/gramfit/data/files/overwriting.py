@@ -11,25 +11,34 @@ from typing import BinaryIO
 from ...errors import DataError
 from ..base import Data
 from ..chain import Chain
-from ..options import NO_OPTIONS
+from ..opening import open_data
+from ..remote.url import Url, located
 from ..wrappers import Wrapper
 from .file import File
 from .paths import FORMAT_SUFFIXES
 from .writing import descriptor_of
 
-_LONGEST_LINE = 1 << 12
+_LONGEST_LINE, _START_BYTES = 1 << 12, 1 << 18
 
 
 def refuse_to_overwrite(
     output: str | os.PathLike[str] | int, inputs: Sequence[str | os.PathLike[str]]
 ) -> None:
     """Raises DataError if `output`, a path or a descriptor, is one of `inputs` under any name."""
+    if isinstance(output, Url):
+        if output.name in map(os.fspath, inputs):
+            raise _is_input(output.name)
+        return
     if not isinstance(output, int):
         output = os.path.expanduser(output)
     if os.path.isfile(output):
         for path in map(os.path.expanduser, inputs):
             if os.path.exists(path) and os.path.samefile(path, output):
-                raise DataError(f"{path} is an input, and would be lost. Write to another file.")
+                raise _is_input(path)
+
+
+def _is_input(path: str) -> DataError:
+    return DataError(f"{path} is an input, and would be lost. Write to another file.")
 
 
 def protect_inputs(target: str | os.PathLike[str] | BinaryIO, data: Data, result: str) -> None:
@@ -42,19 +51,20 @@ def protect_inputs(target: str | os.PathLike[str] | BinaryIO, data: Data, result
         with suppress(AttributeError, OSError):  # Not every file object has a descriptor.
             refuse_to_overwrite(target.fileno(), data.paths())
         return
-    path = os.path.expanduser(target)
+    path = located(target)
     refuse_to_overwrite(path, data.paths())
-    if not os.path.isfile(path) or descriptor_of(path) is not None:
+    if (start := start_of(path)) is None:
         return
-    if is_saved_model(path):
+    if is_saved_model(start):
         raise DataError(f"{path} is a saved model, and would be lost. Write to another file.")
-    if _names_its_files(data) or _is_one_line(path):
+    # One object may have several URLs.
+    if (_names_its_files(data) and not isinstance(path, Url)) or _is_one_line(start):
         return
     if result in _column_names(data) or not _has_column(path, result):
         raise DataError(
-            f"{path} exists, and would be lost if it is an input. A generator, a query, an open "
-            "file or a pipe does not tell which files it reads. Write to another file, or remove "
-            "this one first."
+            f"{path} exists, and would be lost if it is an input. A generator, a query, a URL, "
+            "an open file or a pipe does not tell which files it reads. Write to another file, or "
+            "remove this one first."
         )
 
 
@@ -63,17 +73,33 @@ def protect_data(target: str | os.PathLike[str], inputs: Sequence[str]) -> None:
 
     `inputs` lack the files behind a query or an open file, so no data file is replaced.
     """
-    path = os.path.expanduser(target)
+    path = located(target)
     refuse_to_overwrite(path, inputs)
-    is_data = FORMAT_SUFFIXES.search(path) and os.path.isfile(path) and not is_saved_model(path)
-    if is_data and not _is_one_line(path):
+    may_be_data = FORMAT_SUFFIXES.search(str(path)) or isinstance(path, Url)
+    start = start_of(path) if may_be_data else None
+    if start is not None and not is_saved_model(start) and not _is_one_line(start):
         raise DataError(f"{path} holds data, and would be lost. Save the model under another name.")
 
 
-def is_saved_model(path: str) -> bool:
-    """Whether a file starts as a JSON object does."""
+def start_of(path: str | Url) -> bytes | None:
+    """The first bytes. None unless it is a file that writing would replace."""
+    if isinstance(path, Url):
+        if (details := path.details()) is None or details["type"] == "directory":
+            return None
+        with path.reporting("read"):
+            end = min(details["size"] or 0, _START_BYTES)
+            return bytes(path.store.cat_file(path.key, start=0, end=end)) if end else b""
+    if not os.path.isfile(path) or descriptor_of(path) is not None:
+        return None
     with open(path, "rb") as file:
-        return file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+        return file.read(_START_BYTES)
+
+
+def is_saved_model(start: bytes) -> bool:
+    """Whether a file starts as one JSON object does, unlike JSON Lines."""
+    return start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and not re.search(
+        rb"\}\s*\n\s*\{", start
+    )
 
 
 def _names_its_files(data: Data) -> bool:
@@ -87,19 +113,16 @@ def _names_its_files(data: Data) -> bool:
     )
 
 
-def _is_one_line(path: str) -> bool:
-    with open(path, "rb") as file:
-        return re.fullmatch(
-            rb"[\t -~]*\r?\n?", file.read(_LONGEST_LINE)
-        ) is not None and not file.read(1)
+def _is_one_line(start: bytes) -> bool:
+    return len(start) <= _LONGEST_LINE and re.fullmatch(rb"[\t -~]*\r?\n?", start) is not None
 
 
 def _column_names(data: Data) -> set[str]:
     return {column.name for column in data.columns()}
 
 
-def _has_column(path: str, name: str) -> bool:
+def _has_column(path: str | Url, name: str) -> bool:
     try:
-        return name in _column_names(File(path, NO_OPTIONS))
+        return name in _column_names(open_data(path))
     except DataError:
         return False

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
 
-from ...errors import DataError
+from ...errors import DataError, NoSuchFile
 
 # What lies beside data: notes, checksums, backups, unfinished downloads, pictures. Only a whole
 # name marks a note, since license_counts.txt and readme.csv may well be data.
@@ -19,18 +19,25 @@ _NOT_DATA = re.compile(
     r"|\.(bak|crc|crdownload|html|ipynb|jpg|json|md|md5|pdf|png|py|sha256|svg|tmp|toml|ya?ml)$",
     re.IGNORECASE,
 )
-FORMATS = "arrow|bz2|csv|feather|gz|npy|parquet|pq|tsv|xz|zip|zst"
+FORMATS = "arrow|bz2|csv|feather|gz|jsonl|ndjson|npy|ods|parquet|pq|tsv|xls|xlsx|xz|zip|zst"
 FORMAT_SUFFIXES = re.compile(rf"(\.({FORMATS}))+$", re.IGNORECASE)
 # Tables that keep superseded files: the mark in their folder, and a reader that knows which count.
-_VERSIONED_TABLES = {
+VERSIONED_TABLES = {
     "a Delta": ("_delta_log", "polars.scan_delta"),
     "an Iceberg": ("metadata/*.metadata.json*", "polars.scan_iceberg"),
     "a Hudi": (".hoodie", "the hudi package"),
 }
 
 
-class NoSuchFile(DataError, FileNotFoundError):
-    """It can be caught as either."""
+def changed(name: str) -> DataError:
+    return DataError(f"{name} changed while it was being read. Try again once it is complete.")
+
+
+def versioned_table(folder: object, kind: str) -> DataError:
+    return DataError(
+        f"{folder} is {kind} table, whose files include rows that have been replaced "
+        f"or deleted. Read it with {VERSIONED_TABLES[kind][1]}, and pass the result instead."
+    )
 
 
 def expand(pattern: str) -> list[str]:
@@ -40,13 +47,9 @@ def expand(pattern: str) -> list[str]:
         found = list(_walk(pattern, set()))
         if not found:
             raise NoSuchFile(f"The folder {pattern} holds no data files.")
-        _refuse_two_formats(found)
+        refuse_two_formats(found)
     elif os.path.exists(pattern):
         return [pattern]
-    elif "://" in pattern:
-        raise DataError(
-            f"{pattern} is not a local path. Download it, or open it and pass the file object."
-        )
     else:
         found = _match(pattern)
     refuse_versioned(found)
@@ -62,14 +65,12 @@ def is_data_name(relative_path: str) -> bool:
 
 def refuse_versioned(paths: Iterable[str]) -> None:
     """Raises if a file lies in a Delta, Iceberg or Hudi table."""
-    folders = {Path(folder).resolve() for folder in set(map(os.path.dirname, paths))}
+    local = {os.path.dirname(path) for path in paths if "://" not in path}
+    folders = {Path(folder).resolve() for folder in local}
     for folder in sorted(folders.union(*(each.parents for each in folders))):
-        for kind, (mark, reader) in _VERSIONED_TABLES.items():
+        for kind, (mark, _) in VERSIONED_TABLES.items():
             if glob.glob(mark, root_dir=folder):
-                raise DataError(
-                    f"{folder} is {kind} table, whose files include rows that have been replaced "
-                    f"or deleted. Read it with {reader}, and pass the result instead."
-                )
+                raise versioned_table(folder, kind)
 
 
 def root_of(patterns: Sequence[str]) -> str:
@@ -86,21 +87,23 @@ def root_of(patterns: Sequence[str]) -> str:
 def _match(pattern: str) -> list[str]:
     if not re.search(r"[*?[]", pattern):
         raise NoSuchFile(f"There is no file {pattern[:300]!r}.")
-    # As in a shell, a wildcard reaches a hidden name only after its first character.
-    asked_for = [part for part in PurePath(pattern).parts if part[0] in "._"]
     found: list[str] = []
     for path in sorted(glob.glob(pattern, recursive=True)):
-        hidden = filter(_is_hidden, path.split(os.sep))
-        if not all(any(fnmatch(name, part) for part in asked_for) for name in hidden):
-            continue
-        if os.path.isdir(path):
-            found += _walk(path, set())
-        elif not (pattern.endswith("*") and _NOT_DATA.search(os.path.basename(path))):
-            found.append(path)
+        if is_wanted_match(pattern, path, is_folder := os.path.isdir(path)):
+            found += _walk(path, set()) if is_folder else [path]
     if not found:
         raise NoSuchFile(f"No file matches {pattern[:300]!r}.")
     # `**` matches both a folder and the files in it.
     return list(dict.fromkeys(found))
+
+
+def is_wanted_match(pattern: str, path: str, is_folder: bool) -> bool:
+    """As in a shell, a wildcard reaches a hidden name only after its first character."""
+    asked_for = [part for part in PurePath(pattern).parts if part[0] in "._"]
+    hidden = filter(_is_hidden, PurePath(path).parts)
+    return all(any(fnmatch(name, part) for part in asked_for) for name in hidden) and (
+        is_folder or not (pattern.endswith("*") and _NOT_DATA.search(os.path.basename(path)))
+    )
 
 
 def _is_hidden(name: str) -> bool:
@@ -123,7 +126,7 @@ def _walk(folder: str, above: set[str]) -> Iterator[str]:
             yield path
 
 
-def _refuse_two_formats(paths: list[str]) -> None:
+def refuse_two_formats(paths: list[str]) -> None:
     first_with_stem: dict[str, str] = {}
     for path in paths:
         if (other := first_with_stem.setdefault(FORMAT_SUFFIXES.sub("", path), path)) != path:

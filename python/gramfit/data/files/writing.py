@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import BinaryIO, NamedTuple, Self
 
-from ...errors import DataError
+from ..remote.url import StorageOptions, Url, located, version_in
+from ..remote.writing import changed_meanwhile, guarded, upload
 
 _MOST_LINKS = 40
 
@@ -21,7 +22,10 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     cannot be replaced, is written directly, and so is an open descriptor such as /dev/stdout.
     Whoever has the file `locked` finishes first.
     """
-    path = os.path.expanduser(path)
+    if isinstance(path := located(path), Url):
+        with upload(path) as file:
+            yield file
+        return
     if (descriptor := descriptor_of(path)) is not None:
         # Opening it by name would start at the top of a file that the shell opened for appending.
         with open(descriptor, "wb", closefd=False) as file:
@@ -60,12 +64,20 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def locked(path: str | os.PathLike[str]) -> Iterator[None]:
+def locked(
+    path: str | os.PathLike[str], *, storage_options: StorageOptions = None
+) -> Iterator[None]:
     """Waits until no other process or thread has a saved file locked, and keeps them waiting.
 
     Load, update and save inside `with gramfit.locked(path):`, and jobs that run at once take turns.
     The lock is the hidden file `.NAME.lock`, which stays. It is released even if the process dies.
+
+    An object in S3 has no lock. Saving it within the block fails if another job has done so first.
     """
+    if isinstance(path := located(path, storage_options), Url):
+        with guarded(path):
+            yield
+        return
     if descriptor_of(path) is not None or (os.path.exists(path) and not os.path.isfile(path)):
         yield
         return
@@ -104,16 +116,15 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def of(cls, path: str | os.PathLike[str]) -> Self:
-        path = os.path.realpath(os.path.expanduser(path))
+        if isinstance(path := located(path), Url):
+            return cls(path.name, version_in(path.details()))
+        path = os.path.realpath(path)
         return cls(path, version_of(path) if os.path.isfile(path) else None)
 
-    def require_unchanged(self, advice: str) -> None:
+    def require_unchanged(self, path: str | os.PathLike[str], advice: str) -> None:
         """Raises DataError if saving over the file would undo what has been saved there since."""
-        if Snapshot.of(self.path).version not in (self.version, None):
-            raise DataError(
-                f"{self.path} was changed by another program meanwhile, and has been left as it "
-                f"is now. {advice}"
-            )
+        if Snapshot.of(path).version not in (self.version, None):
+            raise changed_meanwhile(self.path, advice)
 
 
 def version_of(path: str) -> tuple[int, int, int] | None:

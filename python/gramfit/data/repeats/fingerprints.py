@@ -21,7 +21,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from ..._core import sketch
@@ -56,31 +57,48 @@ class FileRecord(NamedTuple):
 Files: TypeAlias = Sequence[FileRecord]
 
 
+class FileStatus(NamedTuple):
+    """`parts` are the folders and the name. `version` changes with the contents, and `touched`
+    also with the file's owner or name. `sample(size)` gives some of the first `size` bytes."""
+
+    path: str
+    parts: Sequence[str]
+    size: int
+    version: object
+    touched: int
+    sample: Callable[[int], bytes]
+
+    @classmethod
+    def of(cls, path: str) -> FileStatus:
+        status = os.stat(path)
+        resolve = os.path.realpath if os.path.islink(path) else os.path.abspath
+        version = status.st_ino, status.st_mtime_ns
+        parts = resolve(path).split(os.sep)
+        return cls(path, parts, status.st_size, version, status.st_ctime_ns, partial(_sample, path))
+
+
 class Evidence:
     """A file as a pass sees it: its bytes at the start, and then its rows."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, status: FileStatus) -> None:
+        self.path, self.size, self._sample = status.path, status.size, status.sample
         self.sketch = sketch.RowSketch()
         self.is_whole = False
         """Whether the sketch has every row."""
-        status = os.stat(path)
-        self.size = status.st_size
-        resolve = os.path.realpath if os.path.islink(path) else os.path.abspath
-        *folders, self._name = resolve(path).split(os.sep)
+        *folders, self._name = status.parts
         # A partition's keys are part of its rows, so they go into every hash.
         self._partitions = [folder for folder in folders if "=" in folder]
-        sample = _sample(path, self.size)
+        sample = status.sample(self.size)
         self.fingerprint = self._fingerprint(self._name, self.size, sample)
         self._bytes = _hash(self.size, sample)
-        self._inode = status.st_ino, status.st_mtime_ns
-        self.stamp = self._mark("stamp", self._inode, status.st_ctime_ns, self._bytes)
+        self._version = status.version
+        self.stamp = self._mark("stamp", self._version, status.touched, self._bytes)
         self.place = self._mark("place", folders, _ENDING.sub("", self._name))
 
     def starts_with(self, earlier: FileRecord) -> bool:
         """Whether the first bytes are those of `earlier`, by the samples in its fingerprint."""
         name, size = os.path.basename(earlier.name), earlier.size
-        return self._fingerprint(name, size, _sample(self.path, size)) == earlier.fingerprint
+        return self._fingerprint(name, size, self._sample(size)) == earlier.fingerprint
 
     def record(self) -> FileRecord:
         rows = self.sketch.rows
@@ -112,7 +130,7 @@ class Evidence:
         if not seen.rows:
             yield "empty"
         yield self._mark("copy", rows, self.fingerprint)
-        yield self._mark("copy", rows, self._bytes, self._inode)
+        yield self._mark("copy", rows, self._bytes, self._version)
         if responses >= _MANY_RESPONSES or changes >= _MANY_CHANGES:
             yield self._mark("copy", rows)
         elif responses >= _SOME_RESPONSES or seen.runs:

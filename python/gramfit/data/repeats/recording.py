@@ -16,7 +16,7 @@ from typing import Any, Self, TypeVar
 from ... import _core
 from ..._core import sketch
 from ...plan import Input, Plan
-from .fingerprints import HEAD_ROWS, Evidence, FileRecord, Files
+from .fingerprints import HEAD_ROWS, Evidence, FileRecord, Files, FileStatus
 
 current_recorder: ContextVar[Recorder | None] = ContextVar("current_recorder", default=None)
 
@@ -38,9 +38,9 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         current_recorder.reset(self._token)
 
-    def admit(self, file: object, path: str) -> Evidence | None:
+    def admit(self, file: object, status: FileStatus) -> Evidence | None:
         """A fresh start on a file, or None if its rows are not wanted."""
-        evidence = Evidence(path)
+        evidence = Evidence(status)
         if self._wanted is not None and not self._wanted(evidence):
             return None
         self.seen[file] = evidence

@@ -79,7 +79,7 @@ def _open_member(file: Any, name: str) -> Any:
     archive = zipfile.ZipFile(file)
     files = [member for member in archive.namelist() if not member.endswith("/")]
     if {"[Content_Types].xml", "mimetype"} & set(files):
-        raise DataError(f"{name} is a spreadsheet or a document. Save it as CSV.")
+        raise DataError(f"{name} is a document, not a table. Save its rows as CSV.")
     members = list(filter(is_data_name, files)) or files
     if len(members) != 1:
         listed = f" ({', '.join(map(repr, members[:5]))})" if members else ""

@@ -6,6 +6,8 @@ import codecs
 import io
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -16,7 +18,7 @@ from .compression import SIGNATURE_BYTES, compression_of, decompress
 Chunks: TypeAlias = Iterator[tuple[bytes, int]]
 """Some bytes, each time with the count of the file's own bytes used so far."""
 
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES, _START_BYTES = 1 << 18, 1 << 10
 
 
 class Content:
@@ -30,6 +32,7 @@ class Content:
         self._kept: deque[tuple[bytes, int]] = deque()
         self._stream: Chunks | None = None
         self._is_spent = False
+        self._fault: EOFError | None = None
         self.size: int | None = None
         self.plain_path: Path | None = None
         """Once looked at, the path of a file that the core can read as it is."""
@@ -46,6 +49,13 @@ class Content:
     @property
     def rereadable(self) -> bool:
         return self._stream is None
+
+    def start(self) -> bytes:
+        """The first few bytes. Damage is left for the reader to report."""
+        with suppress(EOFError):
+            for chunk, _ in self.look(0, _START_BYTES):
+                return chunk
+        return b""
 
     def look(self, offset: int, most_bytes: int = _CHUNK_BYTES) -> Chunks:
         """The text from `offset` on, in chunks of at most so many bytes, without using it up."""
@@ -68,7 +78,7 @@ class Content:
     def _keeping(self, stream: Chunks) -> Chunks:
         for index in count():
             if index == len(self._kept):
-                if (pair := next(stream, None)) is None:
+                if (pair := self._next(stream)) is None:
                     return
                 self._kept.append(pair)
             yield self._kept[index]
@@ -76,7 +86,17 @@ class Content:
     def _draining(self, stream: Chunks) -> Chunks:
         while self._kept:
             yield self._kept.popleft()
-        yield from stream
+        yield from iter(partial(self._next, stream), None)
+
+    def _next(self, stream: Chunks) -> tuple[bytes, int] | None:
+        """A generator that has failed would seem to have ended."""
+        if self._fault is not None:
+            raise self._fault
+        try:
+            return next(stream, None)
+        except EOFError as error:
+            self._fault = error
+            raise
 
     def _from_start(self, chunk_bytes: int) -> Chunks:
         if isinstance(self._source, Path):

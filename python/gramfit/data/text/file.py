@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -21,13 +22,21 @@ _LOOK_AHEAD_STRETCHES = 16
 """Of 1 MB each. What is looked at in a stream stays in memory."""
 
 
+def open_text(source: Path | BinaryIO, options: TextOptions, name: str) -> Data:
+    name = name.encode(errors="backslashreplace").decode()
+    content = Content(source, checked(options).encoding, name)
+    if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"]*"\s*:', content.start()):
+        from .json_lines import JsonLines
+
+        return JsonLines(content, options, name)
+    return TextFile(content, options, name)
+
+
 class TextFile(Data):
     """Plain or compressed, on disk or in a binary file object, which is left open."""
 
-    def __init__(self, source: Path | BinaryIO, options: TextOptions, name: str) -> None:
-        self._options = options.native
-        self._name = name.encode(errors="backslashreplace").decode()
-        self._content = Content(source, checked(options).encoding, self._name)
+    def __init__(self, content: Content, options: TextOptions, name: str) -> None:
+        self._content, self._options, self._name = content, options.native, name
         self.rereadable, self.size = self._content.rereadable, self._content.size
 
     @cached_property

@@ -14,7 +14,7 @@ from ...execution import Batch, Part, RowPass
 from ...plan import Floats, Input
 from ..evaluation import evaluate
 from ..statistics import Statistics
-from .rows import fitted_plan, scaled_outputs, wanted_outputs
+from .rows import fitted_plan, scaled_outputs, wanted_outputs, with_weights
 
 # A row nearer than this to a leverage of 1 is fitted exactly, whatever its response.
 _LEAST_FREEDOM = 1e-10
@@ -64,6 +64,9 @@ class Influence(RowPass):
     @property
     def inputs(self) -> Sequence[Input]:
         return (*self.plan.inputs_used, *self.keep)
+
+    def rows_to_read(self, rows: Data) -> Data:
+        return with_weights(self._estimate, rows)
 
     def stream(self, part: Part, emit: Callable[[Batch], object]) -> None:
         def sink(values: dict[str, Floats], kept: list[Any]) -> None:

@@ -39,9 +39,9 @@ def plot(
     run: Run,
     kind: str | None,
     x: str | None,
+    terms: str | Sequence[str] | None,
     level: float,
     ax: Any,
-    terms: str | Sequence[str] | None = None,
 ) -> Figure:
     """A figure of one kind. By default it has four, on one `ax` the fit, and without rows the
     coefficients."""
