@@ -87,7 +87,7 @@ def test_bad_arrays(X, y, message):
         ({"cov": "HC1", "alpha": 1}, ValueError, "ridge"),
         ({"weights": "weight"}, gf.DataError, "no column 'weight'"),
         ({"weights": [1, 2]}, gf.DataError, "2 rows"),
-        ({"by": ["g", "h"]}, gf.DataError, "one column"),
+        ({"by": ["g", "g"]}, gf.DataError, "names a column twice"),
     ],
 )
 def test_bad_options(table, options, error, message):

@@ -54,7 +54,7 @@ def array_of(record):
         (plan.Factor, records.FactorRecord, set()),
         (plan.Term, records.TermRecord, set()),
         (plan.Plan, records.PlanRecord, {"group"}),
-        (TextOptions, records.TextRecord, set()),
+        (TextOptions, records.TextRecord, {"sheet", "storage_options"}),
         (Specification, records.SpecificationRecord, {"qr"}),
     ],
 )

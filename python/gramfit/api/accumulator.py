@@ -86,7 +86,8 @@ class Accumulator:
         accumulator._sample = sample.without_clusters()
         accumulator._is_settled = sample.sums.rows > 0 or accumulator.formula is None
         if not accumulator._is_settled:
-            options = settings | vars(sample.spec.text)
+            by = [sample.spec.name_of(slot) for slot in sample.spec.plan.group_slots]
+            options = settings | vars(sample.spec.text) | {"by": by or None}
             accumulator._options = {name: x for name, x in options.items() if x is not None}
         return accumulator
 
@@ -374,8 +375,8 @@ def _spelling(formula: str | None) -> str | None:
 
 def _one_spelling(options: Options) -> dict[str, Any]:
     """Columns are found in any letter case."""
-    spelt = {
-        name: value.casefold() if name in ROLES and isinstance(value, str) else value
-        for name, value in options.items()
-    }
+    spelt = dict(options)
+    for name in spelt.keys() & ROLES:
+        if isinstance(value := spelt[name], str | list | tuple):
+            spelt[name] = (value if isinstance(value, str) else ", ".join(value)).casefold()
     return spelt | {"formula": _spelling(spelt["formula"])} if "formula" in spelt else spelt

@@ -54,12 +54,11 @@ def build_parser() -> ArgumentParser:
         )
         own.set_defaults(run=run)
         own.add_argument(
-            "--storage-option",
-            dest="storage_options",
+            "--storage-options",
             type=_setting,
             action="append",
             metavar="NAME=VALUE",
-            help="for URLs",
+            help="for URLs; may be repeated",
         )
         return own
 
@@ -139,7 +138,7 @@ def _add_results(command: Callable[..., ArgumentParser]) -> None:
         add = parser.add_argument
         add("--of", action="append", required=True, metavar="VARIABLE", help="may be repeated")
         add("--at", type=_words, metavar="A,B", help="the values or levels to set it to")
-        add("--by", metavar="COLUMN", help="average within each group")
+        add("--by", action="append", metavar="COLUMN", help="average within each group")
         add("--where", metavar="CONDITION", help="average only these rows")
         _add_level(parser)
         _add_format(parser, "the table")

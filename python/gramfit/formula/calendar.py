@@ -6,7 +6,6 @@ from bisect import bisect_left
 from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise
-from zoneinfo import ZoneInfo
 
 from .syntax import Node
 
@@ -29,6 +28,8 @@ def zone_offsets(option: Node) -> tuple[float, ...]:
 @lru_cache(maxsize=16)
 def _offsets(name: str) -> tuple[float, ...]:
     """They go into the plan, so a saved model does not change with the machine's zone files."""
+    from zoneinfo import ZoneInfo
+
     zone = ZoneInfo(name)
 
     def offset(instant: int) -> float:

@@ -71,7 +71,7 @@ def test_a_damaged_second_stream_is_not_passed_over(compress):
     ("source", "message"),
     [
         (archive({"a.csv": TEXT, "b.csv": TEXT}), r"holds 2 \('a.csv', 'b.csv'\)"),
-        (archive({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Save it as CSV"),
+        (archive({"[Content_Types].xml": "", "word/document.xml": ""}), "Save its rows as CSV"),
         (Pipe(archive({"a.csv": TEXT})), "Give its path"),
     ],
     ids=["two files", "spreadsheet", "pipe"],

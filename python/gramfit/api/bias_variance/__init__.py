@@ -170,7 +170,7 @@ def _truth(
 
 
 def _require_rereadable(rows: Any, options: Options) -> None:
-    if is_table(rows) and not open_data(rows, text_of(options)).rereadable:
+    if not callable(rows) and is_table(rows) and not open_data(rows, text_of(options)).rereadable:
         raise DataError(
             "each model needs a pass of its own, but this source can be read only once. "
             "Save it to a file first."

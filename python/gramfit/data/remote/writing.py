@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from ...errors import DataError
@@ -21,6 +20,8 @@ _expected: ContextVar[dict[str, list[Any]] | None] = ContextVar("expected", defa
 @contextmanager
 def upload(url: Url) -> Iterator[BinaryIO]:
     """A local file, which takes the object's place once the block ends without an error."""
+    from tempfile import TemporaryDirectory
+
     if url.is_on_the_web:
         raise DataError(f"{url} cannot be written. Name a local file, or an object in a store.")
     store = url.store

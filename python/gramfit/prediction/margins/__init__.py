@@ -11,7 +11,7 @@ import numpy as np
 
 from ... import _core
 from ..._core.types import Floats
-from ...arguments.columns import ROLES
+from ...arguments.categories import name_categories
 from ...data.base import Data
 from ...errors import DataError
 from ...estimators.absorbed import refuse_absorbed
@@ -226,6 +226,6 @@ def _selection(model: Fitted, rows: Data, options: Options) -> Plan:
     chosen = PlanOptions(
         weights=weights.name if weights else None,
         where=options.get("where"),
-        by=by if by is None or isinstance(by, str) else ROLES["by"],
+        by=() if by is None else name_categories({"by": by}, (), None)[0]["by"],
     )
     return PlanBuilder(rows.columns(), chosen).plan([], {}, intercept=True)
