@@ -38,9 +38,10 @@ void for_each_source(const AbsorbedShape& shape, Index pairing, const PairTable&
               [&](Index factor, std::int32_t code) { return sources.other_codes[factor][code]; });
 }
 
-// Joins the pairs of each major level that have the same minor level.
-void join_repeats(PairTable& table) {
-  constexpr std::uint32_t most_rows = std::numeric_limits<std::uint32_t>::max();
+// Joins the pairs of each major level that have the same minor level, up to `most_rows` in each.
+// Gives whether that left any apart.
+bool join_repeats(PairTable& table, std::uint64_t most_rows) {
+  bool any_apart = false;
   const Index count = table.value_count;
   LongList<Index> places(table.minor_levels, none);
   PairTable::Pair* pairs = table.pairs.data();
@@ -51,7 +52,8 @@ void join_repeats(PairTable& table) {
     for (const Index end = table.starts[level + 1]; next < end; ++next) {
       const PairTable::Pair pair = pairs[next];
       Index& place = places[pair.code];
-      if (place < start || pairs[place].rows > most_rows - pair.rows) {
+      if (place < start || std::uint64_t{pairs[place].rows} + pair.rows > most_rows) {
+        any_apart |= place >= start;
         for (Index i = 0; i < count; ++i) values[(kept * count) + i] = values[(next * count) + i];
         pairs[place = kept++] = pair;
         continue;
@@ -63,10 +65,18 @@ void join_repeats(PairTable& table) {
     }
   }
   table.starts.back() = kept;
-  const bool is_much_shorter = 4 * kept < 3 * table.size();
   table.pairs.resize(kept);
   table.values.resize(kept * count);
-  if (!is_much_shorter) return;
+  return any_apart;
+}
+
+// Tied rows' rounding errors all have one sign, so long sums of values are made in stages.
+void join_repeats(PairTable& table) {
+  const Index before = table.size();
+  const bool has_values = table.value_count > 0;
+  if (!has_values || (join_repeats(table, 1U << 10U) && join_repeats(table, 1U << 20U)))
+    join_repeats(table, std::numeric_limits<std::uint32_t>::max());
+  if (4 * table.size() >= 3 * before) return;
   table.pairs.shrink_to_fit();
   table.values.shrink_to_fit();
 }

@@ -69,12 +69,46 @@ class LevelNumbers {
   LevelCodes codes_;
 };
 
+// Tied rows' rounding errors all have one sign, and would add up over a level of very many rows to
+// more than a redundant column may keep. So such sums start afresh from time to time.
+class LongSums {
+ public:
+  explicit LongSums(Index padded_width) : width_(padded_width) {}
+
+  // Takes the sums of those of these rows' levels that far outweigh the row.
+  void set_aside(Index factor, const std::int32_t* levels, const RowStore& rows, LevelSums& from) {
+    constexpr double least_rows = 512;
+    for (Index row = 0; row < rows.size(); ++row) {
+      double* sums = level_row(from.sums.data(), levels[row], width_).high;
+      if (*sums < least_rows * rows[row].weight()) continue;
+      places_.emplace_back(factor, levels[row]);
+      sums_.insert(sums_.end(), sums, sums + (2 * width_));
+      std::fill_n(sums, 2 * width_, 0);
+    }
+  }
+
+  void restore(std::vector<LevelSums>& to) {
+    for (Index i = 0; const auto& [factor, level] : places_) {
+      add_scaled(level_row(to[factor].sums.data(), level, width_), {1},
+                 level_row(sums_.data(), i++, width_), 0, width_);
+    }
+    places_.clear();
+    sums_.clear();
+  }
+
+ private:
+  Index width_;
+  std::vector<std::pair<Index, Index>> places_;  // factor and level
+  std::vector<double> sums_;
+};
+
 class LevelSummer {
  public:
   LevelSummer(const Plan& plan, const Labels& labels, RowMemory& memory)
       : plan_(plan),
         labels_(labels),
         shape_(plan),
+        long_sums_(shape_.padded_width),
         rows_(plan, tile_rows, memory),
         products_(tile_rows, plan.width()),
         hashes_(plan.clusters.size()),
@@ -94,12 +128,14 @@ class LevelSummer {
     }
     segment.for_each_tile([&](const Tile& tile, Index /*start*/) { add(tile, part); },
                           best_tile_length(plan_.width()));
+    long_sums_.restore(part.sums);
     for (LevelNumbers& numbers : numbers_) part.codes.push_back(numbers.finish());
     return part;
   }
 
  private:
   void add(const Tile& tile, PartLevels& part) {
+    ++tiles_;
     rows_.clear();
     rows_.append(tile);
     weigh_rows();
@@ -110,6 +146,7 @@ class LevelSummer {
       if (factor < shape_.absorbed_count) {
         part.sums[factor].resize(numbers_[factor].size(), shape_);
         add_to_levels(levels.data(), part.sums[factor]);
+        if (tiles_ % 8 == 0) long_sums_.set_aside(factor, levels.data(), rows_, part.sums[factor]);
       }
       if (part.rows.codes.empty()) continue;
       auto& codes = part.rows.codes[factor];
@@ -185,6 +222,8 @@ class LevelSummer {
   const Labels& labels_;
   AbsorbedShape shape_;
   std::vector<LevelNumbers> numbers_;
+  LongSums long_sums_;
+  Index tiles_ = 0;
   RowStore rows_;  // the kept rows of a tile, which the next three follow
   DoubleDoubleMatrix products_;
   std::vector<std::vector<std::uint64_t>> hashes_;  // of each column's cluster labels

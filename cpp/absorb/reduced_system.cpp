@@ -33,12 +33,20 @@ struct Pairs {
   Exact add(Index pair, Short value, Exact sum) const {
     if constexpr (Weighted)
       return sum + loose_product(in_lanes(weights[pair]), Exact{value, Short{}});
+    if (pairs[pair].rows == 1) return sum + Exact{value, Short{}};
     return sum + exact_product(broadcast<Short>(weight(pair)), value);
   }
   Exact add(Index pair, Exact value, Exact sum) const {
     if constexpr (Weighted) return sum + loose_product(in_lanes(weights[pair]), value);
     if (pairs[pair].rows == 1) return sum + value;
     return sum + loose_product(in_lanes({weight(pair)}), value);
+  }
+
+  // The CPU's own prefetcher loses track of several tables among the effects' scattered reads.
+  [[gnu::always_inline]] void fetch_ahead(Index level) const {
+    constexpr Index distance = 256;
+    __builtin_prefetch(pairs + starts[level] + distance);
+    __builtin_prefetch(pairs + starts[level] + distance + 8);
   }
 
   double weight(Index pair) const { return Weighted ? weights[pair].high : pairs[pair].rows; }
@@ -102,6 +110,7 @@ template <typename Number, bool Weighted, typename Effect>
 void ReducedSystem::sweep(Index chunk, const double* x, Number* out, Effect&& effect_of) const {
   const auto x_of = [&](Index factor) { return x + (offsets_[factor] * short_lanes); };
   const auto gather = [](const Pairs<Weighted> table, Index level, const double* from, Number sum) {
+    table.fetch_ahead(level);
     for (Index pair = table.starts[level], end = table.starts[level + 1]; pair < end; ++pair) {
       sum = table.add(pair, load<Short>(from + (table.pairs[pair].code * short_lanes)), sum);
     }

@@ -45,7 +45,8 @@ py::dict tabulate(const Solutions& solutions) {
       "alpha"_a = to_array(table.fits.alphas), "n"_a = to_array(table.observations),
       "sse"_a = to_array(table.sse), "df"_a = to_array(table.df), "se"_a = to_array(table.errors),
       "name_codes"_a = to_array(table.name_codes), "names"_a = table.names.labels().strings(),
-      "with_other_baseline"_a = table.with_other_baseline, "faults"_a = table.faults);
+      "with_other_baseline"_a = table.with_other_baseline, "singletons"_a = table.singletons,
+      "faults"_a = table.faults);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absorb/absorption.hpp"
 #include "run/ranges.hpp"
 
 namespace gramfit {
@@ -18,6 +19,7 @@ struct GroupRow {
       alpha = solution.alpha;
       sse = solution.sse;
       observations = solution.design->observations;
+      if (const auto& absorption = solution.design->absorption) singletons = absorption->singletons;
       df = solution.df_resid() > 0 ? solution.df_test() : 0;
       if (!own) return;
       names = own->names_beside(solutions.coding());
@@ -36,6 +38,7 @@ struct GroupRow {
   double sse = 0;
   double observations = 0;
   double df = 0;
+  Index singletons = 0;
   bool has_other_baseline = false;
 };
 
@@ -51,6 +54,7 @@ GroupTable::GroupTable(const Solutions& solutions, const Schedule& schedule) {
     fits.starts.push_back(std::ssize(fits.coefficients));
     fits.alphas.push_back(row.alpha);
     observations.push_back(row.observations);
+    singletons += row.singletons;
     sse.push_back(row.sse);
     df.push_back(row.df);
     errors.insert(errors.end(), row.errors.begin(), row.errors.end());

@@ -17,6 +17,7 @@ struct GroupTable {
   std::vector<double> observations;
   std::vector<double> sse;
   std::vector<double> df;  // of tests, or 0 without residual degrees of freedom
+  Index singletons = 0;    // in all the groups that have a model
   std::vector<Index> with_other_baseline;
   std::map<Index, std::string> faults;  // why a group has no model
 

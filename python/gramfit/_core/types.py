@@ -35,6 +35,7 @@ class GroupTable(TypedDict):
     n: Floats
     sse: Floats
     df: Floats
+    singletons: int
     faults: dict[int, str]
     with_other_baseline: list[int]
     names: list[str]

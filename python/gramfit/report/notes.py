@@ -32,7 +32,7 @@ def on_rows(sample: Sample, rows_without_model: int = 0, singletons: int = 0) ->
     if (weights := spec.name_of(plan.weight)) is not None:
         source = "" if weights == ROLES["weights"] else f" from {weights}"
         if plan.weight_kind == "frequency":
-            yield f"Frequency weights{source} make n = {format_count(sums.weight)}."
+            yield f"Frequency weights{source} make n = {format_count(sums.weight - singletons)}."
         else:
             yield f"Rows have precision weights{source}."
     if forgotten(sample):
@@ -50,7 +50,7 @@ def on_groups(groups: GroupEstimates) -> list[str]:
     return [
         *on_group_table(groups),
         f"{plural(len(groups.ordered[1]), 'group')}.",
-        *on_rows(groups.sample, rows_without_model),
+        *on_rows(groups.sample, rows_without_model, groups.table["singletons"]),
         *groups.estimator.notes(None),
         *groups.covariance.notes(groups.sample.spec, groups.scores, True),
     ]
