@@ -69,6 +69,13 @@ def test_groups_with_clustered_errors(client, frame, folder):
         assert_same(groups[city], expected[city])
 
 
+@pytest.mark.parametrize("options", [{}, {"cluster": "count", "weights": "count"}], ids=str)
+def test_absorbed_effects(client, frame, folder, options):
+    formula = "y ~ x + flag | day + count + city^flag"
+    expected = gf.lm(formula, frame, **options)
+    assert_same(gf.lm(formula, folder, client=client, **options), expected)
+
+
 def test_hive_partitions(client, frame, tmp_path, no_local_pass):
     frame.to_parquet(tmp_path, partition_cols=["city"], index=False)
     no_local_pass()

@@ -44,6 +44,8 @@ def make_seeds(rows, path):
         gf.lm("cbind(y, z) ~ x + g", rows, by="k")["z"],
         gf.lm("y ~ x + g", rows, alpha="cv", alphas=[0.1, 1], standardize=True),
         gf.lm("y ~ x", rows, alpha="gcv", by="k"),
+        gf.lm("y ~ x:g + z | k + g^day", rows, weights="w", cluster="k"),
+        gf.lm("y ~ x | g + k", rows, by="day"),
         gf.fit({"x": rows["x"]}, rows["y"]),
         gf.Accumulator("y ~ ns(x, knots=[1.5], bounds=[1, 2]) + g", folds=2).update(rows),
         gf.Accumulator("y ~ x", weights="w"),
