@@ -8,7 +8,7 @@ from scipy import sparse
 
 import gramfit as gf
 
-from .. import data, peers
+from .. import data, fixest, peers
 from ..case import Case, Job, coefficients
 from .features import feols
 
@@ -40,10 +40,11 @@ def _panel(rows):
 
 def two_ways(rows):
     frame = _panel(rows)
-    return Job(
-        lambda: gf.lm(FORMULA, frame, cluster=["worker", "year"]).se,
-        {"pyfixest": lambda: feols(FORMULA, frame, vcov={"CRV1": "worker + year"}).se()},
-    )
+    rivals = {"pyfixest": lambda: feols(FORMULA, frame, vcov={"CRV1": "worker + year"}).se()}
+    if fixest.is_installed():
+        held = fixest.Fixest(frame)
+        rivals["fixest"] = lambda: held.feols(FORMULA, "~worker + year")[COLUMNS + 1 :]
+    return Job(lambda: gf.lm(FORMULA, frame, cluster=["worker", "year"]).se, rivals)
 
 
 def newey_west(rows, lags):

@@ -137,6 +137,13 @@ std::vector<HighLeverageRow> high_leverage_from_arrays(const py::tuple& arrays) 
   return result;
 }
 
+bool has_working_rows(const Solutions& solutions) {
+  for (Index group = 0; group < solutions.size(); ++group) {
+    if (const Solution* solution = solutions.find(group)) return solution->working != nullptr;
+  }
+  return false;
+}
+
 void bind_scores(py::module_& module) {
   py::class_<GroupScores>(module, "Scores")
       .def(py::init(&scores_from_arrays))
@@ -181,6 +188,7 @@ void bind_covariance(py::module_& module) {
     }
     return result;
   });
+  covariance.def("has_working_rows", has_working_rows);
   covariance.def("sum_exactly", [](const py::tuple& reading) {
     const auto plan = reading[0].cast<std::shared_ptr<Plan>>();
     return read_fitted_rows(
@@ -188,8 +196,7 @@ void bind_covariance(py::module_& module) {
           PassOptions options;
           options.method = Method::exact;
           const Solutions& solutions = *fitted.fits.front();
-          if (solutions.has_groups() || solutions.find(0)->working)
-            options.rewrite = as_working_rows(*plan, solutions);
+          if (has_working_rows(solutions)) options.rewrite = as_working_rows(*plan, solutions);
           return accumulate(plan, source, schedule, options);
         });
   });

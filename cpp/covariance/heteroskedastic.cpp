@@ -12,10 +12,21 @@
 namespace gramfit {
 namespace {
 
-Arrangement without_responses(Arrangement arrangement) {
-  arrangement.dense_columns.resize(arrangement.slope_count());
-  arrangement.blocks.back() = {};
-  return arrangement;
+// With no response for `none`.
+void keep_response(Arrangement& arrangement, Index response) {
+  const Index slopes = arrangement.slope_count();
+  TermColumns kept;
+  if (response != none) kept = {{arrangement.dense_columns[slopes + response]}, {slopes}, {}, {}};
+  arrangement.dense_columns.resize(slopes);
+  if (response != none) arrangement.dense_columns.push_back(kept.columns[0]);
+  arrangement.blocks.back() = std::move(kept);
+}
+
+Solution solve_exactly(const Solution& solution, const Sums& exact, const Schedule& schedule) {
+  const auto layout = std::make_shared<Layout>(*solution.design->layout);
+  keep_response(layout->plain, solution.response);
+  if (layout->absorbing) keep_response(*layout->absorbing, solution.response);
+  return solve(exact, none, layout, {}, schedule, false).at(0);
 }
 
 void scale(SparseRows& rows, double factor) {
@@ -30,7 +41,9 @@ SparseRows root_of(const Design& design, const Moments& reweighted, const Schedu
   SparseRows rows;
   if (reweighted.totals.rows == 0) return rows;
   refuse_overflow(reweighted);
-  CrossProducts products(reweighted, without_responses(*design.arrangement), design.origin);
+  Arrangement arrangement = *design.arrangement;
+  keep_response(arrangement, none);
+  CrossProducts products(reweighted, arrangement, design.origin);
   const DoubleDoubleMatrix means = products.means();
   products.centre(means, schedule);
   DoubleDoubleMatrix slopes(1, products.size);
@@ -112,9 +125,8 @@ GroupScores heteroskedastic_scores(const Solutions& solutions, const Sums& rewei
         scale(scores.rows, residual_unit(solution));
         const auto own = std::ranges::equal_range(set_aside, group, {}, &HighLeverageRow::group);
         if (!own.empty()) {
-          const auto precise =
-              solve(solutions.aligned(*exact, group), none, design.layout, {}, inner, false);
-          add_high_leverage(scores, precise.at(solution.response), own,
+          add_high_leverage(scores,
+                            solve_exactly(solution, solutions.aligned(*exact, group), inner), own,
                             sums.plan().frequency_weights, power);
         }
         if (corrected) scale(scores.rows, std::sqrt(design.observations / solution.df_resid()));

@@ -48,6 +48,9 @@ def sum_reweighted(
 ) -> list[tuple[Sums, list[SparseArrays]]]:
     """The sums under weights e² / (1 - leverage) ** power, and any rows of leverage near 1."""
 
+def has_working_rows(solutions: Solutions, /) -> bool:
+    """Whether the estimator rewrites the rows, which it may do anew for each response."""
+
 def sum_exactly(reading: Reading, /) -> Sums:
     """The plain sums of the first response's working rows, by the exact kernel."""
 

@@ -32,12 +32,11 @@ class Heteroskedastic(Covariance):
         self, spec: Specification, fits: Sequence[Fitted], rows: Data, run: Run
     ) -> list[_core.covariance.Scores]:
         summed = _SumReweighted(fits, self.power).each_fit(rows, run, self.name)
-        scores = []
+        scores, exact = [], None
         for fitted, (sums, set_aside) in summed:
             # A leverage near 1 needs every digit that the sums can have.
-            exact = (
-                _SumExactly([fitted]).each_fit(rows, run, self.name)[0][1] if set_aside else None
-            )
+            if set_aside and (exact is None or _core.covariance.has_working_rows(fitted.solutions)):
+                ((_, exact),) = _SumExactly([fitted]).each_fit(rows, run, self.name)
             scores.append(
                 _core.covariance.heteroskedastic_scores(
                     fitted.solutions, sums, set_aside, exact, self.power, self.corrected
