@@ -10,6 +10,8 @@ from pathlib import Path
 from differential import peer
 from differential.cases import draw_case
 from differential.comparison import check
+from differential.panels.cases import draw_panel
+from differential.panels.comparison import check_panel
 
 
 def _seeds(text):
@@ -25,7 +27,11 @@ def _parse():
         "seeds", nargs="?", type=_seeds, default="1000", help="a count, or FIRST:END without END"
     )
     parser.add_argument("--seed", type=int, help="run one seed, and show every difference")
-    parser.add_argument("--r", action="store_true", help="also compare R with the exact answers")
+    series = parser.add_mutually_exclusive_group()
+    series.add_argument(
+        "--panels", action="store_true", help="absorbed effects, instruments and dependent errors"
+    )
+    series.add_argument("--r", action="store_true", help="also compare R with the exact answers")
     return parser.parse_args()
 
 
@@ -41,20 +47,23 @@ def main():
     seeds = [arguments.seed] if is_single else arguments.seeds
     reached, limits, failed, for_r = Counter(), Counter(), set(), []
 
+    draw, compare = (draw_panel, check_panel) if arguments.panels else (draw_case, check)
+    flags = " --r" * arguments.r + " --panels" * arguments.panels
+
     def report(seed, failures):
         failed.add(seed)
         if is_single:
             print(*failures, sep="\n")
         else:
             headings = "; ".join(failure.partition("\n")[0] for failure in failures[:3])
-            print(f"scripts/differential --seed {seed}{' --r' * arguments.r}  # {headings}")
+            print(f"scripts/differential --seed {seed}{flags}  # {headings}")
 
     with tempfile.TemporaryDirectory() as folder:
         for seed in seeds:
-            case = peer.simplified(draw_case(seed)) if arguments.r else draw_case(seed)
+            case = peer.simplified(draw(seed)) if arguments.r else draw(seed)
             if is_single:
                 print(case)
-            outcome = check(case, Path(folder))
+            outcome = compare(case, Path(folder))
             reached.update(outcome.reached)
             limits.update(outcome.limits)
             if outcome.failures:

@@ -34,7 +34,7 @@ def agrees(actual, figure):
     return bool(np.all(is_close | (actual == value) | (np.isnan(actual) & np.isnan(value))))
 
 
-def _differences(where, actual, expected):
+def differences(where, actual, expected):
     for name, figure in expected.items():
         if name in actual and not agrees(actual[name], figure):
             with np.printoptions(precision=13, linewidth=200, threshold=130):
@@ -72,19 +72,19 @@ def _compare(case, kind, oracles, folder, outcome):
         model, expected = result[key] if case.grouped else result, whole.figures(kind)
         outcome.fit, outcome.expected[kind] = whole.fit, expected
         where = f"{kind}, group {key}" if case.grouped else kind
-        yield from _differences(where, observed.figures_of(model, case.new_rows), expected)
+        yield from differences(where, observed.figures_of(model, case.new_rows), expected)
         if case.grouped:
             actual = observed.figures_of_group(result, key, case.new_rows)
-            yield from _differences(f"{where} of Groups", actual, expected)
+            yield from differences(f"{where} of Groups", actual, expected)
         if kind == "classical" and smaller is not None:
             refit = model.refit(str(smaller.fit.formula))
             actual = observed.figures_of(refit, case.new_rows, with_terms=False)
             where += f", refit to {smaller.fit.formula}"
             of_refit = smaller.figures(kind, with_terms=False)
-            yield from _differences(where, actual, of_refit)
+            yield from differences(where, actual, of_refit)
             if "sse" in expected and "sse" in of_refit:
                 actual = observed.figures_of_comparison(refit, model)
-                yield from _differences(f"{where}, compare", actual, whole.comparison(smaller.fit))
+                yield from differences(f"{where}, compare", actual, whole.comparison(smaller.fit))
 
 
 def check(case, folder):

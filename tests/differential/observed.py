@@ -10,26 +10,31 @@ def fit_case(case, kind, folder):
     """A `Model`, or `Groups`."""
     names = [*map(column_of, case.formula.variables), *"yowkg"]
     data = {name: case.table[name][case.order] for name in names}
+    robust = {"classical": {}, "CR1": {"cluster": "k"}}.get(kind, {"cov": kind})
+    return fit_through(case, str(case.formula), data, robust, folder)
+
+
+def fit_through(case, formula, data, robust, folder):
+    """The fit through a case's interface. `robust` are the options for its covariance."""
     options = {"by": "g"} if case.grouped else {}
     if case.weight_kind:
         options |= {"weights": "w", "weight_kind": case.weight_kind}
-    if case.interface == "merged" and kind == "classical":
-        result = _merged(case, data, options)
+    if case.interface == "merged" and not robust:
+        result = _merged(case, formula, data, options)
     else:
-        options |= {"cluster": "k"} if kind == "CR1" else {"cov": kind}
-        result = gf.lm(str(case.formula), data, **options)
+        result = gf.lm(formula, data, **options, **robust)
     if case.interface == "saved":
         result.save(folder / "model.json")
         return gf.load(folder / "model.json")
     return result
 
 
-def _merged(case, data, options):
+def _merged(case, formula, data, options):
     """Three accumulators of consecutive rows, which may be empty, merged in any order."""
     random = np.random.default_rng([case.seed, 1])
     cuts = np.sort(random.integers(len(case.order) + 1, size=2))
     parts = [
-        gf.Accumulator(str(case.formula), **options).update(
+        gf.Accumulator(formula, **options).update(
             {name: values[rows] for name, values in data.items()}
         )
         for rows in np.split(np.arange(len(case.order)), cuts)

@@ -4,8 +4,11 @@ import pytest
 
 from differential.cases import draw_case
 from differential.comparison import check
+from differential.panels.cases import draw_panel
+from differential.panels.comparison import check_panel
 
 SEEDS = [*range(500), 507, 965, 1194, 1517, 1599, 1639, 1671, 1998, 2025, 2078, 7544, 8772, 13258]
+PANEL_SEEDS = [*range(120), 627]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -13,3 +16,11 @@ def test_every_figure_agrees_with_exact_arithmetic(seed, tmp_path):
     case = draw_case(seed)
     failures = check(case, tmp_path).failures
     assert not failures, "\n".join([f"scripts/differential --seed {seed}", str(case), *failures])
+
+
+@pytest.mark.parametrize("seed", PANEL_SEEDS)
+def test_every_figure_of_a_panel_agrees_with_exact_arithmetic(seed, tmp_path):
+    case = draw_panel(seed)
+    failures = check_panel(case, tmp_path).failures
+    command = f"scripts/differential --panels --seed {seed}"
+    assert not failures, "\n".join([command, str(case), *failures])

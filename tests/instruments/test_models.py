@@ -98,7 +98,10 @@ def test_factors_of_many_levels_serve_as_controls_and_as_instruments():
 @pytest.mark.parametrize("options", [{}, {"cov": "HC1"}, {"cluster": "firm"}])
 def test_large_offsets_cost_no_digits(options, market):
     whole = (market[["y", "x", "d", "z1", "firm"]] * 100).round()
-    near, far = (gf.lm("y ~ x | d ~ z1", whole + offset, **options) for offset in (0, 1e13))
+    near, far = (
+        gf.lm("y ~ x + region | d ~ z1", (whole + offset).assign(region=market.region), **options)
+        for offset in (0, 1e13)
+    )
     close(far.coef[1:], near.coef[1:], 11)
     close(far.se[1:], near.se[1:], 10)
 

@@ -9,7 +9,7 @@ from .. import _core
 from ..formula.coding import Coding
 from ..formula.restriction import first_stage_plans
 from ..options import Options
-from ..plan import Plan
+from ..plan import Plan, Step
 from ..plan.editing import with_spare_columns
 from .absorbed import AbsorbedEffects
 from .base import Estimator
@@ -43,6 +43,8 @@ class TwoStage(Estimator):
         exogenous = tuple(term for term in plan.terms if not term.is_endogenous)
         used = {column for term in exogenous for column in term.columns} - {0}
         plan = replace(plan, terms=exogenous, instruments=())
+        if any(term.factors for term in exogenous):
+            plan = _with_low_parts(plan)
         return with_spare_columns(plan, needed + len(used) - plan.first_response)
 
 
@@ -63,3 +65,9 @@ class AbsorbedTwoStage(TwoStage):
         count = sum(width for term, width in widths if term.factors)
         regressors = self.each_stage.working_plan(replace(plan, instruments=()), coding)
         return with_spare_columns(regressors, count)
+
+
+def _with_low_parts(plan: Plan) -> Plan:
+    """A projection far from 0 has low parts, and cells keep those only if some step makes any."""
+    step = Step("normalize", plan.columns[-1:], plan.column_names[-1])
+    return replace(plan, steps=(*plan.steps, step), columns=(*plan.columns[:-1], plan.slot_count))
