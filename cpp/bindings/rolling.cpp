@@ -10,9 +10,9 @@ namespace gramfit {
 namespace {
 
 void roll(const Plan& plan, const py::object& sources, Index threads, const py::object& progress,
-          const Layout& layout, const rolling::Window& window, const py::function& allocate,
-          const py::function& sink) {
-  const rolling::WindowDesign design(plan, layout);
+          const Layout& layout, const std::vector<bool>& requires_baseline,
+          const rolling::Window& window, const py::function& allocate, const py::function& sink) {
+  const rolling::WindowDesign design(plan, layout, requires_baseline);
   rolling::RollingFit fit(design, window, threads);
   const auto finish = [&](rolling::DesignRows& rows, const Batch& batch, Job& job) {
     const py::gil_scoped_acquire gil;

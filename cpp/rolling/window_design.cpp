@@ -145,7 +145,8 @@ class WindowDesign::PartReader {
   double* out_ = nullptr;
 };
 
-WindowDesign::WindowDesign(const Plan& plan, const Layout& layout)
+WindowDesign::WindowDesign(const Plan& plan, const Layout& layout,
+                           const std::vector<bool>& requires_baseline)
     : plan_(plan), layout_(layout), columns_(width()) {
   if (layout.width > most_coefficients) {
     throw DataError("the model has " + std::to_string(layout.width) +
@@ -155,17 +156,20 @@ WindowDesign::WindowDesign(const Plan& plan, const Layout& layout)
   }
   for (const TermColumns& term : layout.terms) {
     for (std::size_t j = 0; j < term.factors.size(); ++j) {
-      if (std::ranges::count(term.level_offsets[j], none) > 0) add_contrast(term, j);
+      if (std::ranges::count(term.level_offsets[j], none) == 0) continue;
+      add_contrast(term, j, requires_baseline.at(term.factors[j]));
     }
   }
 }
 
-void WindowDesign::add_contrast(const TermColumns& term, std::size_t position) {
+void WindowDesign::add_contrast(const TermColumns& term, std::size_t position,
+                                bool requires_baseline) {
   const std::vector<Index>& offsets = term.level_offsets[position];
   auto contrast = std::ranges::find(contrasts_, term.factors[position], &Contrast::factor);
   if (contrast == contrasts_.end()) {
-    contrast = contrasts_.insert(contrast, {term.factors[position], level_ranks(offsets), columns_,
-                                            std::vector<std::vector<Index>>(offsets.size())});
+    contrast = contrasts_.insert(
+        contrast, {term.factors[position], requires_baseline, level_ranks(offsets), columns_,
+                   std::vector<std::vector<Index>>(offsets.size())});
     columns_ += std::ssize(offsets);
   }
   for (Index code = 0; code < std::ssize(offsets); ++code) {

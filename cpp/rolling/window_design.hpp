@@ -17,9 +17,10 @@ struct DesignRows {
 };
 
 // A factor that leaves out its baseline. In a window that lacks the baseline, the first level that
-// it has takes that place, as it would in a fit of those rows alone.
+// it has takes that place, as in a fit of those rows alone. If it is required, there is no fit.
 struct Contrast {
   Index factor;
+  bool requires_baseline;
   std::vector<Index> ranks;                // by the model's code
   Index first_indicator;                   // the column of the level of rank 0
   std::vector<std::vector<Index>> slopes;  // by rank, those that belong to the level
@@ -31,8 +32,8 @@ class WindowDesign {
  public:
   static constexpr Index most_coefficients = 200;
 
-  // Both must outlive it.
-  WindowDesign(const Plan& plan, const Layout& layout);
+  // The plan and the layout must outlive it. `requires_baseline` is by factor.
+  WindowDesign(const Plan& plan, const Layout& layout, const std::vector<bool>& requires_baseline);
 
   DesignRows read(const Part& part, const Batch& batch, Job& job) const;
 
@@ -50,7 +51,7 @@ class WindowDesign {
  private:
   class PartReader;
 
-  void add_contrast(const TermColumns& term, std::size_t position);
+  void add_contrast(const TermColumns& term, std::size_t position, bool requires_baseline);
   Index slope_at(Index design_column) const { return design_column - (intercept() ? 1 : 0); }
 
   const Plan& plan_;

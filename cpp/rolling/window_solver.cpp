@@ -44,15 +44,19 @@ void WindowSolver<Number>::measure(CentredSums<Number>& sums) {
   }
 }
 
+// Gives the lanes that lack a required baseline.
 template <typename Number>
-void WindowSolver<Number>::leave_out_baselines(const CentredSums<Number>& sums) {
+auto WindowSolver<Number>::leave_out_baselines(const CentredSums<Number>& sums) -> Mask {
+  Mask lacks{};
   for (const Contrast& contrast : design_.contrasts()) {
     Mask has_earlier{};
     for (Index rank = 0; rank < std::ssize(contrast.slopes); ++rank) {
       for (const Index slope : contrast.slopes[rank]) columns_[slope].is_left_out |= ~has_earlier;
       has_earlier |= sums.means[contrast.first_indicator + rank].high != 0;
+      if (contrast.requires_baseline) lacks |= ~has_earlier;
     }
   }
+  return lacks;
 }
 
 template <typename Number>
@@ -107,7 +111,7 @@ auto WindowSolver<Number>::solve(CentredSums<Number>& sums) -> Mask {
   const Index slopes = design_.slopes();
   const Index first_slope = design_.intercept() ? 1 : 0;
   measure(sums);
-  leave_out_baselines(sums);
+  const Mask lacks_baseline = leave_out_baselines(sums);
   const Column& response = columns_[slopes];
   const Vector sst = rounded(sums.products.back());
   const Vector weight = rounded(sums.weight);
@@ -140,7 +144,8 @@ auto WindowSolver<Number>::solve(CentredSums<Number>& sums) -> Mask {
   const Plan& plan = design_.plan();
   const Vector n = plan.frequency_weights && plan.weight != none ? weight : sums.count;
   const Mask has_underflowed = (sst > 0) & (sst < least_square);
-  const Mask has_fit = (sums.rows >= min_rows_) & (weight > least_square) & ~has_underflowed;
+  const Mask has_fit =
+      (sums.rows >= min_rows_) & (weight > least_square) & ~(has_underflowed | lacks_baseline);
   const Vector sigma = square_root((has_fit & (n > rank)) ? sse / (n - rank) : nan);
   Vector* coef = results_.data();
   Vector* se = coef + first_slope + slopes;

@@ -41,7 +41,7 @@ class WindowSolver {
   };
 
   void measure(CentredSums<Number>& sums);
-  void leave_out_baselines(const CentredSums<Number>& sums);
+  Mask leave_out_baselines(const CentredSums<Number>& sums);
   Residual residual(const CentredSums<Number>& sums, Index column);
   Vector eliminate(std::vector<Number>& products, Index column, Number inverse);
 

@@ -125,3 +125,14 @@ def test_what_gets_no_more_rows_fades_without_harm(table, lost, tmp_path):
 def test_a_factor_must_be_a_share(factor):
     with pytest.raises(ValueError, match="decay must be above 0 and at most 1"):
         gf.Accumulator().decay(factor)
+
+
+def test_instruments_decay_and_absorbed_effects_refuse_to(table):
+    formula = "y ~ b | a ~ c + w"
+    weighted = gf.lm(formula, table, weights="left", weight_kind="frequency")
+    model = in_three_parts(table, formula).fit()
+    close([*model.coef, *model.se], [*weighted.coef, *weighted.se])
+    with pytest.raises(gf.DataError, match="absorbed effects cannot decay"):
+        gf.Accumulator("y ~ a | firm").update(table, decay=0.5)
+    with pytest.raises(gf.DataError, match="absorbed effects cannot decay"):
+        gf.Accumulator("y ~ a | firm").update(table).decay(0.5)

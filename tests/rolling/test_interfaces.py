@@ -78,6 +78,8 @@ def test_no_rows_and_too_few():
         ("y ~ bs(a, 5)", {}, gf.FormulaError, "a rolling fit sees them"),
         ("y ~ poly(a, 2)", {"by": "h"}, gf.FormulaError, "a rolling fit sees them"),
         ("y ~ cut(a, 3)", {}, gf.FormulaError, "a rolling fit sees them"),
+        ("y ~ a | firm", {}, gf.DataError, "absorbed effects or instruments"),
+        ("y ~ a | b ~ c", {}, gf.DataError, "absorbed effects or instruments"),
         ("y ~ C(firm) * g * h * a", {}, gf.DataError, "limit for a rolling fit is 200"),
         ("y ~ I(a * 1e130)", {}, gf.DataError, "row 0.* is too large"),
         ("y ~ log(c)", {}, gf.DataError, "not defined"),

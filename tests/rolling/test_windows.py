@@ -92,6 +92,7 @@ def test_a_decayed_row_counts_as_part_of_an_observation(window):
         ("y ~ 0 + g + h + a:g", {"weights": "count", "weight_kind": "frequency"}),
         ("y ~ poly(a, 3, raw=TRUE) + log(b) + offset(c)", {}),
         ("y ~ C(count) + I(a > 5)", {}),
+        ("y ~ b + i(g, a)", {}),
         ("y ~ 1", {}),
     ],
 )
@@ -104,6 +105,15 @@ def test_windows_equal_separate_fits_as_levels_come_and_go(formula, options):
     assert fits.names == gf.lm(formula, table).names
     for row in range(40, 330, 7):
         equals_model(fits, row, gf.lm(formula, table[: row + 1].tail(70), **options))
+
+
+@pytest.mark.parametrize("term", ["C(g, ref='v')", "i(g, b, ref='v')"])
+def test_a_window_needs_a_baseline_that_is_named(term):
+    table = make_table(100)
+    table.loc[30:79, "g"] = table.g[30:80].replace("v", "w")
+    fits = gf.rolling(f"y ~ a + {term}", table, 30)
+    same_bits(~np.isnan(fits.n), (table.g == "v").rolling(30).sum() > 0)
+    equals_model(fits, 99, gf.lm(f"y ~ a + {term}", table[70:]))
 
 
 def _spike(X, y, weights):

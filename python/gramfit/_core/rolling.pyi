@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from . import Layout, Plan, Source
 from .types import Floats, Levels
@@ -14,6 +14,7 @@ def roll(
     threads: int,
     progress: Callable[[int], object] | None,
     layout: Layout,
+    requires_baseline: Sequence[bool],
     window: Window,
     allocate: Callable[[int], Floats],
     sink: Callable[[Floats, list[Floats | Levels]], object],

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -62,8 +61,17 @@ class FitWindows(RowPass):
     def _roll(
         self, part: Part, allocate: Callable[[int], Floats], emit: Callable[[Batch], object]
     ) -> None:
-        roll = partial(_core.rolling.roll, self.plan.native, part.sources, part.threads)
-        roll(part.progress, self.coding.layout, self.window, allocate, lambda *x: emit(Batch(*x)))
+        _core.rolling.roll(
+            self.plan.native,
+            part.sources,
+            part.threads,
+            part.progress,
+            self.coding.layout,
+            [factor.baseline is not None for factor in self.plan.factors],
+            self.window,
+            allocate,
+            lambda values, kept: emit(Batch(values, kept)),
+        )
 
 
 def result_names(names: Sequence[str]) -> list[str]:

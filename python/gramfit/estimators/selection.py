@@ -10,7 +10,7 @@ from .. import _core
 from ..errors import DataError
 from ..formula.restriction import with_terms
 from ..names import suggestion
-from ..plan import Plan
+from ..plan import Plan, Term
 from .estimate import Estimate, solve
 from .least_squares import LEAST_SQUARES
 from .selection_path import Selection, Subset
@@ -33,7 +33,7 @@ def select(full: Estimate, method: Method, criterion: Criterion, keep: Sequence[
             "the model has no residual degrees of freedom, so its criterion is undefined. "
             "Use method='forward', or fewer terms."
         )
-    candidates = find_candidates(plan, method, criterion, keep)
+    candidates = _candidates(plan, method, criterion, keep)
     penalty = {"aic": 2, "bic": math.log(full.n), "cv": None}[criterion]
     rows, chosen = _core.select.search(
         full.sums, full.coding.layout, candidates, full.response, method, penalty
@@ -48,42 +48,49 @@ def select(full: Estimate, method: Method, criterion: Criterion, keep: Sequence[
     return result
 
 
-def find_candidates(
+def _candidates(
     plan: Plan, method: Method, criterion: Criterion, keep: Sequence[str]
 ) -> list[_core.select.Candidate]:
     """Each term with its margins, the terms that it contains."""
-    variables = [frozenset(name for name, _ in term.variables) for term in plan.terms]
-    names = [term.name for term in plan.terms]
-    for name in (name for name in keep if name not in names):
-        raise DataError(f"the model has no term {name!r}. " + suggestion(name, names, "terms"))
-    kept = [variables[names.index(name)] for name in keep]
-    is_kept = [any(own <= other for other in kept) for own in variables]
-    if method == "best" and (free := is_kept.count(False)) > _MOST_TERMS[criterion]:
+    # A term that omits its reference does not span its variables, and so is no margin.
+    spans = {j: _variables(term) for j, term in enumerate(plan.terms) if not term.omits_reference}
+    margins = [
+        [j for j, other in spans.items() if other < own] if len(own) > 1 else []
+        for own in map(_variables, plan.terms)
+    ]
+    names, kept = [term.name for term in plan.terms], set[int]()
+    for name in keep:
+        if name not in names:
+            raise DataError(f"the model has no term {name!r}. " + suggestion(name, names, "terms"))
+        kept.update([names.index(name)], margins[names.index(name)])
+    if method == "best" and (free := len(names) - len(kept)) > _MOST_TERMS[criterion]:
         raise DataError(
             f"there are {free:,} terms to choose among, and the limit for the best subset by "
             f"{criterion} is {_MOST_TERMS[criterion]}. Use method='both', or keep= some terms."
         )
     return [
-        _core.select.Candidate(
-            [j for j, other in enumerate(variables) if other < own] if len(own) > 1 else [],
-            _contrasts(plan, variables, position),
-            is_kept[position],
-        )
-        for position, own in enumerate(variables)
+        _core.select.Candidate(own, _contrasts(plan, j, [spans[i] for i in own]), j in kept)
+        for j, own in enumerate(margins)
     ]
 
 
-def _contrasts(plan: Plan, variables: list[frozenset[str]], position: int) -> list[bool]:
+def _variables(term: Term) -> frozenset[str]:
+    return frozenset(name for name, _ in term.variables)
+
+
+def _contrasts(plan: Plan, position: int, margins: list[frozenset[str]]) -> list[bool]:
     """Whether each factor of a term may leave out its baseline, whatever else is chosen."""
-    term, result = plan.terms[position], []
-    for margin in (variables[position] - {name} for name, count in term.variables if not count):
-        result.append(margin in variables if margin else plan.intercept)
+    term = plan.terms[position]
+    result: list[bool] = []
+    for margin in (_variables(term) - {name} for name, count in term.variables if not count):
+        has_margin = margin in margins if margin else plan.intercept
+        result.append(has_margin or (term.omits_reference and not result))
         if result[-1] or not margin:
             continue
-        # R then leaves the baseline out beside such a term, although that does not make up for it.
+        # R's rule lets a product of the margin with numbers stand for it, which spans less.
         for other in plan.terms[:position]:
-            counts = dict(other.variables)
-            if margin < counts.keys() and any(counts[name] for name in counts.keys() - margin):
+            has_numbers = any(count for name, count in other.variables if name not in margin)
+            if margin < _variables(other) and has_numbers and not other.omits_reference:
                 raise DataError(
                     f"the columns of {term.name} depend on whether {other.name} is chosen. "
                     f"Add the term {':'.join(sorted(margin))} to the model."
