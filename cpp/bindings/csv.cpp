@@ -65,31 +65,33 @@ Enum choose(const py::handle& name, std::span<const std::string_view> names) {
   return static_cast<Enum>(std::ranges::find(names, name.cast<std::string>()) - names.begin());
 }
 
-py::tuple as_tuple(const Finding& found) {
-  const auto name = [](Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); };
-  return py::make_tuple(name(found.kind), name(found.category_kind), found.is_doubtful,
-                        found.has_zone);
-}
-
 py::str decode(std::string_view text) {
   PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
   if (decoded == nullptr) throw py::error_already_set();
   return py::reinterpret_steal<py::str>(decoded);
 }
 
+py::tuple as_tuple(const Finding& found) {
+  const auto name = [](Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); };
+  return py::make_tuple(name(found.kind), name(found.category_kind), found.is_doubtful,
+                        found.has_zone, decode(found.unit));
+}
+
 Options text_options(std::optional<char> separator, std::optional<char> decimal,
                      std::string thousands, std::optional<bool> header,
                      std::optional<Index> skip_rows, std::optional<std::string> date_format,
-                     const std::optional<Strings>& na_values) {
+                     const std::optional<Strings>& na_values, std::optional<Index> most_rows) {
   Options options = {separator, decimal,   std::move(thousands),
-                     header,    skip_rows, std::move(date_format)};
+                     header,    skip_rows, std::move(date_format),
+                     most_rows};
   if (na_values) options.missing = {*na_values, *na_values, false};
   return options;
 }
 
 py::tuple parse_texts(const Views& texts, const py::str& kind, const Options& options,
-                      const Views& examples) {
-  const auto column = format_of_texts(texts, choose<Kind>(kind, kind_names), options, examples);
+                      const Views& examples, const std::string& unit) {
+  const auto column =
+      format_of_texts(texts, choose<Kind>(kind, kind_names), options, examples, unit);
   py::array_t<double> values(std::ssize(texts));
   double* out = values.mutable_data();
   const py::dict faults;
@@ -165,6 +167,7 @@ Format format_of_inputs(Sniffer& sniffer, const py::sequence& inputs,
     ColumnFormat column = {input.attr("name").cast<std::string>(), positions.at(columns.size()),
                            choose<Kind>(input.attr("kind"), kind_names),
                            choose<Role>(input.attr("role"), role_names)};
+    column.unit = input.attr("unit").cast<std::string>();
     const auto spelling = input.attr("spelling").cast<std::string>();
     if (column.role == Role::level && spelling != "version1") set_unicode_form(column, spelling);
     if (column.role != Role::verbatim && input.attr("is_strict").cast<bool>()) {
@@ -185,6 +188,12 @@ void bind_sniffer(py::module_& module) {
                                const auto& rows = self.layout().rows;
                                return rows ? py::object(py::bytes(*rows)) : py::none();
                              })
+      .def("passed_over",
+           [](const Sniffer& self) {
+             const auto& layout = self.layout();
+             return py::make_tuple(decode(layout.above), decode(layout.below),
+                                   decode(*layout.end.footer));
+           })
       .def("columns", &Sniffer::columns)
       .def("find_kind",
            [](Sniffer& self, Index position) { return as_tuple(self.find_kind(position)); })

@@ -126,4 +126,39 @@ Amount amount_in(std::string_view text) {
   return {is_letter_unit || (is_word && (is_spaced || is_fraction)) ? possible : none, text};
 }
 
+std::optional<Quantity> quantity_in(std::string_view text) {
+  Quantity found;
+  Index minuses = 0;
+  Index depth = 0;
+  while (!text.empty()) {
+    const bool has_fraction = text.size() > 1 && text[0] == '.' && is_digit(text[1]) &&
+                              (found.unit.empty() || !is_letter(found.unit.back()));
+    if (found.figure.empty() && (is_digit(text[0]) || has_fraction)) {
+      found.figure = take_figure(text);
+    } else if (found.figure.empty() && (take_sign(text) || (take(text, "(") && ++depth > 0))) {
+      ++minuses;
+    } else if (depth > 0 && take(text, ")")) {
+      --depth;
+    } else if (!text.empty() && !take_space(text)) {
+      found.unit += text[0];
+      text.remove_prefix(1);
+    }
+  }
+  const std::string_view unit = found.unit;
+  const auto is_in_unit = [&](std::string_view mark) {
+    return unit.find(mark) != std::string_view::npos;
+  };
+  const bool has_digit =
+      unit.substr(0, unit.size() - 1).find_first_of("0123456789") != std::string_view::npos;
+  if (unit.empty() || has_digit || depth != 0 || minuses > 1 ||
+      any_entry("< > ~ ≤ ≥ ± = ' \" + - − –", is_in_unit))
+    return {};
+  if (found.figure.empty()) {
+    // Accountants write a dash for nothing.
+    return minuses == 1 ? std::optional(Quantity{"0", found.unit}) : std::nullopt;
+  }
+  if (minuses == 1) found.figure.insert(found.figure.begin(), '-');
+  return found;
+}
+
 }  // namespace gramfit::csv

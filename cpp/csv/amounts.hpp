@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 
 namespace gramfit::csv {
@@ -18,5 +20,14 @@ struct Amount {
 
 // Takes text that is not a plain number. Labels such as 4G, 2BR and 1st are like no amount.
 Amount amount_in(std::string_view text);
+
+// An amount as a plain number and what stands around it: "($3.00)" is −3.00 and "$".
+struct Quantity {
+  std::string figure;
+  std::string unit;
+};
+
+// Nothing if there is no unit, or if it changes the number, as in "<0.5" and "1.5D+03".
+std::optional<Quantity> quantity_in(std::string_view text);
 
 }  // namespace gramfit::csv

@@ -17,6 +17,17 @@ std::string_view label_of(const Splitter& splitter, Record record) {
   return {};
 }
 
+constexpr std::string_view end_advice =
+    " If the table ends above it, give n_rows= or skip_footer=.";
+
+// Whether a blank line, or one of separators, is just above the line that starts at `start`.
+bool is_set_apart(std::string_view text, const char* start, char separator) {
+  const std::string_view above = text.substr(0, start - text.data());
+  const std::string_view gap =
+      above.substr(above.find_last_not_of(std::string{'\r', '\n', ' ', separator}) + 1);
+  return std::max(std::ranges::count(gap, '\n'), std::ranges::count(gap, '\r')) > 1;
+}
+
 bool names_totals(std::string_view label) {
   constexpr std::array<std::string_view, 4> names = {"total", "totals", "grand total", "sum"};
   const std::string_view word = label.substr(0, label.find(':'));
@@ -44,6 +55,11 @@ const Batch& Block::decode() {
       const std::string_view field = splitter.field(records[good], format.columns[i].position);
       fault = locate_byte(field.data()) + ", column " + quote(format.columns[i].name) + ": " +
               quote(bare(field)) + " " + explain(field, format.columns[i]);
+      if (bare(field) == format.columns[i].name ||
+          is_set_apart(memory_->text.view(), splitter.line(records[good]).data(),
+                       format.separator)) {
+        fault += " It may start a second table." + std::string(end_advice);
+      }
       records = records.first(good);
     }
     if (!fault.empty()) throw DataError(fault);
@@ -85,6 +101,9 @@ std::string Block::keep_rows(Splitter& splitter) const {
               " in " + quote(line) +
               (record.fields < fields ? ". Complete the row or remove it."
                                       : ". Put quotes around a value that holds the separator.");
+      if (is_set_apart(memory_->text.view(), line.data(), format_->separator))
+        fault += " It may start a second table.";
+      if (record.fields < fields || fault.ends_with("table.")) fault += end_advice;
       break;
     }
     *kept++ = record;

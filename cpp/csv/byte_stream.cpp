@@ -32,7 +32,28 @@ class FileStream final : public ByteStream {
   Index size_;
 };
 
+class TextStream final : public ByteStream {
+ public:
+  explicit TextStream(std::string_view text) : text_(text) {}
+
+  Index read(char* into, Index size) override {
+    const auto count = static_cast<Index>(text_.copy(into, size, position_));
+    position_ += count;
+    return count;
+  }
+
+  Index consumed() const override { return position_; }
+
+ private:
+  std::string_view text_;
+  Index position_ = 0;
+};
+
 }  // namespace
+
+std::unique_ptr<ByteStream> open_text(std::string_view text) {
+  return std::make_unique<TextStream>(text);
+}
 
 std::unique_ptr<ByteStream> open_file(const std::filesystem::path& path, Index offset, Index size) {
   return std::make_unique<FileStream>(path, offset, size);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <stdexcept>
+#include <string_view>
 
 #include "columns/batch.hpp"
 
@@ -27,5 +28,8 @@ class ByteStream {
 
 // A plain file from `offset` on. It is an error if it ends before `size`.
 std::unique_ptr<ByteStream> open_file(const std::filesystem::path& path, Index offset, Index size);
+
+// The text must outlive the stream.
+std::unique_ptr<ByteStream> open_text(std::string_view text);
 
 }  // namespace gramfit::csv

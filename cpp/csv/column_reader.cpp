@@ -72,7 +72,8 @@ Index ColumnReader::read(const Splitter& splitter, std::span<const Record> recor
     good = read_levels(fields, records);
     if (column_->normalize) normalize_new_labels();
     for (const std::string& label : new_labels_) labels_.push_back(LabelView::of(label));
-  } else if (double* out = values_.data() + rows_; column_->kind != Kind::number) {
+  } else if (double* out = values_.data() + rows_;
+             column_->kind != Kind::number || column_->needs_unit) {
     good = read_values(fields, records, out);
   } else {
     good = read_numbers(fields, records, out);

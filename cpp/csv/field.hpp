@@ -27,9 +27,13 @@ inline bool same_letters(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, lower_case, lower_case);
 }
 
+// In any letter case. The word "." also stands for Stata's and SAS's missing values, .a to .z.
 inline bool is_among(std::string_view text, std::span<const std::string> words) {
-  return std::ranges::any_of(words,
-                             [=](std::string_view word) { return same_letters(word, text); });
+  const bool is_lettered = text.size() == 2 && text[0] == '.' && lower_case(text[1]) >= 'a' &&
+                           lower_case(text[1]) <= 'z';
+  return std::ranges::any_of(words, [=](std::string_view word) {
+    return same_letters(word, text) || (is_lettered && word == ".");
+  });
 }
 
 // Removes the prefix, if the text has it.

@@ -11,6 +11,7 @@
 #include "csv/dates.hpp"
 #include "csv/field.hpp"
 #include "csv/numbers.hpp"
+#include "csv/table_end.hpp"
 
 namespace gramfit::csv {
 
@@ -28,6 +29,8 @@ struct ColumnFormat {
   Kind kind = Kind::number;
   Role role = Role::number;
   NumberFormat numbers = {};
+  std::string unit = {};    // a currency or a unit, which its numbers may have
+  bool needs_unit = false;  // whether they must, unless they are 0
   DateFormat dates = {};
   // For a text column whose head has few words, which may yet prove strays among numbers.
   std::string doubtful_word = {};
@@ -63,6 +66,7 @@ struct Format {
   Index first_line;
   std::vector<ColumnFormat> columns;
   MissingFormat missing;
+  TableEnd end = {};
 
   std::string place(Index line) const { return name + ", line " + std::to_string(line); }
 };

@@ -4,11 +4,14 @@
 #include <set>
 #include <unordered_map>
 
+#include "csv/amounts.hpp"
+
 namespace gramfit::csv {
 namespace {
 
 constexpr Index first_year = 1800;
 constexpr Index last_year = 2199;
+constexpr Index most_extra_headers = 4;
 // A few rows of the table outweigh many lines of prose above it.
 constexpr Index weight_of_numerals = 16;
 
@@ -49,6 +52,10 @@ SplitLines::SplitLines(std::string_view text, char split_at, Index most_rows,
   typical = find_typical();
   header = find_header();
   first_row = header ? *header + 1 : first_table_row();
+  while (header && extra_headers < most_extra_headers && is_extra_header(first_row)) {
+    ++extra_headers;
+    ++first_row;
+  }
   has_row_names = find_row_names();
 }
 
@@ -85,13 +92,62 @@ std::string SplitLines::find_typical() const {
 
 std::optional<Index> SplitLines::find_header() const {
   if (options_->header == false) return {};
-  const std::vector<Index> candidates = header_candidates();
-  const auto best =
-      std::ranges::max_element(candidates, {}, [&](Index row) { return likeness_to_header(row); });
-  if (best != candidates.end() && !is_title(*best)) return *best;
+  std::vector<Index> candidates = header_candidates();
+  if (const auto years = candidates.empty() ? std::nullopt : header_of_years(candidates))
+    return years;
+  const auto best_candidate = [&] {
+    return std::ranges::max_element(candidates, {},
+                                    [&](Index row) { return likeness_to_header(row); });
+  };
+  if (!candidates.empty() && is_title(*best_candidate())) {
+    // A title that a spreadsheet has padded looks better than names with a year among them.
+    std::erase_if(candidates, [&](Index row) { return is_title(row) || !fits(shapes[row]); });
+  }
+  if (!candidates.empty()) return *best_candidate();
   const Index first = first_table_row();
   if (options_->header == true || is_numbered_header(first)) return first;
   return {};
+}
+
+// A header that holds years looks like a row, but the details above it name far fewer columns.
+std::optional<Index> SplitLines::header_of_years(std::span<const Index> rivals) const {
+  const Index rival = std::ranges::max(rivals, {}, [&](Index row) { return filled(shapes[row]); });
+  for (const Index row : rows) {
+    const bool is_wider = filled(shapes[row]) >= filled(shapes[rival]) + 2;
+    if (row > rival && is_wider && !options_->skip_rows) {
+      return shapes[row].starts_with('w') && is_numbered_header(row) ? std::optional(row)
+                                                                     : std::nullopt;
+    }
+    if (shapes[row] == typical) break;
+  }
+  return {};
+}
+
+// Such a row has no numeral, and has words in columns that hold no others. One word alone may be a
+// slip in a row of data, unless it is a unit or follows another such row.
+bool SplitLines::is_extra_header(Index row) const {
+  if (row + 1 >= std::ssize(shapes) || has(shapes[row], "n") || !fits(shapes[row])) return false;
+  const std::string& shape = shapes[row];
+  std::set<std::string_view> words;
+  Index count = 0;
+  bool has_text = false;
+  for (std::size_t i = 0; i < std::min(shape.size(), typical.size()); ++i) {
+    if (shape[i] != 'w') continue;
+    has_text = has_text || typical[i] != 'n';
+    if (typical[i] != 'n') continue;
+    const auto is_word = [i](const std::string& other) {
+      return i < other.size() && other[i] == 'w' && has(other, "n");
+    };
+    if (std::any_of(shapes.begin() + row, shapes.end(), is_word)) return false;
+    words.insert(sample.value(row, static_cast<Index>(i)));
+    ++count;
+  }
+  const auto is_unit = [](std::string_view word) {
+    if (take(word, "(") || take(word, "[")) return true;
+    return amount_in("1 " + std::string(word)).likeness == Amount::Likeness::certain;
+  };
+  if (words.empty() || (has_text ? std::ssize(words) : count) >= 2) return !words.empty();
+  return (extra_headers > 0 && !has_text) || is_unit(*words.begin());
 }
 
 bool SplitLines::find_row_names() const {

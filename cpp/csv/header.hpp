@@ -52,11 +52,14 @@ class SplitLines {
   std::string typical;      // the shape of the table's rows
   std::optional<Index> header;
   Index first_row = 0;
+  Index extra_headers = 0;     // rows of units and the like, between the header and the first row
   bool has_row_names = false;  // R's write.table gives them no field in the header
 
  private:
   std::string find_typical() const;
   std::optional<Index> find_header() const;
+  std::optional<Index> header_of_years(std::span<const Index> rivals) const;
+  bool is_extra_header(Index row) const;
   bool find_row_names() const;
   std::vector<Index> header_candidates() const;
   std::vector<Index> likeness_to_header(Index row) const;

@@ -8,7 +8,7 @@
 namespace gramfit::csv {
 namespace {
 
-constexpr Finding text_finding = {Kind::text, Kind::text};
+Finding text_finding() { return {Kind::text, Kind::text}; }
 // Further rows of plain numerals would change nothing.
 constexpr Index enough_numbers = 1 << 14;
 
@@ -56,9 +56,9 @@ Finding kind_in_file(const Tally& tally, const WordCounts& words, Texts values,
   if (2 * words.dates >= words.distinct + distinct_numbers) return dates(tally, options);
   if (distinct_numbers + words.amounts >= words.others ||
       tally.numbers + words.amount_rows > words.other_rows) {
-    return {Kind::number, Kind::text};
+    return {Kind::number, Kind::text, false, false, words.unit};
   }
-  return text_finding;
+  return text_finding();
 }
 
 bool KindInFrame::add(Texts texts, std::span<const Index> counts) {
@@ -78,7 +78,7 @@ bool KindInFrame::add(Texts texts, std::span<const Index> counts) {
 }
 
 Finding KindInFrame::finding() const {
-  return settled_.value_or(total_.numbers > 0 ? text_finding
+  return settled_.value_or(total_.numbers > 0 ? text_finding()
                                               : Finding{Kind::number, Kind::number, true});
 }
 
@@ -86,13 +86,13 @@ Finding kind_of_distinct(Texts values) {
   const Options options;
   const Tally tally = tally_of(values);
   const Kind kind = kind_in_file(tally, count_words(tally, options), values, options).kind;
-  if (kind == Kind::text) return text_finding;
+  if (kind == Kind::text) return text_finding();
   const ColumnFormat column = format_of_texts(values, kind, options);
   std::set<double> seen;
   bool has_namesakes = false;
   for (const std::string_view text : values) {
     const auto value = value_of(text, column, options.missing);
-    if (!value) return text_finding;
+    if (!value) return text_finding();
     if (!std::isnan(*value) && !seen.insert(*value).second) has_namesakes = true;
   }
   return {kind, kind == Kind::number && has_namesakes ? Kind::text : kind};
@@ -111,15 +111,20 @@ NumberFormat infer_number_format(const Tally& tally, const Options& options, cha
   return {!marks.empty() || separator == ';' ? ".," : ".", thousands, false};
 }
 
-ColumnFormat format_of_texts(Texts texts, Kind kind, const Options& options, Texts examples) {
-  ColumnFormat column = {.name = "", .kind = kind, .role = Role::level};
+ColumnFormat format_of_texts(Texts texts, Kind kind, const Options& options, Texts examples,
+                             const std::string& unit) {
+  ColumnFormat column = {.name = "", .kind = kind, .role = Role::level, .unit = unit};
   if (kind == Kind::date) {
     std::optional<DateFormat> dates = infer_date_format(examples, options);
     if (!dates) dates = infer_date_format(texts, options);
     column.dates = dates.value_or(usual_date_format());
   } else if (kind == Kind::number) {
-    column.numbers = infer_number_format(tally_of(examples), options);
-    if (!column.numbers.is_settled) column.numbers = infer_number_format(tally_of(texts), options);
+    column.numbers = infer_number_format(tally_of(examples).without(unit), options);
+    if (column.numbers.is_settled && unit.empty()) return column;
+    const Tally own = tally_of(texts);
+    if (!column.numbers.is_settled)
+      column.numbers = infer_number_format(own.without(unit), options);
+    column.needs_unit = !unit.empty() && count_words(own, options).amounts > 0;
   }
   return column;
 }

@@ -17,6 +17,7 @@ struct Finding {
   Kind category_kind;        // under C() and the like, where numerals among words are text
   bool is_doubtful = false;  // there was so little to go on that another file may know better
   bool has_zone = false;     // of times
+  std::string unit = {};     // of numbers
 };
 
 WordCounts count_words(const Tally& tally, const Options& options);
@@ -53,6 +54,7 @@ NumberFormat infer_number_format(const Tally& tally, const Options& options, cha
 
 // How to read a frame's texts as a file's are read. `examples`, from the column's start, settle the
 // decimal mark and the order of day and month. Where they do not, the texts themselves may.
-ColumnFormat format_of_texts(Texts texts, Kind kind, const Options& options, Texts examples = {});
+ColumnFormat format_of_texts(Texts texts, Kind kind, const Options& options, Texts examples = {},
+                             const std::string& unit = {});
 
 }  // namespace gramfit::csv

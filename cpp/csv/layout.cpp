@@ -144,6 +144,58 @@ std::string explain_empty(const std::string& name, const Content::Head& head, In
   return name + (options.skip_rows > 0 ? " is empty after skip_rows." : " is empty.");
 }
 
+Index start_of(const SplitLines& split, Index row) {
+  return row > 0 ? split.sample.rows()[row - 1].end : 0;
+}
+
+// Details above the header are passed over, but not names with rows of numbers under them.
+void refuse_table_above(const SplitLines& split, std::string_view text, Index start,
+                        const std::string& name) {
+  constexpr Index least_rows = 3;
+  const auto& shapes = split.shapes;
+  for (Index row = 0; row + least_rows < split.header.value_or(0); ++row) {
+    const auto is_like_next = [&](const std::string& shape) { return shape == shapes[row + 1]; };
+    if (std::ranges::count(shapes[row + 1], 'n') >= 2 &&
+        used_part(shapes[row]) == std::string(used_part(shapes[row + 1]).size(), 'w') &&
+        std::all_of(shapes.begin() + row + 1, shapes.begin() + row + 1 + least_rows,
+                    is_like_next)) {
+      const Index line = line_at(text, start + start_of(split, *split.header));
+      throw DataError(
+          name + ", line " + std::to_string(line) +
+          ": a second table starts here. Give n_rows= to read the first, or skip_rows=" +
+          std::to_string(line - 1) + " to read this one.");
+    }
+  }
+}
+
+// With a count of rows, a second table beyond the next blank line has no say in the layout.
+std::string_view up_to_gap(std::string_view table, const Options& options) {
+  std::string_view rest = table;
+  for (Index filled = 0; options.most_rows && !first_line(rest).empty();) {
+    const bool is_blank = is_line_end(without_leading(" \t,;", first_line(rest))[0]);
+    if (is_blank && filled > std::max<Index>(*options.most_rows, 2))
+      return table.substr(0, table.size() - rest.size());
+    filled = is_blank ? 0 : filled + 1;
+    rest.remove_prefix(first_line(rest).size());
+  }
+  return table;
+}
+
+// Whether the table, whose rows start at `offset`, ends within the head.
+bool cut_at_end(Content::Head& head, Index offset, TableEnd end) {
+  if (!head.is_whole) end.typical.clear();
+  const std::string_view rows = std::string_view(head.text).substr(offset);
+  const auto stream = end.apply(open_text(rows));
+  std::string kept(rows.size() + 1, '\0');
+  Index size = 0;
+  while (const Index got = stream->read(kept.data() + size, std::ssize(kept) - size)) size += got;
+  if (size == std::ssize(rows)) return false;
+  head.text.resize(offset + size);
+  if (!head.text.ends_with('\n')) head.text += '\n';
+  head.is_whole = true;
+  return true;
+}
+
 }  // namespace
 
 Content::Head Content::head(Index offset, Index size) const {
@@ -167,22 +219,40 @@ Content::Head Content::head(Index offset, Index size) const {
 
 Layout find_layout(const Content& content, const Options& options) {
   for (Index size = head_bytes;; size = std::min(8 * size, size + longest_record)) {
-    const Content::Head head = content.head(0, size);
+    Content::Head head = content.head(0, size);
     refuse_binary(head.text, content.name);
     const auto [start, comment] = find_preamble(head.text, options);
     if (start > longest_record) {
       throw DataError(content.name + ": the lines above the header pass the " + record_limit() +
                       ".");
     }
-    const std::string_view table = std::string_view(head.text).substr(start);
-    SplitLines split = best_split(table, options);
-    if (!head.is_whole && !has_read_enough(table, split.sample, size)) continue;
+    std::string_view table = std::string_view(head.text).substr(start);
+    SplitLines split = best_split(up_to_gap(table, options), options);
+    if (!head.is_whole && !options.most_rows && !has_read_enough(table, split.sample, size))
+      continue;
+    if (split.rows.empty() && !head.is_whole && !has_read_enough(table, split.sample, size))
+      continue;
     if (split.rows.empty()) throw DataError(explain_empty(content.name, head, start, options));
+    TableEnd end = {options.most_rows, split.separator, split.typical, options.missing.values,
+                    std::make_shared<std::string>()};
+    // What follows a short table would pass for some of its rows.
+    if ((head.is_whole || end.most_rows) &&
+        cut_at_end(head, start + start_of(split, split.first_row), end)) {
+      table = std::string_view(head.text).substr(start);
+      split = best_split(table, options);
+      if (split.rows.empty()) throw DataError(explain_empty(content.name, head, start, options));
+    }
+    refuse_table_above(split, head.text, start, content.name);
+    const auto lines = [&](Index first, Index last) {
+      return std::string(
+          table.substr(start_of(split, first), start_of(split, last) - start_of(split, first)));
+    };
+    std::string above = lines(0, split.header.value_or(split.first_row));
+    std::string below = lines(split.first_row - split.extra_headers, split.first_row);
 
     std::vector<std::string> names = find_names(split, comment, options);
     check_names(names, content.name);
-    const Index offset =
-        start + (split.first_row > 0 ? split.sample.rows()[split.first_row - 1].end : 0);
+    const Index offset = start + start_of(split, split.first_row);
     return {
         .separator = split.separator,
         .names = std::move(names),
@@ -192,6 +262,9 @@ Layout find_layout(const Content& content, const Options& options) {
         .first_sample_row = split.first_row,
         .rows = head.is_whole ? std::optional(head.text.substr(offset)) : std::nullopt,
         .is_sampled_whole = head.is_whole && !split.is_full,
+        .end = std::move(end),
+        .above = std::move(above),
+        .below = std::move(below),
     };
   }
 }

@@ -38,6 +38,9 @@ struct Layout {
   Index first_sample_row;
   std::optional<std::string> rows;  // the text from `offset` on, if the file was read whole
   bool is_sampled_whole;
+  TableEnd end;
+  std::string above;  // the lines that are passed over above the header, other than comments
+  std::string below;  // and those just below it
 };
 
 // Throws DataError if the file holds no table.

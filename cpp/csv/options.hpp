@@ -15,6 +15,7 @@ struct Options {
   std::optional<bool> header = {};
   std::optional<Index> skip_rows = {};
   std::optional<std::string> date_format = {};
+  std::optional<Index> most_rows = {};
   MissingFormat missing = {
       {"NA", "N/A", "NaN", "-NaN", "null", "None", "#N/A", "\\N", "?", "."}, {"NA"}, true};
 };

@@ -1,5 +1,6 @@
 #include "csv/sample.hpp"
 
+#include "csv/amounts.hpp"
 #include "csv/format.hpp"
 #include "csv/splitter.hpp"
 
@@ -23,7 +24,8 @@ bool is_like_date(std::string_view text) {
 bool is_numeral(std::string_view text) {
   if (is_plain_number(text)) return true;
   if (std::ranges::none_of(text, is_digit)) return false;
-  return is_like_date(text) || parse_number(text, '.') || parse_number(text, ',');
+  return is_like_date(text) || parse_number(text, '.') || parse_number(text, ',') ||
+         amount_in(text).likeness == Amount::Likeness::certain;
 }
 
 }  // namespace

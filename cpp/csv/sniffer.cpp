@@ -26,7 +26,11 @@ Sniffer::Sniffer(Content content, Options options, Index look_ahead)
     : content_(std::move(content)),
       options_(std::move(options)),
       look_ahead_(look_ahead),
-      layout_(find_layout(content_, options_)) {}
+      layout_(find_layout(content_, options_)) {
+  content_.look = [look = content_.look, end = layout_.end](Index offset, Index chunk_bytes) {
+    return end.apply(look(offset, chunk_bytes));
+  };
+}
 
 std::vector<std::pair<std::string, Index>> Sniffer::columns() {
   std::vector<std::pair<std::string, Index>> found;
@@ -77,7 +81,9 @@ Format Sniffer::format(std::vector<ColumnFormat> columns) {
   for (ColumnFormat& column : columns) {
     if (column.role == Role::verbatim) continue;
     if (column.kind == Kind::number) {
-      column.numbers = number_format(column.position);
+      column.numbers = number_format(column.position, column.unit);
+      column.needs_unit =
+          !column.unit.empty() && count_words(first_tally(column.position), options_).amounts > 0;
     } else if (column.kind == Kind::date) {
       column.dates = date_format(column.position);
     } else if (doubtful_words_.contains(column.position)) {
@@ -85,16 +91,23 @@ Format Sniffer::format(std::vector<ColumnFormat> columns) {
       column.doubtful_line = line_of(column.doubtful_word, column.position);
     }
   }
-  return {content_.name,      layout_.separator,  std::ssize(layout_.names),
-          layout_.first_line, std::move(columns), options_.missing};
+  return {content_.name,
+          layout_.separator,
+          std::ssize(layout_.names),
+          layout_.first_line,
+          std::move(columns),
+          options_.missing,
+          layout_.rows ? TableEnd{} : layout_.end};
 }
 
 void Sniffer::look_until(Index position, const std::function<bool(const Tally&)>& is_enough) {
   if (is_enough(first_tally(position)) || layout_.is_sampled_whole) return;
   if (is_enough(first_stretch().sample.tally(position, 0, stretch_rows))) return;
   const ColumnFormat column = {layout_.names.at(position), position, Kind::text, Role::verbatim};
+  Format plain = format({column});
+  plain.end = {};  // which `look` has applied
   const auto source = std::make_shared<TextSource>(content_.look(layout_.offset, stretch_bytes),
-                                                   format({column}), stretch_bytes);
+                                                   std::move(plain), stretch_bytes);
   for (Index stretch = 0; content_.rereadable || stretch < look_ahead_; ++stretch) {
     Tally tally;
     if (!tally_next_part(*source, tally) || is_enough(tally)) return;
@@ -109,15 +122,15 @@ Index Sniffer::stretches_needed(Index numbers, Index words) const {
   return words < many_words ? 1 : 0;
 }
 
-NumberFormat Sniffer::number_format(Index position) {
+NumberFormat Sniffer::number_format(Index position, const std::string& unit) {
   // With thousands of small files, the usual case must cost next to nothing.
   const Tally top = layout_.sample.tally(position, layout_.first_sample_row, glance_rows);
   if (top.points == glance_rows) return infer_number_format(top, options_);
   NumberFormat numbers;
   look_until(position, [&](const Tally& tally) {
-    numbers =
-        infer_number_format(tally, options_, layout_.separator, [&] { return decimal_marks(); });
-    return !leaves_doubt(numbers, first_tally(position));
+    numbers = infer_number_format(unit.empty() ? tally : tally.without(unit), options_,
+                                  layout_.separator, [&] { return decimal_marks(); });
+    return !leaves_doubt(numbers, first_tally(position).without(unit));
   });
   return numbers;
 }

@@ -48,7 +48,7 @@ class Sniffer {
   void look_until(Index position, const std::function<bool(const Tally&)>& is_enough);
 
   Index stretches_needed(Index numbers, Index words) const;
-  NumberFormat number_format(Index position);
+  NumberFormat number_format(Index position, const std::string& unit);
   DateFormat date_format(Index position);
   const std::string& decimal_marks();
   const Tally& first_tally(Index position);

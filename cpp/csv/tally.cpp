@@ -75,11 +75,21 @@ void Tally::merge(const Tally& other) {
   for (Index i = 0; i < other.words.size(); ++i) add(other.words.labels()[i], other.word_counts[i]);
 }
 
+Tally Tally::without(std::string_view unit) const {
+  Tally plain = *this;
+  for (Index code = 0; !unit.empty() && code < words.size(); ++code) {
+    const auto quantity = quantity_in(words.labels()[code]);
+    if (quantity && quantity->unit == unit) plain.add(quantity->figure, word_counts[code]);
+  }
+  return plain;
+}
+
 WordCounts Tally::count_words(std::span<const std::string> markers, const DateFormat& dates) const {
   WordCounts counts;
   Index spelt_out = 0;
   Index trues = 0;
   Index falses = 0;
+  std::map<std::string, Index> rows_of_unit;
   std::map<std::string_view, std::pair<Index, Index>> words_and_rows_of_unit;
   const std::vector<std::string> texts = words.labels().strings();
   for (Index code = 0; code < words.size(); ++code) {
@@ -96,6 +106,10 @@ WordCounts Tally::count_words(std::span<const std::string> markers, const DateFo
     const bool is_amount = amount.likeness == Amount::Likeness::certain;
     ++(is_amount ? counts.amounts : counts.others);
     (is_amount ? counts.amount_rows : counts.other_rows) += word_counts[code];
+    if (const auto quantity =
+            amount.likeness == Amount::Likeness::none ? std::nullopt : quantity_in(word)) {
+      rows_of_unit[quantity->unit] += word_counts[code];
+    }
     if (amount.likeness == Amount::Likeness::possible) {
       auto& [distinct, rows] = words_and_rows_of_unit[amount.unit];
       ++distinct;
@@ -110,6 +124,10 @@ WordCounts Tally::count_words(std::span<const std::string> markers, const DateFo
     counts.others -= distinct;
     counts.other_rows -= rows;
   }
+  const auto commonest =
+      std::ranges::max_element(rows_of_unit, {}, [](const auto& each) { return each.second; });
+  if (commonest != rows_of_unit.end() && counts.amount_rows > numbers)
+    counts.unit = commonest->first;
   counts.are_booleans = spelt_out == counts.distinct ||
                         (trues > 0 && falses > 0 && trues + falses == counts.distinct);
   return counts;

@@ -23,6 +23,7 @@ struct WordCounts {
   Index amount_rows = 0;
   Index others = 0;  // neither amounts nor a spreadsheet's errors
   Index other_rows = 0;
+  std::string unit;  // the commonest among the amounts, if those outnumber the plain numbers
 };
 
 // What some values of a column are, as evidence of its kind and its decimal mark.
@@ -40,6 +41,8 @@ struct Tally {
   // Takes a value without quotes or padding.
   void add(std::string_view text, Index count = 1);
   void merge(const Tally& other);
+  // The same values without this unit, to show their decimal mark.
+  Tally without(std::string_view unit) const;
   WordCounts count_words(std::span<const std::string> markers, const DateFormat& dates) const;
 };
 

@@ -12,7 +12,7 @@ constexpr Index block_budget = Index{16} << 20;
 }  // namespace
 
 TextSource::TextSource(std::unique_ptr<ByteStream> stream, Format format, Index block_bytes)
-    : stream_(std::move(stream)),
+    : stream_(format.end.apply(std::move(stream))),
       format_(std::make_shared<const Format>(std::move(format))),
       block_bytes_(block_bytes),
       line_(format_->first_line) {}

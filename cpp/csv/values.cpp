@@ -6,6 +6,7 @@
 
 #include "columns/errors.hpp"
 #include "columns/levels.hpp"
+#include "csv/amounts.hpp"
 
 namespace gramfit::csv {
 namespace {
@@ -65,7 +66,11 @@ std::optional<double> value_of(std::string_view field, const ColumnFormat& colum
   if (column.kind == Kind::date) return parse_date(text, column.dates);
   if (column.kind == Kind::boolean) return parse_boolean(text);
   const auto value = parse_number(text, column.numbers);
-  return value && std::ranges::count(missing.numbers, *value) > 0 ? no_value : value;
+  if (value && std::ranges::count(missing.numbers, *value) > 0) return no_value;
+  if (value || column.unit.empty()) return column.needs_unit && value != 0 ? std::nullopt : value;
+  const auto quantity = quantity_in(text);
+  return quantity && quantity->unit == column.unit ? parse_number(quantity->figure, column.numbers)
+                                                   : std::nullopt;
 }
 
 Label label_of(std::string_view field, const ColumnFormat& column, const MissingFormat& markers) {
@@ -86,8 +91,23 @@ Label label_of(std::string_view field, const ColumnFormat& column, const Missing
 }
 
 std::string explain(std::string_view field, const ColumnFormat& column) {
-  const std::string_view text = bare(field);
+  std::string_view text = bare(field);
   if (!is_utf8(text)) return "is not UTF-8. Give the file's encoding, such as encoding='cp1252'.";
+  const bool is_amount =
+      column.kind == Kind::number && amount_in(text).likeness != Amount::Likeness::none;
+  const auto quantity = is_amount ? quantity_in(text) : std::nullopt;
+  if (quantity && quantity->unit == column.unit) {
+    text = quantity->figure;
+  } else if (quantity || (column.needs_unit && parse_number(text, column.numbers))) {
+    return (column.unit.empty() ? "is not a plain number"
+                                : "is not an amount in " + quote(column.unit)) +
+           ", as the others are" +
+           ". Give the whole column one unit, or none. If it is a category, put it in C().";
+  } else if (is_amount && (text.starts_with('<') || text.starts_with('>') ||
+                           text.starts_with("≤") || text.starts_with("≥"))) {
+    return "is a bound, not a value. Replace it with a number that you choose, or list it in "
+           "na_values to drop its row.";
+  }
   if (is_ambiguous(text, column)) {
     return column.kind == Kind::date ? "could have its day and month either way round. Give "
                                        "date_format, such as '%d/%m/%Y' or '%m/%d/%Y'."

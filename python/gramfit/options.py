@@ -42,6 +42,8 @@ class ReadOptions(TypedDict, total=False):
     na_values: str | float | Sequence[str | float] | None
     date_format: str | None
     encoding: str | None
+    skip_footer: int | None
+    n_rows: int | None
     sheet: str | int | None
     storage_options: Mapping[str, Any] | None
 
@@ -163,7 +165,11 @@ _RULES: dict[str, _Rule] = {
         lambda value: isinstance(value, str) or _is_whole(value, 0, 2**31),
         "a name, or a number from 0",
     ),
-    "skip_rows": (lambda value: _is_whole(value, 0, 2**62), "a whole number, 0 or more"),
+    **dict.fromkeys(
+        ("skip_rows", "skip_footer"),
+        (lambda value: _is_whole(value, 0, 2**62), "a whole number, 0 or more"),
+    ),
+    "n_rows": (lambda value: _is_whole(value, 1, 2**62), "a whole number, 1 or more"),
     "lags": (lambda value: _is_whole(value, 0, 10**6), "a whole number from 0 to 1,000,000"),
     "seed": (lambda value: _is_whole(value, 0, 2**63 - 1), "a whole number from 0 to 2**63 - 1"),
     **dict.fromkeys(

@@ -54,7 +54,7 @@ def array_of(record):
         (plan.Factor, records.FactorRecord, set()),
         (plan.Term, records.TermRecord, set()),
         (plan.Plan, records.PlanRecord, {"group"}),
-        (TextOptions, records.TextRecord, {"sheet", "storage_options"}),
+        (TextOptions, records.TextRecord, {"skip_footer", "n_rows", "sheet", "storage_options"}),
         (Specification, records.SpecificationRecord, {"qr"}),
     ],
 )

@@ -7,7 +7,7 @@ from . import Source
 from .types import Levels
 
 _Chunks: TypeAlias = Iterator[tuple[bytes, int]]
-_Finding: TypeAlias = tuple[Kind, Kind, bool, bool]
+_Finding: TypeAlias = tuple[Kind, Kind, bool, bool, str]
 
 longest_record: int
 most_fields: int
@@ -24,6 +24,7 @@ class Options:
         skip_rows: int | None,
         date_format: str | None,
         na_values: Sequence[str] | None,
+        n_rows: int | None,
         /,
     ) -> None:
         """A space as `sep` stands for any run of spaces and tabs."""
@@ -54,6 +55,8 @@ class Sniffer:
         """
     def columns(self) -> list[tuple[str, int]]:
         """Each column's name and position."""
+    def passed_over(self) -> tuple[str, str, str]:
+        """The lines above the header, those under it, and any notes found under the table."""
     def find_kind(self, position: int, /) -> _Finding: ...
     def declare_category(self, position: int, /) -> None:
         """Numbers further down are then no error."""
@@ -68,7 +71,7 @@ def kind_of_distinct(values: Sequence[str], /) -> _Finding:
     """Of values that are all known, such as the keys of folders: any misfit makes them text."""
 
 def parse(
-    texts: Sequence[str], kind: Kind, options: Options, examples: Sequence[str], /
+    texts: Sequence[str], kind: Kind, options: Options, examples: Sequence[str], unit: str, /
 ) -> tuple[Floats, dict[int, str]]:
     """The values, NaN where missing, and by position why a text has none: "is not a number.".
 

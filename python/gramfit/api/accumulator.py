@@ -16,6 +16,7 @@ from ..arguments.columns import ROLES, role_arrays
 from ..arguments.new_rows import open_more
 from ..covariance import require_classical
 from ..data.files.writing import Snapshot, locked
+from ..data.options import PASSING
 from ..data.remote.url import StorageOptions, located
 from ..data.repeats.fingerprints import Files
 from ..data.repeats.history import History, restamped
@@ -142,7 +143,7 @@ class Accumulator:
         before = self._sample
         if before is not None and (self._is_settled or self.n):
             self._is_settled = True
-            own = {x: self._options[x] for x in ("sheet", "storage_options") if x in self._options}
+            own = {x: self._options[x] for x in PASSING if x in self._options}
             spec, rows = before.spec, open_more(before.spec, data, y, {**own, **given})
         elif self._formula is None:
             spec, rows = preparation.prepare_array_fit(data, y, {**self._options, **given}, False)

@@ -246,6 +246,8 @@ def _add_files(parser: ArgumentParser, count: str = "+", *, has_client: bool = T
     add("--thousands", metavar="CHAR", help="the mark between groups of digits")
     add("--header", action=BooleanOptionalAction, help="whether the first row holds names")
     add("--skip-rows", type=int, metavar="N", help="lines to skip at the top")
+    add("--skip-footer", type=int, metavar="N", help="lines to skip at the end")
+    add("--n-rows", type=int, metavar="N", help="rows to read from each file")
     add("--na-values", type=_words, action="extend", metavar="A,B", help="what stands for missing")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
     add("--sheet", metavar="NAME", help="of a workbook")

@@ -22,6 +22,8 @@ class Finding(NamedTuple):
     """Whether there was so little to go on that another file may know better."""
     has_zone: bool = False
     """Whether it holds times with a zone, which are read as UTC."""
+    unit: str = ""
+    """The currency or unit that its numbers are written with."""
     declared_levels: Callable[[], tuple[str, ...]] = tuple
     """Called only if their order matters, since a key may have millions."""
 
@@ -39,10 +41,11 @@ class Column:
         is_index: bool = False,
         category_kind: Kind | None = None,
         has_zone: bool = False,
+        unit: str = "",
     ) -> None:
         self.name, self.is_index = name, is_index
         levels = partial(tuple, declared_levels)
-        self._finding = Finding(kind, category_kind or kind, False, has_zone, levels)
+        self._finding = Finding(kind, category_kind or kind, False, has_zone, unit, levels)
 
     def _find(self) -> Finding:
         raise NotImplementedError
@@ -158,6 +161,10 @@ class Data(ABC):
 
     def paths(self) -> Sequence[str]:
         """The files that are read."""
+        return ()
+
+    def notes(self) -> Sequence[str]:
+        """What has been passed over in reading it."""
         return ()
 
     def check_unchanged(self) -> None:

@@ -43,6 +43,9 @@ class Chain(Data):
     def paths(self) -> Sequence[str]:
         return [path for piece in self.pieces for path in piece.paths()]
 
+    def notes(self) -> Sequence[str]:
+        return [note for piece in self.pieces for note in piece.notes()]
+
     def check_unchanged(self) -> None:
         for piece in self.pieces:
             piece.check_unchanged()
@@ -126,6 +129,7 @@ class Stream(Data):
         self._pieces = iter(pieces)
         self._from_user_code = from_user_code
         self._paths: list[str] = []
+        self._notes: list[str] = []
 
     @cached_property
     def _first(self) -> Data:
@@ -163,6 +167,10 @@ class Stream(Data):
             else:
                 yield _core.drained_source(piece.open(inputs))
                 piece.check_unchanged()
+            self._notes += piece.notes()
+
+    def notes(self) -> Sequence[str]:
+        return self._notes
 
     def paths(self) -> Sequence[str]:
         return self._paths

@@ -18,6 +18,10 @@ from ..errors import DataError
 _SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "\\s+": " ", "space": " "}
 
 
+PASSING = ("skip_footer", "n_rows", "sheet", "storage_options")
+"""Options that no model keeps, since they describe one file or hold keys."""
+
+
 @dataclass(frozen=True)
 class TextOptions:
     """The user's word on a text file's layout. None leaves the matter to the file."""
@@ -30,6 +34,8 @@ class TextOptions:
     na_values: Sequence[str] | None = None
     date_format: str | None = None
     encoding: str | None = None
+    skip_footer: int | None = None
+    n_rows: int | None = None
     sheet: str | int | None = None
     storage_options: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
 
@@ -39,14 +45,14 @@ class TextOptions:
 
     @property
     def lasting(self) -> TextOptions:
-        """What a model keeps. A sheet is one file's, and storage options hold keys."""
-        is_plain = self.sheet is self.storage_options is None
-        return self if is_plain else replace(self, sheet=None, storage_options=None)
+        """What a model keeps."""
+        is_plain = all(getattr(self, name) is None for name in PASSING)
+        return self if is_plain else replace(self, **dict.fromkeys(PASSING))
 
     @property
     def native(self) -> _core.csv.Options:
         """The options for the core. Raises DataError if one is not valid."""
-        return _converted(checked(self).lasting)
+        return _converted(checked(self).lasting, self.n_rows)
 
 
 def _as_markers(given: object) -> tuple[str, ...]:
@@ -110,7 +116,7 @@ def _refusal(option: str, allowed: str, given: object) -> DataError:
 
 
 @lru_cache(maxsize=8)
-def _converted(options: TextOptions) -> _core.csv.Options:
+def _converted(options: TextOptions, n_rows: int | None) -> _core.csv.Options:
     return _core.csv.Options(
         options.sep,
         options.decimal,
@@ -119,4 +125,5 @@ def _converted(options: TextOptions) -> _core.csv.Options:
         None if options.skip_rows is None else min(int(options.skip_rows), sys.maxsize),
         options.date_format,
         options.na_values,
+        n_rows,
     )

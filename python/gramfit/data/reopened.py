@@ -33,6 +33,9 @@ class Reopened(Data):
     def paths(self) -> Sequence[str]:
         return self._latest.paths()
 
+    def notes(self) -> Sequence[str]:
+        return self._latest.notes()
+
     def check_unchanged(self) -> None:
         self._first.check_unchanged()
 

@@ -27,6 +27,9 @@ class Wrapper(Data):
     def paths(self) -> Sequence[str]:
         return self.data.paths()
 
+    def notes(self) -> Sequence[str]:
+        return self.data.notes()
+
     def check_unchanged(self) -> None:
         self.data.check_unchanged()
 

@@ -27,6 +27,8 @@ def accumulate_checked(
         return execution.execute(execution.SumRows(spec.strict_plan, spec.qr, first_row), rows, run)
 
     spec, sums = with_text_codes(spec, read, is_new and rows.rereadable)
+    if notes := rows.notes():
+        spec = spec.with_notes(notes)
     return _with_levels_of(spec, sums, rows, is_new) if spec.plan.factors else spec, sums
 
 

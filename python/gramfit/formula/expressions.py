@@ -63,7 +63,8 @@ class Expressions:
 
     def read(self, column: Column, role: Role) -> int:
         assert column.kind is not None
-        return self.slots.input(Input(column.name, column.kind, role))
+        unit = column.finding.unit if role == "number" else ""
+        return self.slots.input(Input(column.name, column.kind, role, unit=unit))
 
     def column(self, node: Node) -> Column | None:
         """The column, if the expression is nothing more."""

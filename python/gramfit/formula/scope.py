@@ -17,14 +17,14 @@ from .syntax import Node
 class Taken(NamedTuple):
     """What a plan took from the columns, by position. It holds on to none of their rows."""
 
-    kinds: dict[int, tuple[Kind | None, bool]]
-    """Each with whether the column has a time zone."""
+    kinds: dict[int, tuple[Kind | None, bool, str]]
+    """Each with whether the column has a time zone, and its unit."""
     orders: dict[int, tuple[str, ...]]
     categories: dict[int, Kind | None]
 
     def holds_for(self, columns: Sequence[Column]) -> bool:
         for position, kind in self.kinds.items():
-            if _kind_and_zone(columns[position]) != kind:
+            if _as_compiled(columns[position]) != kind:
                 return False
         for position, order in self.orders.items():
             if columns[position].declared_levels != order:
@@ -32,9 +32,9 @@ class Taken(NamedTuple):
         return all(columns[at].declare_category() == kind for at, kind in self.categories.items())
 
 
-def _kind_and_zone(column: Column) -> tuple[Kind | None, bool]:
+def _as_compiled(column: Column) -> tuple[Kind | None, bool, str]:
     found = column.finding
-    return found.kind, found.has_zone
+    return found.kind, found.has_zone, found.unit
 
 
 class _UsedColumn(Column):
@@ -43,7 +43,8 @@ class _UsedColumn(Column):
     def __init__(
         self, column: Column, kind: Kind | None, position: int, orders: dict[int, tuple[str, ...]]
     ) -> None:
-        super().__init__(column.name, kind, has_zone=column.finding.has_zone)
+        found = column.finding
+        super().__init__(column.name, kind, has_zone=found.has_zone, unit=found.unit)
         self._column, self._position, self._orders = column, position, orders
 
     @property
@@ -102,5 +103,5 @@ class Scope:
                 f"column {column.name!r} holds neither numbers, text, booleans nor dates. "
                 "Convert it or leave it out."
             )
-        self.taken.kinds[position] = _kind_and_zone(column)
+        self.taken.kinds[position] = _as_compiled(column)
         return _UsedColumn(column, column.kind, position, self.taken.orders)

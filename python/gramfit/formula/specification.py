@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -15,6 +16,8 @@ from ..plan.editing import for_new_rows, with_strict_levels
 from ..plan.labels import merged_order
 from .coding import Coding
 
+_MOST_NOTES = 4
+
 
 @dataclass(frozen=True)
 class Specification:
@@ -22,7 +25,7 @@ class Specification:
 
     Without a formula, `columns` are all of X's columns in order and `predictors` those that are
     not weights, groups and the like. `several` is whether y had two dimensions. `lags` is for HAC
-    errors, and None leaves it to the default.
+    errors, and None leaves it to the default. `notes` say what was passed over in the files.
     """
 
     plan: Plan
@@ -34,6 +37,7 @@ class Specification:
     cov: str = "classical"
     text: TextOptions = field(default_factory=TextOptions)
     lags: int | None = None
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def responses(self) -> tuple[str, ...]:
@@ -56,6 +60,13 @@ class Specification:
     def value_options(self) -> TextOptions:
         """The text options that say what values mean, which hold for any file a model reads."""
         return replace(self.text, sep=None, header=None, skip_rows=None, encoding=None)
+
+    def with_notes(self, notes: Sequence[str]) -> Specification:
+        """Thousands of files may each have some, so only the first few are kept."""
+        kept = list(dict.fromkeys([*self.notes, *notes]))
+        if len(kept) > _MOST_NOTES:
+            kept[_MOST_NOTES:] = ["Lines were passed over in other files too."]
+        return replace(self, notes=tuple(kept))
 
     def name_of(self, slot: int | None) -> str | None:
         """The column or expression that fills a slot."""
@@ -139,6 +150,12 @@ def common_specification(left: Specification, right: Specification) -> Specifica
                 for each in (left, right)
             )
         )
+        require_same(
+            *(
+                {f"the unit of {x.name!r}": x.unit for x in each.plan.inputs}
+                for each in (left, right)
+            )
+        )
         raise DataError(
             "cannot merge sums whose terms, bases or clusters differ. Centres and knots that come "
             "from the data differ from one fit to the next: give them, or continue one model's "
@@ -155,7 +172,7 @@ def common_specification(left: Specification, right: Specification) -> Specifica
         for one, two in zip(left.plan.factors, right.plan.factors, strict=True)
     )
     return replace(
-        left,
+        left.with_notes(right.notes) if right.notes else left,
         plan=replace(left.plan, factors=factors) if factors else left.plan,
         cov=right.cov if left.cov == "classical" else left.cov,
     )

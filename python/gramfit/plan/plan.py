@@ -39,6 +39,7 @@ class Input:
     `spelling` is the Unicode form of labels. "version1" labels values as files of that saved format
     did: text as it is written, words among numbers, and instants rounded from the stored unit.
     `is_strict` makes an error of values of another kind, which might split or merge levels.
+    `unit` is a currency or a unit that its numbers may be written with. Any other is an error.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Input:
     role: Role = "number"
     spelling: Literal["NFC", "NFD", "version1"] = field(default="NFC", compare=False)
     is_strict: bool = field(default=False, compare=False)
+    unit: str = ""
 
 
 def number_names(inputs: Sequence[Input]) -> tuple[str, ...]:

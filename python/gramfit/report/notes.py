@@ -27,6 +27,9 @@ def on_rows(sample: Sample, rows_without_model: int = 0, singletons: int = 0) ->
         yield f"{plural(singletons, 'singleton')} left out, each alone in an absorbed level."
     if rows_without_model:
         yield f"{plural(rows_without_model, 'row')} left out with groups that have no model."
+    yield from spec.notes
+    if units := [f"{each.name} is in {each.unit!r}" for each in plan.inputs if each.unit]:
+        yield f"Numbers are taken as written, without their unit: {some(units)}."
     if sums.rows_filtered:
         yield f"{plural(sums.rows_filtered, 'row')} left out by {spec.filters()}."
     if (weights := spec.name_of(plan.weight)) is not None:

@@ -23,6 +23,7 @@ class InputRecord:
     kind: _Kind
     role: Literal["number", "level"]
     spelling: Literal["NFC", "NFD", "version1"] = "NFC"
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,7 @@ class SpecificationRecord:
     cov: str = "classical"
     text: TextRecord = TextRecord()
     lags: int | None = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

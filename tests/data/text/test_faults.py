@@ -33,7 +33,7 @@ ROWS = "1,2,3\n" * 3
         ('g,y\n"a,1\n"b",2\n"c",3\n', "line 2: a quote opens here"),
         ('Title\r\n\r\ng,y\r\n"a\r\nb",1\r\n\r\nc,2\r\nd,?!\r\n', r"line 8, column 'y': '\?!'"),
         ("a,b\n1,2\n3,x\ny,4\n5,6\n7,8\n", "line 3, column 'b'"),
-        ("a,b\noops,bad\n1,2\n3,4\n", "line 2, column 'a': 'oops'"),
+        ("a,b\n0,1\noops,bad\n1,2\n3,4\n", "line 3, column 'a': 'oops'"),
         ("a\noops\n1\n2\n", "line 2, column 'a': 'oops'"),
         (f"a,b,c\n{ROWS}a,b,c\n{ROWS}", "line 5, column 'a': 'a' is not a number"),
         ("a,b\n1,2\n3,\x1b[2J\n", r"'\\x1b\[2J'"),

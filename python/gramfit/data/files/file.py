@@ -37,6 +37,7 @@ class File(Data):
     """
 
     size: int
+    _notes: Sequence[str] = ()
 
     def __init__(
         self, path: str, options: TextOptions, name: str | None = None, share: Share | None = None
@@ -84,7 +85,14 @@ class File(Data):
 
     def _open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         reader, self._peeked = self._reader(), None
-        return reader.open(inputs)
+        return self._noting(reader, reader.open(inputs))
+
+    def _noting(self, reader: Data, sources: Iterator[_core.Source]) -> Iterator[_core.Source]:
+        yield from sources
+        self._notes = reader.notes()
+
+    def notes(self) -> Sequence[str]:
+        return self._notes
 
     def shards(self, inputs: Sequence[Input]) -> Sequence[Shard]:
         if (recorder := current_recorder.get()) is not None:

@@ -34,7 +34,9 @@ _DTYPES: dict[str, np.dtype[Any]] = {
     }.items()
 }
 _NARROW_TIMES = ("tdD", "tts", "ttm")
-_PERIOD, _BYTE_BOOLEAN = b"pandas.period", b"arrow.bool8"
+_PERIOD, _BYTE_BOOLEAN, _UUID = b"pandas.period", b"arrow.bool8", b"arrow.uuid"
+_AS_DECIMALS = dict.fromkeys(("_pli128", "_plu128"), "d:38,0")  # polars' 128-bit integers
+_INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 
 
 class ArrowSeries(Series):
@@ -46,7 +48,7 @@ class ArrowSeries(Series):
         self.rows = len(column)
         self._column = column
         self._field = field
-        self._format, _, self._details = field.format.partition(":")
+        self._format, _, self._details = _AS_DECIMALS.get(field.format, field.format).partition(":")
         self._keep_order = keep_order or field.ordered
         self.is_categorical = field.is_dictionary and self._format != "b"
         self.is_utc = self._format.startswith("ts") and self._details != ""
@@ -83,15 +85,22 @@ class ArrowSeries(Series):
             return Levels(np.full(count, -1, np.int32), [])
         if self._format == "d":
             values = self._column.decimals(start, count, *self._decimal[1:])
+            if self._field.format == "_plu128":
+                values = values % 2.0**128
+        elif self._format == "tin":
+            parts = self._column.values(start, count, _INTERVAL)
+            # As in SQL, a month counts as 30 days.
+            days = 30 * parts["months"].astype(np.int64) + parts["days"]
+            values = (days * 86_400_000_000 + parts["nanoseconds"] // 1000).view("m8[us]")
+        elif self._extension == _UUID:
+            return self._uuids(start, count)
         elif self._format in _NARROW_TIMES:
             ticks = self._column.values(start, count, np.dtype(np.int32))
             values = ticks.astype(np.int64).view(_DTYPES[self._format])
         elif self._format in _DTYPES:
             values = self._column.values(start, count, _DTYPES[self._format])
-        elif self._format in ("_pli128", "_plu128"):
-            raise UnusableType("128-bit integers")
         else:
-            raise UnusableType("lists, structures, bytes or intervals")
+            raise UnusableType("lists, structures or bytes")
         missing = self._column.missing(start, count)
         if self._extension == _BYTE_BOOLEAN:
             values = values != 0
@@ -99,6 +108,18 @@ class ArrowSeries(Series):
             ordinals = values if missing is None else np.where(missing, 0, values)
             values = _period_starts(ordinals, self._field.metadata("ARROW:extension:metadata"))
         return values if missing is None else Masked(values, missing)
+
+    def _uuids(self, start: int, count: int) -> Levels:
+        from uuid import UUID
+
+        keys, missing = (
+            self._column.values(start, count, np.dtype("V16")),
+            self._column.missing(start, count),
+        )
+        present = slice(None) if missing is None else ~missing
+        codes = np.full(count, -1, np.int32)
+        distinct, codes[present] = np.unique(keys[present], return_inverse=True)
+        return Levels(codes, [str(UUID(bytes=key)) for key in distinct.tolist()])
 
     def spell(self, start: int, stop: int) -> Levels:
         if self._format == "d":

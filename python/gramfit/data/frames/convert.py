@@ -32,7 +32,10 @@ def find_examples(blocks: Iterable[Series], wanted: Input, options: TextOptions)
             if not isinstance(values, Levels):
                 break
             texts = values.labels
-            if texts and not _core.csv.parse(texts, wanted.kind, options.native, ())[1]:
+            if (
+                texts
+                and not _core.csv.parse(texts, wanted.kind, options.native, (), wanted.unit)[1]
+            ):
                 return texts
     return []
 
@@ -94,7 +97,7 @@ def _from_text(values: Levels, wanted: Input, options: TextOptions, examples: li
     if not texts:
         return np.full(len(codes), np.nan)
     if wanted.role == "number":
-        numbers, faults = _core.csv.parse(texts, wanted.kind, options.native, examples)
+        numbers, faults = _core.csv.parse(texts, wanted.kind, options.native, examples, wanted.unit)
         _refuse(values, faults)
         return np.append(numbers, np.nan)[codes]
     spelt, words, faults = _core.csv.label(texts, wanted.kind, options.native, examples)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...errors import DataError
 from ..files.paths import is_data_name
+from .foreign import NPZ_ADVICE
 
 SIGNATURE_BYTES = 10
 _SIGNATURES = re.compile(
@@ -68,7 +69,7 @@ def _open(file: Any, compression: str, name: str) -> Any:
         from compression import zstd
     else:
         from backports import zstd
-    return zstd.open(file)
+    return zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31})
 
 
 def _open_member(file: Any, name: str) -> Any:
@@ -81,6 +82,8 @@ def _open_member(file: Any, name: str) -> Any:
     if {"[Content_Types].xml", "mimetype"} & set(files):
         raise DataError(f"{name} is a document, not a table. Save its rows as CSV.")
     members = list(filter(is_data_name, files)) or files
+    if members and all(member.endswith(".npy") for member in members):
+        raise DataError(f"{name} is a NumPy archive. {NPZ_ADVICE}")
     if len(members) != 1:
         listed = f" ({', '.join(map(repr, members[:5]))})" if members else ""
         raise DataError(

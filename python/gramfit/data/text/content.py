@@ -24,10 +24,12 @@ _CHUNK_BYTES, _START_BYTES = 1 << 18, 1 << 10
 class Content:
     """A stream that cannot go back keeps what has been looked at, until it is read."""
 
-    def __init__(self, source: Path | BinaryIO, encoding: str | None, name: str) -> None:
+    def __init__(
+        self, source: Path | BinaryIO, encoding: str | None, name: str, skip_footer: int = 0
+    ) -> None:
         self._name = name
         self._source = source
-        self._encoding = encoding
+        self._encoding, self._skip_footer = encoding, skip_footer
         self._start = 0
         self._kept: deque[tuple[bytes, int]] = deque()
         self._stream: Chunks | None = None
@@ -109,10 +111,12 @@ class Content:
         chunks: Iterator[bytes] = iter(lambda: reader.read(chunk_bytes), b"")
         if compression := compression_of(reader.peek(SIGNATURE_BYTES)):
             chunks = decompress(reader, compression, self._name, chunk_bytes)
-        elif isinstance(self._source, Path) and self._encoding is None:
+        elif isinstance(self._source, Path) and self._encoding is None and not self._skip_footer:
             self.plain_path = self._source
         if self._encoding is not None:
             chunks = map(str.encode, codecs.iterdecode(chunks, self._encoding))
+        if self._skip_footer:
+            chunks = _without_last_lines(chunks, self._skip_footer)
         try:
             for chunk in chunks:
                 yield chunk, reader.tell()
@@ -124,6 +128,18 @@ def _can_seek(file: Any) -> bool:
     """A decompressing file claims to seek, but does so by reading everything."""
     is_direct = not type(file).__module__.endswith(("gzip", "bz2", "lzma", "zipfile", "zstdfile"))
     return is_direct and bool(getattr(file, "seekable", bool)())
+
+
+def _without_last_lines(chunks: Iterator[bytes], count: int) -> Iterator[bytes]:
+    """Blank lines at the very end do not count."""
+    held = b""
+    for chunk in chunks:
+        held += chunk
+        text = held.rstrip()
+        above, *last = text.rsplit(b"\n" if b"\n" in text else b"\r", count)
+        if len(last) == count:
+            yield held[: len(above) + 1]
+            held = held[len(above) + 1 :]
 
 
 def _skip(chunks: Chunks, offset: int) -> Chunks:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -9,11 +10,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ... import _core
+from ...formatting import plural
 from ...names import is_unnamed_index, positions_of
 from ...plan import Input, Kind
 from ..base import Column, Data, Finding
 from ..options import TextOptions, checked
 from .content import Content
+from .foreign import refuse_foreign
 
 BLOCK_BYTES = 1 << 20
 """The text of a part. It fixes where the sums are cut, so it never follows the machine."""
@@ -22,10 +25,14 @@ _LOOK_AHEAD_STRETCHES = 16
 """Of 1 MB each. What is looked at in a stream stays in memory."""
 
 
+_LONGEST_QUOTE = 60
+
+
 def open_text(source: Path | BinaryIO, options: TextOptions, name: str) -> Data:
     name = name.encode(errors="backslashreplace").decode()
-    content = Content(source, checked(options).encoding, name)
-    if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"]*"\s*:', content.start()):
+    content = Content(source, checked(options).encoding, name, options.skip_footer or 0)
+    refuse_foreign(start := content.start(), name)
+    if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"]*"\s*:', start):
         from .json_lines import JsonLines
 
         return JsonLines(content, options, name)
@@ -47,6 +54,16 @@ class TextFile(Data):
 
     def _find_columns(self) -> Sequence[Column]:
         return [_TextColumn(name, at, self._sniffer) for name, at in self._sniffer.columns()]
+
+    def notes(self) -> Sequence[str]:
+        places = "above the header", "under the header", "under the table"
+        return [
+            f"In {os.path.basename(self._name)}, {plural(len(lines), 'line')} {place} "
+            f"{'were' if len(lines) > 1 else 'was'} passed over: {lines[0][:_LONGEST_QUOTE]!r}"
+            f"{' and more' * (len(lines) > 1)}."
+            for place, text in zip(places, self._sniffer.passed_over(), strict=True)
+            if (lines := list(filter(None, (x.strip(" \t,;") for x in text.splitlines()))))
+        ]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
         sniffer, content, size = self._sniffer, self._content, self.size or 0
