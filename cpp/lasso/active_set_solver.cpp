@@ -46,7 +46,7 @@ bool ActiveSetSolver::solve(Index most_active) {
     // Such a column's pull is that of its combination, which `swap_in` found to be within l1.
     if (bars_[j] == Bar::redundant) correlations_[j] = 0;
   }
-  objective_.certify(coefficients_, residual_, correlations_);
+  if (!objective_.is_minimum(coefficients_, residual_, correlations_)) refuse_unconverged();
   return true;
 }
 

@@ -23,7 +23,7 @@ DualSolver::DualSolver(const Objective& objective, std::vector<double> start,
       residual_(std::move(start)),
       coefficients_(columns_.size()) {}
 
-void DualSolver::solve() {
+bool DualSolver::solve() {
   double length = 0;
   for (int round = 0; round < most_steps; ++round) {
     if (schedule_.poll) schedule_.poll();
@@ -35,7 +35,7 @@ void DualSolver::solve() {
     }
     // A step within one linear piece has solved the equation.
     if (has_same_signs && length > 0.5) break;
-    factor();
+    if (!factor()) return false;
     std::vector<double> step = objective_.residual(coefficients_).values;
     for (Index i = 0; i < columns_.rows(); ++i) step[i] = objective_.l2 * (step[i] - residual_[i]);
     factor_.solve(step);
@@ -44,7 +44,7 @@ void DualSolver::solve() {
   }
   polish();
   const Residual left = objective_.residual(coefficients_);
-  objective_.certify(coefficients_, left, correlate(left.values));
+  return objective_.is_minimum(coefficients_, left, correlate(left.values));
 }
 
 std::vector<double> DualSolver::correlate(const std::vector<double>& vector) const {
@@ -58,7 +58,7 @@ double DualSolver::coefficient(Index j, double correlation) const {
   return excess > 0 ? std::copysign(excess / objective_.l2, correlation) : 0;
 }
 
-void DualSolver::factor() {
+bool DualSolver::factor() {
   const Index rows = columns_.rows();
   std::vector<Index> active;
   for (Index j = 0; j < columns_.size(); ++j) {
@@ -76,7 +76,7 @@ void DualSolver::factor() {
     std::copy(products[i].high + i, products[i].high + rows, upper[i] + i);
     upper[i][i] += objective_.l2;
   }
-  if (!factor_.factor(std::move(upper), 0, schedule_)) refuse_unconverged();
+  return factor_.factor(std::move(upper), 0, schedule_);
 }
 
 // The share of the step at which the dual stops falling.

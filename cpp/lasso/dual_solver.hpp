@@ -18,8 +18,9 @@ class DualSolver {
   // `start` is a residual near the solution's. The other arguments must outlive it.
   DualSolver(const Objective& objective, std::vector<double> start, const Schedule& schedule);
 
-  // Starts from the last solution, and certifies the new one.
-  void solve();
+  // Starts from the last solution, and certifies the new one. It fails, with false, if l2 is so
+  // small that dividing by it leaves only rounding.
+  bool solve();
 
   const std::vector<double>& coefficients() const { return coefficients_; }
   double df() const { return factor_.effective_rank(objective_.l2); }
@@ -27,7 +28,7 @@ class DualSolver {
  private:
   std::vector<double> correlate(const std::vector<double>& vector) const;
   double coefficient(Index j, double correlation) const;
-  void factor();
+  bool factor();
   double search_line(const std::vector<double>& step,
                      const std::vector<double>& correlations) const;
   void polish();

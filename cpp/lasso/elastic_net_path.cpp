@@ -67,14 +67,14 @@ const ElasticNetPath::Fits& ElasticNetPath::fit(Index response, const Penalties&
     const double amount = std::min(alphas[k] * mix_.scale(rows), 1e300);
     goal.l1 = amount * mix_.l1_ratio;
     goal.l2 = amount * (1 - mix_.l1_ratio);
-    const bool stays_dual = dual && goal.l2 > 0;
-    if (!stays_dual && primal.solve(std::max(least_active_for_dual, 2 * columns_.rows()))) {
-      record(k, primal);
-      continue;
+    if (!dual && !primal.solve(std::max(least_active_for_dual, 2 * columns_.rows()))) {
+      dual.emplace(goal, primal.residual().values, schedule_);
     }
-    if (!dual) dual.emplace(goal, primal.residual().values, schedule_);
-    dual->solve();
-    record(k, *dual);
+    if (dual && !(goal.l2 > 0 && dual->solve())) {
+      dual.reset();
+      if (!primal.solve(limits::design_columns)) refuse_unconverged();
+    }
+    dual ? record(k, *dual) : record(k, primal);
   }
   return last_.emplace(std::move(fits));
 }

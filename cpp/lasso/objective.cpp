@@ -37,8 +37,8 @@ Residual Objective::residual(std::span<const double> coefficients) const {
 
 // The l2 penalty counts as a made-up row for each column, which leaves a lasso. Its dual point is
 // the residual, shrunk until no column pulls by more than l1.
-void Objective::certify(std::span<const double> coefficients, const Residual& left,
-                        std::span<const double> correlations) const {
+bool Objective::is_minimum(std::span<const double> coefficients, const Residual& left,
+                           std::span<const double> correlations) const {
   const auto net = [&](Index j) { return correlations[j] - (l2 * coefficients[j]); };
   const auto allowance = [&](Index j) {
     return correlation_rounding * columns.norm(j) * left.term_size;
@@ -56,7 +56,7 @@ void Objective::certify(std::span<const double> coefficients, const Residual& le
     gap += std::abs(value) * std::max(l1 - (share * support), 0.0);
   }
   gap += (1 - share) * (1 - share) * squares / 2;
-  if (!(gap <= most_gap * squared_length(y) / 2)) refuse_unconverged();
+  return gap <= most_gap * squared_length(y) / 2;
 }
 
 void refuse_unconverged() {

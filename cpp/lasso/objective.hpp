@@ -54,10 +54,10 @@ struct Objective {
     return correlation - std::copysign(l1, sign) - (l2 * coefficient);
   }
 
-  // Throws DataError unless the duality gap, which bounds the objective's distance from its
+  // Whether the duality gap, which bounds the objective's distance from its
   // minimum, is under 1e-12 of its value at 0. `correlations` are Xᵀr.
-  void certify(std::span<const double> coefficients, const Residual& left,
-               std::span<const double> correlations) const;
+  bool is_minimum(std::span<const double> coefficients, const Residual& left,
+                  std::span<const double> correlations) const;
 
   const ColumnList& columns;
   std::span<const double> y;

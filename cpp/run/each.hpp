@@ -11,4 +11,9 @@ void run_each(Index count, const Schedule& schedule, const Work& work) {
              [&](Index first, Index /*last*/) { work(first / range_length); });
 }
 
+// The same, for jobs so long that they must be interruptible. Each is given a schedule of one
+// thread, whose poll throws once the work is to stop.
+void run_each_polling(Index count, const Schedule& schedule,
+                      const std::function<void(Index, const Schedule&)>& work);
+
 }  // namespace gramfit

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "run/each.hpp"
+
 namespace gramfit {
 namespace {
 
@@ -45,6 +47,15 @@ void run_several_ranges(Index count, const Schedule& schedule,
   run_pass(ranges, range_length, schedule, [&](const Part& part, const Batch& batch, Job&) {
     const Index first = static_cast<const Range&>(part).first;
     work(first, first + batch.rows);
+    return Finish();
+  });
+}
+
+void run_each_polling(Index count, const Schedule& schedule,
+                      const std::function<void(Index, const Schedule&)>& work) {
+  Ranges ranges(count);
+  run_pass(ranges, 1, schedule, [&](const Part& part, const Batch&, Job& job) {
+    work(static_cast<const Range&>(part).first, {1, [&job] { job.check(); }, {}});
     return Finish();
   });
 }

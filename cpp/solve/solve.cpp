@@ -5,7 +5,7 @@
 #include "accumulate/range.hpp"
 #include "solve/cross_products.hpp"
 #include "solve/normal_equations.hpp"
-#include "solve/solution.hpp"
+#include "solve/root.hpp"
 
 namespace gramfit {
 namespace {
@@ -205,22 +205,28 @@ void complete(Solution& solution, const NormalEquations& equations, const Moment
   set_squares(solution, sse, moments, penalty.empty());
 }
 
-// Fills the columns of R for responses that have no products with each other.
-void add_responses(Matrix& upper, const DoubleDoubleSymmetric& gram, const Factorization& slopes,
-                   std::span<const double> tolerances) {
-  const NormalEquations equations(gram, slopes.size());
-  std::vector<double> whitened(slopes.size());
-  for (Index position = slopes.size(); position < gram.size(); ++position) {
-    DoubleDoubleMatrix work = equations.start(position);
-    const double norm = std::sqrt(equations.solve(slopes, work, position).high);
-    slopes.whiten(work[1], whitened.data());
-    double threshold = tolerances[position];
-    for (Index i = 0, kept = 0; i < slopes.size(); ++i) {
-      if (slopes.keeps(i)) upper[i][position] = whitened[kept++];
-      threshold += std::abs(work[0].high[i]) * tolerances[i];
-    }
-    upper[position][position] = norm > threshold ? norm : 0;
+Root find_root(const Sums& sums, const Layout& layout, bool may_reorder, const Schedule& schedule) {
+  std::optional<Moments> merged;
+  const Moments& moments = sums.total(none, merged);
+  check(sums, moments, layout);
+  const auto design = new_design(sums, moments, {std::shared_ptr<void>(), &layout});
+  std::vector<double> tolerances;
+  const DoubleDoubleSymmetric gram = centre(*design, sums, moments, {}, tolerances, schedule);
+  std::vector<double> norms(gram.size());
+  std::ranges::transform(design->columns, norms.begin(), &Design::Column::norm);
+  Root result{may_reorder ? stable_root(gram, design->slope_count(), norms, schedule)
+                          : triangular_root(gram, norms, schedule),
+              design->origin, std::vector<double>(gram.size())};
+  for (Index j = 0; layout.intercept && j < gram.size(); ++j) {
+    const DoubleDouble mean = DoubleDouble{result.means[j]} + design->means[0][j];
+    result.means[j] = mean.high;
+    result.mean_remainders[j] = mean.low;
   }
+  if (!std::ranges::all_of(result.upper.values,
+                           [](double value) { return std::isfinite(value); })) {
+    throw DataError("the sums are damaged: no rows could have given them");
+  }
+  return result;
 }
 
 }  // namespace
@@ -284,28 +290,11 @@ std::vector<Solution> solve(const Sums& sums, Index group,
 }
 
 Root root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
-  std::optional<Moments> merged;
-  const Moments& moments = sums.total(none, merged);
-  check(sums, moments, layout);
-  const auto design = new_design(sums, moments, {std::shared_ptr<void>(), &layout});
-  std::vector<double> tolerances;
-  const DoubleDoubleSymmetric gram = centre(*design, sums, moments, {}, tolerances, schedule);
-  std::ranges::transform(design->columns, tolerances.begin(),
-                         [](const Design::Column& column) { return rounding_noise * column.norm; });
-  Root result{{gram.size(), gram.size()}, design->origin, std::vector<double>(gram.size())};
-  for (Index j = 0; layout.intercept && j < gram.size(); ++j) {
-    const DoubleDouble mean = DoubleDouble{result.means[j]} + design->means[0][j];
-    result.means[j] = mean.high;
-    result.mean_remainders[j] = mean.low;
-  }
-  const Factorization factorization(gram, std::span(tolerances).first(gram.height()), schedule,
-                                    &result.upper);
-  if (gram.height() < gram.size()) add_responses(result.upper, gram, factorization, tolerances);
-  if (!std::ranges::all_of(result.upper.values,
-                           [](double value) { return std::isfinite(value); })) {
-    throw DataError("the sums are damaged: no rows could have given them");
-  }
-  return result;
+  return find_root(sums, layout, false, schedule);
+}
+
+Root stable_root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
+  return find_root(sums, layout, true, schedule);
 }
 
 }  // namespace gramfit

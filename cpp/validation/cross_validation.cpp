@@ -67,7 +67,7 @@ void Folds::for_each(const Schedule& schedule, const Visit& visit) const {
   Schedule outer = schedule;
   outer.threads = std::min(schedule.threads, limits::sum_bytes / (bytes_per_number * numbers));
   if (outer.threads > 1 && numbers >= least_size_for_threads) {
-    run_each(size(), outer, [&](Index fold) { fit_without(fold, {}); });
+    run_each_polling(size(), outer, fit_without);
     return;
   }
   for (Index fold = 0; fold < size(); ++fold) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "algebra/product.hpp"
+#include "solve/root.hpp"
 
 namespace gramfit {
 namespace {
@@ -29,7 +30,7 @@ ReducedRows::ReducedRows(const Plan& plan, const Layout& layout, const WeightTot
 ReducedRows::ReducedRows(const Sums& sums, const Layout& layout, const Schedule& schedule)
     : ReducedRows(sums.plan(), layout, sums.totals()) {
   are_independent = true;
-  const Root whole = root(sums, layout, schedule);
+  const Root whole = stable_root(sums, layout, schedule);
   const Matrix& upper = whole.upper;
   const Index slopes = layout.width - (intercept ? 1 : 0);
   const Index responses = upper.columns - slopes;
@@ -37,14 +38,17 @@ ReducedRows::ReducedRows(const Sums& sums, const Layout& layout, const Schedule&
     (j < slopes ? x_mean : y_mean).push_back({whole.means[j], whole.mean_remainders[j]});
   }
   // A redundant column has left a row of zeros.
+  const auto has_slopes = [&](Index i) {
+    return std::any_of(upper[i], upper[i] + slopes, [](double value) { return value != 0; });
+  };
   Index rank = 0;
-  for (Index i = 0; i < slopes; ++i) rank += upper[i][i] != 0 ? 1 : 0;
+  for (Index i = 0; i < slopes; ++i) rank += has_slopes(i) ? 1 : 0;
   x = Matrix(rank, slopes);
   y = Matrix(rank, responses);
   least_sse.resize(responses);
   for (Index i = 0, kept = 0; i < upper.rows; ++i) {
     const double* sides = upper[i] + slopes;
-    if (i < slopes && upper[i][i] != 0) {
+    if (i < slopes && has_slopes(i)) {
       std::copy_n(upper[i], slopes, x[kept]);
       std::copy_n(sides, responses, y[kept++]);
     } else {

@@ -126,6 +126,29 @@ def test_raw_powers_and_far_columns_reach_the_exact_minimum():
     )
 
 
+@pytest.mark.parametrize("responses", [1, 20])
+def test_overlapping_bumps_lose_nothing_in_their_reduction(responses):
+    """Each bump is nearly, but not quite, determined by the earlier ones."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(150, 1))
+    X = np.exp(-((x - np.linspace(0, 1, 60)) ** 2) / 0.05)
+    Y = np.sin(6 * x) + rng.normal(0, 0.3, (150, responses))
+    y = Y[:, 0]
+    ridge = gf.ridge_path(X, Y, alphas=[1])["y0"]
+    expected = linear_model.Ridge(1, solver="svd").fit(X, y)
+    same_coefficients(ridge.coef[0], whole(expected), 9)
+    close(ridge.sse, np.sum((y - expected.predict(X)) ** 2))
+    slopes = gf.fit(X, Y, alpha=0.25 / 150, penalty="lasso")["y0"].coef[1:]
+    same_coefficients(slopes, exact_optimum(X, y, np.sign(slopes), 0.25))
+
+
+def test_hundreds_of_copies_share_under_a_tiny_ridge_part():
+    X, y = regression(10, 5)
+    many = gf.fit(np.repeat(X, 200, axis=1), y, alpha=0.1, penalty="elasticnet", l1_ratio=1 - 1e-7)
+    once = gf.fit(X, y, alpha=0.1, penalty="lasso")
+    close(many.coef[1:], np.repeat(once.coef[1:] / 200, 200), 4)
+
+
 def test_a_saturated_lasso_reaches_the_exact_minimum():
     X, y = regression(8, 300)
     slopes = gf.fit(X, y, alpha=2.0**-20, penalty="lasso").coef[1:]
@@ -244,3 +267,19 @@ def test_a_refit_may_change_the_kind_of_penalty(table):
 def test_what_means_nothing_is_refused(asked, message, table):
     with pytest.raises(ValueError, match=message):
         gf.lm("y ~ a", table, **asked)
+
+
+@pytest.mark.parametrize("formula", ["y ~ a | firm", "y ~ a | b ~ c"])
+def test_absorbed_effects_and_instruments_are_refused(formula, table):
+    model = gf.lm(formula, table)
+    calls = (
+        lambda: gf.lm(formula, table, positive=True),
+        lambda: gf.lasso_path(formula, table),
+        lambda: gf.bias_variance(formula, table, penalty="lasso"),
+        lambda: model.refit(alpha=1, penalty="lasso"),
+        lambda: gf.lasso_path(model),
+        lambda: model.plot(kind="lasso"),
+    )
+    for call in calls:
+        with pytest.raises(ValueError, match="absorbed effects or instruments"):
+            call()
