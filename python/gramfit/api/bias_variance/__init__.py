@@ -139,7 +139,7 @@ def _penalties(axis: str, options: Options) -> Options:
         return {}
     if "alphas" in options or isinstance(options.get("alpha"), str):
         raise ValueError("vary the penalty or the model, not both: give alpha= one number")
-    if "penalty" in options and "alpha" not in options:
+    if options.get("penalty", "ridge") != "ridge" and "alpha" not in options:
         raise ValueError("where the model varies, penalty= needs alpha=, one number")
     return {"alphas": [options.get("alpha", 0)]}
 

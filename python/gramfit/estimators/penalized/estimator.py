@@ -105,7 +105,7 @@ def _penalty_of(options: Options) -> str | None:
         raise ValueError("alphas is a grid to choose from: add alpha='gcv' or alpha='cv'")
     if "l1_ratio" in options and penalty != "elasticnet":
         raise ValueError("l1_ratio mixes the two penalties of penalty='elasticnet': add that")
-    if "alpha" not in options and "penalty" in options:
+    if "alpha" not in options and penalty != "ridge":
         raise ValueError(f"penalty={penalty!r} needs alpha: a number, or 'cv' to choose one")
     return penalty if options.get("alpha") else None
 
