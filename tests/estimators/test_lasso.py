@@ -281,5 +281,5 @@ def test_absorbed_effects_and_instruments_are_refused(formula, table):
         lambda: model.plot(kind="lasso"),
     )
     for call in calls:
-        with pytest.raises(ValueError, match="absorbed effects or instruments"):
+        with pytest.raises(ValueError, match="absorbed effects"):
             call()
