@@ -36,9 +36,10 @@ bool ActiveSetSolver::solve(Index most_active) {
   for (Index round = 0;; ++round) {
     if (schedule_.poll && columns_.size() * columns_.rows() >= least_size_to_poll) schedule_.poll();
     if (active_.size() > most_active) return false;
+    // Only rounding can make the method go in circles. The duality gap then decides.
+    if (round == most_rounds) std::ranges::replace(bars_, Bar::open, Bar::useless);
     const std::vector<Index> entrants = find_entrants(count);
     if (entrants.empty()) break;
-    if (round == most_rounds) refuse_unconverged();
     // While most entrants stay, more are let in at once.
     count = std::max(least_entrants, 2 * enter(entrants));
   }

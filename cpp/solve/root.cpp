@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "algebra/product.hpp"
 #include "algebra/rows.hpp"
 #include "solve/meat_root.hpp"
 #include "solve/normal_equations.hpp"
@@ -108,6 +109,13 @@ Matrix stable_root(const DoubleDoubleSymmetric& gram, Index slopes, std::span<co
   const Matrix upper = triangular_root(select(gram, order), ordered_norms, schedule);
   for (Index i = 0; i < upper.rows; ++i) {
     for (Index j = 0; j < upper.columns; ++j) result[i][order[j]] = upper[i][j];
+  }
+  // Beside the huge slopes of least squares, a response's residual may have passed for rounding.
+  const std::vector<double> squares = column_squares(result);
+  for (Index j = slopes; j < gram.size(); ++j) {
+    const double lost = gram[j].high[j] - squares[j];
+    if (std::abs(lost) <= most_loss * norms[j] * norms[j]) continue;
+    result[j][j] = std::sqrt(std::max((result[j][j] * result[j][j]) + lost, 0.0));
   }
   return result;
 }
