@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace gramfit {
+namespace {
+
+// Solving for all the responses, for each of them, would take the square of their count.
+Coding with_one_response(Coding coding, Index response) {
+  coding.keep_response(response);
+  return coding;
+}
+
+}  // namespace
 
 void refuse_changed_rows() {
   throw DataError(
@@ -22,10 +31,9 @@ Solutions::Solutions(const Sums& sums, Coding coding, std::shared_ptr<const Esti
                      Index response, std::optional<StoredFits> stored,
                      std::optional<GroupScores> scores)
     : sums_(&sums),
-      coding_(std::move(coding)),
+      coding_(with_one_response(std::move(coding), response)),
       full_layout_(coding_->is_within_limits() ? coding_->layout() : nullptr),
       estimator_(std::move(estimator)),
-      response_(response),
       stored_(std::move(stored)),
       scores_(std::move(scores)),
       kept_(sums.groups.size()) {
@@ -70,7 +78,8 @@ Solution Solutions::solve(Index group, std::optional<Coding>& own) const {
     if (!coefficients.empty()) alpha = stored_->alphas[group];
   }
   const auto solve_in = [&](const Sums& sums, Index which, std::shared_ptr<const Layout> layout) {
-    const Problem problem{sums, which, std::move(layout), {&response_, 1}, alpha};
+    const Index response = 0;
+    const Problem problem{sums, which, std::move(layout), {&response, 1}, alpha};
     return std::move(estimator_->solve(problem, {}).at(0));
   };
   Solution solution;

@@ -67,7 +67,6 @@ class Solutions {
   std::optional<Coding> coding_;
   std::shared_ptr<const Layout> full_layout_;  // null if no group could have every level
   std::shared_ptr<const Estimator> estimator_;
-  Index response_ = 0;
   std::optional<StoredFits> stored_;
   std::optional<GroupScores> scores_;
   mutable std::vector<std::atomic<const Solution*>> kept_;

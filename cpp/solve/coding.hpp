@@ -42,6 +42,9 @@ class Coding {
   // For sums that hold some of the levels. Throws DataError if they lack a required baseline.
   Coding restricted_to(const Sums& sums) const;
 
+  // Its layouts then have just this one of the responses.
+  void keep_response(Index position) { responses_ = {responses_.at(position)}; }
+
   // The intercept, if any, and some terms or all. See `Layout` for `absorbed`.
   std::shared_ptr<Layout> layout(std::optional<std::vector<Index>> terms = {},
                                  std::optional<Index> absorbed = {}) const;
