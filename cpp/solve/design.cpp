@@ -191,7 +191,7 @@ const ExplicitInverse* Design::inverse_for_sparse_matrix() const {
 const ExplicitInverse* Design::inverse_for_sparse_rows() const {
   Index entries = 0;
   for (const TermColumns& block : arrangement->blocks) entries += std::ssize(block.columns);
-  if (!factorization.rounded() || slope_count() < 16 * entries ||
+  if (!is_factored() || slope_count() < 6 * entries ||
       condition() > ExplicitInverse::most_condition)
     return nullptr;
   return &inverse_.get([&] { return ExplicitInverse(factorization, means, {threads, {}, {}}); });
