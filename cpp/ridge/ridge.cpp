@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "ridge/shrunken_levels.hpp"
 #include "ridge/spectrum.hpp"
 #include "validation/penalty_problem.hpp"
 
@@ -45,6 +46,18 @@ double effective_df(const Design& design, const std::vector<double>& diagonal) {
   return static_cast<double>(design.rank) - lost;
 }
 
+// Every response's solution, with the trace of the hat matrix as `parameters`.
+std::vector<Solution> solve_with(const std::vector<double>& diagonal, const Problem& problem,
+                                 const Schedule& schedule) {
+  if (suits_shrunken_levels(*problem.layout, diagonal))
+    return solve_shrunken_levels(problem.sums, problem.group, problem.layout, diagonal, schedule);
+  std::vector<Solution> solutions =
+      solve(problem.sums, problem.group, problem.layout, diagonal, schedule);
+  const double df = effective_df(*solutions.front().design, diagonal);
+  for (Solution& solution : solutions) solution.parameters = df;
+  return solutions;
+}
+
 }  // namespace
 
 PathFitter Ridge::fitter() const {
@@ -61,13 +74,11 @@ std::vector<Solution> Ridge::solve(const Problem& problem, const Schedule& sched
   for (const double alpha : std::set(penalty.alphas.begin(), penalty.alphas.end())) {
     std::vector<double> diagonal = penalty.factors;
     for (double& value : diagonal) value *= alpha;
-    const std::vector<Solution> solutions = gramfit::solve(sums, group, layout, diagonal, schedule);
-    const double df = effective_df(*solutions.front().design, diagonal);
+    const std::vector<Solution> solutions = solve_with(diagonal, problem, schedule);
     for (std::size_t i = 0; i < responses.size(); ++i) {
       if (penalty.alphas[i] != alpha) continue;
       result[i] = solutions.at(responses[i]);
       result[i].alpha = alpha;
-      result[i].parameters = df;
       result[i].has_errors = false;
     }
   }
