@@ -1,7 +1,7 @@
 // Two-stage least squares.
 #include <pybind11/stl.h>
 
-#include "bindings/bindings.hpp"
+#include "bindings/arrays_out.hpp"
 #include "instruments/two_stage.hpp"
 
 namespace gramfit {
@@ -20,6 +20,11 @@ void bind_instruments(py::module_& module) {
       .def_readonly("wu_hausman", &InstrumentTests::wu_hausman)
       .def_readonly("sargan", &InstrumentTests::sargan);
   instruments.def("tests", instrument_tests, py::return_value_policy::copy);
+  instruments.def("weakest_first_stages", [](const Solutions& groups) {
+    if (!groups.has_groups()) throw py::value_error("the model has no groups");
+    return to_array(without_gil(
+        [&] { return weakest_first_stages(groups, {groups.threads(), check_signals, {}}); }));
+  });
 }
 
 }  // namespace gramfit

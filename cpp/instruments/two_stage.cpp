@@ -4,6 +4,7 @@
 #include <string>
 
 #include "instruments/projected_rows.hpp"
+#include "run/ranges.hpp"
 
 namespace gramfit {
 namespace {
@@ -118,6 +119,27 @@ const InstrumentTests& instrument_tests(const Solution& solution) {
   const auto* rows = dynamic_cast<const ProjectedRows*>(solution.working.get());
   if (rows == nullptr) throw DataError("the model has no instruments");
   return rows->tests;
+}
+
+std::vector<double> weakest_first_stages(const Solutions& groups, const Schedule& schedule) {
+  std::vector<double> least(groups.size(), NAN);
+  run_ranges(groups.size(), schedule, [&](Index first, Index last) {
+    for (Index group = first; group < last; ++group) {
+      std::optional<Coding> own;
+      Solution solution;
+      try {
+        solution = groups.solve(group, own);
+      } catch (const DataError&) {
+        continue;
+      }
+      const InstrumentTests& tests = instrument_tests(solution);
+      for (const auto* list : {&tests.first_stage, &tests.conditional}) {
+        for (const InstrumentTest& test : *list)
+          least[group] = std::fmin(least[group], test.statistic);
+      }
+    }
+  });
+  return least;
 }
 
 }  // namespace gramfit

@@ -3,7 +3,7 @@
 // others. So the second stage is least squares on the same sums, less those.
 #pragma once
 
-#include "estimate/estimator.hpp"
+#include "estimate/solutions.hpp"
 #include "instruments/instrument_tests.hpp"
 
 namespace gramfit {
@@ -23,5 +23,8 @@ class TwoStage final : public Estimator {
 
 // Throws DataError unless the solution is one of two stages.
 const InstrumentTests& instrument_tests(const Solution& solution);
+
+// Each group's least first-stage or conditional F. NaN if it has none, or no model.
+std::vector<double> weakest_first_stages(const Solutions& groups, const Schedule& schedule);
 
 }  // namespace gramfit

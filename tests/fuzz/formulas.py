@@ -51,6 +51,7 @@ TERM_OPTIONS = {
     "bs": ["knots", "degree", "bounds", "intercept"],
     "ns": ["knots", "bounds", "intercept"],
     "C": ["ref", "levels"],
+    "i": ["ref"],
 }
 NOISE = [*"()[],:~=.`'\"\\%^-+*/ \n\0é\ud800", "%in%", " not in ", "offset(", "cbind(", "c(", "1"]
 REFUSALS = (gf.DataError, gf.FormulaError)
@@ -141,7 +142,9 @@ def run_case(number):
     rng = random.Random(number)
     table = make_table(rng)
     response = rng.choice(["y"] * 5 + [expression(rng, 1)])
-    formula = mutate(rng, f"{response} ~ {terms(rng, rng.randint(0, 2))}")
+    effects = rng.choice([""] * 6 + [" | g", " | k^flag + t"])
+    instruments = f" | {terms(rng, 0)} ~ {terms(rng, 1)}" if rng.random() < 0.2 else ""
+    formula = mutate(rng, f"{response} ~ {terms(rng, rng.randint(0, 2))}{effects}{instruments}")
     where = mutate(rng, f"{expression(rng, 2)} > 0") if rng.random() < 0.2 else None
     try:
         model = gf.lm(formula, table, where=where, threads=1)
@@ -152,6 +155,7 @@ def run_case(number):
         for use in (
             lambda: model.predict(make_table(rng), unseen="nan"),
             lambda: model.test(hypothesis),
+            lambda: (model.iv_tests, model.first_stage),
             lambda: model.refit(mutate(rng, rng.choice([formula, ". ~ . - x", "~ 1"]))),
             lambda: run_damaged(rng, formula, table),
         ):

@@ -46,6 +46,8 @@ def make_seeds(rows, path):
         gf.lm("y ~ x", rows, alpha="gcv", by="k"),
         gf.lm("y ~ x:g + z | k + g^day", rows, weights="w", cluster="k"),
         gf.lm("y ~ x | g + k", rows, by="day"),
+        gf.lm("y ~ i(g, ref='b') | x + x:g ~ z * k + w", rows, cov="HC1"),
+        gf.lm("y ~ 1 | g | x ~ z + k", rows, cluster="k").first_stage["x"],
         gf.fit({"x": rows["x"]}, rows["y"]),
         gf.Accumulator("y ~ ns(x, knots=[1.5], bounds=[1, 2]) + g", folds=2).update(rows),
         gf.Accumulator("y ~ x", weights="w"),

@@ -129,6 +129,21 @@ def test_a_refit_may_drop_terms_or_change_their_roles(refit, formula, market):
     same_fit(model, gf.lm(formula, market))
 
 
+def test_a_column_of_a_factor_has_tests_but_no_first_stage(market):
+    model = gf.lm("y ~ region | d:region ~ z1:region", market)
+    by_hand = market.assign(own=market.d * (market.region == "b"))
+    large = gf.lm("own ~ region + z1:region", by_hand)
+    expected = gf.compare(large.refit("own ~ region"), large)["f"][1]
+    close(model.iv_tests.row("First-stage F: d:region[b]")["statistic"], expected)
+    with pytest.raises(KeyError, match="without a factor"):
+        model.first_stage["d:region[b]"]
+
+
+def test_an_instrument_has_no_marginal_effect(market):
+    with pytest.raises(gf.FormulaError, match="no variable 'judge'"):
+        gf.lm(FORMULA, market).marginal_effects("judge", market)
+
+
 def test_a_dot_leaves_out_the_other_parts_and_controls_may_be_repeated(market):
     model = gf.lm("y ~ . | d ~ z1 + z2", market[["y", "x", "d", "z1", "z2"]])
     same_fit(model, gf.lm("y ~ x | d ~ x + z1 + z2", market))
@@ -153,6 +168,8 @@ def test_the_summary_says_when_instruments_are_weak(market, tmp_path, capsys):
     twins = gf.lm("y ~ x | d + twin ~ z1 + z3", market.assign(twin=market.d + market.w))
     assert min(twins.iv_tests["statistic"][:2]) > 10
     assert "weak for d" in " ".join(twins.notes)
+    data = market.assign(z1=market.z1.where(market.region != "b", market.z3))
+    assert "weak in 1 group (b)" in " ".join(gf.lm("y ~ x | d ~ z1", data, by="region").notes)
     market.to_csv(tmp_path / "market.csv", index=False)
     main(["fit", "y ~ x | d ~ z3", str(tmp_path / "market.csv")])
     printed = capsys.readouterr().out

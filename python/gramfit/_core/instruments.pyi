@@ -1,4 +1,5 @@
-from . import Estimator, Solution
+from . import Estimator, Solution, Solutions
+from .types import Floats
 
 class TwoStage(Estimator):
     def __init__(self, least_squares: Estimator, /) -> None: ...
@@ -15,3 +16,4 @@ class Tests:
     sargan: Test
 
 def tests(solution: Solution, /) -> Tests: ...
+def weakest_first_stages(groups: Solutions, /) -> Floats: ...

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
@@ -83,7 +82,7 @@ class Model(Statistics, Regression):
     def first_stage(self) -> Mapping[str, Model]:
         """The regression of each endogenous column of numbers on all the instruments."""
         stages = self._estimate.first_stages
-        return MappingProxyType({name: Model(stage) for name, stage in stages.items()})
+        return instruments.FirstStages({name: Model(stage) for name, stage in stages.items()})
 
     @cached_property
     def iv_tests(self) -> Table | None:

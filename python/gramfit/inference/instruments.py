@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 from .. import _core
 from ..estimators.estimate import Estimate
-from ..formatting import format_number, some
+from ..estimators.groups import GroupEstimates
+from ..formatting import format_number, plural, some
+from ..plan import Plan
 from ..table import Table
 from . import distributions
 from .statistics import Statistics
 
+_Stage = TypeVar("_Stage")
+
 # Staiger and Stock's rule of thumb.
 _WEAK = 10
+_IF_WEAK = (
+    f"With a first-stage F under {_WEAK}, the estimates lean towards those of least squares, and "
+    "the intervals cannot be trusted."
+)
 
 
 class _Test(NamedTuple):
@@ -33,6 +41,30 @@ class _Test(NamedTuple):
         return distributions.f_upper(self.statistic, self.df, self.df_denom)
 
 
+class FirstStages(Mapping[str, _Stage]):
+    """The first stage of each endogenous column of numbers, by the column's name."""
+
+    def __init__(self, stages: Mapping[str, _Stage]) -> None:
+        self._stages = stages
+
+    def __getitem__(self, name: str) -> _Stage:
+        if name not in self._stages:
+            raise KeyError(
+                f"{name!r} has no first stage. Only endogenous columns without a factor have one, "
+                f"and here those are {list(self._stages)}."
+            )
+        return self._stages[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stages)
+
+    def __len__(self) -> int:
+        return len(self._stages)
+
+    def __repr__(self) -> str:
+        return repr(self._stages)
+
+
 def _endogenous_columns(estimate: Estimate) -> list[str]:
     """Named as their first stages are."""
     names: list[str] = []
@@ -47,9 +79,10 @@ def _robust_first_stage(name: str, stage: Estimate, instrument_count: int) -> _T
     columns = range(stage.coding.term_slices[-instrument_count].start, len(stage.coef))
     (test,) = _core.wald.of_columns(stage.solution, [columns], robust=True)
     statistic = test.robust / test.df if test.df else math.nan
-    if test.df and not stage.solution.sse:
+    df_denom = Statistics(stage).df_test
+    if test.df and df_denom and not stage.solution.sse:
         statistic = math.inf
-    return _Test("Robust first-stage F", name, statistic, test.df, Statistics(stage).df_test)
+    return _Test("Robust first-stage F", name, statistic, test.df, df_denom)
 
 
 def _tests(estimate: Estimate) -> list[_Test]:
@@ -88,22 +121,32 @@ def test_table(estimate: Estimate) -> Table:
     return Table(columns, headings=headings, sparse=("statistic", "df_denom", "p"), notes=notes)
 
 
-def notes(estimate: Estimate) -> Iterator[str]:
-    plan = estimate.plan
-    if not plan.instruments:
-        return
+def _on_terms(plan: Plan) -> str:
     endogenous = [term.name for term in plan.terms if term.is_endogenous]
-    yield (
+    return (
         f"The instruments for {some(endogenous)} are "
         f"{some([term.name for term in plan.instruments])}. Residuals use the actual regressors."
     )
+
+
+def notes(estimate: Estimate) -> Iterator[str]:
+    if not estimate.plan.instruments:
+        return
+    yield _on_terms(estimate.plan)
     weakest: dict[str, float] = {}
     for test in _tests(estimate):
         if test.column is not None and test.statistic < weakest.get(test.column, _WEAK):
             weakest[test.column] = test.statistic
     if weakest:
         columns = some([f"{name} (F = {format_number(f, 3)})" for name, f in weakest.items()])
-        yield (
-            f"The instruments are weak for {columns}. With a first-stage F under {_WEAK}, the "
-            "estimates lean towards those of least squares, and the intervals cannot be trusted."
-        )
+        yield f"The instruments are weak for {columns}. {_IF_WEAK}"
+
+
+def group_notes(groups: GroupEstimates) -> Iterator[str]:
+    if not groups.plan.instruments:
+        return
+    yield _on_terms(groups.plan)
+    keys, order = groups.ordered
+    least = _core.instruments.weakest_first_stages(groups.solutions)[order]
+    if weak := keys[least < _WEAK].tolist():
+        yield f"The instruments are weak in {plural(len(weak), 'group')} ({some(weak)}). {_IF_WEAK}"

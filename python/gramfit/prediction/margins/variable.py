@@ -41,7 +41,7 @@ def find_variable(model: Fitted, rows: Plan, wanted: str, at: Any) -> Variable:
     factors = {
         factor.name: (factor, index)
         for index, factor in enumerate(rows.factors)
-        if model.coding.levels[index]
+        if any(index in term.factors for term in rows.terms)
     }
     names = list(dict.fromkeys([*columns, *factors]))
     if not isinstance(wanted, str):
