@@ -195,6 +195,8 @@ def _check_terms(
     predictors = range(1, len(plan.columns) - plan.response_count + 1)
     for term in (*terms, *instruments):
         counts = [count for _, count in term.variables]
+        for name in (term.name, *(name for name, _ in term.variables)):
+            name.encode()  # The core takes no lone surrogate.
         require(
             counts
             and min(counts) >= 0
