@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "absorb/absorption.hpp"
 #include "bindings/arrays_out.hpp"
 #include "bindings/reading.hpp"
 #include "inference/dependence.hpp"
@@ -87,7 +88,8 @@ py::tuple run_margins(const ColumnTotals& totals, const Solutions& solutions, In
                       const std::vector<std::pair<bool, std::vector<TermTotalsFields>>>& scenarios,
                       const std::vector<std::pair<Index, std::string>>& averages,
                       const std::vector<std::pair<Index, Index>>& margins,
-                      const std::vector<std::string>& factor_names) {
+                      const std::vector<std::string>& level_names,
+                      const IndexList& absorbed_tables) {
   MarginRequest request;
   for (const auto& [has_intercept, terms] : scenarios) {
     request.scenarios.push_back({has_intercept, {}});
@@ -97,7 +99,8 @@ py::tuple run_margins(const ColumnTotals& totals, const Solutions& solutions, In
   }
   for (const auto& [scenario, level] : averages) request.averages.push_back({scenario, level});
   for (const auto& [average, other] : margins) request.margins.push_back({average, other});
-  request.factor_names = factor_names;
+  request.level_names = level_names;
+  request.absorbed_tables = absorbed_tables;
   const MarginTable table = without_gil(
       [&] { return estimate_margins(totals, solutions, request, {threads, check_signals, {}}); });
   return py::make_tuple(table.groups, to_array(table.df),
@@ -119,6 +122,15 @@ py::list term_columns(const Solution& solution) {
   return terms;
 }
 
+py::list connected_levels(const Solution& solution) {
+  py::list pairs;
+  if (!solution.design->absorption) return pairs;
+  for (const auto& [major, minor, of_major, of_minor] : solution.design->absorption->components) {
+    pairs.append(py::make_tuple(py::make_tuple(major, of_major), py::make_tuple(minor, of_minor)));
+  }
+  return pairs;
+}
+
 }  // namespace
 
 void bind_inference(py::module_& module) {
@@ -131,8 +143,11 @@ void bind_inference(py::module_& module) {
   inference.def("total_columns", run_total_columns);
   inference.def("margins", run_margins);
   inference.def("term_columns", term_columns);
-  inference.def("combined_dependences",
-                [](const Solution& solution) { return to_array(combined_dependences(solution)); });
+  inference.def("combined_dependences", [](const Solution& solution) {
+    const auto [coefficients, effects] = combined_dependences(solution);
+    return py::make_tuple(to_array(coefficients), effects);
+  });
+  inference.def("connected_levels", connected_levels);
 }
 
 }  // namespace gramfit

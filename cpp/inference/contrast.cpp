@@ -63,25 +63,26 @@ bool Contrasts::is_estimable(const Equation& equation) const {
   if (Hypothesis(solution_, {&equation, 1}, {}).size() == 1) return true;
   // Slopes of bases are differences, which keep a dependence less exactly than the rows did.
   if (design.layout->intercept && intercept_in(equation).high != 0) return false;
-  const std::vector<double> dependences = combined_dependences(solution_);
+  const std::vector<double> dependences = combined_dependences(solution_).coefficients;
   double breach = 0;
   double size = 0;
-  for (const auto& [column, value] : equation.contrast) {
-    breach += dependences[column] * value.high;
-    size += std::abs(dependences[column] * value.high);
+  for (const Entry& entry : equation.contrast) {
+    const double part = dependences[entry.column] * entry.value.high;
+    breach += part;
+    size += std::abs(part);
   }
   return std::abs(breach) <= difference_noise * size;
 }
 
 ContrastEstimate Contrasts::estimate(const Equation& equation) const {
-  const double value = equation.difference(coefficients_).high;
+  const double difference = value(equation);
   if (!solution_.has_errors || solution_.df_resid() == 0 || solution_.df_test() == 0)
-    return {value};
-  if (equation.contrast.empty()) return {value, 0};
+    return {difference};
+  if (equation.contrast.empty()) return {difference, 0};
   const WhitenedRows rows = solution_.design->whiten({&equation.contrast, 1}, {});
   const double variance =
       solution_.sandwich ? solution_.sandwich->variances(rows, {})[0] : solution_.mse();
-  return {value, length_of(rows) * std::sqrt(variance)};
+  return {difference, length_of(rows) * std::sqrt(variance)};
 }
 
 Contrasts::JointTest Contrasts::test(std::vector<Equation> equations,
@@ -90,7 +91,7 @@ Contrasts::JointTest Contrasts::test(std::vector<Equation> equations,
   if (solution_.design->layout->intercept) keep_intercept_in_last(equations);
   std::vector<Equation> all;
   for (Index column = 0; column < std::ssize(coefficients_); ++column) {
-    if (is_redundant(column)) all.push_back({{{column, {1}}}});
+    if (std::isnan(coefficients_[column].high)) all.push_back({{{column, {1}}}});
   }
   all.insert(all.end(), equations.begin(), equations.end());
   const bool is_robust = solution_.sandwich != nullptr;

@@ -21,12 +21,12 @@ class Contrasts {
       : solution_(solution), coefficients_(solution.coefficients()) {}
 
   const Solution& solution() const { return solution_; }
-  bool is_redundant(Index column) const { return std::isnan(coefficients_[column].high); }
 
   // Whether lᵀβ is the same whichever columns are taken for the redundant ones.
   bool is_estimable(const Equation& equation) const;
 
-  // lᵀβ − target.
+  // Of lᵀβ − target.
+  double value(const Equation& equation) const { return equation.difference(coefficients_).high; }
   ContrastEstimate estimate(const Equation& equation) const;
 
   struct JointTest {

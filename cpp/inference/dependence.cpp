@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
+
+#include "absorb/absorption.hpp"
 
 namespace gramfit {
 namespace {
@@ -13,7 +16,7 @@ constexpr double slack_of_zeros = 1e-30;
 
 }  // namespace
 
-std::vector<double> combined_dependences(const Solution& solution) {
+LinearPredictor combined_dependences(const Solution& solution) {
   const Design& design = *solution.design;
   const Index count = design.layout->width - design.rank;
   if (count == 0 || !design.is_factored()) return {};
@@ -22,6 +25,7 @@ std::vector<double> combined_dependences(const Solution& solution) {
   Solution residual = solution;
   residual.adopted.clear();
   residual.slopes = DoubleDoubleMatrix(1, design.slope_count());
+  const Solution without_slopes = residual;
   const DoubleDoubleRow slopes = residual.slopes[0];
   for (Index j = 0; j < design.slope_count(); ++j) {
     if (factorization.keeps(j)) continue;
@@ -39,10 +43,17 @@ std::vector<double> combined_dependences(const Solution& solution) {
     residual.effects[level] = -dot(slopes, design.means[level], design.slope_count()) -
                               DoubleDouble{design.origin[solution.position()]};
   }
-  std::vector<double> result;
-  for (const DoubleDouble value : residual.coefficients()) result.push_back(value.high);
+  LinearPredictor result;
+  for (const DoubleDouble value : residual.coefficients())
+    result.coefficients.push_back(value.high);
   for (Index j = 0; j < design.slope_count(); ++j) {
-    result[design.arrangement->slope_columns[j]] = slopes[j].high;
+    result.coefficients[design.arrangement->slope_columns[j]] = slopes[j].high;
+  }
+  for (Index f = 0; design.absorption && f < design.absorption->sums->shape.absorbed_count; ++f) {
+    std::vector<double>& effects =
+        result.effects.emplace_back(fitted_effects(residual, *design.absorption, f));
+    std::ranges::transform(effects, fitted_effects(without_slopes, *design.absorption, f),
+                           effects.begin(), std::minus());
   }
   return result;
 }

@@ -7,8 +7,13 @@
 
 namespace gramfit {
 
-// A vector d over the design columns. For a row x that the fit determines, |dᵀx| ≤ 1. For any other
-// it is far larger, unless breaches of several dependences happen to cancel. Empty at full rank.
-std::vector<double> combined_dependences(const Solution& solution);
+struct LinearPredictor {
+  std::vector<double> coefficients;          // by design column
+  std::vector<std::vector<double>> effects;  // by absorbed factor and level
+};
+
+// Its value is within ±1 for a row that keeps the dependences. For any other it is far larger,
+// unless several breaches happen to cancel. Empty at full rank.
+LinearPredictor combined_dependences(const Solution& solution);
 
 }  // namespace gramfit

@@ -40,7 +40,12 @@ struct MarginRequest {
   std::vector<Scenario> scenarios;
   std::vector<Average> averages;
   std::vector<Margin> margins;
-  std::vector<std::string> factor_names;  // the model's, for errors
+  std::vector<std::string> level_names;  // of the level slots of the totals, for errors
+
+  // For means under absorbed effects, whose errors are not known. Each margin is then a difference
+  // from the rows as they are, and their average prediction is added back. These are the tables of
+  // the weights of each absorbed factor's levels.
+  std::vector<Index> absorbed_tables;
 };
 
 struct MarginTable {

@@ -8,6 +8,8 @@ from . import Plan, Solution, Solutions, Source
 from .types import Floats
 
 _TermTotals: TypeAlias = tuple[int, int, Sequence[int], Sequence[bool]]
+_Components: TypeAlias = tuple[int, list[int]]
+"""An absorbed factor, and the component of each of its levels."""
 _FactorColumns: TypeAlias = tuple[int, list[str], list[int]]
 
 def test_groups(
@@ -50,7 +52,8 @@ def margins(
     scenarios: Sequence[tuple[bool, Sequence[_TermTotals]]],
     averages: Sequence[tuple[int, str]],
     margins: Sequence[tuple[int, int]],
-    factor_names: Sequence[str],
+    level_names: Sequence[str],
+    absorbed_tables: Sequence[int],
     /,
 ) -> tuple[list[str], Floats, Floats]:
     """The groups, their degrees of freedom, and an estimate and error by group and margin.
@@ -64,5 +67,11 @@ def term_columns(solution: Solution, /) -> list[tuple[list[int], list[int], list
     A factor has its labels, and what each adds to those design columns, or -1 for a baseline.
     """
 
-def combined_dependences(solution: Solution, /) -> Floats:
-    """d such that |d · x| <= 1 for the rows x that the fit determines. Empty at full rank."""
+def combined_dependences(solution: Solution, /) -> tuple[Floats, list[list[float]]]:
+    """Coefficients and absorbed effects that predict within ±1 for rows that the fit determines.
+
+    Empty at full rank.
+    """
+
+def connected_levels(solution: Solution, /) -> list[tuple[_Components, _Components]]:
+    """For each pair of absorbed factors whose levels fall into several connected components."""

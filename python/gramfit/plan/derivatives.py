@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import DataError
 from .plan import BY_GROUP, Plan, Step
-from .slots import Slots
+from .slots import Slots, slots_behind
 
 # Central differences with this share of a curve's own scale keep about ten digits.
 _STEP = 2.0**-17
@@ -30,16 +30,24 @@ def numbered_steps(plan: Plan) -> Iterator[tuple[Step, range]]:
         first += step.width
 
 
-def replay(slots: Slots, plan: Plan, replaced: Mapping[int, int] | None = None) -> list[int]:
-    """Adds a plan's inputs and steps to `slots`, and gives the new slot for each of the plan's.
+def used_steps(plan: Plan) -> list[tuple[Step, range]]:
+    """Those that a pass over new rows runs."""
+    levels = [x.slot for x in plan.factors] + [slot for x in plan.absorbed for slot in x.slots]
+    roles = plan.offset, plan.weight, plan.where, plan.group
+    used = slots_behind(plan, [*plan.columns, *levels, *roles])
+    return [(step, filled) for step, filled in numbered_steps(plan) if not used.isdisjoint(filled)]
+
+
+def replay(slots: Slots, plan: Plan, replaced: Mapping[int, int] | None = None) -> dict[int, int]:
+    """Adds a plan's inputs and used steps to `slots`, and gives the new slot for each of theirs.
 
     `replaced` gives new slots to use for some of the plan's.
     """
     replaced = replaced or {}
-    values = [replaced.get(slot, slots.input(each)) for slot, each in enumerate(plan.inputs)]
-    for step, filled in numbered_steps(plan):
+    values = {slot: replaced.get(slot, slots.input(each)) for slot, each in enumerate(plan.inputs)}
+    for step, filled in used_steps(plan):
         results = _run(slots, step, [values[slot] for slot in step.arguments])
-        values += map(replaced.get, filled, results)
+        values.update(zip(filled, map(replaced.get, filled, results), strict=True))
     return values
 
 
@@ -158,13 +166,13 @@ class Derivatives:
     """
 
     def __init__(
-        self, slots: Slots, plan: Plan, values: Sequence[int], inputs: Sequence[int]
+        self, slots: Slots, plan: Plan, values: Mapping[int, int], inputs: Sequence[int]
     ) -> None:
         self._slots, self._values = slots, values
         self._one = _Value(slots, slots.constant(1))
         self._slopes = dict.fromkeys(inputs, self._one)
-        self.jumps: dict[int, str] = {}
-        for step, filled in numbered_steps(plan):
+        self.jumps: list[str] = []
+        for step, filled in used_steps(plan):
             moves = any(slot in self._slopes for slot in step.arguments)
             if moves and step.operation != "is_missing":
                 self._add(step, filled)
@@ -178,7 +186,7 @@ class Derivatives:
         slopes = [self._slopes.get(slot) for slot in step.arguments]
         self._slots.text = f"the slope of {step.text}"
         if step.operation in _PIECEWISE_CONSTANT or (step.operation == "ifelse" and slopes[0]):
-            self.jumps[filled[0]] = step.text
+            self.jumps.append(step.text)
         if step.operation == "ifelse" and (slopes[1] or slopes[2]):
             self._slopes[filled[0]] = arguments[0].apply("ifelse", slopes[1] or 0, slopes[2] or 0)
         if step.operation in _PIECEWISE_CONSTANT or step.operation == "ifelse":

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments.categories import is_array_name, later_groups
-from ..arguments.columns import ROLES, responses_for, role_arrays
+from ..arguments.categories import is_array_name, later_groups, name_categories
+from ..arguments.columns import ROLES, responses_for
 from ..arguments.new_rows import open_later
 from ..data import is_table
 from ..data.base import Data
@@ -38,7 +38,7 @@ def open_rows(
     extra = dict(_response_columns(spec, model.response, data, y)) if observed else {}
     if isinstance(model, Estimate):
         plan = model.scoring_plan if observed else model.predicting_plan
-        extra |= {ROLES[role]: values for role, values in role_arrays(options).items()}
+        extra |= name_categories(options, (), None)[1]
     else:
         plan, groups = _with_groups(spec, model.response if observed else None, options.get("by"))
         extra |= groups

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import Any
 
+from ..formatting import format_number
 from ..inference.statistics import Statistics
+from ..plan import Plan
 
 
 def describe(models: Sequence[Statistics], hidden: Container[str]) -> dict[str, list[Any]]:
@@ -14,23 +16,37 @@ def describe(models: Sequence[Statistics], hidden: Container[str]) -> dict[str, 
     `hidden` are the terms whose coefficients the table leaves out.
     """
     rows: dict[str, list[Any]] = {"Response": [model.response for model in models]}
-    effects = [_effects(model, hidden) for model in models]
-    for name in dict.fromkeys(name for own in effects for name in own):
+    effects = [_effects(model._estimate.plan, hidden) for model in models]
+    for name in dict.fromkeys(name for own in effects for name in own if own[name]):
         rows[f"{name} effects"] = ["Yes" if name in own else "No" for own in effects]
-    estimators = [model._estimate.estimator for model in models]
-    if any(not each.has_errors or each.title != estimators[0].title for each in estimators):
-        rows["Estimator"] = [each.title for each in estimators]
+    if set(estimators := list(map(_estimator, models))) != {"OLS"}:
+        rows["Estimator"] = estimators
+    rows["alpha"] = [format_number(model.alpha, 3) if model.alpha else None for model in models]
     rows["Errors"] = list(map(_errors, models))
     rows["n"] = [model.n for model in models]
     rows["R²"] = [model.r2 for model in models]
-    rows["Within R²"] = [model.r2_within if model._estimate.absorbed else None for model in models]
+    rows["Within R²"] = [x.r2_within if x._estimate.plan.absorbed else None for x in models]
     return {name: values for name, values in rows.items() if values.count(None) < len(values)}
 
 
-def _effects(model: Statistics, hidden: Container[str]) -> list[str]:
-    plan = model._estimate.plan
-    terms = [term.name for term in plan.terms if term.columns == (0,) and term.name in hidden]
-    return terms + [factor.name for factor in plan.absorbed]
+def _effects(plan: Plan, hidden: Container[str]) -> dict[str, bool]:
+    """Each term of factors alone, named as if it were absorbed, and whether it is not shown."""
+    effects = {each.name: True for each in plan.absorbed}
+    for term in plan.terms:
+        if term.columns == (0,):
+            factors = (plan.factors[index] for index in term.factors)
+            names = (
+                plan.inputs[x.slot].name if x.slot < len(plan.inputs) else x.name for x in factors
+            )
+            effects.setdefault("^".join(names), term.name in hidden)
+    return effects
+
+
+def _estimator(model: Statistics) -> str:
+    estimate = model._estimate
+    if not estimate.estimator.has_errors:
+        return estimate.estimator.name
+    return "2SLS" if estimate.plan.instruments else "OLS"
 
 
 def _errors(model: Statistics) -> str | None:

@@ -14,7 +14,6 @@ from ..._core.types import Floats
 from ...arguments.categories import name_categories
 from ...data.base import Data
 from ...errors import DataError
-from ...estimators.absorbed import refuse_absorbed
 from ...estimators.estimate import Estimate
 from ...execution import Part, Pass, execute
 from ...formatting import some
@@ -72,6 +71,7 @@ class Margins:
         self._terms: list[str] = []
         self._families: list[slice] = []
         self._notes: list[str] = []
+        self._absorbed_tables: list[int] = []
 
     def effects(self, wanted: str | Sequence[str], at: Any, pairwise: bool, level: float) -> Table:
         for variable in self._variables(wanted, at):
@@ -82,25 +82,23 @@ class Margins:
         return self._table(level)
 
     def means(self, wanted: str | Sequence[str], at: Any, level: float) -> Table:
-        refuse_absorbed(self._plan, "marginal means")
+        observed = _NONE
+        if self._plan.absorbed:
+            scenario, self._absorbed_tables = self._scenarios.add_observed()
+            observed = self._add_average(scenario)
+            self._notes.append(_WITHOUT_ERRORS)
         for variable in self._variables(wanted, at):
             if not variable.labels:
                 raise DataError(f"{variable.name!r} is a number, so give its values as at=")
             for position, average in enumerate(self._add_settings(variable, is_whole=True)):
-                self._add(variable.at(position), average)
+                self._add(variable.at(position), average, observed)
         return self._table(level)
 
     def _variables(self, wanted: str | Sequence[str], at: Any) -> list[Variable]:
         names: Sequence[Any] = wanted if isinstance(wanted, list | tuple) else [wanted]
         if not names or (at is not None and len(names) > 1):
             raise ValueError("give one variable or more, and with at= only one")
-        plan = self._plan
-        absorbed = {
-            x for each in plan.absorbed for slot in each.slots for x in input_names(plan, slot)
-        }
-        for name in absorbed.intersection(map(str, names)):
-            refuse_absorbed(plan, f"marginal effect of {name!r}")
-        return [find_variable(self._model, plan, name, at) for name in names]
+        return [find_variable(self._model, self._plan, name, at) for name in names]
 
     def _add_differences(self, variable: Variable, pairwise: bool) -> None:
         count = len(variable.labels)
@@ -130,19 +128,20 @@ class Margins:
                 f"the prediction has no slope in {variable.name!r}, only jumps. "
                 f"Give values to compare as at={instead}."
             )
-        self._averages.append((scenario, ""))
-        self._add(variable.name, len(self._averages) - 1)
+        self._add(variable.name, self._add_average(scenario))
         if jumps:
             self._notes.append(
                 f"The slope of {variable.name} leaves out the jumps of {some(jumps)}. "
                 "Differences between values, with at=, include them."
             )
 
-    def _add_settings(self, variable: Variable, is_whole: bool) -> range:
+    def _add_settings(self, variable: Variable, is_whole: bool) -> list[int]:
         scenarios = self._scenarios.add_settings(variable.slots, variable.labels, is_whole)
-        first = len(self._averages)
-        self._averages += zip(scenarios, variable.labels, strict=True)
-        return range(first, len(self._averages))
+        return list(map(self._add_average, scenarios, variable.labels))
+
+    def _add_average(self, scenario: int, label: str = "") -> int:
+        self._averages.append((scenario, label))
+        return len(self._averages) - 1
 
     def _add(self, term: str, average: int, subtracted: int = _NONE) -> None:
         self._terms.append(term)
@@ -152,7 +151,8 @@ class Margins:
         """Reads the rows."""
         check_value("level", level)
         model, run = self._model, run_of(self._options)
-        plan = self._scenarios.plan(_selection(model, self._rows, self._options))
+        selection = _selection(model, self._rows, self._options)
+        plan = self._scenarios.plan(selection)
         totals = execute(_TotalColumns(plan, self._scenarios.tables), self._rows, run)
         groups, df, found = _core.inference.margins(
             totals,
@@ -161,13 +161,14 @@ class Margins:
             self._scenarios.scenarios,
             self._averages,
             self._margins,
-            [factor.name for factor in self._plan.factors],
+            [factor.name for factor in plan.factors],
+            self._absorbed_tables,
         )
         if not groups:
             raise DataError("no rows are left to average: each lacks a value or is left out")
         labels: dict[str, Any] = {"term": self._terms * len(groups)}
         if plan.group is not None:
-            keys, order = ordered_keys(groups, plan.group_kind)
+            keys, order = ordered_keys(groups, selection.group_kind or self._plan.group_kind)
             labels = {"group": np.repeat(keys[order], len(self._terms)), **labels}
             df, found = df[order], found[order]
         estimates, se, df = found[..., 0], found[..., 1], df[:, np.newaxis]
@@ -180,7 +181,8 @@ class Margins:
         table = coefficients.table_of(
             labels, *figures, is_exact, level, adjusted, notes, "estimate"
         )
-        return table if model.estimator.has_errors else table.without("se", "t", "p", "low", "high")
+        has_errors = model.estimator.has_errors and not self._absorbed_tables
+        return table if has_errors else table.without("se", "t", "p", "low", "high")
 
     def _adjusted(
         self, estimates: Floats, se: Floats, df: Floats, level: float
@@ -204,6 +206,10 @@ class Margins:
 
 
 _ADJUSTED = "To allow for all the pairs, p-values are Holm's and intervals are Bonferroni's."
+_WITHOUT_ERRORS = (
+    "Absorbed effects have no standard errors, so these means have none. Their differences do: "
+    "see marginal_effects."
+)
 _UNDETERMINED = (
     "NaN marks what the fitted data cannot determine, because they lack a level or a combination "
     "of levels or values."
@@ -222,10 +228,10 @@ def _holm(p: Floats, counts: Floats) -> Floats:
 def _selection(model: Fitted, rows: Data, options: Options) -> Plan:
     """The plan that says how much each row counts, and for one model in which group."""
     weights = counting_weights(model, rows, options.get("weights"))
-    by = options.get("by") if isinstance(model, Estimate) else None
+    by = name_categories(options, (), None)[0].get("by", ()) if isinstance(model, Estimate) else ()
     chosen = PlanOptions(
         weights=weights.name if weights else None,
         where=options.get("where"),
-        by=() if by is None else name_categories({"by": by}, (), None)[0]["by"],
+        by=by,
     )
     return PlanBuilder(rows.columns(), chosen).plan([], {}, intercept=True)

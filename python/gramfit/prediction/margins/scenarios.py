@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 from ...plan import Factor, Plan
 from ...plan.derivatives import Derivatives, numbered_steps, replay
-from ...plan.slots import Slots, slots_behind
+from ...plan.slots import Slots
 
 _OFFSET = -1
 
@@ -26,24 +26,26 @@ class Scenarios:
         self._slots = Slots()
         self._values = replay(self._slots, rows)
         self._columns: dict[int, int] = {}
-        self._factors: dict[int, Factor] = {}
-        self._tables: dict[tuple[int, ...], dict[int, int]] = {(): {0: 0}}
+        self._factors: dict[int, str] = {}
+        self._tables: dict[tuple[int, ...], tuple[int, dict[int, int]]] = {}
+        self._table(())
         self.scenarios: list[Scenario] = []
         self._number_slots = [*rows.columns, *([] if rows.offset is None else [rows.offset])]
         for slot in self._number_slots:
             self._column(self._values[slot])
-        for factor in rows.factors:
-            self._factors.setdefault(self._values[factor.slot], factor)
+        self._level_slots = [(factor.slot, factor.name) for factor in rows.factors]
+        self._level_slots += [(slot, each.name) for each in rows.absorbed for slot in each.slots]
+        for slot, name in self._level_slots:
+            self._factor(self._values[slot], name)
 
     def add_slope(self, inputs: Sequence[int]) -> tuple[int | None, list[str]]:
         """The scenario of the derivative by these inputs, unless that is 0, and where it jumps."""
         slopes = Derivatives(self._slots, self._rows, self._values, inputs)
         moved = {slot for slot in self._number_slots if slopes.of(slot) is not None}
         scenario = self._terms(slopes.of, self._values, (), moved)
-        factors = self._rows.factors
-        used = slots_behind(self._rows, [*self._number_slots, *(each.slot for each in factors)])
-        jumps = [text for slot, text in slopes.jumps.items() if slot in used]
-        jumps += [each.name for each in factors if slopes.of(each.slot) is not None]
+        jumps = slopes.jumps + [
+            name for slot, name in self._level_slots if slopes.of(slot) is not None
+        ]
         if not scenario:
             return None, jumps
         self.scenarios.append((False, scenario))
@@ -69,6 +71,14 @@ class Scenarios:
                 return scenarios * len(labels)
         return scenarios
 
+    def add_observed(self) -> tuple[int, list[int]]:
+        """The scenario of the rows as they are, and the table of each absorbed factor's weights."""
+        tables = []
+        for each in self._rows.absorbed:
+            key = tuple(self._factor(self._values[slot], each.name) for slot in each.slots)
+            tables.append(self._table(key)[0])
+        return self.add_settings((), [""], is_whole=True)[0], tables
+
     def _constants(self, slots: Sequence[int], label: str) -> dict[int, int]:
         """What stands in for the numbers among `slots`, and for tests of the levels among them."""
         inputs = self._rows.inputs
@@ -83,7 +93,7 @@ class Scenarios:
     def _terms(
         self,
         column_of: Callable[[int], int | None],
-        values: Sequence[int],
+        values: Mapping[int, int],
         set_slots: Sequence[int],
         counted: set[int],
     ) -> list[tuple[int, int, list[int], list[bool]]]:
@@ -100,24 +110,28 @@ class Scenarios:
             if counted.isdisjoint([*slots, *(factor.slot for factor in factors)]):
                 continue
             free = [factor for factor in factors if factor.slot not in set_slots]
-            key = tuple(self._factor(values[factor.slot], factor) for factor in free)
-            table = self._tables.setdefault(key, {})
+            key = tuple(self._factor(values[factor.slot], factor.name) for factor in free)
+            position, table = self._table(key)
             columns = [self._column(column_of(slot)) for slot in slots] or [0]
             places = [table.setdefault(column, len(table)) for column in columns]
-            found.append((number, list(self._tables).index(key), places, is_set))
+            found.append((number, position, places, is_set))
         return found
+
+    def _table(self, factors: tuple[int, ...]) -> tuple[int, dict[int, int]]:
+        """Its number, and the place in it of each dense column. The weights come first."""
+        return self._tables.setdefault(factors, (len(self._tables), {0: 0}))
 
     def _column(self, slot: int | None) -> int:
         slot = self._slots.constant(0) if slot is None else slot
         return self._columns.setdefault(slot, len(self._columns) + 1)
 
-    def _factor(self, slot: int, factor: Factor) -> int:
-        self._factors.setdefault(slot, factor)
+    def _factor(self, slot: int, name: str) -> int:
+        self._factors.setdefault(slot, name)
         return list(self._factors).index(slot)
 
     @property
     def tables(self) -> list[tuple[Sequence[int], Sequence[int]]]:
-        return [(factors, list(columns)) for factors, columns in self._tables.items()]
+        return [(factors, list(columns)) for factors, (_, columns) in self._tables.items()]
 
     def plan(self, selection: Plan) -> Plan:
         """With the weights, condition and groups of `selection`, or else the model's groups."""
@@ -126,5 +140,5 @@ class Scenarios:
         fields = {name: chosen[slot] for name, slot in slots.items() if slot is not None}
         if self._rows.group is not None:
             fields["group"] = self._values[self._rows.group]
-        factors = [Factor(each.name, slot, each.kind) for slot, each in self._factors.items()]
+        factors = [Factor(name, slot, "text") for slot, name in self._factors.items()]
         return self._slots.plan(list(self._columns), factors, **fields)

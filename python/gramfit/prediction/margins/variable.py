@@ -17,6 +17,7 @@ from ...inference.evaluation import Fitted
 from ...names import suggestion
 from ...plan import Kind, Plan
 from ...plan.labels import number_of, show_level
+from ...plan.slots import slots_behind
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,23 @@ def find_variable(model: Fitted, rows: Plan, wanted: str, at: Any) -> Variable:
         is_column = factor.slot < len(rows.inputs)
         slots = columns[rows.inputs[factor.slot].name] if is_column else [factor.slot]
         kind = factor.kind
-    indices = [index for factor, index in factors.values() if factor.slot in slots]
+    indices = [
+        index for factor, index in factors.values() if factor.slot in slots or factor.name == name
+    ]
     known = _labels_of(model, indices[0], kind) if indices else []
+    is_level = any(slot < len(rows.inputs) and rows.inputs[slot].role == "level" for slot in slots)
+    is_set = is_level or bool(known) or at is not None or kind == "boolean"
+    for each in rows.absorbed:
+        if is_set and not slots_behind(rows, each.slots).isdisjoint(slots):
+            raise DataError(
+                f"{name!r} cannot be set, because the effects of {each.name!r} are absorbed. Put "
+                "that before the | as a factor, or see fixed_effects."
+            )
     if at is not None:
         return Variable(name, kind, slots, _given_labels(at, name, kind, known))
     if not known and kind == "boolean":
         known = ["0", "1"]
-    if not known and any(rows.inputs[slot].role == "level" for slot in slots):
+    if not known and is_level:
         raise DataError(f"the model does not list the levels of {name!r}, so give them as at=")
     return Variable(name, kind, slots, known)
 

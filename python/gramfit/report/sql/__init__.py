@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
 from ... import _core
-from ...estimators.absorbed import refuse_absorbed
 from ...estimators.estimate import Estimate
 from ...estimators.groups import GroupEstimate
 from ...inference.evaluation import Fitted
@@ -24,7 +23,6 @@ def to_sql(model: Fitted, dialect: str) -> str:
         raise ValueError(
             f"dialect must be one of {', '.join(map(repr, DIALECTS))}, not {dialect!r}"
         )
-    refuse_absorbed(model.plan, "SQL")
     if isinstance(model, Estimate):
         return f"({_prediction(model, SqlSlots(model.plan, DIALECTS[dialect]))})"
     positions = model.ordered[1].tolist()
@@ -36,27 +34,33 @@ def to_sql(model: Fitted, dialect: str) -> str:
     ]
     labels, columns = [model.labels[position] for position in positions], model.plan.group_slots
     keys = [parts_of(label) if len(columns) > 1 else [label] for label in labels]
-    return _by_group(slots, columns, list(zip(keys, predictions, strict=True))).text
-
-
-def _by_group(slots: SqlSlots, columns: Sequence[int], groups: list[tuple[list[str], Sql]]) -> Sql:
-    """`groups` are in the order of their labels, of which the last are for `columns`."""
-    if not columns:
-        return groups[0][1]
-    runs = groupby(groups, lambda group: group[0][-len(columns)])
-    results = {label: _by_group(slots, columns[1:], list(run)) for label, run in runs}
-    return slots.look_up(columns[0], list(results), list(results.values()))
+    return slots.look_up_crossed(columns, keys, predictions).text
 
 
 def _prediction(estimate: Estimate, slots: SqlSlots) -> Sql:
-    offset = [] if estimate.plan.offset is None else [slots[estimate.plan.offset]]
+    plan, solution = estimate.plan, estimate.solution
+    by_level = partial(_by_absorbed_level, estimate, slots)
     terms = _terms(estimate, slots, np.nan_to_num(estimate.coef), skips_zeros=False)
-    prediction = total(terms + offset)
-    dependences = _core.inference.combined_dependences(estimate.solution)
-    if not len(dependences):
-        return prediction
-    breach = total(_terms(estimate, slots, dependences, skips_zeros=True))
-    return case([(f"{call('ABS', breach)} <= 1", prediction)])
+    terms += [by_level(f, _core.absorb.effects(solution, f)) for f in range(len(plan.absorbed))]
+    terms += [] if plan.offset is None else [slots[plan.offset]]
+    conditions = [
+        f"{by_level(*first)} = {by_level(*second)}"
+        for first, second in _core.inference.connected_levels(solution)
+    ]
+    coef, effects = _core.inference.combined_dependences(solution)
+    if len(coef):
+        breach = _terms(estimate, slots, coef, skips_zeros=True)
+        breach += [by_level(*each) for each in enumerate(effects)]
+        conditions.append(f"{call('ABS', total(breach))} <= 1")
+    return case([(" AND ".join(conditions), total(terms))]) if conditions else total(terms)
+
+
+def _by_absorbed_level(
+    estimate: Estimate, slots: SqlSlots, factor: int, values: Iterable[float]
+) -> Sql:
+    columns = _core.absorb.levels(estimate.solution, factor)
+    keys = zip(*([labels[code] for code in codes] for codes, labels in columns), strict=True)
+    return slots.look_up_crossed(estimate.plan.absorbed[factor].slots, keys, values)
 
 
 def _terms(estimate: Estimate, slots: SqlSlots, coef: Floats, skips_zeros: bool) -> list[Sql]:

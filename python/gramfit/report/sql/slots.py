@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ...errors import DataError
 from ...plan import Input, Plan, Step
@@ -12,7 +12,7 @@ from ...plan.labels import number_of
 from . import operations
 from .bases import BASES
 from .dialects import Dialect, quoted
-from .expression import Operand, Sql, case, truth
+from .expression import Operand, Sql, case, sql, truth
 
 
 class SqlSlots:
@@ -30,6 +30,18 @@ class SqlSlots:
         key, literals = self._key(slot, labels)
         pairs = zip(literals, results, strict=True)
         return case(((each, result) for own, result in pairs for each in own), of=key.text)
+
+    def look_up_crossed(
+        self, slots: Sequence[int], keys: Iterable[Sequence[str]], values: Iterable[Operand]
+    ) -> Sql:
+        """The same for keys with a label for each of several slots, one within another."""
+        results = dict(zip(map(tuple, keys), values, strict=True))
+        for slot in reversed(slots):
+            within: dict[tuple[str, ...], dict[str, Operand]] = {}
+            for key, result in results.items():
+                within.setdefault(key[:-1], {})[key[-1]] = result
+            results = {key: self.look_up(slot, [*x], [*x.values()]) for key, x in within.items()}
+        return sql(results[()])
 
     def _name(self, column: Input) -> str:
         return quoted(column.name, self._dialect.name_mark)
