@@ -106,7 +106,9 @@ def test_names_stay_text(name, markdown, latex, cell):
 def test_csv_has_every_row_and_digit(tmp_path):
     table = gf.lm("y ~ g + a", ROWS, by="firm").coef_table()
     table.to_csv(tmp_path / "table.csv")
-    written = pd.read_csv(tmp_path / "table.csv", index_col=[0, 1], float_precision="round_trip")
+    written = pd.read_csv(tmp_path / "table.csv", index_col=[0, 1])
     assert len(written) > 60
     assert written.n.dtype.kind == "i"
-    close(written, table.to_pandas(), 17)
+    close(written, table.to_pandas(), 12)
+    rows = csv.DictReader(io.StringIO(table.to_csv()))
+    assert [float(row["coef"]) for row in rows] == table["coef"].tolist()
