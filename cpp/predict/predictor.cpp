@@ -41,6 +41,16 @@ Number from_origin(const Values& column, double origin, Index row) {
   }
 }
 
+// What the effects' errors may add to a column's residual on the earlier ones. They are found to
+// within rounding noise as a weighted norm, which leaves room for more in rows of little weight.
+double doubt_of_effects(const Design& design, Index slope) {
+  double size = 0;
+  for (Index k = 0; k <= slope; ++k) {
+    size += std::abs(design.factorization.eliminator()[slope].high[k]) * design.columns[k].norm;
+  }
+  return 128 * rounding_noise * size;
+}
+
 }  // namespace
 
 Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& labels,
@@ -322,7 +332,7 @@ const double* Predictor::undetermined(const TileBuilder& rows_read) {
   for (Index j = 0; j < design_.slope_count(); ++j) {
     if (factorization.keeps(j)) continue;
     eliminate(j, residual);
-    const double doubt = factorization.doubt(j);
+    const double doubt = factorization.doubt(j) + (absorbed_ ? doubt_of_effects(design_, j) : 0);
     std::fill_n(allowed, rows, doubt / std::sqrt(design_.mean_weight));
     // A row may also stray by the rounding of its own numbers.
     for (const Index k : arrangement_.numbers().positions) {

@@ -80,6 +80,13 @@ def test_any_kind_of_column_is_a_factor(convert, rows, model):
     assert len(other.fixed_effects["worker"]) == rows.worker.nunique()
 
 
+def test_an_expression_is_a_factor(rows):
+    model = gf.lm("y ~ x1 | cut(x2, c(-99, 0, 99)) + I(year > 2012) + round(w)", rows)
+    columns = rows.assign(a=rows.x2 > 0, b=rows.year > 2012, c=rows.w.round())
+    same_fit(model, gf.lm("y ~ x1 | a + b + c", columns))
+    assert list(next(iter(model.fixed_effects.values()))["level"]) == ["(-99,0]", "(0,99]"]
+
+
 def test_missing_values_and_conditions_leave_no_level_behind(rows):
     holes = rows.assign(x1=rows.x1.where(rows.worker > 5), state=rows.state.where(rows.x2 < 3))
     model = gf.lm(FORMULA, holes, where="year != 2012")
@@ -185,6 +192,7 @@ def test_diagnostics_leave_out_singletons():
     close(found.jarque_bera.statistic, expected.jarque_bera.statistic)
     close(found.leverage["leverage"], expected.leverage["leverage"])
     assert found.breusch_pagan.df == 3
+    assert len(model.plot(rows).axes) == 4
 
 
 def test_the_summary_and_the_command_line(rows, model, tmp_path, capsys):

@@ -41,6 +41,17 @@ def test_columns_that_the_effects_determine_are_left_out(shape, weights):
     close(model.residuals(rows), plain.residuals(rows), absolute=1e-8)
 
 
+@pytest.mark.parametrize("seed", range(11, 16))
+def test_rows_of_little_weight_keep_the_dependence_of_an_aliased_column(seed):
+    rows = panel(workers=8, firms=4, years=4, moving=0.3, seed=seed)
+    rows["w"] = rows.w**3
+    model = gf.lm("y ~ x1 + state | worker + firm + year", rows, weights="w")
+    assert model.aliased
+    assert abs(rows.w @ model.residuals(rows)) < 1e-9 * rows.w.sum()
+    with pytest.raises(gf.DataError, match="no such combination"):
+        model.predict(rows.assign(state=rows.state[::-1].to_numpy()))
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_millions_of_tied_rows_leave_no_rounding_for_a_column_to_keep(seed):
     random, row = np.random.default_rng(seed), np.arange(1_350_000)

@@ -12,12 +12,13 @@ from ..options import Options
 from ..plan import Plan
 from ..plan.editing import with_spare_columns
 from .base import Estimator
+from .least_squares import LeastSquares
 
 
 @dataclass(frozen=True)
 class AbsorbedEffects(Estimator):
     name = "absorbed effects"
-    title = "Linear regression with absorbed effects"
+    title = LeastSquares.title
     has_errors = True
     native = _core.absorb.AbsorbedEffects()
 

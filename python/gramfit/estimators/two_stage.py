@@ -51,7 +51,6 @@ class TwoStage(Estimator):
 @dataclass(frozen=True)
 class AbsorbedTwoStage(TwoStage):
     name = "two-stage least squares with absorbed effects"
-    title = "Two-stage least squares with absorbed effects"
     each_stage: ClassVar[Estimator] = AbsorbedEffects()
     native = _core.instruments.TwoStage(each_stage.native)
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..basis.base import NumericVariable
+from ..basis.cut import Cut
 from ..plan import AbsorbedFactor, Factor
 from .builder import PlanBuilder
 from .syntax import Node
-from .variables import compile_variable, variable_name
+from .variables import Expandable, compile_variable, variable_name
 
 
 def compile_absorbed(
@@ -27,6 +28,10 @@ def _slot(node: Node, builder: PlanBuilder) -> int:
         return builder.levels(builder.scope.declare_category(column))
     name = variable_name(node, builder.scope.rename)
     variable = compile_variable(node, name, builder.expressions)
+    if isinstance(variable, Expandable) and isinstance(cut := variable.basis, Cut):
+        if cut.lacks():
+            raise node.error(f"to absorb this, give it {cut.lacks()}")
+        return cut.expand(builder.slots, variable.slots, None)[0]
     if isinstance(variable, Factor):
         return variable.slot
     if not isinstance(variable, NumericVariable) or len(variable.slots) > 1:

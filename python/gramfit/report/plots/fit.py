@@ -151,7 +151,9 @@ class _Section:
         known = fit[is_known]
         self.rises = not len(known) or known[: len(known) // 2 + 1].mean() <= known.mean()
         entries = [(axes.plot(positions, fit, color=colour, linewidth=1.8, zorder=3)[0], line.name)]
-        if not self._model._estimate.estimator.has_errors or math.isnan(self._model.sigma):
+        estimate = self._model._estimate
+        has_bands = estimate.estimator.has_errors and not estimate.plan.absorbed
+        if not has_bands or math.isnan(self._model.sigma):
             return entries
         for interval, alpha, order in _BANDS if self._factor is None else [("confidence", 0.25, 2)]:
             _, low, high = self._fit(values, line.label, interval).T
