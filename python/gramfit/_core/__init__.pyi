@@ -12,6 +12,7 @@ from . import csv as csv
 from . import inference as inference
 from . import instruments as instruments
 from . import labels as labels
+from . import penalized as penalized
 from . import rolling as rolling
 from . import select as select
 from . import sketch as sketch

@@ -10,22 +10,11 @@ from collections.abc import Hashable, Sequence
 from ..data.base import Column
 from ..formula.scope import Scope, Taken
 from ..formula.specification import Specification
-from ..options import Options, text_of
+from ..options import SOLVING, SUMMING, Options, text_of
 
 _CAPACITY = 100
-_NOT_IN_A_SPECIFICATION = frozenset(
-    (
-        "threads",
-        "progress",
-        "client",
-        "sheet",
-        "storage_options",
-        "alpha",
-        "alphas",
-        "penalize_intercept",
-        "standardize",
-    )
-)
+_PENALTY = SOLVING - SUMMING
+_NOT_IN_A_SPECIFICATION = _PENALTY | {"threads", "progress", "client", "sheet", "storage_options"}
 _recent: dict[Hashable, tuple[Specification, Taken]] = {}
 
 

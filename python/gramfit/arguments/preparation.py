@@ -51,6 +51,11 @@ def _name_roles(
     return named, {ROLES[role]: values for role, values in arrays.items()} | categories
 
 
+def _is_penalized(options: Options) -> bool:
+    """Whether the fit may keep wide rows in place of their sums, and so have more columns."""
+    return bool(options.get("alpha") or options.get("positive"))
+
+
 def _plan_options(options: Options, missing: str) -> PlanOptions:
     folds = options.get("folds", 1)
     return PlanOptions(
@@ -63,7 +68,7 @@ def _plan_options(options: Options, missing: str) -> PlanOptions:
         folds=folds if isinstance(folds, str) else int(folds),
         seed=int(options.get("seed", 0)),
         drop_missing=options.get("missing", missing) == "drop",
-        is_penalized=bool(options.get("alpha") or options.get("positive")),
+        is_penalized=_is_penalized(options),
     )
 
 
@@ -162,7 +167,7 @@ def _for_any_arrays(X: Any, y: Any, options: Options, may_scan: bool) -> tuple[S
     else:
         X = shaped(X, "X")
         if is_sparse(X):
-            refuse_too_wide(X.shape[0], width_of(X), bool(options.get("alpha")))
+            refuse_too_wide(X.shape[0], width_of(X), _is_penalized(options))
         columns, row_count = numbered("x", width_of(X)), X.shape[0]
     options, extra = _name_roles(options, columns, row_count)
     responses, several = ({y: None}, False) if isinstance(y, str) else split_responses(y)
