@@ -45,7 +45,7 @@ void bind_estimate(py::module_& module);
 void bind_instruments(py::module_& module);
 void bind_covariance(py::module_& module);
 void bind_passes(py::module_& module);
-void bind_ridge(py::module_& module);
+void bind_penalized(py::module_& module);
 void bind_rolling(py::module_& module);
 void bind_select(py::module_& module);
 void bind_wald(py::module_& module);

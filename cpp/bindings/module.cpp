@@ -27,7 +27,7 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
   bind_instruments(module);
   bind_covariance(module);
   bind_passes(module);
-  bind_ridge(module);
+  bind_penalized(module);
   bind_rolling(module);
   bind_select(module);
   bind_wald(module);

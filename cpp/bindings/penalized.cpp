@@ -266,7 +266,7 @@ void bind_stored_rows(py::module_& penalized) {
 
 }  // namespace
 
-void bind_ridge(py::module_& module) {
+void bind_penalized(py::module_& module) {
   using namespace py::literals;
   py::module_ penalized = module.def_submodule("penalized");
   py::class_<PenaltyOptions>(penalized, "Options")
