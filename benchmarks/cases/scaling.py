@@ -25,6 +25,7 @@ def cases(bench):
         yield case(f"{shape_name(rows, columns)}, 10 groups", ten_groups, rows, columns)
     yield case("327k x 119 booleans", booleans, 327_000, 119)
     yield case("10,000 groups, each model's coef", features.groups, ROWS, _each_coef)
+    yield case("10,000 groups, all the coef", features.groups, ROWS, lambda fits: fits.coef.ravel())
     yield case("10,000 groups with a factor", groups_with, ROWS, " + C(level)", {})
     yield case("10,000 groups with ridge", groups_with, ROWS, "", {"alpha": 1.0})
     yield case("predicting 2M rows in 200,000 groups", group_predictions, ROWS)

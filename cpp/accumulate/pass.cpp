@@ -4,6 +4,7 @@
 
 #include "absorb/part_sums.hpp"
 #include "accumulate/few_strata.hpp"
+#include "accumulate/level_limit.hpp"
 #include "accumulate/range.hpp"
 #include "accumulate/small_strata.hpp"
 #include "accumulate/sparse_sums.hpp"
@@ -153,6 +154,7 @@ Sums accumulate(const std::shared_ptr<const Plan>& plan, Source& source, const S
              auto column_sums = total_rows.sum_columns(batch, job, moments->of_all_rows());
              return [&, moments = std::move(moments), column_sums = std::move(column_sums)] {
                moments->add_to(sums, workspace);
+               refuse_unsolvable(sums);
                total_rows.add(part, batch, job, column_sums);
              };
            });

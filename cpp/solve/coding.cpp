@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "accumulate/level_limit.hpp"
+#include "columns/with_commas.hpp"
+
 namespace gramfit {
 namespace {
 
 void require(bool condition) {
   if (!condition) throw DataError("the model's terms do not suit its sums");
-}
-
-std::string with_commas(Index count) {
-  std::string text = std::to_string(count);
-  for (Index at = std::ssize(text) - 3; at > 0; at -= 3) text.insert(at, ",");
-  return text;
 }
 
 const std::string& baseline_of(const FactorLevels& factor) {
@@ -146,11 +143,8 @@ Index Coding::absorbed_levels() const {
   return largest == none ? 0 : std::ssize(factors_[terms_[largest].variables[0].factor].ranks);
 }
 
-// The solve holds two double-doubles for each absorbed level and each other column.
 Index Coding::most_columns() const {
-  const Index bytes_per_column = 4 * Index{sizeof(double)} * std::max<Index>(absorbed_levels(), 1);
-  return std::min(limits::design_columns,
-                  (limits::sum_bytes / bytes_per_column) - std::ssize(responses_));
+  return most_columns_beside(absorbed_levels(), std::ssize(responses_));
 }
 
 bool Coding::is_within_limits() const {

@@ -139,3 +139,14 @@ def test_two_spellings_of_a_key_are_summed_as_one(options, tmp_path):
     np.testing.assert_allclose(alone, errors(rows, 1), rtol=1e-11)
     for _ in range(5):
         np.testing.assert_array_equal(errors(tmp_path / "rows.csv", 4), alone)
+
+
+def test_too_many_levels_are_refused_before_the_rest_is_read():
+    def tables():
+        for _ in range(20):
+            a, b = _RANDOM.integers([[50_000], [9000]], size=(2, 150_000))
+            yield {"y": np.ones(len(a)), "a": a, "b": b}
+        pytest.fail("every row was read")
+
+    with pytest.raises(gf.DataError, match=r"C\(b\). has at least 9,000 levels"):
+        gf.lm("y ~ C(a) + C(b)", tables(), threads=1)
