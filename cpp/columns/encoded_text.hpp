@@ -36,9 +36,11 @@ void encode_texts(Index rows, TextAt text_at, LevelTable& table, std::int32_t* c
       codes[row] = -1;
       const std::optional<std::string_view> text = text_at(row);
       if (!text) continue;
-      labels[present] = LabelView::of(*text);
+      __builtin_prefetch(text->data());
+      labels[present].text = *text;
       places[present++] = row;
     }
+    for (Index i = 0; i < present; ++i) labels[i] = LabelView::of(labels[i].text);
     table.add_each(std::span(labels).first(present), found.data(), rows - first);
     for (Index i = 0; i < present; ++i) codes[places[i]] = found[i];
   }

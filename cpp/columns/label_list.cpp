@@ -56,12 +56,15 @@ std::vector<std::string> LabelList::strings() const {
 int LabelList::largest_byte() const {
   int largest = -1;
   const bool has_text = !(dictionary_ ? dictionary_->text_ : text_).empty();
-  for (Index code = 0; has_text && code < size(); ++code) {
-    const LabelView label = view(code);
-    if (label.is_number()) continue;
-    std::uint8_t own = 0;
-    for (const char byte : label.text) own = std::max(own, static_cast<std::uint8_t>(byte));
-    largest = std::max<int>(largest, own);
+  std::array<LabelView, 64> labels;  // which are fetched together, as entries lie far apart
+  for (Index first = 0; has_text && first < size(); first += std::ssize(labels)) {
+    const Index count = std::min(std::ssize(labels), size() - first);
+    for (Index i = 0; i < count; ++i) labels[i] = view(first + i);
+    for (const LabelView& label : std::span(labels).first(count)) {
+      largest = std::max(largest, label.is_number() ? -1 : 0);
+      for (const char byte : label.text)
+        largest = std::max<int>(largest, static_cast<std::uint8_t>(byte));
+    }
   }
   return largest;
 }

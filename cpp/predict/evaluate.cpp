@@ -42,7 +42,7 @@ class PartEvaluation {
     solution_ = request.solutions->find(0);
     if (std::ranges::any_of(request.outputs, needs_solution)) {
       predictor_ =
-          std::make_unique<Predictor>(*solution_, request.plan, builder_.labels(), batch.rows);
+          std::make_shared<Predictor>(*solution_, request.plan, builder_.labels(), batch.rows);
     }
   }
 
@@ -98,8 +98,7 @@ class PartEvaluation {
         if (!refuses()) return;
         refuse(start + rows[0], "there is no model for the group " + quote(labels[code]));
       }
-      predictor_ =
-          std::make_unique<Predictor>(*solution_, request_.plan, builder_.labels(), tile.rows);
+      predictor_ = predictor_of(code, tile.rows);
       load(tile, [&](Index row) { return start + rows[row]; });
       std::array<double, tile_rows> values;
       for (std::size_t i = 0; i < arrays.size(); ++i) {
@@ -107,6 +106,21 @@ class PartEvaluation {
         for (Index row = 0; row < tile.rows; ++row) arrays[i][start + rows[row]] = values[row];
       }
     });
+  }
+
+  // Making one costs more than predicting a few rows, so those of a few small models are kept.
+  std::shared_ptr<Predictor> predictor_of(Index group, Index rows) {
+    constexpr Index most_kept_columns = 4096;
+    const auto make = [&](Index most_rows) {
+      return std::make_shared<Predictor>(*solution_, request_.plan, builder_.labels(), most_rows);
+    };
+    const Design& design = *solution_->design;
+    const Index groups = builder_.labels()[request_.plan.group].size();
+    const bool is_small = groups * (design.layout->width + 4) <= most_kept_columns;
+    if (!is_small || design.absorption) return make(rows);
+    kept_.resize(groups);
+    if (!kept_[group]) kept_[group] = make(tile_rows);
+    return kept_[group];
   }
 
   // Also lists the rows that get NaN. `place_of(row)` is a row's number in the part.
@@ -206,7 +220,8 @@ class PartEvaluation {
   std::unique_ptr<GroupRouter> router_;
   std::unique_ptr<FlatPredictor> flat_;
   const Solution* solution_ = nullptr;  // of the rows at hand
-  std::unique_ptr<Predictor> predictor_;
+  std::shared_ptr<Predictor> predictor_;
+  std::vector<std::shared_ptr<Predictor>> kept_;  // by the code of their group
   std::vector<Index> blanks_;
 };
 

@@ -40,11 +40,12 @@ std::vector<double> measure(const CrossProducts& products, const Arrangement& ar
   for (const DoubleDouble level_weight : products.level_weights) weight = weight + level_weight;
   std::vector<double> tolerances(products.size);
   columns.resize(products.size);
+  DoubleDoubleMatrix totals(1, products.size);
+  for (Index level = 0; level < arrangement.level_count(); ++level) {
+    add_scaled(totals[0], {1}, products.level_sums[level], 0, products.size);
+  }
   for (Index j = 0; j < products.size; ++j) {
-    DoubleDouble sum;
-    for (Index level = 0; level < arrangement.level_count(); ++level) {
-      sum = sum + products.level_sums[level][j];
-    }
+    DoubleDouble sum = totals[0][j];
     const DoubleDouble squares = products.gram[j][j];
     const double raw = squares.high + (origin[j] * ((2 * sum.high) + (origin[j] * weight.high)));
     const double spread = intercept ? (squares - (sum * (sum / weight))).high : raw;
