@@ -141,7 +141,7 @@ class LaneFitter {
       merge_(whole_, suffix(row), work_.window.decay(row + 1), prefix_);
       const auto is_accurate = solver_.solve(whole_);
       for (Index lane = 0; lane < std::ssize(chunks); ++lane) {
-        if ((wanted[lane] & bit) == 0 || !(is_extended<Number> || is_accurate[lane])) continue;
+        if ((wanted[lane] & bit) == 0 || !(is_extended<Number> || is_accurate[lane] != 0)) continue;
         write(*chunks[lane], row, lane);
         wanted[lane] &= ~bit;
       }

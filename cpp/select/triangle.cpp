@@ -62,10 +62,9 @@ void Triangle::assign(const Triangle& from, Index projected, std::span<const Ind
   const Index rows = from.ranks_[reach] - first_row;
   values_.assign(rows * stride_, 0);
   for (Index t = 0; t < size(); ++t) {
-    const double* source = from.values_.data() + (first_row * from.stride_) +
-                           (from.starts_[positions[t]] - starts_[t]);
+    const Index moved = from.starts_[positions[t]] - starts_[t];
     for (Index j = starts_[t]; j < starts_[t + 1]; ++j) {
-      for (Index i = 0; i < heights_[j]; ++i) (*this)[i][j] = source[(i * from.stride_) + j];
+      for (Index i = 0; i < heights_[j]; ++i) (*this)[i][j] = from[first_row + i][j + moved];
     }
   }
   for (Index i = 0; i < rows; ++i) (*this)[i][columns()] = from[first_row + i][from.columns()];

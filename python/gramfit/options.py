@@ -77,16 +77,21 @@ class SolveOptions(TypedDict, total=False):
     lags: int | None
 
 
-class FitOptions(ReadOptions, SolveOptions, total=False):
-    """For a fit from rows, besides `by`, which decides the type of the result."""
+class DesignOptions(ReadOptions, total=False):
+    """For calls that make a design of the rows."""
 
-    alpha: Alpha | None
     intercept: bool
     basis: Any
     weights: str | ArrayLike | None
     weight_kind: WeightKind
     missing: Literal["raise", "drop"] | None
     where: str | None
+
+
+class FitOptions(DesignOptions, SolveOptions, total=False):
+    """For a fit from rows, besides `by`, which decides the type of the result."""
+
+    alpha: Alpha | None
     solver: Literal["cholesky", "qr"]
     folds: int | str | ArrayLike | None
     seed: int
@@ -96,17 +101,11 @@ class AccumulatorOptions(FitOptions, GroupOptions, total=False):
     """For an accumulator, which has one type whether or not it has groups."""
 
 
-class RollingOptions(GroupOptions, total=False):
+class RollingOptions(DesignOptions, GroupOptions, total=False):
     """For `rolling`, besides `window`."""
 
     half_life: float | None
     min_rows: int | None
-    intercept: bool
-    basis: Any
-    weights: str | ArrayLike | None
-    weight_kind: WeightKind
-    missing: Literal["raise", "drop"] | None
-    where: str | None
 
 
 # The names that each kind of call accepts.

@@ -54,10 +54,12 @@ def test_groups_folds_and_many_responses_decay(table):
         close(fits.coef_table()[column], weighted.coef_table()[column], 8)
 
 
-@pytest.mark.parametrize("alpha", ["gcv", "cv"])
-def test_penalties_are_chosen_on_the_decayed_rows(table, alpha):
-    model = in_three_parts(table, folds=4).fit(alpha=alpha)
-    weighted = gf.lm(FORMULA, table, weights="left", weight_kind="frequency", folds=4, alpha=alpha)
+@pytest.mark.parametrize(
+    "penalty", [{"alpha": "gcv"}, {"alpha": "cv"}, {"alpha": "cv", "penalty": "lasso"}]
+)
+def test_penalties_are_chosen_on_the_decayed_rows(table, penalty):
+    model = in_three_parts(table, folds=4).fit(**penalty)
+    weighted = gf.lm(FORMULA, table, weights="left", weight_kind="frequency", folds=4, **penalty)
     close([model.alpha, *model.coef], [weighted.alpha, *weighted.coef], 6)
 
 
