@@ -7,15 +7,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include "algebra/product.hpp"
 #include "algebra/rows.hpp"
 #include "columns/errors.hpp"
 #include "run/each.hpp"
+#include "solve/meat_root.hpp"
 
 namespace gramfit {
 namespace {
 
-// Scores shorter than this, beside the longest, are what cancellation leaves of sums in double.
-constexpr double least_length = 1e-7;
+// Whitened scores shorter than this, beside the longest, may be all that is left where the ways
+// cancel. That is the root of the residuals' rounding.
+constexpr double least_length = 2e-6;
 
 constexpr double least_cosine = 1e-12;
 constexpr Index most_sweeps = 60;
@@ -62,10 +65,12 @@ class Rotations {
     const double sign = (i < positive_) == (j < positive_) ? 1 : -1;
     const double ratio = (squares_[i] - (sign * squares_[j])) / (2 * product);
     const double size = std::abs(ratio);
-    const double root = sign > 0 ? std::hypot(size, 1) : std::sqrt(size - 1) * std::sqrt(size + 1);
+    const double excess = sign < 0 && size < 1.001 ? excess_of(first, second, product) : size - 1;
+    const double root = sign > 0 ? std::hypot(size, 1) : std::sqrt(excess) * std::sqrt(size + 1);
     if (!(root > 0)) return false;
     const double tangent = std::copysign(1 / (size + root), ratio);
-    const double cosine = 1 / std::sqrt(1 + (sign * tangent * tangent));
+    const double cosine = 1 / std::sqrt(sign > 0 ? 1 + (tangent * tangent)
+                                                 : 2 * root * std::abs(tangent));
     const double sine = cosine * tangent;
     for (Index k = 0, end = rows_.columns; k < end; k += lanes) {
       const Vector a = load(first + k);
@@ -78,14 +83,61 @@ class Rotations {
     return true;
   }
 
+  // (‖a‖² + ‖b‖²) / |2 aᵀb| − 1, for rows that are nearly the same but for their sign.
+  double excess_of(const double* a, const double* b, double product) const {
+    double squares = 0;
+    for (Index k = 0; k < width_; ++k) {
+      const double difference = product > 0 ? a[k] - b[k] : a[k] + b[k];
+      squares += difference * difference;
+    }
+    return squares / std::abs(2 * product);
+  }
+
   Matrix& rows_;
   Index width_;
   Index positive_;
   std::vector<double> squares_;
 };
 
-double length_of(const Matrix& matrix, Index row) {
-  return std::sqrt(dot(matrix[row], matrix[row], matrix.columns));
+double length_of(const double* row, Index count) { return std::sqrt(dot(row, row, count)); }
+
+// Whitened scores, of which the first so many count positively and the rest negatively.
+struct SignedScores {
+  Matrix rows;
+  Index positive;
+};
+
+// The same meat from independent rows, none of them only rounding. Columns that are only rounding
+// can give long rows that cancel, which no rotation would tell apart.
+SignedScores factor_again(const SignedScores& scores, double longest, const Schedule& schedule) {
+  const Index rank = scores.rows.columns;
+  Matrix columns = transposed(scores.rows);
+  for (double& value : columns.values) value /= longest;
+  Matrix with_signs = columns;
+  for (Index j = 0; j < rank; ++j) {
+    for (Index i = scores.positive; i < columns.columns; ++i) with_signs[j][i] = -columns[j][i];
+  }
+  DoubleDoubleSymmetric meat(rank);
+  run_ranges(rank, schedule, [&](Index first, Index last) {
+    Matrix block(last - first, rank);
+    multiply_by_transpose(columns.view(first, last), with_signs.view(), block[0], rank);
+    for (Index j = first; j < last; ++j)
+      std::copy(block[j - first] + j, block[j - first + 1], meat[j].high + j);
+  });
+  Buffer positive;
+  Buffer negative;
+  const auto keep_in = [&](Buffer& values) {
+    return [&](DoubleDoubleRow row) {
+      if (length_of(row.high, rank) <= least_length) return;
+      for (Index j = 0; j < rank; ++j) values.push_back(row.high[j] * longest);
+    };
+  };
+  // With such norms, the elimination ends not far below the least length.
+  const std::vector<double> norms(rank, 0x1p44 * least_length);
+  for_each_row_of_root(meat, norms, schedule, keep_in(positive), keep_in(negative));
+  Matrix rows((std::ssize(positive) + std::ssize(negative)) / rank, rank);
+  std::ranges::copy(negative, std::ranges::copy(positive, rows.values.begin()).out);
+  return {std::move(rows), std::ssize(positive) / rank};
 }
 
 // For each coefficient that is kept, a row whose product with a whitened score is its response.
@@ -98,32 +150,16 @@ Matrix responses_of(const Design& design, const Schedule& schedule) {
   return design.in_full(design.whiten(units, schedule));
 }
 
-}  // namespace
-
-bool repair(const Solution& solution, SparseRows& positive, const SparseRows& negative,
-            const Schedule& schedule) {
-  const Design& design = *solution.design;
-  SparseRows all = positive;
-  all.insert(all.end(), negative.begin(), negative.end());
-  const Matrix scores = design.in_full(design.whiten(all, schedule));
-  double longest = std::sqrt(solution.sse / design.observations);
-  double longest_negative = 0;
-  for (Index i = 0; i < scores.rows; ++i) {
-    longest = std::max(longest, length_of(scores, i));
-    if (i >= std::ssize(positive))
-      longest_negative = std::max(longest_negative, length_of(scores, i));
-  }
-  if (longest_negative <= least_length * longest) return false;
-
-  const Matrix responses = responses_of(design, schedule);
+void make_eigenvectors(SignedScores& scores, const Design& design, const Schedule& schedule) {
   const Index width = round_up(design.rank, lanes);
-  Matrix rows(scores.rows, 2 * width);
-  multiply_by_transpose(scores.view(), responses.view(), rows[0], rows.columns);
+  Matrix rows(scores.rows.rows, 2 * width);
+  multiply_by_transpose(scores.rows.view(), responses_of(design, schedule).view(), rows[0],
+                        rows.columns);
   const double largest =
       std::abs(std::ranges::max(rows.values, {}, [](double value) { return std::abs(value); }));
   for (double& value : rows.values) value /= largest;
-  for (Index i = 0; i < rows.rows; ++i) std::copy_n(scores[i], design.rank, rows[i] + width);
-  Rotations rotations(rows, width, std::ssize(positive));
+  for (Index i = 0; i < rows.rows; ++i) std::copy_n(scores.rows[i], design.rank, rows[i] + width);
+  Rotations rotations(rows, width, scores.positive);
   for (Index sweeps = 0; rotations.sweep(schedule); ++sweeps) {
     if (sweeps == most_sweeps) {
       throw DataError(
@@ -131,8 +167,31 @@ bool repair(const Solution& solution, SparseRows& positive, const SparseRows& ne
           "did not converge. Cluster in one way, or absorb the model's factors.");
     }
   }
-  for (Index i = 0; i < std::ssize(positive); ++i) positive[i] = design.unwhiten(rows[i] + width);
-  return true;
+  for (Index i = 0; i < rows.rows; ++i) std::copy_n(rows[i] + width, design.rank, scores.rows[i]);
+}
+
+}  // namespace
+
+bool repair(const Solution& solution, SparseRows& positive, const SparseRows& negative,
+            const Schedule& schedule) {
+  const Design& design = *solution.design;
+  SparseRows all = positive;
+  all.insert(all.end(), negative.begin(), negative.end());
+  SignedScores scores{design.in_full(design.whiten(all, schedule)), std::ssize(positive)};
+  double longest = std::sqrt(solution.sse / design.observations);
+  double shortest = longest;
+  for (Index i = 0; i < scores.rows.rows; ++i) {
+    const double length = length_of(scores.rows[i], design.rank);
+    longest = std::max(longest, length);
+    shortest = std::min(shortest, length);
+  }
+  if (negative.empty() && shortest > least_length * longest) return false;
+  scores = factor_again(scores, longest, schedule);
+  const bool is_indefinite = scores.positive < scores.rows.rows;
+  if (is_indefinite) make_eigenvectors(scores, design, schedule);
+  positive.resize(scores.positive);
+  for (Index i = 0; i < scores.positive; ++i) positive[i] = design.unwhiten(scores.rows[i]);
+  return is_indefinite;
 }
 
 }  // namespace gramfit

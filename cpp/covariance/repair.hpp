@@ -6,8 +6,8 @@
 
 namespace gramfit {
 
-// For a meat of UᵀU − NᵀN, replaces U by the scores of the repaired covariance. False if N is only
-// rounding, and U stands.
+// For a meat of UᵀU − NᵀN, replaces U by the scores of the repaired covariance. False if there was
+// no negative eigenvalue beyond rounding.
 bool repair(const Solution& solution, SparseRows& positive, const SparseRows& negative,
             const Schedule& schedule);
 

@@ -176,7 +176,8 @@ Scores scores_of(const Solution& solution, const ScoreFormat& format, DoubleDoub
   for_each_row_of_root(
       meat, norms, schedule, [&](DoubleDoubleRow row) { scores.rows.push_back(to_design(row)); },
       subtracted == nullptr ? RowVisitor() : add_negative);
-  if (!negative.empty()) scores.is_repaired = repair(solution, scores.rows, negative, schedule);
+  if (subtracted != nullptr && factor * residual_unit(solution) > 0 && solution.design->rank > 0)
+    scores.is_repaired = repair(solution, scores.rows, negative, schedule);
   return scores;
 }
 
