@@ -60,7 +60,7 @@ void Series::sum_windows(Index least) {
     head.append(tail, 0, lags);
   }
   ScoreRows rest(tail.format);
-  rest.reserve(tail.size() + tile_rows + 1);
+  if (least >= batch_rows(tail.format, lags)) rest.reserve(tail.size() + 1);  // More will follow.
   rest.append(tail, count, lags);
   ScoreRows windows = window_sums(std::exchange(tail, std::move(rest)), lags + 1);
   add_products(*meat, windows, {});

@@ -69,8 +69,8 @@ class Rotations {
     const double root = sign > 0 ? std::hypot(size, 1) : std::sqrt(excess) * std::sqrt(size + 1);
     if (!(root > 0)) return false;
     const double tangent = std::copysign(1 / (size + root), ratio);
-    const double cosine = 1 / std::sqrt(sign > 0 ? 1 + (tangent * tangent)
-                                                 : 2 * root * std::abs(tangent));
+    const double cosine =
+        1 / std::sqrt(sign > 0 ? 1 + (tangent * tangent) : 2 * root * std::abs(tangent));
     const double sine = cosine * tangent;
     for (Index k = 0, end = rows_.columns; k < end; k += lanes) {
       const Vector a = load(first + k);

@@ -104,24 +104,15 @@ void divide_by_freedom(const SparseFit& fit, const ExplicitInverse& inverse,
                        const Reweighting& reweighting, std::vector<double>& weights,
                        std::vector<HighLeverageRow>& set_aside) {
   const Design& design = *fit.solution.design;
-  std::vector<std::pair<Index, double>> origins;
-  std::vector<Index> places(design.slope_count(), none);
-  for (Index slope = 0; slope < design.slope_count(); ++slope) {
-    if (design.origin[slope] == 0) continue;
-    places[slope] = std::ssize(origins);
-    origins.emplace_back(slope, -design.origin[slope]);
-  }
   const double of_mean = design.level_count() == 0 ? 0 : 1 / design.level_weights[0].high;
   const NumberColumn& responses =
       fit.rows.column(design.arrangement->dense_columns[fit.solution.position()]);
   std::vector<std::pair<Index, double>> entries;
   for (Index row = 0; row < fit.rows.block.rows(); ++row) {
     if (fit.weights[row] == 0) continue;
-    entries = origins;
+    entries.clear();
     fit.for_each_stored(row, [&](Index column, double value) {
-      const Index slope = design.arrangement->places[column];
-      (places[slope] == none ? entries.emplace_back(slope, 0) : entries[places[slope]]).second +=
-          value;
+      entries.emplace_back(design.arrangement->places[column], value);
     });
     const double factor =
         reweighting.for_leverage(fit.weights[row], of_mean + inverse.form(entries, 0));
@@ -146,7 +137,7 @@ std::optional<PartResult> sum_stored_values(const Plan& summed, const SparseFit&
     weights[row] = reweighting.times_squared_residual(weights[row], fit.residuals[row]);
   }
   if (reweighting.needs_leverages()) {
-    const ExplicitInverse* inverse = fit.solution.design->inverse_for_sparse_rows();
+    const ExplicitInverse* inverse = fit.solution.design->inverse_for_sparse_matrix();
     if (inverse == nullptr) return std::nullopt;
     divide_by_freedom(fit, *inverse, reweighting, weights, result.set_aside);
   }

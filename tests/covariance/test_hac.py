@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import statsmodels.api as sm
 
@@ -85,6 +86,15 @@ def test_parts_and_threads_change_nothing(lags, options, tmp_path):
         one, two, rows = one["b"], two["b"], rows[rows.g == "b"]
     same_bits(one.cov, two.cov)
     close(one.cov, hac(one.design(rows), rows.y, lags, rows.year if "time" in options else None))
+
+
+def test_a_group_with_two_codes_keeps_its_order():
+    codes = pa.array(np.arange(400, dtype=np.int32) % 3)
+    table = pa.table(
+        {"x": PANEL.x, "y": PANEL.y, "k": pa.DictionaryArray.from_arrays(codes, list("aba"))}
+    )
+    model, rows = gf.lm("y ~ x", table, cov="HAC", lags=3, by="k")["a"], PANEL[PANEL.index % 3 != 1]
+    close(model.cov, hac(model.design(rows), rows.y, 3))
 
 
 def test_times_are_ordered_by_value(tmp_path):

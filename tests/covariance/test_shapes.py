@@ -52,6 +52,22 @@ def test_a_sparse_matrix_has_the_errors_of_a_dense_one(kind, options):
     close(ours.coef_table()["se"], dense.coef_table()["se"], 7)
 
 
+@pytest.mark.parametrize("cov", ["HC2", "HC3"])
+def test_leverages_of_a_sparse_matrix_from_its_stored_values(cov):
+    random = np.random.default_rng(4)
+    X = random.normal(size=(3000, 60)) * (random.random((3000, 60)) < 0.05)
+    X[8, 9] = 1e4
+    theirs = sm.OLS(PANEL.y, sm.add_constant(X)).fit("qr", cov_type=cov)
+    close(gf.fit(sparse.csr_array(X), PANEL.y, cov=cov).se, theirs.bse, 7)
+
+
+def test_many_responses_share_the_exact_sums_of_a_far_row():
+    X, Y = PANEL[["x", "z"]].to_numpy(copy=True), PANEL[["y", "w", "firm"]].to_numpy()
+    X[5, 0] = 1e7
+    for model, y in zip(gf.fit(X, Y, cov="HC3").values(), Y.T, strict=True):
+        close(model.se, gf.fit(X, y, cov="HC3").se)
+
+
 def test_a_wide_model():
     random = np.random.default_rng(3)
     X, y, ways = random.normal(size=(2000, 70)), PANEL.y[:2000], random.integers(900, size=2000)
