@@ -8,7 +8,7 @@ from differential.panels.cases import draw_panel
 from differential.panels.comparison import check_panel
 
 SEEDS = [*range(500), 507, 965, 1194, 1517, 1599, 1639, 1671, 1998, 2025, 2078, 7544, 8772, 13258]
-PANEL_SEEDS = [*range(120), 627]
+PANEL_SEEDS = [*range(120), 157, 1964, 627]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
