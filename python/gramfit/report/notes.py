@@ -55,6 +55,7 @@ def on_groups(groups: GroupEstimates) -> list[str]:
         f"{plural(len(groups.ordered[1]), 'group')}.",
         *on_rows(groups.sample, rows_without_model, groups.table["singletons"]),
         *groups.estimator.notes(None),
+        *instruments.group_notes(groups),
         *groups.covariance.notes(groups.sample.spec, groups.scores, True),
     ]
 
