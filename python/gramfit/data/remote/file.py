@@ -90,7 +90,8 @@ class RemoteFile(File):
                 raise ConnectionError(f"{len(found):,} bytes came in place of {stop - start:,}")
             return found
 
-        return bytes(self._retrying(request))
+        found: bytes = self._retrying(request)
+        return found
 
     def _ends(self) -> list[tuple[int, bytes]]:
         """The first bytes and the last, each with their offset."""
@@ -105,22 +106,20 @@ class RemoteFile(File):
             self._held = [(start, future.result()) for start, future in fetched]
         return self._held
 
-    def _new_blocks(
-        self, ends: list[tuple[int, bytes]], spans: Sequence[Span], readers: int
-    ) -> Blocks:
+    def _new_blocks(self, ends: list[tuple[int, bytes]], spans: Sequence[Span]) -> Blocks:
         def fetch(start: int, stop: int) -> bytes:
             for first, held in ends:
                 if first <= start and stop <= first + len(held):
                     return held[start - first : stop - first]
             return self._fetch(start, stop)
 
-        return Blocks(fetch, self._listing.pool, spans, readers)
+        return Blocks(fetch, self._listing.pool, spans)
 
     def _source(self) -> Any:
         if self._copy is not None:
             return self._copy
         new_blocks = partial(self._new_blocks, self._ends())
-        return BlockReader(self._length, new_blocks(in_order(0, self._length), 1), new_blocks)
+        return BlockReader(self._length, new_blocks(in_order(0, self._length)), new_blocks)
 
     def _head(self, size: int) -> bytes:
         if self._copy is not None:
