@@ -10,7 +10,7 @@ from .values import copy_as, require
 
 
 def describe_selection(selection: Selection | None) -> SelectionRecord | None:
-    return selection and copy_as(SelectionRecord, selection)
+    return None if selection is None else copy_as(SelectionRecord, selection)
 
 
 def build_selection(record: SelectionRecord | None) -> Selection | None:
