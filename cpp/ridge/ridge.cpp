@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "ridge/level_penalty.hpp"
 #include "ridge/shrunken_levels.hpp"
 #include "ridge/spectrum.hpp"
 #include "validation/penalty_problem.hpp"
@@ -12,19 +13,16 @@
 namespace gramfit {
 namespace {
 
-struct Penalty {
-  std::vector<double> alphas;   // of each response
-  std::vector<double> factors;  // what a penalty of 1 adds to the diagonal of XᵀWX
-};
-
-Penalty choose_penalty(const Sums& sums, Index group, const Layout& layout,
-                       const PenaltyOptions& options, const PathFitter& fitter,
-                       std::span<const Index> responses, const Schedule& schedule) {
-  Penalty result{std::vector(responses.size(), options.alpha), std::vector(layout.width, 1.0)};
+RidgePenalty choose_penalty(const Sums& sums, Index group, const Layout& layout,
+                            const PenaltyOptions& options, const PathFitter& fitter,
+                            std::span<const Index> responses, const Schedule& schedule) {
+  RidgePenalty result{std::vector(responses.size(), options.alpha), std::vector(layout.width, 1.0)};
   if (layout.intercept && !options.penalize_intercept) result.factors[0] = 0;
   const bool is_given = options.choice == PenaltyOptions::Choice::given;
   if (is_given && !options.standardize) return result;
   const SummedObservations observations(sums, layout, group);
+  if (suits_level_penalty(layout, options))
+    return choose_level_penalty(observations, layout, options, responses, schedule);
   PenaltyProblem problem(observations, options, fitter, schedule);
   if (options.standardize) {
     std::ranges::transform(problem.rows().scales(),
@@ -49,7 +47,9 @@ double effective_df(const Design& design, const std::vector<double>& diagonal) {
 // Every response's solution, with the trace of the hat matrix as `parameters`.
 std::vector<Solution> solve_with(const std::vector<double>& diagonal, const Problem& problem,
                                  const Schedule& schedule) {
-  if (suits_shrunken_levels(*problem.layout, diagonal))
+  const auto is_usable = [](double amount) { return amount > 0 && amount < 1e250; };
+  if (has_mostly_levels(*problem.layout) && diagonal[0] == 0 &&
+      std::all_of(diagonal.begin() + 1, diagonal.end(), is_usable))
     return solve_shrunken_levels(problem.sums, problem.group, problem.layout, diagonal, schedule);
   std::vector<Solution> solutions =
       solve(problem.sums, problem.group, problem.layout, diagonal, schedule);
@@ -68,7 +68,7 @@ PathFitter Ridge::fitter() const {
 
 std::vector<Solution> Ridge::solve(const Problem& problem, const Schedule& schedule) const {
   const auto& [sums, group, layout, responses, chosen, adjust] = problem;
-  const Penalty penalty =
+  const RidgePenalty penalty =
       choose_penalty(sums, group, *layout, options.keeping(chosen), fitter(), responses, schedule);
   std::vector<Solution> result(responses.size());
   for (const double alpha : std::set(penalty.alphas.begin(), penalty.alphas.end())) {

@@ -9,12 +9,39 @@
 #include <span>
 #include <vector>
 
-#include "solve/solution.hpp"
+#include "ridge/level_sums.hpp"
 
 namespace gramfit {
 
-// Whether the layout has such a factor, and an intercept on which there is no penalty.
-bool suits_shrunken_levels(const Layout& layout, std::span<const double> penalty);
+class ShrunkenLevels {
+ public:
+  // `penalty` is by design column, and 0 for the intercept. The arguments must outlive this.
+  ShrunkenLevels(const LevelSums& sums, std::span<const double> penalty);
+
+  // Turns the cross-products within the levels into the system that the slopes solve.
+  void add_to(DoubleDoubleSymmetric& gram, const Schedule& schedule) const;
+
+  // The trace of the hat matrix, given that system's factorization.
+  double effective_df(const Factorization& factorization) const;
+
+  std::vector<DoubleDouble> effects(ConstDoubleDoubleRow slopes, Index position) const;
+
+  // Shrinks each level's means as its effect is, and makes its weight that effect's precision.
+  void shrink(Design& design) const;
+
+ private:
+  const LevelSums& sums_;
+  std::span<const double> penalty_;
+  std::vector<DoubleDouble> shares_;
+  std::vector<DoubleDouble> weights_;  // of the levels' means
+  DoubleDouble total_;                 // of those
+  DoubleDoubleMatrix centre_;          // the mean of the means
+  DoubleDoubleMatrix gaps_;            // of each level's means from that
+};
+
+// Whether the layout has an intercept, and a factor with many more levels than there are slopes, or
+// with too many to be factored. Otherwise factoring all the columns, in double, is quicker.
+bool has_mostly_levels(const Layout& layout);
 
 // What `solve` gives for this penalty, with the trace of the hat matrix as `parameters`. The design
 // gives the leverages of rows, but not the variances of the levels' coefficients.

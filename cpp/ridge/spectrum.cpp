@@ -26,6 +26,14 @@ Matrix tabulate(const std::vector<double>& values, const Penalties& alphas, Entr
 
 }  // namespace
 
+// Shrinking by more than the noise's share of the signal does harm. So a close fit needs smaller
+// penalties than its eigenvalues suggest.
+Penalties ridge_grid(double least, double most, double signal, std::optional<double> noise) {
+  double share = 1 / grid_margin;
+  if (noise && signal > 0) share = std::clamp(0.1 * *noise / signal, 1e-16, share);
+  return geometric_grid(least * share, most * grid_margin);
+}
+
 Spectrum::Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options,
                    const Schedule& schedule)
     : Path(fitted_rows, options),
@@ -88,8 +96,6 @@ std::vector<double> Spectrum::gcv(Index response, const Penalties& alphas) const
   return gcv_of(sse(response, alphas), df_resid);
 }
 
-// Shrinking by more than the noise's share of the signal does harm. So a close fit needs smaller
-// penalties than its eigenvalues suggest.
 Penalties Spectrum::default_grid(Index response, std::optional<double> noise) const {
   if (rank() == 0) return geometric_grid(1 / grid_margin, grid_margin);
   if (!noise && least_df_resid() > 0) noise = least_sse(response) / least_df_resid();
@@ -97,10 +103,8 @@ Penalties Spectrum::default_grid(Index response, std::optional<double> noise) co
   for (Index i = 0; i < rank(); ++i) {
     signal = std::max(signal, svd_.effects[i][response] * svd_.effects[i][response]);
   }
-  double share = 1 / grid_margin;
-  if (noise && signal > 0) share = std::clamp(0.1 * *noise / signal, 1e-16, share);
   const auto [least, most] = std::ranges::minmax(svd_.values);
-  return geometric_grid(least * least * share, most * most * grid_margin);
+  return ridge_grid(least * least, most * most, signal, noise);
 }
 
 // The fit is linear in y, so its mean is the fit to the values without noise.

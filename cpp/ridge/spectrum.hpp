@@ -12,6 +12,10 @@
 
 namespace gramfit {
 
+// The default grid for this range of eigenvalues. `signal` is the largest sum of squares that one
+// direction explains, and `noise` a variance.
+Penalties ridge_grid(double least, double most, double signal, std::optional<double> noise);
+
 class Spectrum final : public Path {
  public:
   Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options, const Schedule& schedule);

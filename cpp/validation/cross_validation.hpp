@@ -18,6 +18,7 @@ class Folds {
   Folds(const Observations& observations, PathFitter fitter);
 
   Index size() const { return std::ssize(codes_); }  // of the folds that have rows
+  const std::vector<Index>& codes() const { return codes_; }
 
   // Calls `visit` with each number under `size()`, the fit without that fold, and the fold's rows.
   // Threads may make the calls side by side.

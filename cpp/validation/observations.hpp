@@ -31,6 +31,7 @@ class SummedObservations final : public Observations {
   SummedObservations(const Sums& sums, const Layout& layout, Index group = none);
   SummedObservations(const SummedObservations&) = delete;
 
+  const Sums& sums() const { return sums_; }
   const Plan& plan() const override { return sums_.plan(); }
   Index rows() const override { return sums_.totals().rows; }
   std::vector<Index> folds() const override;

@@ -62,3 +62,18 @@ def test_more_levels_than_can_be_factored():
     residuals = rows.y - model.predict(rows)
     gradient = np.r_[residuals.sum(), residuals @ rows.x, np.bincount(rows.g, residuals)[1:]]
     assert_allclose(gradient, np.r_[0, 2 * model.coef[1:]], atol=1e-6)
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize("choice", ["gcv", "cv"])
+def test_the_chosen_penalty_is_that_of_the_path(choice, standardize):
+    """Each fold lacks some levels."""
+    rows, alphas = table(510, 1500), np.geomspace(1e-2, 1e4, 150)
+    options = {"weights": "w", "standardize": standardize} | (
+        {"folds": 3} if choice == "cv" else {}
+    )
+    path = gf.ridge_path(FORMULA, rows, alphas=alphas, **options)
+    model = gf.lm(FORMULA, rows, alpha=choice, alphas=alphas, **options)
+    assert alphas[0] < model.alpha == path.alpha < alphas[-1]
+    assert_allclose(model.coef, path.coef[alphas == model.alpha][0], rtol=1e-8, atol=1e-10)
+    assert 1 / 1.5 < gf.lm(FORMULA, rows, alpha=choice, **options).alpha / path.alpha < 1.5
