@@ -93,6 +93,7 @@ def test_the_foot_of_a_table():
     assert row("Estimator")[:4] == ["lasso", "non-negative least squares", "2SLS", "OLS"]
     assert row("Errors")[:6] == [None, None, "HC1", "by firm and year", "HAC", "by firm"]
     assert row("firm effects") == ["No"] * 5 + ["Yes"] * 3
+    close(row("First-stage F: d")[6], gf.lm("d ~ g * a + w | firm", ROWS)["w"].t ** 2)
     assert row("Within R²") == [None] * 5 + [models[5].r2_within, models[6].r2_within, None]
 
 

@@ -192,6 +192,11 @@ def test_parts_on_dask_are_merged():
         same_figures(table, expected["estimate"], expected["se"], 12)
 
 
+def test_the_variable_comes_first():
+    with pytest.raises(TypeError, match="and then the data"):
+        MODEL.marginal_effects(ROWS, "a")
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import pickle
 
 import pandas as pd
@@ -49,6 +50,7 @@ def test_chosen_terms():
         table = gf.regression_table(SMALL, LARGE, **options)
         return [term for term, statistic in table.labels if statistic == "estimate"]
 
+    assert gf.regression_table([gf.lm("y ~ a - 1", ROWS), SMALL]).labels[0][0] == "Intercept"
     assert terms(terms=["b:a", "g"]) == ["a:b", "g[T.v]", "g[T.w]"]
     assert terms(drop=["Intercept", "g"], rename={"b:a": "both"}) == ["a", "b", "both"]
     effects = gf.regression_table(SMALL, LARGE, terms="a").row(("g effects", "value"))
@@ -101,6 +103,16 @@ def test_names_stay_text(name, markdown, latex, cell):
         assert table.to_latex().count(latex) == count
         assert sum(row.count(cell) for row in csv.reader(io.StringIO(table.to_csv()))) >= count
         assert "<i>" not in table.to_html()
+
+
+def test_groups_by_several_columns():
+    groups = gf.lm("y ~ a", ROWS.assign(day=pd.Timestamp("2024-01-31")), by=["h", "day"])
+    assert "p, 2024-01-31" in str(groups.coef_table())
+    lines = groups.coef_table().to_csv().splitlines()
+    assert lines[0].startswith("group_1,group_2,term,")
+    assert lines[1].startswith("p,2024-01-31")
+    assert gf.regression_table(groups).columns[2].startswith("p, 2024-01-31")
+    assert [json.loads(key)[0] for key in groups.to_dict()] == ["p", "q"]
 
 
 def test_csv_has_every_row_and_digit(tmp_path):

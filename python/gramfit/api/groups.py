@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..estimators.groups import GroupEstimates
-from ..formatting import plural, printable
+from ..formatting import plural, printable, strict_json
 from ..inference import coefficients, hypothesis
 from ..inference.group_coefficients import GroupCoefficients
 from ..options import Options
@@ -109,8 +110,11 @@ class Groups(Mapping[Any, Model], Regression):
         return summarise_groups(self._estimate, level, max_rows)
 
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:
-        """Each group's `Model.to_dict` by the group as text, fit for strict JSON."""
-        return {str(key): model.to_dict(level) for key, model in self.items()}
+        """Each group's `Model.to_dict` by the group as text, fit for strict JSON.
+
+        The text of a group by several columns is a JSON list.
+        """
+        return {_key_in_json(key): model.to_dict(level) for key, model in self.items()}
 
     def _checked(self, options: Options, caller: str) -> Options:
         """Here `by` is allowed, and may be a single group."""
@@ -126,3 +130,7 @@ class Groups(Mapping[Any, Model], Regression):
         small = len(self.too_few_rows)
         note = f", {small:,} with too few rows" if small else ""
         return f"<gramfit.Groups by {by}: {plural(len(self), 'group')}{note}>"
+
+
+def _key_in_json(key: Any) -> str:
+    return json.dumps(strict_json(key), ensure_ascii=False) if isinstance(key, tuple) else str(key)

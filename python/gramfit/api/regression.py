@@ -185,7 +185,7 @@ class Regression(ABC):
         from ..prediction.margins import Margins
 
         given = {**options, "weights": weights, "where": where}
-        return Margins(self._estimate, data, given).effects(variable, at, pairwise, level)
+        return Margins(self._estimate, variable, data, given).effects(at, pairwise, level)
 
     def marginal_means(
         self,
@@ -205,7 +205,7 @@ class Regression(ABC):
         from ..prediction.margins import Margins
 
         given = {**options, "weights": weights, "where": where}
-        return Margins(self._estimate, data, given).means(variable, at, level)
+        return Margins(self._estimate, variable, data, given).means(at, level)
 
     def to_sql(self, dialect: DialectName = "standard") -> str:
         """One SQL expression for the prediction, over a table with the model's columns.

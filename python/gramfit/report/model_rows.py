@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 from ..formatting import format_number
+from ..inference import instruments
 from ..inference.statistics import Statistics
 from ..plan import Plan
 
@@ -26,6 +27,8 @@ def describe(models: Sequence[Statistics], hidden: Container[str]) -> dict[str, 
     rows["n"] = [model.n for model in models]
     rows["R²"] = [model.r2 for model in models]
     rows["Within R²"] = [x.r2_within if x._estimate.plan.absorbed else None for x in models]
+    stages = list(map(_first_stage_tests, models))
+    rows |= {name: [each.get(name) for each in stages] for own in stages for name in own}
     return {name: values for name, values in rows.items() if values.count(None) < len(values)}
 
 
@@ -47,6 +50,14 @@ def _estimator(model: Statistics) -> str:
     if not estimate.estimator.has_errors:
         return estimate.estimator.name
     return "2SLS" if estimate.plan.instruments else "OLS"
+
+
+def _first_stage_tests(model: Statistics) -> dict[str, float]:
+    if not model._estimate.plan.instruments:
+        return {}
+    table = instruments.test_table(model._estimate)
+    tests = zip(table.labels, table["statistic"].tolist(), strict=True)
+    return {name: f for name, f in tests if name.partition(":")[0].endswith("-stage F")}
 
 
 def _errors(model: Statistics) -> str | None:

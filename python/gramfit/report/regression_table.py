@@ -14,7 +14,7 @@ from ..formatting import format_count, format_number, printable
 from ..formula.coefficient_names import CoefficientNames, variables_of
 from ..inference.statistics import Statistics
 from ..names import suggestion
-from ..table import Table
+from ..table import Table, label_text
 from . import model_rows
 
 _STARS = (0.1, 0.05, 0.01)
@@ -62,7 +62,7 @@ class RegressionTable(Table):
 
 
 def regression_table(
-    *models: Statistics | Mapping[Any, Statistics],
+    *models: Statistics | Mapping[Any, Statistics] | list[Any],
     names: Sequence[str] | None = None,
     terms: str | Sequence[str] | None = None,
     drop: str | Sequence[str] = (),
@@ -85,7 +85,7 @@ def regression_table(
         raise ValueError(f"digits must be a whole number from 0 to 17, not {digits!r}")
     coefficients = _Coefficients(fits)
     dropped = set(coefficients.select(drop))
-    chosen = range(len(coefficients.names)) if terms is None else coefficients.select(terms)
+    chosen = coefficients.in_order() if terms is None else coefficients.select(terms)
     shown = [row for row in chosen if row not in dropped]
     foot = model_rows.describe(fits, coefficients.terms_outside(shown))
     labels = coefficients.labels(rename or {}, [*foot, *(fit.response for fit in fits)])
@@ -111,11 +111,13 @@ def _models_and_names(
     models: Sequence[Any], names: Sequence[str] | None
 ) -> tuple[list[Statistics], list[str]]:
     pairs: list[tuple[Any, Any]] = []
-    for each in models:
+    for each in models[0] if len(models) == 1 and isinstance(models[0], list) else models:
         pairs += each.items() if isinstance(each, Mapping) else [(f"({len(pairs) + 1})", each)]
     if not pairs or not all(isinstance(model, Statistics) for _, model in pairs):
         raise TypeError("regression_table takes models, as in regression_table(small, large)")
-    headings = [str(name) for name in ((name for name, _ in pairs) if names is None else names)]
+    headings = [
+        label_text(name) for name in ((name for name, _ in pairs) if names is None else names)
+    ]
     if isinstance(names, str) or not len(pairs) == len(headings) == len(
         {*headings} - {"term", "statistic"}
     ):
@@ -155,6 +157,10 @@ class _Coefficients:
             for term, columns in zip(estimate.plan.terms, estimate.coding.term_slices, strict=True):
                 self._terms.setdefault(term.name, []).extend(in_order[columns])
         self._known = CoefficientNames(self.names)
+
+    def in_order(self) -> list[int]:
+        """As they first occur, after the intercept."""
+        return sorted(range(len(self.names)), key=lambda row: self.names[row] != "Intercept")
 
     def select(self, wanted: str | Sequence[str]) -> list[int]:
         rows: list[int] = []

@@ -210,7 +210,7 @@ class Table:
         array = self[name][shown]
         values = array.tolist()
         if name in self._index or array.dtype.kind not in "fiu":
-            return [formatting.printable(value) for value in values]
+            return [formatting.printable(label_text(value)) for value in values]
         style = _FORMATS.get(name, None if array.dtype.kind == "f" else formatting.format_count)
         partner = _PARTNERS.get(name)
         beside = self[partner][shown].tolist() if partner and partner in self._columns else []
@@ -226,6 +226,10 @@ class Table:
 
     def _repr_html_(self) -> str:
         return self.to_html()
+
+
+def label_text(label: Any) -> str:
+    return ", ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
 def _written(text: str, path: _Path) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._core.types import Levels
 from ..formatting import display_width, without_mathematics
 
 Alignment = Literal["left", "center", "right"]
@@ -128,11 +129,19 @@ def csv_header(names: Sequence[str], separator: str = ",") -> bytes:
 
 
 def to_csv(columns: Mapping[str, NDArray[Any]]) -> str:
-    def for_writer(column: NDArray[Any]) -> Any:
+    """Tuples get a numbered column for each of their parts."""
+    written: dict[str, Any] = {}
+    for name, column in columns.items():
         if column.dtype.kind == "f":
-            return column
-        values = column.tolist()
-        codes = [-1 if each is None or each != each else row for row, each in enumerate(values)]
-        return np.array(codes, np.int32), list(map(str, values))
+            written[name] = column
+        elif len(column) and all(isinstance(each, tuple) for each in column):
+            parts = enumerate(zip(*column, strict=True), 1)
+            written |= {f"{name}_{number}": _as_labels(part) for number, part in parts}
+        else:
+            written[name] = _as_labels(column.tolist())
+    return (csv_header(list(written)) + csv_lines(list(written.values()))).decode()
 
-    return (csv_header(list(columns)) + csv_lines(list(map(for_writer, columns.values())))).decode()
+
+def _as_labels(values: Sequence[Any]) -> Levels:
+    codes = [-1 if each is None or each != each else row for row, each in enumerate(values)]
+    return np.array(codes, np.int32), list(map(str, values))

@@ -61,7 +61,12 @@ class _TotalColumns(Pass["_core.inference.ColumnTotals"]):
 class Margins:
     """Collects the margins of one call, and estimates them all in one pass."""
 
-    def __init__(self, model: Fitted, data: Any, options: Options) -> None:
+    def __init__(
+        self, model: Fitted, wanted: str | Sequence[str], data: Any, options: Options
+    ) -> None:
+        self._names: list[Any] = list(wanted) if isinstance(wanted, list | tuple) else [wanted]
+        if not self._names or not all(isinstance(name, str) for name in self._names):
+            raise TypeError("give a variable's name, or a list of names, and then the data")
         options = checked(options, _OPTIONS, "a marginal effect or mean")
         self._model, self._options = model, options
         self._plan, self._rows = open_rows(model, data, options, options.get("weights"))
@@ -73,32 +78,31 @@ class Margins:
         self._notes: list[str] = []
         self._absorbed_tables: list[int] = []
 
-    def effects(self, wanted: str | Sequence[str], at: Any, pairwise: bool, level: float) -> Table:
-        for variable in self._variables(wanted, at):
+    def effects(self, at: Any, pairwise: bool, level: float) -> Table:
+        for variable in self._variables(at):
             if variable.labels or pairwise:
                 self._add_differences(variable, pairwise)
             else:
                 self._add_slope(variable)
         return self._table(level)
 
-    def means(self, wanted: str | Sequence[str], at: Any, level: float) -> Table:
+    def means(self, at: Any, level: float) -> Table:
         observed = _NONE
         if self._plan.absorbed:
             scenario, self._absorbed_tables = self._scenarios.add_observed()
             observed = self._add_average(scenario)
             self._notes.append(_WITHOUT_ERRORS)
-        for variable in self._variables(wanted, at):
+        for variable in self._variables(at):
             if not variable.labels:
                 raise DataError(f"{variable.name!r} is a number, so give its values as at=")
             for position, average in enumerate(self._add_settings(variable, is_whole=True)):
                 self._add(variable.at(position), average, observed)
         return self._table(level)
 
-    def _variables(self, wanted: str | Sequence[str], at: Any) -> list[Variable]:
-        names: Sequence[Any] = wanted if isinstance(wanted, list | tuple) else [wanted]
-        if not names or (at is not None and len(names) > 1):
-            raise ValueError("give one variable or more, and with at= only one")
-        return [find_variable(self._model, self._plan, name, at) for name in names]
+    def _variables(self, at: Any) -> list[Variable]:
+        if at is not None and len(self._names) > 1:
+            raise ValueError("at= gives the values of one variable, so name only one")
+        return [find_variable(self._model, self._plan, name, at) for name in self._names]
 
     def _add_differences(self, variable: Variable, pairwise: bool) -> None:
         count = len(variable.labels)

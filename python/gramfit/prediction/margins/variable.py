@@ -45,10 +45,6 @@ def find_variable(model: Fitted, rows: Plan, wanted: str, at: Any) -> Variable:
         if any(index in term.factors for term in rows.terms)
     }
     names = list(dict.fromkeys([*columns, *factors]))
-    if not isinstance(wanted, str):
-        raise TypeError(
-            f"the variable comes first, by name, and then the data. It was {wanted!r:.60}"
-        )
     if (position := CoefficientNames(names).find(wanted)) is None:
         advice = suggestion(wanted, names, "variables")
         raise FormulaError(f"the model has no variable {wanted[:100]!r}. {advice}")
