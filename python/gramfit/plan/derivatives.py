@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -137,7 +137,7 @@ _RULES: dict[str, tuple[_Rule, ...]] = FUNCTION_RULES | {
     "maximum": (lambda y, a, b: _share_above(a, b), lambda y, a, b: _share_above(b, a)),
 }
 # The distance over which a basis bends, from its parameters, its width and which input is moved.
-_SCALES: dict[str, Callable[[Sequence[float], int, int], float]] = {
+_SCALES: dict[str, Callable[[Any, int, int], float]] = {
     "orthogonal_polynomial": lambda numbers, width, _: numbers[-1] / width,
     "gauss": lambda numbers, _, position: numbers[position],
     "sigmoid": lambda numbers, *_: numbers[0],
