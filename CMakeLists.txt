@@ -50,6 +50,13 @@ list(FILTER binding_sources EXCLUDE REGEX "/(cpu|csv)\\.cpp$")
 # Last, so that its using-directive reaches no other file of a unity build.
 list(APPEND binding_sources cpp/bindings/csv.cpp)
 
+# The kernels are quick to compile, and their speed must not depend on their neighbours.
+foreach(source IN LISTS core_sources)
+  if(source MATCHES ".*/cpp/([^/]+)/" AND NOT CMAKE_MATCH_1 STREQUAL "kernels")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+  endif()
+endforeach()
+
 set(common_headers <algorithm> <array> <cmath> <functional> <memory> <optional> <span> <string>
                    <vector> ${PROJECT_SOURCE_DIR}/cpp/kernels/simd.hpp)
 
@@ -82,6 +89,7 @@ foreach(instruction_set IN LISTS GRAMFIT_INSTRUCTION_SETS)
   # Most of the time would go on reading the same headers again.
   if(GRAMFIT_FROM_SCRATCH)
     target_precompile_headers(${core} PRIVATE ${common_headers})
+    set_target_properties(${core} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
     set_target_properties(${module} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
 endforeach()

@@ -4,13 +4,10 @@
 #include <cmath>
 
 #include "run/ranges.hpp"
+#include "solve/consistency.hpp"
 
 namespace gramfit {
 namespace {
-
-void require(bool condition) {
-  if (!condition) throw DataError("the sums do not hold this model's terms");
-}
 
 // Σ w·(x − origin) over a level's rows.
 DoubleDouble sum_from(ConstDoubleDoubleRow sums, Index dense_column, double origin) {
@@ -24,7 +21,7 @@ std::vector<Index> offsets_of_cells(const TermColumns& block, const CrossedLevel
   for (const Index factor : block.factors) {
     const Index column = std::ranges::find(slots, factor) - slots.begin();
     const LevelCodes known = layout.labels->at(factor).find_each(cells.columns()[column].labels());
-    require(std::ranges::count(known, -1) == 0);
+    require_consistent(std::ranges::count(known, -1) == 0);
     for (std::int32_t& code : codes.emplace_back(cells.codes_in(column))) code = known[code];
   }
   std::vector<Index> offsets(cells.size());
@@ -40,7 +37,7 @@ void add_factor_term(const TermColumns& block, const Layout& layout, const Absor
   const auto slots = std::find_if(
       shape.factors.begin() + shape.absorbed_count, shape.factors.end(),
       [&](const auto& each) { return std::ranges::is_permutation(each, block.factors); });
-  require(slots != shape.factors.end() && layout.labels != nullptr);
+  require_consistent(slots != shape.factors.end() && layout.labels != nullptr);
   const Index own = slots - shape.factors.begin();
   const std::vector<Index> offsets = offsets_of_cells(block, sums.levels[own], *slots, layout);
   for (Index factor = 0; factor < shape.absorbed_count; ++factor) {
@@ -113,7 +110,7 @@ DoubleDouble total_squares(const Moments& moments, Index column,
 
 void absorb(Design& design, const std::shared_ptr<const AbsorbedSums>& sums, const Moments& moments,
             DoubleDoubleSymmetric& gram, const Schedule& schedule) {
-  require(design.level_count() == 0);
+  require_consistent(design.level_count() == 0);
   const Plan& plan = moments.plan();
   const PairTables tables = sums->sorted_pairs(schedule);
   Singletons singletons(*sums, tables, plan.frequency_weights && plan.weight != none);

@@ -10,7 +10,7 @@
 namespace gramfit {
 namespace {
 
-constexpr Index block = 512;
+constexpr Index rows_at_once = 512;
 
 bool exceeds_double(const NumberColumn& column) {
   return column.ticks_per_day == 0 && column.sparse == nullptr &&
@@ -51,8 +51,8 @@ struct Numbers {
 
   bool lacks(Index i) const { return missing > 0 && std::isnan(values[i]); }
 
-  std::array<double, block> values;
-  std::array<std::int64_t, block> wholes;
+  std::array<double, rows_at_once> values;
+  std::array<std::int64_t, rows_at_once> wholes;
   bool are_whole;
   Index missing = 0;
 };
@@ -87,8 +87,8 @@ void LevelBuffer::encode(const NumberColumn& column, Index first, Index count) {
   codes.resize(count);
   KeyTable<std::uint64_t> spelt;  // the bits of values that went through text
   std::vector<std::int32_t> code_of_spelt;
-  for (Index start = 0; start < count; start += block) {
-    const Index length = std::min(block, count - start);
+  for (Index start = 0; start < count; start += rows_at_once) {
+    const Index length = std::min(rows_at_once, count - start);
     Numbers numbers(column, first + start, length);
     if (numbers.are_whole) {
       encode_wholes(numbers, length, count - start, table, &codes[start]);

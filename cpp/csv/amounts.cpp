@@ -12,7 +12,7 @@ namespace {
 // Each list has a space between its entries.
 constexpr std::string_view currencies = "$ € £ ¥ ₹ ₩ ₽ ₺ ₪ ¢ USD EUR GBP CHF JPY CAD AUD kr zł";
 constexpr std::string_view openers = "( ' <= >= < > ~ ≤ ≥ ± =\" =";
-constexpr std::string_view spaces = "\xc2\xa0 \xe2\x80\xaf \xe2\x80\x89";
+constexpr std::string_view other_spaces = "\xc2\xa0 \xe2\x80\xaf \xe2\x80\x89";
 constexpr std::string_view unit_signs = "% ‰ ° ℃ ℉ ² ³ µ μ Ω";
 constexpr std::string_view units =
     "mm cm km nm ft yd mi mg kg mcg ug ng lb lbs oz ml mL dl dL cl cc gal ms ns sec min hr hrs "
@@ -38,7 +38,7 @@ bool take_any(std::string_view& text, std::string_view list) {
   return any_entry(list, [&](std::string_view entry) { return take(text, entry); });
 }
 
-bool take_space(std::string_view& text) { return take(text, " ") || take_any(text, spaces); }
+bool take_space(std::string_view& text) { return take(text, " ") || take_any(text, other_spaces); }
 bool is_capital(char byte) { return byte >= 'A' && byte <= 'Z'; }
 bool is_letter(char byte) { return lower_case(byte) >= 'a' && lower_case(byte) <= 'z'; }
 

@@ -10,7 +10,7 @@
 namespace gramfit {
 namespace {
 
-constexpr Index block_size = 256;
+constexpr Index values_at_once = 256;
 
 // Turns the bits of floats into integers in the same order, and back.
 std::int64_t flip(std::int64_t bits) {
@@ -28,10 +28,11 @@ const double* data_or_null(const std::vector<double>& counts) {
 }  // namespace
 
 void Histogram::add(std::span<const double> values, const double* counts) {
-  std::array<double, block_size> admitted{};  // 0 for a value that is skipped, or else its count
-  std::array<double, block_size> kept{};
-  for (Index start = 0; start < std::ssize(values); start += block_size) {
-    const Index rows = std::min(block_size, std::ssize(values) - start);
+  std::array<double, values_at_once>
+      admitted{};  // 0 for a value that is skipped, or else its count
+  std::array<double, values_at_once> kept{};
+  for (Index start = 0; start < std::ssize(values); start += values_at_once) {
+    const Index rows = std::min(values_at_once, std::ssize(values) - start);
     const double* block = values.data() + start;
     // Trying every interval takes no branch, and so is quicker than a search.
     admitted.fill(0);
@@ -106,7 +107,7 @@ std::pair<double, double> Histogram::edges(const Bin& bin) const {
 
 void Histogram::list(std::span<const double> values, const double* counts) {
   // Growing by steps would touch twice the memory, which costs more than all else here.
-  if (listed_.size() > block_size) listed_.reserve(options.most_listed);
+  if (listed_.size() > values_at_once) listed_.reserve(options.most_listed);
   const double* end = counts + values.size();
   if (!listed_counts_.empty() || std::count(counts, end, 1.0) < std::ssize(values)) {
     listed_counts_.resize(listed_.size(), 1);
@@ -116,9 +117,9 @@ void Histogram::list(std::span<const double> values, const double* counts) {
 }
 
 void Histogram::count(std::span<const double> values, const double* counts) {
-  for (Index start = 0; start < std::ssize(values); start += block_size) {
-    make_room(block_size);
-    for (Index i = start; i < std::min(start + block_size, std::ssize(values)); ++i) {
+  for (Index start = 0; start < std::ssize(values); start += values_at_once) {
+    make_room(values_at_once);
+    for (Index i = start; i < std::min(start + values_at_once, std::ssize(values)); ++i) {
       insert({key_of(values[i]) >> dropped_bits, counts == nullptr ? 1 : counts[i]});
     }
   }

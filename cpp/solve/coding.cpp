@@ -5,13 +5,10 @@
 
 #include "accumulate/level_limit.hpp"
 #include "columns/with_commas.hpp"
+#include "solve/consistency.hpp"
 
 namespace gramfit {
 namespace {
-
-void require(bool condition) {
-  if (!condition) throw DataError("the model's terms do not suit its sums");
-}
 
 const std::string& baseline_of(const FactorLevels& factor) {
   return factor.shown[std::ranges::find(factor.ranks, 0) - factor.ranks.begin()];
@@ -29,12 +26,12 @@ FactorLevels ranked_levels(std::string name, const LevelTable& table,
                            std::span<const std::string> labels, std::vector<std::string> shown,
                            bool baseline_is_required) {
   const Index count = std::ssize(labels);
-  require(std::ssize(shown) == count);
+  require_consistent(std::ssize(shown) == count);
   FactorLevels result{std::move(name), std::vector<Index>(count), std::vector<std::string>(count),
                       baseline_is_required};
   for (Index rank = 0; rank < count; ++rank) {
     const Index code = table.find(labels[rank]);
-    require(code >= 0 && code < count);
+    require_consistent(code >= 0 && code < count);
     result.ranks[code] = rank;
     result.shown[code] = std::move(shown[rank]);
   }
@@ -48,14 +45,14 @@ Coding::Coding(const Sums& sums, bool intercept, std::vector<ModelTerm> terms,
       factors_(std::move(factors)),
       responses_(std::move(responses)),
       labels_(std::make_shared<const std::vector<LevelTable>>(sums.levels)) {
-  require(factors_.size() == labels_->size());
+  require_consistent(factors_.size() == labels_->size());
   for (const ModelTerm& term : terms_) {
     for (const auto& [factor, is_contrasted, names] : term.variables) {
-      require(!names.empty() && factor >= none && factor < std::ssize(factors_));
+      require_consistent(!names.empty() && factor >= none && factor < std::ssize(factors_));
       if (factor == none) continue;
       const Index count = sums.levels[factor].size();
-      require(std::ssize(factors_[factor].ranks) == count &&
-              std::ssize(factors_[factor].shown) == count);
+      require_consistent(std::ssize(factors_[factor].ranks) == count &&
+                         std::ssize(factors_[factor].shown) == count);
     }
   }
 }
@@ -67,7 +64,7 @@ bool Coding::has_every_level(const Moments& moments) const {
     if (count == 0) continue;
     const auto table = std::ranges::find_if(
         tables, [&](const CellSums& each) { return std::ranges::count(each.factors, factor) > 0; });
-    require(table != tables.end());
+    require_consistent(table != tables.end());
     const auto& keys = moments.tables[table - tables.begin()].keys;
     if (keys.size() < count) return false;
     const Index place = std::ranges::find(table->factors, factor) - table->factors.begin();
@@ -85,7 +82,7 @@ Coding Coding::restricted_to(const Sums& sums) const {
     if (whole.ranks.empty()) continue;
     FactorLevels& own = factors[f] = {whole.name, {}, {}, whole.baseline_is_required};
     for (const Index code : (*labels_)[f].find_each(sums.levels[f].labels())) {
-      require(code >= 0);
+      require_consistent(code >= 0);
       own.ranks.push_back(whole.ranks[code]);
       own.shown.push_back(whole.shown[code]);
     }

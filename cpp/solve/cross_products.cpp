@@ -5,14 +5,11 @@
 #include <set>
 
 #include "run/ranges.hpp"
+#include "solve/consistency.hpp"
 #include "solve/design.hpp"
 
 namespace gramfit {
 namespace {
-
-void require(bool condition) {
-  if (!condition) throw DataError("the sums do not hold this model's terms");
-}
 
 // A block's columns, as they stand in some sums.
 struct Side {
@@ -48,7 +45,7 @@ std::vector<Index> places_in(const std::vector<Index>& list, const std::vector<I
   std::vector<Index> places;
   for (const Index value : wanted) {
     places.push_back(std::ranges::find(list, value) - list.begin());
-    require(places.back() < std::ssize(list));
+    require_consistent(places.back() < std::ssize(list));
   }
   return places;
 }
@@ -69,12 +66,12 @@ void for_each_product(const Moments& moments, const TermColumns& left,
   factors.insert(right.factors.begin(), right.factors.end());
   const auto table = std::ranges::find_if(
       plan.tables, [&](const CellSums& each) { return std::ranges::equal(each.factors, factors); });
-  require(table != plan.tables.end());
+  require_consistent(table != plan.tables.end());
   const Cells& cells = moments.tables[table - plan.tables.begin()];
   const std::vector<Index> left_places = places_in(table->columns, left.columns);
   const std::vector<Index> right_places = places_in(table->columns, right.columns);
-  require(std::min(std::ranges::max(left_places), std::ranges::max(right_places)) <
-          table->shape.height());
+  require_consistent(std::min(std::ranges::max(left_places), std::ranges::max(right_places)) <
+                     table->shape.height());
   const std::vector<Index> left_keys = places_in(table->factors, left.factors);
   const std::vector<Index> right_keys = places_in(table->factors, right.factors);
   for (Index cell = 0; cell < cells.keys.size(); ++cell) {

@@ -3,15 +3,12 @@
 #include <algorithm>
 
 #include "columns/errors.hpp"
+#include "solve/consistency.hpp"
 
 namespace gramfit {
 namespace {
 
 constexpr Index least_absorbed_columns = 50;
-
-void require(bool condition) {
-  if (!condition) throw DataError("the model's columns do not suit its sums");
-}
 
 // Calls `visit(dense column, position)` for each of a term's design columns.
 template <typename Visit>
@@ -30,15 +27,15 @@ void for_each_column(const TermColumns& block, Visit&& visit, std::size_t factor
 
 void check_term(const CodedTerm& term) {
   const TermColumns& block = term.block;
-  require(term.width >= 0 && term.width <= limits::levels);
-  require(block.columns.size() == block.positions.size() &&
-          block.factors.size() == block.level_offsets.size());
+  require_consistent(term.width >= 0 && term.width <= limits::levels);
+  require_consistent(block.columns.size() == block.positions.size() &&
+                     block.factors.size() == block.level_offsets.size());
   std::vector<bool> taken(term.width);
   for_each_column(block, [&](Index /*column*/, Index position) {
-    require(position >= 0 && position < term.width && !taken[position]);
+    require_consistent(position >= 0 && position < term.width && !taken[position]);
     taken[position] = true;
   });
-  require(std::ranges::find(taken, false) == taken.end());
+  require_consistent(std::ranges::find(taken, false) == taken.end());
 }
 
 // A factor's main effect, which with the intercept, if there is one, makes the constant.
@@ -72,7 +69,7 @@ Layout::Layout(bool has_intercept, const std::vector<CodedTerm>& coded_terms,
   plain = arrange(coded_terms, responses, none);
   const Index chosen = absorbed.value_or(largest);
   if (chosen == none) return;
-  require(can_absorb(coded_terms.at(chosen), intercept));
+  require_consistent(can_absorb(coded_terms.at(chosen), intercept));
   absorbing = arrange(coded_terms, responses, chosen);
 }
 
@@ -121,13 +118,13 @@ Arrangement Layout::arrange(const std::vector<CodedTerm>& coded,
 
 void Layout::check(const Plan& plan, const std::vector<LevelTable>& levels) const {
   for (Index j = 0; j < plain.slope_count(); ++j) {
-    require(plain.dense_columns[j] >= 0 && plain.dense_columns[j] < plan.width());
+    require_consistent(plain.dense_columns[j] >= 0 && plain.dense_columns[j] < plan.width());
   }
   for (const TermColumns& term : terms) {
     for (std::size_t j = 0; j < term.factors.size(); ++j) {
       const Index factor = term.factors[j];
-      require(factor >= 0 && factor < std::min(plan.factor_count, std::ssize(levels)));
-      require(std::ssize(term.level_offsets[j]) == levels[factor].size());
+      require_consistent(factor >= 0 && factor < std::min(plan.factor_count, std::ssize(levels)));
+      require_consistent(std::ssize(term.level_offsets[j]) == levels[factor].size());
     }
   }
 }

@@ -5,16 +5,13 @@
 #include <unordered_map>
 
 #include "columns/errors.hpp"
+#include "solve/consistency.hpp"
 
 namespace gramfit {
 namespace {
 
 // The positions, in order, of the terms so far that hold each variable.
 using Holders = std::unordered_map<std::string_view, std::vector<Index>>;
-
-void require(bool condition) {
-  if (!condition) throw DataError("the model's terms do not suit its columns");
-}
 
 bool has_margin(const WrittenTerm& term, const std::string& without, Holders& holders) {
   std::vector<const std::vector<Index>*> rest;
@@ -35,7 +32,7 @@ std::vector<std::string> names_in_products(const WrittenTerm& term, std::size_t 
                                            Index stride, std::span<const std::string> products) {
   std::vector<std::string> result;
   for (Index i = 0; i < term.variables[position].second; ++i) {
-    require(i * stride < std::ssize(products));
+    require_consistent(i * stride < std::ssize(products));
     std::string_view rest = products[i * stride];
     std::string_view part;
     for (const auto& [name, count] : std::span(term.variables).first(position + 1)) {
@@ -52,7 +49,7 @@ std::vector<std::string> product_names(const WrittenTerm& term,
                                        std::span<const std::string> column_names) {
   std::vector<std::string> result;
   for (const Index column : term.columns) {
-    require(column >= 0 && column <= std::ssize(column_names));
+    require_consistent(column >= 0 && column <= std::ssize(column_names));
     if (column > 0) result.push_back(column_names[column - 1]);
   }
   return result;
@@ -79,7 +76,7 @@ std::vector<ModelTerm> model_terms(std::span<const WrittenTerm> terms, bool inte
               {none, false, names_in_products(term, variables.size(), stride, products)});
           stride *= count;
         } else {
-          require(factor != term.factors.end());
+          require_consistent(factor != term.factors.end());
           const bool has_reference = term.omits_reference && factor == term.factors.begin();
           const bool is_contrasted = has_reference || (!std::exchange(needs_full, false) &&
                                                        has_margin(term, name, holders));

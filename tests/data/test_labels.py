@@ -222,15 +222,14 @@ def test_a_late_word_makes_text_of_booleans(hold):
     "pattern",
     [
         *("{}.5°C", "{}°C", "{} km/h", "{} mg/L", "{}0 sq ft", "{} kg", "{}kg", "{} m", "{} m²"),
-        *("{} µg", "{}\u00a0%", "US${}", "{},50 €", "≤{}", "–{}.5 °C", "{}.5 l"),
+        *("{} µg", "{}\u00a0%", "US${}", "{},50 €", "–{}.5 °C", "{}.5 l"),
     ],
 )
-def test_measurements_are_refused_unless_they_are_declared_levels(pattern, hold):
+def test_measurements_are_numbers_unless_they_are_declared_levels(pattern, hold):
     values = [pattern.format(number) for number in (1, 2, 3, 1, 2, 3)]
     data = hold(x=values, y=[1, 2, 3, 3, 4, 5])
-    with pytest.raises(gf.DataError, match=r"not a plain number.*C\(\)") as raised:
-        gf.lm("y ~ x", data)
-    assert values[0].split("\u00a0")[0] in str(raised.value)
+    slope = 0.1 if "0 sq" in pattern else -1 if pattern.startswith("–") else 1
+    assert_allclose(gf.lm("y ~ x", data).coef[1], slope)
     assert_allclose(gf.lm("y ~ 0 + C(x)", data).coef, [2, 3, 4])
 
 
@@ -238,8 +237,7 @@ def test_many_numbers_before_one_word_are_measurements(hold):
     def table(count):
         return hold(x=[f"{n} furlongs" for n in range(count)] * 30, y=range(30 * count))
 
-    with pytest.raises(gf.DataError, match="'0 furlongs'"):
-        gf.lm("y ~ x", table(21))
+    assert gf.lm("y ~ x", table(21)).names == ["Intercept", "x"]
     assert gf.lm("y ~ x", table(20)).rank == 20
 
 

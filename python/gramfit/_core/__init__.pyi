@@ -17,8 +17,12 @@ from . import rolling as rolling
 from . import select as select
 from . import sketch as sketch
 from . import wald as wald
+from .describe import GroupHistograms as GroupHistograms
+from .describe import GroupQuantiles as GroupQuantiles
+from .describe import GroupStatistics as GroupStatistics
 from .describe import Histogram as Histogram
 from .describe import RunningStatistics as RunningStatistics
+from .describe import recurrences as recurrences
 from .types import Floats, GroupTable, Levels, Output, SumsArrays, Unseen
 
 _Progress: TypeAlias = Callable[[int], object]

@@ -19,7 +19,7 @@ def name_categories(
     options: Options, columns: Sequence[str], row_count: int | None
 ) -> tuple[Options, dict[str, Any]]:
     """The options with a tuple of names as `by` and `cluster`, and any arrays by those names."""
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for role, most in (("by", MOST_GROUP_COLUMNS), ("cluster", MOST_WAYS)):
         if role not in options:
             continue

@@ -32,7 +32,8 @@ class Cut(Basis):
         ref: Any = None,
         kind: Kind = "number",
     ) -> None:
-        self.count, self.breaks = None, ()
+        self.count: int | None = None
+        self.breaks: tuple[float, ...] = ()
         if not isinstance(breaks, list):
             self.count = whole("a count of intervals", breaks, least=2)
         elif all(isinstance(x, int | float) for x in breaks) and len({*breaks}) == len(breaks) > 1:

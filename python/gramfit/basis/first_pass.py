@@ -97,7 +97,9 @@ class InputStatistics:
         self._ranges: dict[int, Floats] = {}
         while not self._ranges or not all(x.is_done for x in self._searches.values()):
             pending = [(*key, x) for key, x in self._searches.items() if not x.is_done]
-            wanted: list[Any] = [(slot, self._histograms(*search)) for slot, *search in pending]
+            wanted: list[Any] = [
+                (x, self._histograms(asked, search)) for x, asked, search in pending
+            ]
             wanted += [] if self._ranges else [(x, GroupStatistics(self._count)) for x in columns]
             work = _Describe(plan, len(columns), [(columns.index(x), start) for x, start in wanted])
             results = execution.execute(work, data, run)

@@ -80,14 +80,13 @@ class Spline(Basis):
             reach = (high - low) / 8
             low = np.where(low < knots[0], low, np.nextafter(knots[0] - reach, -np.inf))
             high = np.where(high > knots[-1], high, np.nextafter(knots[-1] + reach, np.inf))
-        if (is_outside := ((knots <= low) | (knots >= high)).any(axis=0)).any():
-            low, high = (np.broadcast_to(x, len(is_outside))[is_outside][0] for x in (low, high))
+        if ((knots <= low) | (knots >= high)).any():
             raise FormulaError(
-                f"knots must lie strictly between the bounds, {low:g} and {high:g}. "
+                f"knots must lie strictly between the bounds, {low[0]:g} and {high[0]:g}. "
                 "Leave out the others, or widen bounds=[low, high]."
             )
         operation = "natural_spline" if self.natural else "b_spline"
-        parameters = [self.degree, low, *knots, high]
+        parameters: list[ArrayLike] = [self.degree, low, *knots, high]
         return slots.placed_step(operation, inputs, self.column_count(1), parameters)
 
 

@@ -216,7 +216,7 @@ class Derivatives:
             distance: _Value | float = _STEP * scale
         elif (scale_of := _SCALES.get(step.operation.removeprefix(BY_GROUP))) is not None:
             table = np.reshape(step.parameters[1:], (int(step.parameters[0]), -1))
-            scales = _STEP * np.apply_along_axis(scale_of, 1, table, step.width, position - 1)
+            scales = [_STEP * scale_of(own, step.width, position - 1) for own in table.tolist()]
             own = BY_GROUP + "constant", [arguments[0].slot], 1, [len(table), *scales]
             distance = _Value(self._slots, self._slots.wide_step(*own)[0])
         elif step.function is not None:

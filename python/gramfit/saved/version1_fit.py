@@ -59,8 +59,8 @@ def migrate_covariance(old: dict[str, Any], fit: dict[str, Any], sample: Sample)
         clusters = sandwiches.get(label, {}).get("clusters") or 0
         counts.append((-1, 0, 0) if rows is None else (len(rows[0]), 0, clusters))
     kind = next(iter(sandwiches.values()))["kind"]
-    arrays = map(np.concatenate, zip(*parts, strict=True))
-    return encode(CovarianceRecord(kind, np.array(counts, np.int64), *arrays))
+    lengths, columns, values = map(np.concatenate, zip(*parts, strict=True))
+    return encode(CovarianceRecord(kind, np.array(counts, np.int64), lengths, columns, values))
 
 
 def _each_group(sums: _core.Sums, is_grouped: bool) -> Iterator[tuple[str, _core.Sums]]:

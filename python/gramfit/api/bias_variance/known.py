@@ -74,7 +74,7 @@ class KnownCase:
             return self._sums(spec, rows, values + generator.normal(0, truth.sigma, values.shape))
 
         layout, solver = Coding(spec.plan, levels).layout, path_estimator(self.options).native
-        draw = partial(generator.normal, 0, truth.sigma) if truth.draws_noise else noisy_sums
+        draw: Any = partial(generator.normal, 0, truth.sigma) if truth.draws_noise else noisy_sums
         return training, penalized.split_known(
             levels,
             layout,

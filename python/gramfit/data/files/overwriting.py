@@ -26,7 +26,7 @@ def refuse_to_overwrite(
 ) -> None:
     """Raises DataError if `output`, a path or a descriptor, is one of `inputs` under any name."""
     if isinstance(output, Url):
-        if output.name in map(os.fspath, inputs):
+        if output.name in map(str, inputs):
             raise _is_input(output.name)
         return
     if not isinstance(output, int):

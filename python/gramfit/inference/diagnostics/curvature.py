@@ -36,7 +36,7 @@ class Reset:
         self._origin = only_intercept[self._response].coef[0] if only_intercept else 0.0
 
     def sum(self, rows: Residuals, columns: Mapping[Input, Floats | Levels]) -> _core.Sums:
-        fit = np.full(rows.count, np.nan)
+        fit = np.full(rows.length, np.nan)
         fit[rows.positions] = rows.fit - self._origin
         given = [fit if each is _FIT else columns[each] for each in self.plan.inputs_used]
         source = _core.array_source(given, first_row=rows.first_row)

@@ -57,11 +57,11 @@ class Residuals(NamedTuple):
     """Consecutive kept rows. A frequency weight is `repeats`, and the other kind `precision`.
 
     `scaled` is the residual times √precision. `positions` are the rows' places in `columns`, which
-    also hold the rows that were not kept. Those have `count` rows, from number `first_row` on.
+    also hold the rows that were not kept. Those have `length` rows, from number `first_row` on.
     """
 
     first_row: int
-    count: int
+    length: int
     positions: NDArray[np.intp]
     fit: Floats
     residual: Floats
