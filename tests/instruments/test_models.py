@@ -168,7 +168,7 @@ def test_the_summary_says_when_instruments_are_weak(market, tmp_path, capsys):
     twins = gf.lm("y ~ x | d + twin ~ z1 + z3", market.assign(twin=market.d + market.w))
     assert min(twins.iv_tests["statistic"][:2]) > 10
     assert "weak for d" in " ".join(twins.notes)
-    data = market.assign(z1=market.z1.where(market.region != "b", market.z3))
+    data = market.assign(z1=market.z3 + market.d * (market.region != "b"))
     assert "weak in 1 group (b)" in " ".join(gf.lm("y ~ x | d ~ z1", data, by="region").notes)
     market.to_csv(tmp_path / "market.csv", index=False)
     main(["fit", "y ~ x | d ~ z3", str(tmp_path / "market.csv")])
