@@ -1,22 +1,14 @@
-"""The flags that choose among a model's terms, for the commands that print a model."""
+"""Chooses among a model's terms, for the commands that print a model."""
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
-from typing import Any, get_args
+from argparse import Namespace
+from typing import Any
 
 from ..api.groups import Groups
-from ..estimators.selection import Criterion, Method
 
 _UNSUITED = ("by", "cluster", "alpha", "positive")
 _FOLDS = 5
-
-
-def add_selection(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("selection").add_argument
-    add("--select", choices=get_args(Method), help="report the terms that this search chooses")
-    add("--criterion", choices=get_args(Criterion), help="aic by default")
-    add("--keep-term", action="append", metavar="TERM", help="hold this term in every model")
 
 
 def selection_options(flags: Namespace) -> dict[str, Any]:
