@@ -62,3 +62,11 @@ def test_selection_from_files_or_a_saved_model(gramfit, table):
 )
 def test_selection_refuses_before_reading(gramfit, flags):
     assert "--select" in gramfit.error("fit", "y ~ x", "absent.csv", *flags.split())
+
+
+def test_the_chosen_models_of_several_responses_print_as_one_table(gramfit, table):
+    text = gramfit("fit", "cbind(y, w) ~ a + c", "early.csv", "--select", "both", "--format", "csv")
+    printed = pd.read_csv(StringIO(text))
+    for response in ("y", "w"):
+        alone = gf.lm(f"{response} ~ a + c", table[:100]).select("both")
+        close(printed.coef[printed.response == response], alone.coef)

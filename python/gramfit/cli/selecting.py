@@ -6,6 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from ..api.groups import Groups
+from ..api.responses import Responses
 
 _UNSUITED = ("by", "cluster", "alpha", "positive")
 _FOLDS = 5
@@ -27,7 +28,7 @@ def selected(result: Any, flags: Namespace) -> Any:
     if not flags.select:
         return result
     if isinstance(result, dict):
-        return {name: selected(each, flags) for name, each in result.items()}
+        return Responses({name: selected(each, flags) for name, each in result.items()})
     if isinstance(result, Groups):
         raise ValueError("--select is for one model, not for one a group")
     return result.select(flags.select, flags.criterion or "aic", keep=flags.keep_term or ())
