@@ -237,3 +237,12 @@ def test_polars_128_bit_integers():
     frame = pl.DataFrame(B, ["x", "y"], orient="row").cast(pl.Int128).with_columns(g=keys)
     check(gf.lm("y ~ x", frame), "5 rows")
     assert_allclose(gf.lm("y ~ C(g)", frame).coef, [4, 7 / 3 - 4])
+
+
+@pytest.mark.parametrize("kind", ["frame", "parquet", "ndjson"])
+def test_n_rows_is_refused_where_all_the_rows_would_be_read(kind, tmp_path):
+    data = frame = pl.DataFrame(B, schema=["x", "y"], orient="row")
+    if kind != "frame":
+        getattr(frame, f"write_{kind}")(data := tmp_path / "rows")
+    with pytest.raises(gf.DataError, match="n_rows applies only to text files"):
+        gf.lm("y ~ x", data, n_rows=3)

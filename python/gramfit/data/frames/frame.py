@@ -57,6 +57,10 @@ class Frame(Data):
         first_row: int = 0,
         examples: Examples | None = None,
     ) -> Frame:
+        if options.n_rows is not None:
+            raise error_in(
+                name, "n_rows applies only to text files and workbooks. Choose rows with where=."
+            )
         self.options, self.name, self.first_row, self.examples = options, name, first_row, examples
         return self
 
