@@ -87,3 +87,8 @@ def test_keys_keep_their_kinds():
     assert list(groups) == [(datetime.date(2023, 5, 6), True), (datetime.date(2024, 1, 2), True)]
     assert groups["2024-01-02", True].coef == pytest.approx([1])
     assert "2024-01-02" not in groups
+
+
+def test_stacked_tables_keep_the_groups_keys_whole():
+    tables = {("a", 1): gf.Table({"n": [1, 2]}), ("b", 2): gf.Table({"n": [3]})}
+    assert gf.Table.stacked("group", tables)["group"].tolist() == [("a", 1), ("a", 1), ("b", 2)]

@@ -56,7 +56,7 @@ class Table:
     def stacked(name: str, tables: Mapping[Any, Table]) -> Table:
         """Tables with the same columns, one under another, after a column of their keys."""
         parts = list(tables.values())
-        keys = [key for key, table in tables.items() for _ in range(len(table))]
+        keys = np.repeat(np.fromiter(tables, object), list(map(len, parts)))
         return Table(
             {name: keys, **{x: np.concatenate([table[x] for table in parts]) for x in parts[0]}},
             index=len(parts[0]._index) + 1,
