@@ -230,3 +230,10 @@ def test_what_a_model_refuses(rows, model):
         model.accumulator().decay(0.5)
     plain = gf.lm("y ~ x1", rows)
     assert (plain.fixed_effects, plain.n_singletons, plain.r2_within) == ({}, 0, plain.r2)
+
+
+def test_accumulators_are_equal_only_with_the_same_sums_by_level():
+    rows = {"y": [1, 2, 4, 8], "a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}
+    first = gf.Accumulator("y ~ 1 | a + b").update(rows)
+    assert first == pickle.loads(pickle.dumps(first))
+    assert first != gf.Accumulator("y ~ 1 | a + b").update({**rows, "b": [0, 1, 1, 0]})

@@ -230,3 +230,7 @@ def test_too_few_instruments_by_rank_are_an_error(formula, message, market):
 def test_what_rests_on_least_squares_is_refused(use, market):
     with pytest.raises(ValueError, match=r"instruments|two-stage"):
         use(gf.lm(FORMULA, market), market)
+
+
+def test_the_path_of_a_first_stage_names_its_own_response(market):
+    assert gf.ridge_path(gf.lm(FORMULA, market).first_stage["d"]).response == "d"

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self, Unpack, cast
-
-import numpy as np
 
 from ..arguments import preparation
 from ..arguments.columns import ROLES, role_arrays
@@ -23,7 +20,7 @@ from ..data.repeats.history import History, restamped
 from ..data.repeats.recording import recorded
 from ..errors import DataError, FormulaError
 from ..estimators.registry import estimator_for
-from ..estimators.sample import Sample
+from ..estimators.sample import Sample, require_decayable
 from ..formula.accumulation import accumulate_checked
 from ..formula.parser import parse_formula
 from ..formula.specification import common_specification, require_same
@@ -41,7 +38,6 @@ from ..options import (
     checked,
     run_of,
 )
-from ..plan import Plan
 from .model import Model
 from .results import results_of
 
@@ -152,7 +148,7 @@ class Accumulator:
                 self._formula, data, {**self._options, **given}, False
             )
         if decay is not None:
-            _require_decayable(spec.plan)
+            require_decayable(spec.plan)
         first_row = before.sums.rows_read if before else 0
         is_new = before is None or spec is not before.spec
         read = partial(accumulate_checked, spec, rows, run_of(given, self._run), first_row, is_new)
@@ -186,7 +182,7 @@ class Accumulator:
         check_value("decay", factor)
         with self._lock:
             if (before := self._sample) is not None:
-                self._sample, self._is_sole_owner = _decayed(before, factor), True
+                self._sample, self._is_sole_owner = before.decayed(factor), True
         return self
 
     def merge(self, other: Accumulator, *, allow_repeats: bool = False) -> Self:
@@ -283,7 +279,7 @@ class Accumulator:
                     before, spec = before.recast(more.spec), more.spec
                 spec = common_specification(spec, more.spec)
             if decay is not None:
-                sums = _decayed(before, decay).sums
+                sums = before.decayed(decay).sums
             else:
                 sums = before.sums if self._is_sole_owner else before.sums.copy()
             rows_read = sums.rows_read
@@ -315,19 +311,7 @@ class Accumulator:
         one, two = self._share(), other._share()
         if one is None or two is None:
             return one is two and self._settings() == other._settings()
-        left: Mapping[str, Any] = one.sums.to_arrays()
-        right: Mapping[str, Any] = two.sums.to_arrays()
-        is_alike = (one.spec.plan, one.spec.qr, left.keys()) == (
-            two.spec.plan,
-            two.spec.qr,
-            right.keys(),
-        )
-        return is_alike and all(
-            np.array_equal(value, right[name])
-            if isinstance(value, np.ndarray)
-            else value == right[name]
-            for name, value in left.items()
-        )
+        return one.has_same_sums(two)
 
     def __getstate__(self) -> dict[str, Any]:
         options = {
@@ -349,22 +333,6 @@ class Accumulator:
     def __repr__(self) -> str:
         formula = f" {self._formula!r}" if self._formula else ""
         return f"<gramfit.Accumulator{formula}: {self.n:,} rows>"
-
-
-def _require_decayable(plan: Plan) -> None:
-    if plan.absorbed:
-        raise DataError(
-            "sums with absorbed effects cannot decay, because each effect costs a whole degree of "
-            "freedom however old its rows are. Write the factor as a term, as in 'y ~ x + firm'."
-        )
-
-
-def _decayed(sample: Sample, factor: float) -> Sample:
-    """A copy, since models may share the sums, and an update that fails must leave them alone."""
-    _require_decayable(sample.spec.plan)
-    sums = sample.sums.copy()
-    sums.decay(factor)
-    return Sample(sample.spec, sums, sample.files)
 
 
 def _spelling(formula: str | None) -> str | None:

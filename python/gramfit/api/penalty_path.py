@@ -116,7 +116,7 @@ class _Path(PathScores):
             verdict += f", the {'largest' if self.alpha == self.alphas.max() else 'smallest'} tried"
         if self.alpha_1se is not None:
             verdict += f", and within a standard error of it up to {format_number(self.alpha_1se)}"
-        return [f"{verdict}.", *on_rows(self._source[0])]
+        return [f"{verdict}.", *on_rows(self._source.sample)]
 
     def _table(self, rows: NDArray[np.intp], notes: list[str]) -> Table:
         columns = {name: getattr(self, name) for name in self._COLUMNS}

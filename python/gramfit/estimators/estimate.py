@@ -69,13 +69,11 @@ class Estimate:
 
     @property
     def response_name(self) -> str:
-        return self.plan.column_names[self.plan.response_columns[self.response] - 1]
+        return self.plan.response_name(self.response)
 
     @property
     def n(self) -> float:
-        return observation_count(self.sample) - (
-            self.absorbed["singletons"] if self.absorbed else 0
-        )
+        return self.sample.n - (self.absorbed["singletons"] if self.absorbed else 0)
 
     @cached_property
     def absorbed(self) -> AbsorbedCounts | None:
@@ -132,19 +130,6 @@ class Estimate:
         solved = (self.sample, self.estimator, self.response, self.coefficients)
         kept = {x: value for x, value in vars(self).items() if x in ("selection", "first_stages")}
         return restore, (*solved, self.covariance, scores, self.plan), kept
-
-
-def forgotten(sample: Sample) -> float:
-    """What decay has taken from the count of rows. Rows that are stored whole never decay."""
-    return getattr(sample.observations, "forgotten", 0.0)
-
-
-def observation_count(sample: Sample) -> float:
-    """A row with a frequency weight is several, and one that has decayed is less than one."""
-    plan, sums = sample.spec.plan, sample.observations
-    is_repeated = plan.weight is not None and plan.weight_kind == "frequency"
-    count = sums.weight if is_repeated else sums.rows - forgotten(sample)
-    return int(count) if count.is_integer() else count
 
 
 def solve(

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from .. import _core, execution
 from .._core.types import SumsArrays
 from ..data.base import Data
@@ -20,7 +22,7 @@ from ..plan import Plan
 
 @dataclass(slots=True, eq=False)
 class Sample:
-    """Models and accumulators share these, so only a sole owner may add to `state`."""
+    """Models and accumulators share these, so only a sole owner may add to `sums`."""
 
     spec: Specification
     sums: _core.Sums
@@ -35,6 +37,31 @@ class Sample:
     def summed(self) -> Sample:
         """The same, with nothing standing in for the sums."""
         return self
+
+    @property
+    def forgotten(self) -> float:
+        """What decay has taken from the count of rows. Rows that are stored whole never decay."""
+        return getattr(self.observations, "forgotten", 0.0)
+
+    @property
+    def n(self) -> float:
+        """A row with a frequency weight is several, and one that has decayed is less than one."""
+        plan, sums = self.spec.plan, self.observations
+        is_repeated = plan.weight is not None and plan.weight_kind == "frequency"
+        count = sums.weight if is_repeated else sums.rows - self.forgotten
+        return int(count) if count.is_integer() else count
+
+    def decayed(self, factor: float) -> Sample:
+        """A copy, since models may share the sums, and an update that fails must not touch them."""
+        require_decayable(self.spec.plan)
+        sums = self.sums.copy()
+        sums.decay(factor)
+        return Sample(self.spec, sums, self.files)
+
+    def has_same_sums(self, other: Sample) -> bool:
+        """Whether both have the same plan and the same sums, to the last bit."""
+        is_alike = (self.spec.plan, self.spec.qr) == (other.spec.plan, other.spec.qr)
+        return is_alike and _equal(self.sums.to_arrays(), other.sums.to_arrays())
 
     def coding(self, plan: Plan) -> Coding:
         """The design columns of a plan, which may have fewer terms than the sums."""
@@ -94,6 +121,23 @@ class Sample:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Sample.from_arrays, (self.spec, self.sums.to_arrays(), self.files)
+
+
+def _equal(left: Any, right: Any) -> bool:
+    """For arrays and plain values, in dicts and lists to any depth."""
+    if isinstance(left, dict):
+        return left.keys() == right.keys() and all(_equal(left[key], right[key]) for key in left)
+    if isinstance(left, list) and left and isinstance(left[0], dict):
+        return len(left) == len(right) and all(map(_equal, left, right))
+    return np.array_equal(left, right) if isinstance(left, np.ndarray) else bool(left == right)
+
+
+def require_decayable(plan: Plan) -> None:
+    if plan.absorbed:
+        raise DataError(
+            "sums with absorbed effects cannot decay, because each effect costs a whole degree of "
+            "freedom however old its rows are. Write the factor as a term, as in 'y ~ x + firm'."
+        )
 
 
 def sum_rows(spec: Specification, rows: Data, run: execution.Run) -> Sample:

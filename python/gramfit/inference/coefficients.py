@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ..estimators.estimate import forgotten
 from ..estimators.groups import GroupEstimates
 from ..formula.coefficient_names import CoefficientNames
 from ..options import check_value
@@ -112,7 +111,7 @@ def of_groups(groups: GroupEstimates, level: float, notes: Sequence[str]) -> Tab
         "group": np.repeat(keys, widths),
         "term": np.array(table["names"], object)[table["name_codes"][rows]],
     }
-    has_parts = groups.plan.weight_kind == "frequency" or forgotten(groups.sample)
+    has_parts = groups.plan.weight_kind == "frequency" or groups.sample.forgotten
     n = table["n"] if has_parts else table["n"].astype(np.int64)
     figures = table["coef"][rows, 0], table["se"][rows], table["df"][owners]
     return table_of(labels, *figures, table["sse"][owners] == 0, level, {"n": n[owners]}, notes)

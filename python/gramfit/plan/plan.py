@@ -211,6 +211,9 @@ class Plan:
             return (self.stage_response,)
         return range(self.first_response + 1, len(self.columns) + 1)
 
+    def response_name(self, response: int) -> str:
+        return self.column_names[self.response_columns[response] - 1]
+
     def is_indicator(self, term: Term) -> bool:
         """Whether the term is a boolean that is summed as a 0/1 column, and not as a factor."""
         return (

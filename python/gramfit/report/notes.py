@@ -8,7 +8,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arguments.columns import ROLES
-from ..estimators.estimate import forgotten, observation_count
 from ..estimators.groups import GroupEstimate, GroupEstimates
 from ..estimators.sample import Sample
 from ..formatting import format_count, plural, some
@@ -38,9 +37,8 @@ def on_rows(sample: Sample, rows_without_model: int = 0, singletons: int = 0) ->
             yield f"Frequency weights{source} make n = {format_count(sums.weight - singletons)}."
         else:
             yield f"Rows have precision weights{source}."
-    if forgotten(sample):
-        n = format_count(observation_count(sample))
-        yield f"Earlier rows have decayed, which makes n = {n}."
+    if sample.forgotten:
+        yield f"Earlier rows have decayed, which makes n = {format_count(sample.n)}."
     if spec.qr and (plan.factors or plan.absorbed):
         yield (
             "solver='qr' was not used, because the model has factors. Its rows were summed in "

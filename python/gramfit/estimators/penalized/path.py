@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,6 +24,15 @@ def path_estimator(
     estimator = estimator_for({**options, "alpha": "cv" if cross_validate else "gcv"}, plan)
     assert isinstance(estimator, Penalized)
     return estimator
+
+
+class _Source(NamedTuple):
+    """What a path was solved from."""
+
+    sample: Sample
+    plan: Plan
+    response: int
+    estimator: Penalized
 
 
 class PathScores:
@@ -51,7 +60,7 @@ class PathScores:
     """The standard error of `cv` among the folds."""
     _scales: Floats
     _response_scale: float
-    _source: tuple[Sample, Plan, int, Penalized]
+    _source: _Source
 
     @classmethod
     def _of(
@@ -68,9 +77,9 @@ class PathScores:
             sst, weight, path._scales = map(arrays.pop, ("sst", "weight", "scales"))
             arrays.update(coef=arrays["coef"].T.copy(), r2=1 - arrays["sse"] / (sst or math.nan))
             vars(path).update({name: read_only(values) for name, values in arrays.items()})
-            path.response, path.names = sample.spec.responses[response], list(coding.names)
+            path.response, path.names = plan.response_name(response), list(coding.names)
             path._response_scale = math.sqrt(sst / weight)
-            path._source = sample.classical(), plan, response, asked
+            path._source = _Source(sample.classical(), plan, response, asked)
         return paths
 
     @property

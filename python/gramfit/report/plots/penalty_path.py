@@ -40,12 +40,8 @@ def path_figure(path: PathScores, ax: Any, alpha: float | None) -> Figure:
         left.set_ylim(-reach, reach)
     if entries:
         canvas.legend(left, entries, loc="upper right")
-    canvas.label(
-        left,
-        f"{path._source[3].name.capitalize()} path",
-        "alpha",
-        "coefficient × column's standard deviation",
-    )
+    title = f"{path._source.estimator.name.capitalize()} path"
+    canvas.label(left, title, "alpha", "coefficient × column's standard deviation")
 
     entries = [(right.plot(alphas, path.gcv[order], color=ORANGE, linestyle="--")[0], "GCV")]
     scores = path.gcv
