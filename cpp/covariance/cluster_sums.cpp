@@ -13,6 +13,9 @@ namespace {
 // A cell costs about as much as this many dense values.
 constexpr Index most_dense_levels_in_sums = 48;
 
+// A sum of more scores than this, within a part, is not made in plain doubles.
+constexpr std::uint8_t most_terms = 255;
+
 // Sums of scores, of which a combination of codes may have several.
 struct KeyedScores {
   ScoreRows rows;
@@ -38,12 +41,28 @@ void translate(std::vector<std::int32_t>& codes, const LabelList& labels, LevelT
   for (std::int32_t& code : codes) code = used[code];
 }
 
+// Appends the rows of a table whose `targets` are not negative, with codes `code_of(column, row)`.
+template <typename Code>
+void append_used(ScoreRows& table, std::vector<std::int32_t>& targets, KeyedScores& result,
+                 Code&& code_of) {
+  auto next = static_cast<std::int32_t>(result.rows.size());
+  for (Index place = 0; place < table.size(); ++place) {
+    if (targets[place] < 0) continue;
+    targets[place] = next++;
+    for (std::size_t j = 0; j < result.codes.size(); ++j)
+      result.codes[j].push_back(code_of(j, place));
+  }
+  result.rows.resize(next);
+  table.compact();
+  result.rows.add_to_rows(table, targets);
+}
+
 // Sums a segment's scores in a table that has a row for every combination of the part's codes.
 void append_sums(const ScoreSegment& segment, std::span<const Index> counts, Index combinations,
                  KeyedScores& result) {
-  ScoreRows table(result.rows.format, combinations);
+  ScoreRows table(result.rows.format.exact(), combinations);
   std::vector<std::int32_t> targets(combinations, none);
-  ScoreRows tile(table.format);
+  ScoreRows tile(result.rows.format);
   for (CodeColumns codes(counts.size()); segment.append(tile, codes); tile.clear()) {
     std::vector<std::int32_t>& places = codes[0];
     for (std::size_t way = 1; way < codes.size(); ++way) {
@@ -54,17 +73,35 @@ void append_sums(const ScoreSegment& segment, std::span<const Index> counts, Ind
     for (const std::int32_t place : places) targets[place] = 0;
     for (std::vector<std::int32_t>& each : codes) each.clear();
   }
-  auto next = static_cast<std::int32_t>(result.rows.size());
-  for (Index place = 0; place < combinations; ++place) {
-    if (targets[place] == none) continue;
-    targets[place] = next++;
-    for (Index way = std::ssize(counts) - 1, rest = place; way >= 0; rest /= counts[way--]) {
-      result.codes[way].push_back(static_cast<std::int32_t>(rest % counts[way]));
-    }
-  }
-  result.rows.resize(next);
-  table.compact();
-  result.rows.add_to_rows(table, targets);
+  std::vector<Index> steps(counts.size(), 1);
+  for (std::size_t way = counts.size() - 1; way > 0; --way)
+    steps[way - 1] = steps[way] * counts[way];
+  append_used(table, targets, result, [&](std::size_t way, Index place) {
+    return static_cast<std::int32_t>(place / steps[way] % counts[way]);
+  });
+}
+
+bool may_have_long_sums(const CodeColumns& codes) {
+  return std::ranges::all_of(codes, [](const std::vector<std::int32_t>& column) {
+    std::int32_t largest = 0;
+    for (const std::int32_t code : column) largest = std::max(largest, code);
+    std::vector<std::uint8_t> counts(largest + 1);
+    return std::ranges::any_of(column, [&](Index code) { return counts[code]++ == most_terms; });
+  });
+}
+
+void sum_repeats(KeyedScores& scores) {
+  Combinations keys(std::ssize(scores.codes));
+  const std::vector<std::int32_t> targets = keys.add(std::move(scores.codes));
+  ScoreRows sums(scores.rows.format.exact(), keys.size());
+  sums.add_to_rows(scores.rows, targets);
+  // A lone column's codes may have gaps.
+  std::vector<std::int32_t> places(keys.size(), none);
+  const CodeColumns all = keys.codes();
+  scores.codes.assign(all.size(), {});
+  scores.rows.clear();
+  for (const std::int32_t target : targets) places[target] = 0;
+  append_used(sums, places, scores, [&](std::size_t way, Index place) { return all[way][place]; });
 }
 
 // Where clusters are nearly as many as the part's rows, summing them twice would gain nothing.
@@ -77,10 +114,12 @@ void sum_part(const Plan& plan, const FittedPart& part, KeyedScores& result) {
   }
   result.codes.assign(counts.size(), {});
   std::vector<std::int32_t> groups;
+  bool has_repeats = false;
   for_each_score_segment(plan, part, result.rows.format, [&](const ScoreSegment& segment) {
     if (2 * combinations <= segment.most_rows) {
       append_sums(segment, counts, combinations, result);
     } else {
+      has_repeats = has_repeats || segment.most_rows > most_terms;
       result.rows.reserve(part.rows + 1);
       while (segment.append(result.rows, result.codes)) {
       }
@@ -89,6 +128,7 @@ void sum_part(const Plan& plan, const FittedPart& part, KeyedScores& result) {
       groups.resize(result.rows.size(), static_cast<std::int32_t>(segment.group));
   });
   if (plan.group != none) result.codes.push_back(std::move(groups));
+  if (has_repeats && may_have_long_sums(result.codes)) sum_repeats(result);
 }
 
 void refuse_wide(const ScoreFormat& format) {

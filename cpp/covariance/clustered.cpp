@@ -28,7 +28,7 @@ ScoreRows coarsened(const ScoreRows& rows, const CodeColumns& codes, std::size_t
   if (is_group && chosen.size() == 1) renumber(chosen[0]);
   Combinations keys(std::ssize(chosen));
   const std::vector<std::int32_t> targets = keys.add(std::move(chosen));
-  ScoreRows sums(rows.format, keys.size());
+  ScoreRows sums(rows.format.exact(), keys.size());
   sums.add_to_rows(rows, targets);
   return sums;
 }

@@ -13,6 +13,12 @@ template <typename Work>
 void with_adder(ScoreRows& sums, const ScoreRows& terms, Work&& work) {
   double* high = sums.high.data();
   const double* other = terms.high.data();
+  if (!sums.format.is_exact && terms.format.is_exact) {
+    work([=, other_low = terms.low.data()](Index to, Index from, Index count) {
+      for (Index j = 0; j < count; ++j) high[to + j] += other[from + j] + other_low[from + j];
+    });
+    return;
+  }
   if (!sums.format.is_exact) {
     work([=](Index to, Index from, Index count) {
       for (Index j = 0; j < count; j += short_lanes) {
@@ -21,7 +27,18 @@ void with_adder(ScoreRows& sums, const ScoreRows& terms, Work&& work) {
     });
     return;
   }
-  work([=, low = sums.low.data(), other_low = terms.low.data()](Index to, Index from, Index count) {
+  double* low = sums.low.data();
+  if (!terms.format.is_exact) {
+    work([=](Index to, Index from, Index count) {
+      for (Index j = 0; j < count; j += short_lanes) {
+        const auto sum = exact_sum(load<Short>(high + to + j), load<Short>(other + from + j));
+        store(high + to + j, sum.high);
+        store(low + to + j, load<Short>(low + to + j) + sum.low);
+      }
+    });
+    return;
+  }
+  work([=, other_low = terms.low.data()](Index to, Index from, Index count) {
     for (Index j = 0; j < count; j += short_lanes) {
       const auto sum =
           Double<Short>{load<Short>(high + to + j), load<Short>(low + to + j)} +

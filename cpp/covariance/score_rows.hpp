@@ -15,6 +15,9 @@ namespace gramfit {
 struct ScoreFormat {
   Index stride() const { return round_up(dense, row_quantum); }
 
+  // For long sums, in which the rounding errors of tied rows would add up.
+  ScoreFormat exact() const { return {dense, sparse, true, has_dense_numbers, has_dense_factors}; }
+
   Index dense = 0;
   Index sparse = 0;       // what the cells' columns are under: whole quanta, or 0 without cells
   bool is_exact = false;  // whether dense values are double-doubles
@@ -42,14 +45,14 @@ class ScoreRows {
 
   DoubleDouble at(Index row, Index j) const {
     const Index place = (row * format.stride()) + j;
-    return {high[place], format.is_exact ? low[place] : 0};
+    return exact_sum(high[place], format.is_exact ? low[place] : 0);
   }
   void add_at(Index row, Index j, DoubleDouble value);
   void add_cell(Index row, Index column, DoubleDouble value) {
     cells.push_back({static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value});
   }
 
-  // Adds row i of `other` to row `targets[i]`, unless that is negative.
+  // Adds row i of `other` to row `targets[i]`, unless that is negative. Either may be exact.
   void add_to_rows(const ScoreRows& other, std::span<const std::int32_t> targets);
 
   // Adds `count` rows of `other` from `first` on to those from `target` on. `other` may be this,

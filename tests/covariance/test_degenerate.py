@@ -77,6 +77,15 @@ def test_a_term_for_each_cluster_leaves_no_variance(levels, rows, offset):
     assert np.isnan(by_formula.predict({"g": 0}, "confidence")[0, 1:]).all()
 
 
+@pytest.mark.parametrize("others", [3, 120_000])
+def test_long_runs_of_tied_rows_in_a_cluster_leave_no_variance(others):
+    """The first cluster has a term of its own, and there are few others or very many."""
+    y = np.r_[np.repeat([0.1, 0.7], 30_000), np.random.default_rng(0).normal(size=others)]
+    cluster = np.r_[np.zeros(60_000, int), 1 + np.arange(others)]
+    model = gf.fit(1.0 * (cluster > 0), y, cluster=cluster)
+    assert model.se[0] == 0 < model.se[1]
+
+
 def test_a_small_robust_variance_is_not_taken_for_rounding():
     table = {"g": list("aaabbb"), "y": [1e-9, 3e-9, 2e-9, 5, 4, 7]}
     close(gf.lm("y ~ g", table, cov="HC0").se[0], 2**0.5 / 3 * 1e-9, 7)
