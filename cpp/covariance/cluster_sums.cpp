@@ -104,7 +104,7 @@ void sum_repeats(KeyedScores& scores) {
   append_used(sums, places, scores, [&](std::size_t way, Index place) { return all[way][place]; });
 }
 
-// Where clusters are nearly as many as the part's rows, summing them twice would gain nothing.
+// Where a cluster has only a few rows in a part, summing them twice would gain nothing.
 void sum_part(const Plan& plan, const FittedPart& part, KeyedScores& result) {
   std::vector<Index> counts;
   Index combinations = 1;
@@ -116,7 +116,7 @@ void sum_part(const Plan& plan, const FittedPart& part, KeyedScores& result) {
   std::vector<std::int32_t> groups;
   bool has_repeats = false;
   for_each_score_segment(plan, part, result.rows.format, [&](const ScoreSegment& segment) {
-    if (2 * combinations <= segment.most_rows) {
+    if (8 * combinations <= segment.most_rows) {
       append_sums(segment, counts, combinations, result);
     } else {
       has_repeats = has_repeats || segment.most_rows > most_terms;
