@@ -7,7 +7,23 @@ from differential.comparison import check
 from differential.panels.cases import draw_panel
 from differential.panels.comparison import check_panel
 
-SEEDS = [*range(500), 507, 965, 1194, 1517, 1599, 1639, 1671, 1998, 2025, 2078, 7544, 8772, 13258]
+SEEDS = [
+    *range(500),
+    507,
+    965,
+    1174,
+    1194,
+    1517,
+    1599,
+    1639,
+    1671,
+    1998,
+    2025,
+    2078,
+    7544,
+    8772,
+    13258,
+]
 PANEL_SEEDS = [*range(120), 157, 1964, 627]
 
 
