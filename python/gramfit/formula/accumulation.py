@@ -86,9 +86,10 @@ def _with_later_levels(
     plan: Plan, factor: Factor, labels: list[str], rows: Data, is_new: bool
 ) -> Factor:
     """A column's dictionary may grow from batch to batch, and from table to table."""
-    if factor.slot >= len(plan.inputs) or set(labels) <= set(factor.declared_levels):
+    source = plan.input_at(factor.slot)
+    if source is None or set(labels) <= set(factor.declared_levels):
         return factor
-    name, columns = plan.inputs[factor.slot].name, rows.columns()
+    name, columns = source.name, rows.columns()
     if (position := find_name(name, [column.name for column in columns])) is None:
         return factor
     column, levels = columns[position], factor.declared_levels

@@ -15,7 +15,8 @@ from .. import _core
 from ..data.base import Column
 from ..names import numbered
 from ..plan import Floats, Plan
-from ..plan.derivatives import FUNCTION_RULES, Derivatives, replay
+from ..plan.derivatives import FUNCTION_RULES, Derivatives
+from ..plan.replay import replay
 from ..plan.slots import Slots
 from . import constants
 from .builder import PlanBuilder, PlanOptions

@@ -52,7 +52,7 @@ def moments(estimate: Estimate, columns: list[int]) -> list[Moments]:
 
 
 def _absorbed_sources(plan: Plan, factor: AbsorbedFactor) -> set[object]:
-    return {input_names(plan, x) if x < len(plan.inputs) else factor.name for x in factor.slots}
+    return {input_names(plan, x) if plan.input_at(x) else factor.name for x in factor.slots}
 
 
 def _blocks(estimate: Estimate) -> list[tuple[Moments | None, set[object]]]:
@@ -63,7 +63,7 @@ def _blocks(estimate: Estimate) -> list[tuple[Moments | None, set[object]]]:
     known = dict(zip(columns, moments(estimate, columns), strict=False))
     sources = [
         # A column is the same factor whatever its baseline.
-        input_names(plan, factor.slot) if factor.slot < len(plan.inputs) else factor.name
+        input_names(plan, factor.slot) if plan.input_at(factor.slot) else factor.name
         for factor in plan.factors
     ]
     factors = [(source, *sorted(estimate.sums.levels(j))) for j, source in enumerate(sources)]

@@ -1,9 +1,9 @@
-"""A plan's steps run again on other inputs, and their derivatives as further steps."""
+"""The derivatives of a plan's slots, as further steps."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -11,7 +11,8 @@ import numpy as np
 
 from ..errors import DataError
 from .plan import BY_GROUP, Plan, Step
-from .slots import Slots, slots_behind
+from .replay import add_step, used_steps
+from .slots import Slots
 
 # Central differences with this share of a curve's own scale keep about ten digits.
 _STEP = 2.0**-17
@@ -20,42 +21,6 @@ _PIECEWISE_CONSTANT = {
     *("equal", "not_equal", "less", "less_equal", "not", "and", "or", "is_true", "is_among"),
     *("year", "month", "day", "weekday", "hour", "cut"),
 }
-
-
-def numbered_steps(plan: Plan) -> Iterator[tuple[Step, range]]:
-    """Each step with the slots that it fills."""
-    first = len(plan.inputs)
-    for step in plan.steps:
-        yield step, range(first, first + step.width)
-        first += step.width
-
-
-def used_steps(plan: Plan) -> list[tuple[Step, range]]:
-    """Those that a pass over new rows runs."""
-    levels = [x.slot for x in plan.factors] + [slot for x in plan.absorbed for slot in x.slots]
-    roles = plan.offset, plan.weight, plan.where, plan.group
-    used = slots_behind(plan, [*plan.columns, *levels, *roles])
-    return [(step, filled) for step, filled in numbered_steps(plan) if not used.isdisjoint(filled)]
-
-
-def replay(slots: Slots, plan: Plan, replaced: Mapping[int, int] | None = None) -> dict[int, int]:
-    """Adds a plan's inputs and used steps to `slots`, and gives the new slot for each of theirs.
-
-    `replaced` gives new slots to use for some of the plan's.
-    """
-    replaced = replaced or {}
-    values = {slot: replaced.get(slot, slots.input(each)) for slot, each in enumerate(plan.inputs)}
-    for step, filled in used_steps(plan):
-        results = _run(slots, step, [values[slot] for slot in step.arguments])
-        values.update(zip(filled, map(replaced.get, filled, results), strict=True))
-    return values
-
-
-def _run(slots: Slots, step: Step, arguments: Sequence[int]) -> range:
-    slots.text = step.text
-    return slots.wide_step(
-        step.operation, arguments, step.width, step.parameters, step.labels, step.function
-    )
 
 
 @dataclass(frozen=True)
@@ -226,7 +191,7 @@ class Derivatives:
         ends = x + distance, x - distance
         fixed = [each.slot for each in arguments]
         above, below = (
-            _run(self._slots, step, [*fixed[:position], end.slot, *fixed[position + 1 :]])
+            add_step(self._slots, step, [*fixed[:position], end.slot, *fixed[position + 1 :]])
             for end in ends
         )
         inverse = 1 / (ends[0] - ends[1])

@@ -7,7 +7,7 @@ The *dense columns* are the numbers whose cross-products are kept. Dense column 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -180,6 +180,25 @@ class Plan:
     @property
     def slot_count(self) -> int:
         return len(self.inputs) + sum(step.width for step in self.steps)
+
+    def numbered_steps(self) -> Iterator[tuple[Step, range]]:
+        """Each step with the slots that it fills."""
+        first = len(self.inputs)
+        for step in self.steps:
+            yield step, range(first, first + step.width)
+            first += step.width
+
+    def input_at(self, slot: int) -> Input | None:
+        """None for a slot that a step fills."""
+        return self.inputs[slot] if slot < len(self.inputs) else None
+
+    def reads_levels(self, slot: int) -> bool:
+        """Whether the slot is an input that comes as codes and labels."""
+        return (column := self.input_at(slot)) is not None and column.role != "number"
+
+    def step_at(self, slot: int) -> Step | None:
+        """None for a slot that an input fills."""
+        return next((step for step, filled in self.numbered_steps() if slot in filled), None)
 
     @property
     def group_slots(self) -> tuple[int, ...]:

@@ -170,11 +170,9 @@ class Slots:
 def slots_behind(plan: Plan, slots: Iterable[int | None]) -> set[int]:
     """These slots, and all that they are computed from."""
     needed = {slot for slot in slots if slot is not None}
-    end = plan.slot_count
-    for step in reversed(plan.steps):
-        if not needed.isdisjoint(range(end - step.width, end)):
+    for step, filled in reversed(list(plan.numbered_steps())):
+        if not needed.isdisjoint(filled):
             needed.update(step.arguments)
-        end -= step.width
     return needed
 
 

@@ -38,9 +38,7 @@ def _effects(plan: Plan, hidden: Container[str]) -> dict[str, bool]:
     for term in plan.terms:
         if term.columns == (0,):
             factors = (plan.factors[index] for index in term.factors)
-            names = (
-                plan.inputs[x.slot].name if x.slot < len(plan.inputs) else x.name for x in factors
-            )
+            names = ((plan.input_at(factor.slot) or factor).name for factor in factors)
             effects.setdefault("^".join(names), term.name in hidden)
     return effects
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 from ...plan import Factor, Plan
-from ...plan.derivatives import Derivatives, numbered_steps, replay
+from ...plan.derivatives import Derivatives
+from ...plan.replay import replay
 from ...plan.slots import Slots
 
 _OFFSET = -1
@@ -81,9 +82,8 @@ class Scenarios:
 
     def _constants(self, slots: Sequence[int], label: str) -> dict[int, int]:
         """What stands in for the numbers among `slots`, and for tests of the levels among them."""
-        inputs = self._rows.inputs
-        numbers = {x: label for x in slots if x >= len(inputs) or inputs[x].role == "number"}
-        for step, filled in numbered_steps(self._rows):
+        numbers = {slot: label for slot in slots if not self._rows.reads_levels(slot)}
+        for step, filled in self._rows.numbered_steps():
             if step.operation == "is_level" and step.arguments[0] in slots:
                 numbers[filled[0]] = str(int(label in step.labels))
             elif step.operation == "cut" and filled[0] in slots:

@@ -53,14 +53,14 @@ def find_variable(model: Fitted, rows: Plan, wanted: str, at: Any) -> Variable:
         slots, kind = columns[name], rows.inputs[columns[name][0]].kind
     else:
         factor = factors[name][0]
-        is_column = factor.slot < len(rows.inputs)
-        slots = columns[rows.inputs[factor.slot].name] if is_column else [factor.slot]
+        column = rows.input_at(factor.slot)
+        slots = columns[column.name] if column else [factor.slot]
         kind = factor.kind
     indices = [
         index for factor, index in factors.values() if factor.slot in slots or factor.name == name
     ]
     known = _labels_of(model, indices[0], kind) if indices else []
-    is_level = any(slot < len(rows.inputs) and rows.inputs[slot].role == "level" for slot in slots)
+    is_level = any(map(rows.reads_levels, slots))
     is_set = is_level or bool(known) or at is not None or kind == "boolean"
     for each in rows.absorbed:
         if is_set and not slots_behind(rows, each.slots).isdisjoint(slots):

@@ -80,9 +80,9 @@ def _interacting(model: Statistics, x: Input) -> Input | None:
         factors = [plan.factors[index].slot for index in term.factors]
         slots = [*factors, *(plan.columns[column - 1] for column in term.columns if column)]
         if any(x.name in input_names(plan, slot) for slot in slots):
-            for slot in factors:
-                if slot < len(plan.inputs) and plan.inputs[slot].name != x.name:
-                    return plan.inputs[slot]
+            for column in filter(None, map(plan.input_at, factors)):
+                if column.name != x.name:
+                    return column
     return None
 
 

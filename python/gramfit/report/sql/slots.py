@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 
 from ...errors import DataError
 from ...plan import Input, Plan, Step
-from ...plan.derivatives import numbered_steps
 from ...plan.labels import number_of
 from . import operations
 from .bases import BASES
@@ -55,10 +54,9 @@ class SqlSlots:
 
     def _key(self, slot: int, labels: Sequence[str]) -> tuple[Sql, list[list[str]]]:
         """What to compare with the labels, and each label's spellings."""
-        column = self.plan.inputs[slot] if slot < len(self.plan.inputs) else None
-        for step, filled in numbered_steps(self.plan):
-            if step.operation == "cut" and slot in filled:
-                return self[slot], [[str(step.labels.index(label))] for label in labels]
+        column, step = self.plan.input_at(slot), self.plan.step_at(slot)
+        if step and step.operation == "cut":
+            return self[slot], [[str(step.labels.index(label))] for label in labels]
         numbers = [number for label in labels if (number := number_of(label)) is not None]
         if column and (column.kind == "text" or len(numbers) < len(labels)):
             return Sql(f"CAST({self._name(column)} AS VARCHAR)"), list(map(_spellings, labels))
