@@ -237,3 +237,10 @@ def test_accumulators_are_equal_only_with_the_same_sums_by_level():
     first = gf.Accumulator("y ~ 1 | a + b").update(rows)
     assert first == pickle.loads(pickle.dumps(first))
     assert first != gf.Accumulator("y ~ 1 | a + b").update({**rows, "b": [0, 1, 1, 0]})
+
+
+def test_absorbed_intervals_are_listed_in_their_own_order():
+    rows = {"y": [1, 3, 5, 7, 10, 14], "age": [1, 2, 5, 6, 20, 30]}
+    (table,) = gf.lm("y ~ 1 | cut(age, c(0, 2, 10, 50))", rows).fixed_effects.values()
+    assert table["level"].tolist() == ["(0,2]", "(2,10]", "(10,50]"]
+    close(table["effect"], [2, 6, 12])

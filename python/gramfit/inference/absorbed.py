@@ -40,8 +40,11 @@ def _ordered_levels(estimate: Estimate, index: int) -> tuple[NDArray[Any], NDArr
     columns = _core.absorb.levels(estimate.solution, index)
     parts, ranks = [], []
     for slot, (codes, labels) in zip(plan.absorbed[index].slots, columns, strict=True):
-        kind = plan.inputs[slot].kind if slot < len(plan.inputs) else "number"
-        keys, order = ordered_keys(labels, kind)
+        column, step = plan.input_at(slot), plan.step_at(slot)
+        keys, order = ordered_keys(labels, column.kind if column else "number")
+        if step and step.operation == "cut":
+            keys = np.array(labels, object)
+            order = np.argsort([step.labels.index(label) for label in labels])
         if len(columns) == 1:
             return keys[order], order
         parts.append(keys[codes])
