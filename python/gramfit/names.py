@@ -18,6 +18,11 @@ def numbered(letter: str, count: int) -> tuple[str, ...]:
     return tuple(f"{letter}{index}" for index in range(count))
 
 
+def as_names(names: str | Sequence[str]) -> list[str]:
+    """For an option that takes one name or several."""
+    return [names] if isinstance(names, str) else list(names)
+
+
 def is_unnamed_index(name: str, position: int) -> bool:
     """Whether a column is the row labels that a CSV file held without a name."""
     return position == 0 and name in ("", "Unnamed: 0")

@@ -19,6 +19,7 @@ from ..formula import restrict
 from ..inference import anova, coefficients, collinearity, hypothesis, instruments
 from ..inference.selection import selection_table
 from ..inference.statistics import Statistics
+from ..names import as_names
 from ..options import (
     READING,
     SOLVING,
@@ -272,8 +273,7 @@ class Model(Statistics, Regression):
         check_value("method", method)
         check_value("criterion", criterion)
         require_classical(checked({"cov": cov}, SOLVING, "select"), self.cov_type)
-        kept = [keep] if isinstance(keep, str) else list(keep)
-        return Model(select(self._estimate, method, criterion, kept))
+        return Model(select(self._estimate, method, criterion, as_names(keep)))
 
     @property
     def selection(self) -> Table | None:

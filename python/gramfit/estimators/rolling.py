@@ -13,7 +13,7 @@ from ..errors import DataError
 from ..execution import Batch, Part, RowPass, Run
 from ..formula.coding import Coding
 from ..formula.specification import Specification
-from ..plan import Floats, Input, Plan
+from ..plan import Floats, Plan
 from .sample import sum_rows
 
 
@@ -24,15 +24,10 @@ class FitWindows(RowPass):
     plan: Plan
     coding: Coding
     window: _core.rolling.Window
-    keep: Sequence[Input] = ()
 
     @property
     def is_sequential(self) -> bool:
         return True
-
-    @property
-    def inputs(self) -> Sequence[Input]:
-        return (*self.plan.inputs_used, *self.keep)
 
     @property
     def names(self) -> Sequence[str]:

@@ -44,11 +44,13 @@ class Pass(ABC, Generic[Result]):
     """Runs on each part, and merges the results in the order of the rows. It must pickle."""
 
     plan: Plan
+    keep: Sequence[Input] = ()
+    """Columns of the data that are read beside the plan's."""
 
     @property
     def inputs(self) -> Sequence[Input]:
         """The columns that a part's sources deliver."""
-        return self.plan.inputs_used
+        return (*self.plan.inputs_used, *self.keep) if self.keep else self.plan.inputs_used
 
     @property
     def needs_row_numbers(self) -> bool:
@@ -80,9 +82,6 @@ class Pass(ABC, Generic[Result]):
 
 class RowPass(Pass[list[Batch]]):
     """A pass that gives numbers for every row. Its results are gathered, and never reduced."""
-
-    keep: Sequence[Input]
-    """Columns of the data that are read beside the plan's, for the output."""
 
     @property
     @abstractmethod

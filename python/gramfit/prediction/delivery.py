@@ -16,6 +16,7 @@ from ..data.base import Data
 from ..data.remote.url import Url, located
 from ..errors import DataError
 from ..execution import Part, Pass, RowPass, Run
+from ..names import as_names
 from ..plan import Input, Plan
 
 Target: TypeAlias = str | os.PathLike[str] | BinaryIO
@@ -30,7 +31,7 @@ def deliver(
     keep: str | Sequence[str] = (),
 ) -> Any:
     """Runs `work`, and returns its results unless they go to `out`."""
-    keep = [keep] if isinstance(keep, str) else list(keep)
+    keep = as_names(keep)
     if out is None:
         if keep:
             raise ValueError("keep= copies columns to a file, so it needs out=")

@@ -68,7 +68,7 @@ class Predict(RowPass):
     @property
     def inputs(self) -> Sequence[Input]:
         weights = (self.weights,) if isinstance(self.weights, Input) else ()
-        return (*self.plan.inputs_used, *self.keep, *weights)
+        return (*super().inputs, *weights)
 
     @property
     def names(self) -> Sequence[str]:

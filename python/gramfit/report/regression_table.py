@@ -13,7 +13,7 @@ from ..errors import FormulaError
 from ..formatting import format_count, format_number, printable
 from ..formula.coefficient_names import CoefficientNames, variables_of
 from ..inference.statistics import Statistics
-from ..names import suggestion
+from ..names import as_names, suggestion
 from ..table import Table, label_text
 from . import model_rows
 
@@ -165,7 +165,7 @@ class _Coefficients:
     def select(self, wanted: str | Sequence[str]) -> list[int]:
         rows: list[int] = []
         terms = CoefficientNames(list(self._terms))
-        for name in [wanted] if isinstance(wanted, str) else wanted:
+        for name in as_names(wanted):
             if (row := self._known.find(name)) is not None:
                 rows.append(row)
             elif (term := terms.find(name)) is not None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from ...data.base import Data
 from ...estimators.absorbed import refuse_absorbed
 from ...execution import Batch, Part, RowPass
-from ...plan import Floats, Input
+from ...plan import Floats
 from ..evaluation import evaluate
 from ..statistics import Statistics
 from .rows import fitted_plan, scaled_outputs, wanted_outputs, with_weights
@@ -59,11 +59,6 @@ class Influence(RowPass):
         if len(self._estimate.plan.absorbed) > 1:
             refuse_absorbed(self._estimate.plan, "exact leverages")
         self.plan = fitted_plan(self._estimate, rows)
-        self.keep: Sequence[Input] = ()
-
-    @property
-    def inputs(self) -> Sequence[Input]:
-        return (*self.plan.inputs_used, *self.keep)
 
     def rows_to_read(self, rows: Data) -> Data:
         return with_weights(self._estimate, rows)

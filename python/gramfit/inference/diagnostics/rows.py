@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -90,7 +90,6 @@ class ResidualPass(Pass[ResidualSummary]):
     """Reads rows as the fit read them: with its weights, its condition and its group."""
 
     needs_leverage = False
-    keep: Sequence[Input] = ()
 
     def __init__(self, estimate: Estimate, rows: Data) -> None:
         self.estimate = estimate
@@ -112,10 +111,6 @@ class ResidualPass(Pass[ResidualSummary]):
             read = summary.rows_read
             raise DataError(f"none of the {read:,} rows read is one that the fit would keep")
         return summary
-
-    @property
-    def inputs(self) -> Sequence[Input]:
-        return (*self.plan.inputs_used, *self.keep)
 
     def run(self, part: Part) -> ResidualSummary:
         summary, plan = self.start(), self.plan

@@ -13,7 +13,7 @@ from ...errors import DataError
 from ...formatting import format_number
 from ...inference.coefficients import of_model
 from ...inference.statistics import Statistics
-from ...names import find_name, suggestion
+from ...names import as_names, find_name, suggestion
 from . import canvas
 from .canvas import AS_TEXT, BLUE, GREY, short
 
@@ -31,7 +31,7 @@ def choose_columns(
     left_out: list[str] = []
     if terms is not None:
         known = dict(zip(coding.names, positions[:, np.newaxis], strict=True)) | by_term
-        chosen = [_find(name, known) for name in ([terms] if isinstance(terms, str) else terms)]
+        chosen = [_find(name, known) for name in as_names(terms)]
     else:
         for term in sorted(plan.terms, key=lambda each: -len(by_term[each.name])):
             if term.factors and len(by_term[term.name]) > most and len(by_term) > 1:
