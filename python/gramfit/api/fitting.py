@@ -57,8 +57,9 @@ def lm(
 def lm(formula: str, data: object, **options: Any) -> Results:
     """Fits an R formula such as "price ~ area + city", and returns a `Model`.
 
-    `data` is a path, glob, folder or list of them; a binary file; a pandas, polars or Arrow table;
-    a dict of arrays; an Arrow stream; or an iterable of tables.
+    `data` is a path, URL, glob, folder or list of them; a binary file; a pandas, polars or Arrow
+    table; a dict of arrays; an Arrow stream; a database cursor; an iterable of tables; or a
+    function that returns one of these.
 
     weights: a column name or an array.
     weight_kind: "precision" (inverse variances) or "frequency" (repeated rows).
@@ -68,14 +69,17 @@ def lm(formula: str, data: object, **options: Any) -> Results:
     cov: "classical"; or "HC0" to "HC3" or "HAC", which read the rows twice.
     cluster: a column name or an array, for clustered errors. A list gives several ways.
     lags, time: for "HAC", the count of lags, and the column that orders the rows.
-    by: a column name or an array. The result is then `Groups`, a mapping of group to `Model`.
+    by: a column name or an array, or a list of them. The result is then `Groups`, a mapping of
+        group to `Model`.
     alpha: a penalty, or "gcv" or "cv" to choose one among `alphas`.
     penalty, l1_ratio: "ridge", "lasso", or "elasticnet" with this share of lasso, 0.5 by default.
     positive: True keeps every slope at 0 or more, with or without a penalty.
     folds, seed: the count of folds for "cv", or a column that holds each row's fold.
     penalize_intercept, standardize: what the penalty applies to.
     threads, progress, client: the count of threads, a progress bar, a Dask client.
-    sep, decimal, thousands, header, skip_rows, na_values, date_format, encoding: for text files.
+    sep, decimal, thousands, header, skip_rows, skip_footer, n_rows, na_values, date_format,
+        encoding: for text files.
+    sheet, storage_options: for workbooks, and for URLs.
     """
     if not isinstance(formula, str):
         raise FormulaError(
@@ -88,17 +92,13 @@ def lm(formula: str, data: object, **options: Any) -> Results:
 
 def _fit(spec: Specification, data: Data, options: Options) -> Results:
     run, estimator = run_of(options), estimator_for(options, spec.plan)
-    if covariance_named(spec.cov) is CLASSICAL:
+    if (covariance := covariance_named(spec.cov)) is CLASSICAL:
         return results_of(estimator.read(spec, data, run), estimator)
     if not estimator.has_errors:
         raise ValueError(
             f"this {estimator.name} fit has no standard errors: leave out cov= and cluster="
         )
-    if spec.plan.absorbed and spec.cov in ("HC2", "HC3"):
-        raise ValueError(
-            f"{spec.cov} errors need each row's leverage, which absorbed effects do not give. "
-            "Use HC1, or cluster=."
-        )
+    covariance.check(spec.plan)
     if not data.rereadable:
         raise DataError(
             f"{spec.cov} errors need a second pass, but this source can be read only once. "

@@ -35,6 +35,9 @@ class Covariance:
 
     name: str
 
+    def check(self, plan: Plan) -> None:
+        """Raises ValueError if it does not suit the model. No row has been read yet."""
+
     def scores(
         self, spec: Specification, fits: Sequence[Fitted], rows: Data, run: Run
     ) -> list[_core.covariance.Scores]:

@@ -28,6 +28,13 @@ class Heteroskedastic(Covariance):
     power: int = 0
     corrected: bool = False
 
+    def check(self, plan: Plan) -> None:
+        if self.power and plan.absorbed:
+            raise ValueError(
+                f"{self.name} errors need each row's leverage, which absorbed effects do not give. "
+                "Use HC1, or cluster=."
+            )
+
     def scores(
         self, spec: Specification, fits: Sequence[Fitted], rows: Data, run: Run
     ) -> list[_core.covariance.Scores]:

@@ -23,7 +23,7 @@ ESTIMATORS: list[type[Estimator]] = [
 def estimator_for(options: Options, plan: Plan | None = None) -> Estimator:
     """The first that the formula asks for, or else that a call's keywords do."""
     by_keywords = _asked_by(options)
-    if plan is None or "|" not in (plan.formula or ""):
+    if plan is None or not (plan.absorbed or plan.instruments):
         return by_keywords
     for each in ESTIMATORS:
         if (estimator := each.from_plan(plan)) is not None:
