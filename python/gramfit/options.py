@@ -135,7 +135,7 @@ def _is_whole(value: Any, least: int, most: int) -> bool:
     )
 
 
-def _is_penalty(value: Any) -> bool:
+def _is_non_negative(value: Any) -> bool:
     return isinstance(value, float | Real) and 0 <= float(value) < math.inf
 
 
@@ -158,7 +158,10 @@ _RULES: dict[str, _Rule] = {
     "interval": _one_of("confidence", "prediction"),
     "unseen": _one_of("raise", "nan"),
     "alternative": _one_of("two-sided", "less", "greater"),
-    "level": (lambda value: _is_penalty(value) and 0 < value < 1, "between 0 and 1, such as 0.95"),
+    "level": (
+        lambda value: _is_non_negative(value) and 0 < value < 1,
+        "between 0 and 1, such as 0.95",
+    ),
     "threads": (lambda value: _is_whole(value, 1, 4096), "a whole number from 1 to 4096"),
     "sheet": (
         lambda value: isinstance(value, str) or _is_whole(value, 0, 2**31),
@@ -175,8 +178,8 @@ _RULES: dict[str, _Rule] = {
         ("window", "min_rows"),
         (lambda value: _is_whole(value, 1, 2**62), "a count of rows, 1 or more"),
     ),
-    "half_life": (lambda value: _is_penalty(value) and value > 0, "a positive count of rows"),
-    "decay": (lambda value: _is_penalty(value) and 0 < value <= 1, "above 0 and at most 1"),
+    "half_life": (lambda value: _is_non_negative(value) and value > 0, "a positive count of rows"),
+    "decay": (lambda value: _is_non_negative(value) and 0 < value <= 1, "above 0 and at most 1"),
     "method": _one_of("forward", "backward", "both", "best"),
     "criterion": _one_of("aic", "bic", "cv"),
     "folds": (
@@ -184,13 +187,13 @@ _RULES: dict[str, _Rule] = {
         f"a whole number from 2 to {_core.limits['folds']}, or a column name",
     ),
     "alpha": (
-        lambda value: value in ("gcv", "cv") if isinstance(value, str) else _is_penalty(value),
+        lambda value: value in ("gcv", "cv") if isinstance(value, str) else _is_non_negative(value),
         "a finite number that is 0 or more, 'gcv' or 'cv'",
     ),
     "penalty": _one_of("ridge", "lasso", "elasticnet"),
-    "l1_ratio": (lambda value: _is_penalty(value) and value <= 1, "a number from 0 to 1"),
+    "l1_ratio": (lambda value: _is_non_negative(value) and value <= 1, "a number from 0 to 1"),
     "alphas": (
-        lambda value: np.ndim(value) == 1 and len(value) > 0 and all(map(_is_penalty, value)),
+        lambda value: np.ndim(value) == 1 and len(value) > 0 and all(map(_is_non_negative, value)),
         "a list of finite numbers that are 0 or more",
     ),
 }

@@ -120,9 +120,9 @@ class Scale(Basis):
 
     def lacks(self) -> str:
         wanted = [f"{name}=" for name in ("center", "scale") if getattr(self, name) is True]
-        return f"{'numbers' if len(wanted) > 1 else 'a number'} as {' and '.join(wanted)}" * bool(
-            wanted
-        )
+        if not wanted:
+            return ""
+        return f"{'numbers' if len(wanted) > 1 else 'a number'} as {' and '.join(wanted)}"
 
     def expand(
         self, slots: Slots, inputs: Sequence[int], statistics: InputStatistics | None

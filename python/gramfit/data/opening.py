@@ -22,7 +22,7 @@ from .frames.libraries import as_table, is_instance, table_of_mapping
 from .options import NO_OPTIONS, TextOptions
 from .remote.url import Url, located
 from .reopened import Reopened
-from .repeats.recording import unrecorded
+from .repeats.recording import call_unrecorded, unrecorded
 from .sparse import SparseRows, is_sparse
 from .wrappers import WithExtraColumns, widened
 
@@ -92,7 +92,7 @@ def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
     if (query := _open_query(data, options)) is not None:
         return query
     if isinstance(data, FunctionType | MethodType | partial):
-        return Reopened(lambda: open_data(next(unrecorded(data() for _ in range(1))), options))
+        return Reopened(lambda: open_data(call_unrecorded(data), options))
     if hasattr(data, "read") and not is_instance(data, "pandas.io.parsers", "TextFileReader"):
         from .files.file import open_file_object
 

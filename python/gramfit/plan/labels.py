@@ -46,6 +46,8 @@ def number_of(label: str) -> int | float | None:
 
 def parts_of(label: str) -> list[str]:
     """The labels that the core has joined in the label of a group by several columns."""
+    if "\\" not in label:
+        return label.split(", ")
     return [
         re.sub(r"(?s)\\(.)", r"\1", part)
         for part in re.findall(r"(?s)((?:[^\\,]|\\.)*), ", f"{label}, ")

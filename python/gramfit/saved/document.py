@@ -170,19 +170,13 @@ def _build_plan(record: PlanRecord) -> Plan:
     require(len(record.column_names) == len(record.columns), "its columns and names do not match")
     require(1 <= record.response_count <= len(record.columns), "it has no response")
     _check_terms(record.terms, record.instruments, record)
-    group = _only(record.by, "groups by several columns")
-    plan = copy_as(Plan, record, group=group)
+    require(len(record.by) <= 1, "its groups are in more than one slot")
+    plan = copy_as(Plan, record, group=record.by[0] if record.by else None)
     levels = [slot for slot, each in enumerate(plan.inputs) if each.role == "level"]
     require(plan.group is None or plan.group_slots, "a group is not a column of levels")
     for slot in (*plan.group_slots, *plan.clusters, plan.fold):
         require(slot is None or slot in levels, "a group is not a column of levels")
     return plan
-
-
-def _only(slots: tuple[int, ...], feature: str) -> int | None:
-    if len(slots) > 1:
-        raise UnknownFeatureError(feature)
-    return slots[0] if slots else None
 
 
 def _check_terms(

@@ -109,11 +109,16 @@ def unrecorded(items: Iterable[_Item]) -> Iterator[_Item]:
     """A user's generator may read files of its own, which are no part of the pass."""
     iterator = iter(items)
     while True:
-        token = current_recorder.set(None)
         try:
-            item = next(iterator)
+            item = call_unrecorded(iterator.__next__)
         except StopIteration:
             return
-        finally:
-            current_recorder.reset(token)
         yield item
+
+
+def call_unrecorded(function: Callable[[], _Item]) -> _Item:
+    token = current_recorder.set(None)
+    try:
+        return function()
+    finally:
+        current_recorder.reset(token)
