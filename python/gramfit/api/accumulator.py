@@ -9,8 +9,9 @@ from functools import partial
 from typing import Any, Literal, Self, Unpack, cast
 
 from ..arguments import preparation
-from ..arguments.columns import ROLES, role_arrays
+from ..arguments.columns import role_arrays
 from ..arguments.new_rows import open_more
+from ..arguments.spelling import spell_formula, spell_options
 from ..covariance import require_classical
 from ..data.files.writing import Snapshot, locked
 from ..data.options import PASSING
@@ -22,7 +23,6 @@ from ..errors import DataError, FormulaError
 from ..estimators.registry import estimator_for
 from ..estimators.sample import Sample, require_decayable
 from ..formula.accumulation import accumulate_checked
-from ..formula.parser import parse_formula
 from ..formula.specification import common_specification, require_same
 from ..options import (
     ARRAYS_ONLY,
@@ -32,7 +32,6 @@ from ..options import (
     UPDATING,
     AccumulatorOptions,
     Alpha,
-    Options,
     SolveOptions,
     check_value,
     checked,
@@ -61,7 +60,7 @@ class Accumulator:
     ) -> None:
         if formula is not None and not isinstance(formula, str):
             raise FormulaError("Accumulator takes a formula or nothing. Rows go to its update.")
-        _spelling(formula)
+        spell_formula(formula)
         given = checked(options, SUMMING if formula else SUMMING | ARRAYS_ONLY, "Accumulator")
         require_classical(given, "classical")
         for role in role_arrays(given):
@@ -245,7 +244,7 @@ class Accumulator:
 
         They may be spelt in any way. A job that loads its sums can check them against its own.
         """
-        require_same(*map(_one_spelling, (self._settings(), options)))
+        require_same(*map(spell_options, (self._settings(), options)))
 
     def copy(self) -> Self:
         """An accumulator of the same rows. Adding to either leaves the other as it is."""
@@ -333,19 +332,3 @@ class Accumulator:
     def __repr__(self) -> str:
         formula = f" {self._formula!r}" if self._formula else ""
         return f"<gramfit.Accumulator{formula}: {self.n:,} rows>"
-
-
-def _spelling(formula: str | None) -> str | None:
-    """One spelling of a formula whose columns are not known yet. Raises if it is malformed."""
-    if formula is None:
-        return None
-    return parse_formula(formula).spell(str.casefold)
-
-
-def _one_spelling(options: Options) -> dict[str, Any]:
-    """Columns are found in any letter case."""
-    spelt = dict(options)
-    for name in spelt.keys() & ROLES:
-        if isinstance(value := spelt[name], str | list | tuple):
-            spelt[name] = (value if isinstance(value, str) else ", ".join(value)).casefold()
-    return spelt | {"formula": _spelling(spelt["formula"])} if "formula" in spelt else spelt
