@@ -153,7 +153,7 @@ def _subject(flags: Namespace) -> tuple[Any, Any]:
     if flags.files:
         text = text_of(given_options(flags, READING))
         return flags.subject, open_data(flags.files, text)
-    if "~" in flags.subject[1:] and not flags.subject.endswith(".json"):
+    if "~" in (name := str(flags.subject))[1:] and not name.endswith(".json"):
         raise ValueError("a formula needs files after it")
     return files.load_one_model(flags.subject), None
 

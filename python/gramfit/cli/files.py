@@ -30,13 +30,10 @@ def locate_all(flags: Namespace) -> None:
     def place(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(place, value))
-        return (
-            url
-            if isinstance(value, str) and isinstance(url := located(value, options), Url)
-            else value
-        )
+        url = located(value, options) if isinstance(value, str) else None
+        return url if isinstance(url, Url) else value
 
-    for name in vars(flags).keys() & {"model", "models", "saved", "out", "save", "plot"}:
+    for name in vars(flags).keys() & {"model", "models", "saved", "subject", "out", "save", "plot"}:
         setattr(flags, name, place(getattr(flags, name)))
 
 

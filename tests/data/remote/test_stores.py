@@ -138,6 +138,7 @@ def test_the_command_line(sales, bucket, keys, capsys):
     assert main(["update", saved, sales, "--skip-repeats", *given]) == 0
     assert main(["predict", saved, sales, "-o", f"{bucket.url}/fit.csv", *given]) == 0
     assert main(["summary", saved, *given]) == 0
+    assert main(["ridge-path", saved, *given]) == 0
     assert "dummy" not in "".join(capsys.readouterr())
     fits = pd.read_csv(io.BytesIO(bucket.get("fit.csv"))).fit
     assert_allclose(fits, np.c_[np.ones(600), TABLE.x, TABLE.year] @ PLANE)
