@@ -64,8 +64,8 @@ void LevelTable::admit_numbers(std::int64_t least, std::int64_t most, Index comi
   const bool has_most = offset_of(most_) < by_number_.size();
   if (has_least && has_most && range < by_number_.size()) return;
   const bool is_new = by_number_.empty();
-  const Index places_each = (is_new ? 8 : 16) * (range < (std::uint64_t{1} << 23U) ? 4 : 1);
-  if (range > static_cast<std::uint64_t>(places_each * (size() + coming + 16))) {
+  const Index places_each = Index{is_new ? 8 : 16} * (range < (std::uint64_t{1} << 23U) ? 4 : 1);
+  if (std::cmp_greater(range, places_each * (size() + coming + 16))) {
     if (!is_new) hash_numbers();
     return;
   }

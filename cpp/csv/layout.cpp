@@ -153,13 +153,14 @@ void refuse_table_above(const SplitLines& split, std::string_view text, Index st
                         const std::string& name) {
   constexpr Index least_rows = 3;
   const auto& shapes = split.shapes;
-  for (Index row = 0; row + least_rows < split.header.value_or(0); ++row) {
+  const Index header = split.header.value_or(0);
+  for (Index row = 0; row + least_rows < header; ++row) {
     const auto is_like_next = [&](const std::string& shape) { return shape == shapes[row + 1]; };
     if (std::ranges::count(shapes[row + 1], 'n') >= 2 &&
         used_part(shapes[row]) == std::string(used_part(shapes[row + 1]).size(), 'w') &&
         std::all_of(shapes.begin() + row + 1, shapes.begin() + row + 1 + least_rows,
                     is_like_next)) {
-      const Index line = line_at(text, start + start_of(split, *split.header));
+      const Index line = line_at(text, start + start_of(split, header));
       throw DataError(
           name + ", line " + std::to_string(line) +
           ": a second table starts here. Give n_rows= to read the first, or skip_rows=" +

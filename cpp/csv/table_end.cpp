@@ -131,7 +131,7 @@ class FirstRows final : public ByteStream {
       if (byte == '"' && (is_quoted_ || may_open_)) {
         is_quoted_ = !is_quoted_;
         may_open_ = true;  // for a doubled quote
-      } else if (is_quoted_ || !(is_line_end(byte) || is_padding(byte) || byte == separator_)) {
+      } else if (is_quoted_ || (!is_line_end(byte) && !is_padding(byte) && byte != separator_)) {
         may_open_ = false;
         has_value_ = true;
       } else if (is_line_end(byte) || byte == separator_) {

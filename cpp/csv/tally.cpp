@@ -34,6 +34,17 @@ bool is_formatting(char byte) {
   return byte == ',' || byte == '\'' || static_cast<unsigned char>(byte) > 0x7f;
 }
 
+std::string commonest_unit(std::span<const std::string> words, std::span<const Index> counts) {
+  std::map<std::string, Index> rows_of_unit;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (amount_in(words[i]).likeness == Amount::Likeness::none) continue;
+    if (const auto quantity = quantity_in(words[i])) rows_of_unit[quantity->unit] += counts[i];
+  }
+  const auto commonest =
+      std::ranges::max_element(rows_of_unit, {}, [](const auto& each) { return each.second; });
+  return commonest == rows_of_unit.end() ? "" : commonest->first;
+}
+
 }  // namespace
 
 void Tally::add(std::string_view text, Index count) {
@@ -89,7 +100,6 @@ WordCounts Tally::count_words(std::span<const std::string> markers, const DateFo
   Index spelt_out = 0;
   Index trues = 0;
   Index falses = 0;
-  std::map<std::string, Index> rows_of_unit;
   std::map<std::string_view, std::pair<Index, Index>> words_and_rows_of_unit;
   const std::vector<std::string> texts = words.labels().strings();
   for (Index code = 0; code < words.size(); ++code) {
@@ -106,10 +116,6 @@ WordCounts Tally::count_words(std::span<const std::string> markers, const DateFo
     const bool is_amount = amount.likeness == Amount::Likeness::certain;
     ++(is_amount ? counts.amounts : counts.others);
     (is_amount ? counts.amount_rows : counts.other_rows) += word_counts[code];
-    if (const auto quantity =
-            amount.likeness == Amount::Likeness::none ? std::nullopt : quantity_in(word)) {
-      rows_of_unit[quantity->unit] += word_counts[code];
-    }
     if (amount.likeness == Amount::Likeness::possible) {
       auto& [distinct, rows] = words_and_rows_of_unit[amount.unit];
       ++distinct;
@@ -124,10 +130,7 @@ WordCounts Tally::count_words(std::span<const std::string> markers, const DateFo
     counts.others -= distinct;
     counts.other_rows -= rows;
   }
-  const auto commonest =
-      std::ranges::max_element(rows_of_unit, {}, [](const auto& each) { return each.second; });
-  if (commonest != rows_of_unit.end() && counts.amount_rows > numbers)
-    counts.unit = commonest->first;
+  if (counts.amount_rows > numbers) counts.unit = commonest_unit(texts, word_counts);
   counts.are_booleans = spelt_out == counts.distinct ||
                         (trues > 0 && falses > 0 && trues + falses == counts.distinct);
   return counts;

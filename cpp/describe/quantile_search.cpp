@@ -71,7 +71,8 @@ void QuantileSearch::select(std::vector<double> values) {
 }
 
 void QuantileSearch::narrow(Histogram& histogram) {
-  if (const std::vector<double>* values = histogram.single_values(); values && !has_started_) {
+  if (const std::vector<double>* values = histogram.single_values();
+      values != nullptr && !has_started_) {
     set_ranks(static_cast<double>(values->size()), histogram);
     select(*values);
     return;

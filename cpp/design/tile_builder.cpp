@@ -52,6 +52,7 @@ void TileBuilder::find_levels() {
     std::vector<double>& answers = level_tests_.emplace_back();
     if (step.first_slot == plan_.joined) {
       std::vector<LevelColumn> parts;
+      parts.reserve(step.arguments.size());
       for (const Index slot : step.arguments) parts.push_back(levels(slot));
       join_levels(parts, batch_.rows, *joined);
       joined_ = joined->view();

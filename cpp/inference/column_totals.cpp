@@ -70,6 +70,7 @@ class PartTotals {
 
   void add_by_cell(const Tile& tile, const double* weights) {
     std::vector<const std::int32_t*> codes;
+    codes.reserve(table_.level_slots.size());
     for (const Index slot : table_.level_slots) codes.push_back(tile.codes[slot]);
     std::array<std::int32_t, tile_rows> cells;
     cells_.number(codes, tile.weight, tile.rows, cells.data());

@@ -51,6 +51,20 @@ double doubt_of_effects(const Design& design, Index slope) {
   return 128 * rounding_noise * size;
 }
 
+// A row may stray from a redundant slope's dependence by the rounding of its own numbers.
+void allow_rounding(const Design& design, Index slope, const Tile& tile,
+                    const TileBuilder& rows_read, double* allowed) {
+  const double* dependence = design.factorization.eliminator()[slope].high;
+  for (const Index k : design.arrangement->numbers().positions) {
+    if (k > slope || dependence[k] == 0) continue;
+    const Index column = design.arrangement->dense_columns[k];
+    const double share =
+        std::max(rounding_noise, 4 * rows_read.resolution(column)) * std::abs(dependence[k]);
+    const double* values = tile.dense[column - 1].high;
+    for (Index row = 0; row < tile.rows; ++row) allowed[row] += share * std::abs(values[row]);
+  }
+}
+
 }  // namespace
 
 Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& labels,
@@ -334,15 +348,7 @@ const double* Predictor::undetermined(const TileBuilder& rows_read) {
     eliminate(j, residual);
     const double doubt = factorization.doubt(j) + (absorbed_ ? doubt_of_effects(design_, j) : 0);
     std::fill_n(allowed, rows, doubt / std::sqrt(design_.mean_weight));
-    // A row may also stray by the rounding of its own numbers.
-    for (const Index k : arrangement_.numbers().positions) {
-      const Index column = arrangement_.dense_columns[k];
-      if (k > j || factorization.eliminator()[j].high[k] == 0) continue;
-      const double share = std::max(rounding_noise, 4 * rows_read.resolution(column)) *
-                           std::abs(factorization.eliminator()[j].high[k]);
-      const double* values = tile_->dense[column - 1].high;
-      for (Index row = 0; row < rows; ++row) allowed[row] += share * std::abs(values[row]);
-    }
+    allow_rounding(design_, j, *tile_, rows_read, allowed);
     for (Index row = 0; row < rows; ++row) {
       if (std::abs(residual[row]) <= allowed[row] || !tile_->keeps(row)) continue;
       // The dependence itself is known less well far from the fitted rows.
