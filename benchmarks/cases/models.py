@@ -31,6 +31,8 @@ def cases(bench):
     yield case("20k x 10, 2,000 responses", features.responses, 20_000, bench.rows(2000, 20), 10)
     yield case("sparse 500k x 2,000", sparse_rows, 500_000, bench.rows(2000, 100))
     yield case("ridge, 500 x 5,000", wide_ridge, 500, bench.rows(5000, 600))
+    yield case("ridge, 500 x 100,000", wide_ridge, 500, bench.rows(100_000, 600))
+    yield case("ridge, sparse 2,000 x 100,000", sparse_ridge, 2000, bench.rows(100_000, 12_000))
 
 
 def _normal_equations(design, y):
@@ -85,7 +87,12 @@ def many_factors(rows, count):
     y = codes.mean(axis=0) + random.standard_normal(rows)
     frame = pd.DataFrame({f"f{j}": data.categorical(each) for j, each in enumerate(codes)})
     design = pd.get_dummies(frame, drop_first=True).to_numpy(float)
-    return Job(lambda: coefficients(gf.fit(frame, y)), _normal_equations(design, y))
+    numbers = design.astype("uint8")
+    return Job(
+        lambda: coefficients(gf.fit(frame, y)),
+        _normal_equations(design, y),
+        baseline=("gramfit on uint8", lambda: coefficients(gf.fit(numbers, y))),
+    )
 
 
 def sparse_rows(rows, columns):
@@ -98,6 +105,16 @@ def sparse_rows(rows, columns):
         return peers.solve(rows, X.sum(axis=0), y.sum(), (X.T @ X).toarray(), X.T @ y, None)
 
     return Job(lambda: peers.estimator(LinearRegression(), X, y), {"SciPy": theirs})
+
+
+def sparse_ridge(rows, columns):
+    """scikit-learn iterates, here until it has the digits that are compared."""
+    X = sparse.random_array((rows, columns), density=100 / columns, format="csr", rng=6)
+    y = X @ np.linspace(-1, 1, columns) + np.random.default_rng(7).standard_normal(rows)
+    return Job(
+        lambda: gf.fit(X, y, alpha=1.0).coef,
+        {"scikit-learn": lambda: peers.estimator(Ridge(alpha=1.0, tol=1e-10), X, y)},
+    )
 
 
 def wide_ridge(rows, columns):

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "columns/errors.hpp"
+#include "solve/solution.hpp"
 
 namespace gramfit {
 
@@ -177,24 +178,26 @@ double Design::condition() const {
 const ExplicitInverse* Design::inverse_for_sparse_matrix() const {
   const std::vector<double>& variances = inverse_diagonal();
   const double root_weight = level_count() > 0 ? std::sqrt(level_weights[0].high) : 0;
+  double most = 1;
   DoubleDoubleMatrix from_zero(1, slope_count());
   for (Index j = 0; j < slope_count(); ++j) {
     const double mean = level_count() > 0 ? origin[j] + means[0].high[j] : origin[j];
     const double norm = std::hypot(columns[j].norm, mean * root_weight);
-    if (std::sqrt(variances[j]) * norm > ExplicitInverse::most_condition) return nullptr;
+    most = std::max(most, std::sqrt(variances[j]) * norm);
     from_zero[0].high[j] = mean;
   }
+  if (most > most_cancellation_in_double) return nullptr;
   return &inverse_from_zero_.get(
-      [&] { return ExplicitInverse(factorization, from_zero, {threads, {}, {}}); });
+      [&] { return ExplicitInverse(factorization, from_zero, most, {threads, {}, {}}); });
 }
 
 const ExplicitInverse* Design::inverse_for_sparse_rows() const {
   Index entries = 0;
   for (const TermColumns& block : arrangement->blocks) entries += std::ssize(block.columns);
-  if (!is_factored() || slope_count() < 6 * entries ||
-      condition() > ExplicitInverse::most_condition)
+  if (!is_factored() || slope_count() < 6 * entries || condition() > most_cancellation_in_double)
     return nullptr;
-  return &inverse_.get([&] { return ExplicitInverse(factorization, means, {threads, {}, {}}); });
+  return &inverse_.get(
+      [&] { return ExplicitInverse(factorization, means, condition(), {threads, {}, {}}); });
 }
 
 }  // namespace gramfit

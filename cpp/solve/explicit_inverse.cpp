@@ -1,18 +1,20 @@
 #include "solve/explicit_inverse.hpp"
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 
+#include "algebra/rows.hpp"
 #include "run/ranges.hpp"
 
 namespace gramfit {
+namespace {
 
-ExplicitInverse::ExplicitInverse(const Factorization& factorization,
-                                 const DoubleDoubleMatrix& level_means, const Schedule& schedule)
-    : inverse_(factorization.size(), factorization.size()),
-      times_means_(level_means.rows(), factorization.size()),
-      mean_forms_(level_means.rows()) {
+constexpr double most_condition_to_square = 300;
+
+Matrix root_of_inverse(const Factorization& factorization, const Schedule& schedule) {
   const Index size = factorization.size();
-  Matrix root(size, size);  // upper triangular, and times its transpose the inverse
+  Matrix root(size, size);
   run_ranges(size, schedule, [&](Index first, Index last) {
     for (Index i = first; i < size; ++i) {
       const double* row = factorization.eliminator()[i].high;
@@ -20,22 +22,42 @@ ExplicitInverse::ExplicitInverse(const Factorization& factorization,
         root[j][i] = row[j] * factorization.scale(i);
     }
   });
+  return root;
+}
+
+Matrix times_transpose(const Matrix& upper, const Schedule& schedule) {
+  const Index size = upper.rows;
+  Matrix result(size, size);
   run_ranges(size, schedule, [&](Index first, Index last) {
-    multiply_by_transpose({root[first] + first, last - first, size - first, size},
-                          {root[0] + first, last, size - first, size}, inverse_[first], size);
+    multiply_by_transpose({upper[first] + first, last - first, size - first, size},
+                          {upper[0] + first, last, size - first, size}, result[first], size);
   });
   run_ranges(size, schedule, [&](Index first, Index last) {
     for (Index j = last; j < size; ++j) {
-      for (Index i = first; i < last; ++i) inverse_[i][j] = inverse_[j][i];
+      for (Index i = first; i < last; ++i) result[i][j] = result[j][i];
     }
   });
+  return result;
+}
+
+}  // namespace
+
+ExplicitInverse::ExplicitInverse(const Factorization& factorization,
+                                 const DoubleDoubleMatrix& level_means, double condition,
+                                 const Schedule& schedule)
+    : is_root_(condition > most_condition_to_square),
+      matrix_(root_of_inverse(factorization, schedule)),
+      times_means_(level_means.rows(), factorization.size()),
+      mean_forms_(level_means.rows()) {
+  const Index size = factorization.size();
+  if (!is_root_) matrix_ = times_transpose(matrix_, schedule);
   run_ranges(level_means.rows(), schedule, [&](Index first, Index last) {
     for (Index level = first; level < last; ++level) {
       const double* means = level_means[level].high;
       double* product = times_means_[level];
       for (Index i = 0; i < size; ++i) {
         const double mean = means[i];
-        const double* row = inverse_[i];
+        const double* row = matrix_[i];
         for (Index j = 0; mean != 0 && j < size; ++j) product[j] += mean * row[j];
       }
       mean_forms_[level] = std::inner_product(means, means + size, product, 0.0);
@@ -43,11 +65,33 @@ ExplicitInverse::ExplicitInverse(const Factorization& factorization,
   });
 }
 
+double ExplicitInverse::form_by_root(std::span<const std::pair<Index, double>> row,
+                                     Index level) const {
+  constexpr Index length = 256;
+  std::array<double, length> whitened;
+  double sum = 0;
+  for (Index first = 0; first < matrix_.columns; first += length) {
+    const Index count = std::min(length, matrix_.columns - first);
+    if (mean_forms_.empty()) {
+      whitened.fill(0);
+    } else {
+      std::copy_n(times_means_[level] + first, count, whitened.begin());
+    }
+    for (const auto& [slope, value] : row) {
+      if (slope < first + count)
+        add_multiple(whitened.data(), -value, matrix_[slope] + first, count);
+    }
+    sum += dot(whitened.data(), whitened.data(), count);
+  }
+  return sum;
+}
+
 double ExplicitInverse::form(std::span<const std::pair<Index, double>> row, Index level) const {
+  if (is_root_) return form_by_root(row, level);
   double sum = mean_forms_.empty() ? 0 : mean_forms_[level];
   for (const auto& [slope, value] : row) {
     double product = mean_forms_.empty() ? 0 : -2 * times_means_[level][slope];
-    for (const auto& [other, its] : row) product += inverse_[slope][other] * its;
+    for (const auto& [other, its] : row) product += matrix_[slope][other] * its;
     sum += value * product;
   }
   return sum;

@@ -39,7 +39,7 @@ def test_only_an_exact_dependence_is_aliased_among_many_columns(gap, is_aliased)
         close(np.delete(model.coef, 131), np.linalg.lstsq(design, y)[0], absolute=1e-13)
 
 
-@pytest.mark.parametrize("offset", [0, 3, 1e6])
+@pytest.mark.parametrize("offset", [0, 3, 500, 1e6])
 def test_intervals_with_a_slope_for_each_level(cells, offset):
     cells = cells.assign(g=cells.a * 5 + cells.b % 5, x=cells.x + offset)
     model = gf.lm("y ~ x * C(g)", cells)

@@ -261,7 +261,7 @@ def test_too_many_columns(width):
         gf.fit(sparse.coo_array((50_000, width)), np.zeros(50_000))
 
 
-@pytest.mark.parametrize("offset", [0, 2, 1e9])
+@pytest.mark.parametrize("offset", [0, 2, 100, 1e9])
 @pytest.mark.parametrize("options", [{}, {"intercept": False}, {"cov": "HC1"}], ids=str)
 def test_intervals(options, offset):
     X, y = draw(7)
