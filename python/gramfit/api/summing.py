@@ -34,7 +34,7 @@ def summed(spec: Specification, rows: Data, options: Options) -> Sample:
 
 
 def stored_sample(holder: Model | Accumulator, second: Any, options: Options) -> Sample:
-    unusable = sorted((SUMMING | ARRAYS_ONLY).intersection(options))
+    unusable = sorted((SUMMING - {"storage_options"} | ARRAYS_ONLY).intersection(options))
     if unusable or second is not None:
         raise ValueError(
             f"the rows have been summed already, so {unusable[0] if unusable else 'data'} "
