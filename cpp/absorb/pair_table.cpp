@@ -1,10 +1,13 @@
 #include "absorb/pair_table.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <numeric>
 
 namespace gramfit {
 namespace {
+
+constexpr std::uint64_t most_pair_rows = std::numeric_limits<std::uint32_t>::max();
 
 // Calls `visit(major level, pair, value)` with the levels of `result`, where `value(i)` gives the
 // pair's i-th value.
@@ -75,10 +78,30 @@ void join_repeats(PairTable& table) {
   const Index before = table.size();
   const bool has_values = table.value_count > 0;
   if (!has_values || (join_repeats(table, 1U << 10U) && join_repeats(table, 1U << 20U)))
-    join_repeats(table, std::numeric_limits<std::uint32_t>::max());
+    join_repeats(table, most_pair_rows);
   if (4 * table.size() >= 3 * before) return;
   table.pairs.shrink_to_fit();
   table.values.shrink_to_fit();
+}
+
+// Counts the rows in an array with a place for every possible pair.
+void count_pairs(const AbsorbedShape& shape, Index pairing, const PairSources& sources,
+                 Index major_levels, PairTable& table) {
+  const Index width = table.minor_levels;
+  LongList<std::uint64_t> counts(major_levels * width);
+  for_each_source(shape, pairing, table, sources,
+                  [width, places = counts.data()](Index major, PairTable::Pair pair, auto&&) {
+                    places[(major * width) + pair.code] += pair.rows;
+                  });
+  for (Index level = 0; level < major_levels; ++level) {
+    for (std::int32_t code = 0; code < width; ++code) {
+      for (std::uint64_t left = counts[(level * width) + code]; left > 0;) {
+        table.pairs.push_back({code, static_cast<std::uint32_t>(std::min(left, most_pair_rows))});
+        left -= table.pairs.back().rows;
+      }
+    }
+    table.starts.push_back(table.size());
+  }
 }
 
 }  // namespace
@@ -93,10 +116,16 @@ PairTable empty_table(const AbsorbedShape::Pairing& pairing, std::span<const Ind
   return table;
 }
 
-// A counting sort.
+// A counting sort, unless few pairs are possible.
 PairTable sort_pairs(const AbsorbedShape& shape, Index pairing, std::span<const Index> sizes,
                      const PairSources& sources) {
   PairTable table = empty_table(shape.pairings[pairing], sizes);
+  Index rows = 0;
+  for (const auto& each : sources.rows) rows += each->size();
+  if (table.value_count == 0 && sizes[table.major] * table.minor_levels <= rows / 2) {
+    count_pairs(shape, pairing, sources, sizes[table.major], table);
+    return table;
+  }
   table.starts.resize(sizes[table.major] + 2);
   Index* starts = table.starts.data();
   for_each_source(shape, pairing, table, sources,

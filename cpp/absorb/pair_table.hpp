@@ -19,8 +19,8 @@ struct UnsortedRows {
   LongList<DoubleDouble> values;              // by row, then w·x for each of the value columns
 };
 
-// Compressed rows: the pairs of each level of the `major` factor, which has more levels, in the
-// order met. A pair is listed again when its count of rows would overflow.
+// Compressed rows: the pairs of each level of the `major` factor, which has more levels.
+// A pair is listed again when its count of rows would overflow.
 struct PairTable {
   struct Pair {
     std::int32_t code;  // of the minor factor

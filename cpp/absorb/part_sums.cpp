@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absorb/absorbed_sums.hpp"
+#include "absorb/long_sums.hpp"
 #include "design/strata.hpp"
 
 namespace gramfit {
@@ -69,39 +70,6 @@ class LevelNumbers {
   LevelCodes codes_;
 };
 
-// Tied rows' rounding errors all have one sign, and would add up over a level of very many rows to
-// more than a redundant column may keep. So such sums start afresh from time to time.
-class LongSums {
- public:
-  explicit LongSums(Index padded_width) : width_(padded_width) {}
-
-  // Takes the sums of those of these rows' levels that far outweigh the row.
-  void set_aside(Index factor, const std::int32_t* levels, const RowStore& rows, LevelSums& from) {
-    constexpr double least_rows = 512;
-    for (Index row = 0; row < rows.size(); ++row) {
-      double* sums = level_row(from.sums.data(), levels[row], width_).high;
-      if (*sums < least_rows * rows[row].weight()) continue;
-      places_.emplace_back(factor, levels[row]);
-      sums_.insert(sums_.end(), sums, sums + (2 * width_));
-      std::fill_n(sums, 2 * width_, 0);
-    }
-  }
-
-  void restore(std::vector<LevelSums>& to) {
-    for (Index i = 0; const auto& [factor, level] : places_) {
-      add_scaled(level_row(to[factor].sums.data(), level, width_), {1},
-                 level_row(sums_.data(), i++, width_), 0, width_);
-    }
-    places_.clear();
-    sums_.clear();
-  }
-
- private:
-  Index width_;
-  std::vector<std::pair<Index, Index>> places_;  // factor and level
-  std::vector<double> sums_;
-};
-
 class LevelSummer {
  public:
   LevelSummer(const Plan& plan, const Labels& labels, RowMemory& memory)
@@ -112,7 +80,7 @@ class LevelSummer {
         rows_(plan, tile_rows, memory),
         products_(tile_rows, plan.width()),
         hashes_(plan.clusters.size()),
-        tallies_(tile_rows * shape_.tally_count, 1) {
+        row_hashes_(plan.clusters.size() * tile_rows) {
     for (const std::vector<Index>& slots : shape_.factors) numbers_.emplace_back(slots, labels);
   }
 
@@ -185,9 +153,7 @@ class LevelSummer {
         hashes.push_back(hash_of(labels_[slot].view(code)));
       }
       for (Index row = 0; row < rows_.size(); ++row) {
-        const std::uint64_t hash = hashes[rows_[row].codes[slot]];
-        tallies_[(row * shape_.tally_count) + (2 * way) + 1] = hash;
-        tallies_[(row * shape_.tally_count) + (2 * way) + 2] = hash * hash;
+        row_hashes_[(way * tile_rows) + row] = hashes[rows_[row].codes[slot]];
       }
     }
   }
@@ -211,9 +177,15 @@ class LevelSummer {
       }
     }
     const Index tallies = shape_.tally_count;
-    for (Index i = 0; i < tallies; ++i) {
+    std::uint64_t* totals = to.tallies.data();
+    for (Index row = 0; tallies > 0 && row < count; ++row) ++totals[levels[row] * tallies];
+    const std::uint64_t* hashes = row_hashes_.data();
+    for (Index i = 1; i < tallies; i += 2, hashes += tile_rows) {
       for (Index row = 0; row < count; ++row) {
-        to.tallies[(levels[row] * tallies) + i] += tallies_[(row * tallies) + i];
+        std::uint64_t* own = totals + (levels[row] * tallies) + i;
+        const std::uint64_t hash = hashes[row];
+        own[0] += hash;
+        own[1] += hash * hash;
       }
     }
   }
@@ -224,10 +196,10 @@ class LevelSummer {
   std::vector<LevelNumbers> numbers_;
   LongSums long_sums_;
   Index tiles_ = 0;
-  RowStore rows_;  // the kept rows of a tile, which the next three follow
+  RowStore rows_;  // the kept rows of a tile
   DoubleDoubleMatrix products_;
   std::vector<std::vector<std::uint64_t>> hashes_;  // of each column's cluster labels
-  std::vector<std::uint64_t> tallies_;
+  std::vector<std::uint64_t> row_hashes_;           // by column, then by row
 };
 
 }  // namespace

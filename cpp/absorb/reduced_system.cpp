@@ -80,7 +80,8 @@ ReducedSystem::ReducedSystem(const AbsorbedSums& sums, const PairTables& tables,
     (table->major == largest_ ? with_largest_ : among_others_).push_back(table.get());
     work += table->size();
   }
-  const Index wanted = std::clamp<Index>(work / (least_chunk_work + (8 * size())), 1, most_chunks);
+  const Index wanted = std::clamp<Index>(work / (least_chunk_work + (32 * size())),
+                                         work > 4 * least_chunk_work ? 2 : 1, most_chunks);
   chunks_ = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(wanted)));
 }
 
@@ -104,74 +105,75 @@ std::vector<double> ReducedSystem::diagonal() const {
   return result;
 }
 
-// Adds to each level of `out` the effects of its rows' other levels, times the rows' weights.
-// `effect_of(level, sum)` gives the largest factor's, from such a sum of x. A null x is 0.
-template <typename Number, bool Weighted, typename Effect>
-void ReducedSystem::sweep(Index chunk, const double* x, Number* out, Effect&& effect_of) const {
-  const auto x_of = [&](Index factor) { return x + (offsets_[factor] * short_lanes); };
-  const auto gather = [](const Pairs<Weighted> table, Index level, const double* from, Number sum) {
+// Adds to each level's sum the effects of its rows' other levels, times the rows' weights.
+// `effect_of(level, sum)` gives the largest factor's, from such a sum of x.
+template <bool Weighted, typename Number, typename Effect>
+void ReducedSystem::sweep(Index chunk, bool is_zero, Level<Number>* levels,
+                          Effect&& effect_of) const {
+  const auto gather = [](const Pairs<Weighted> table, Index level, const auto* from, Number sum) {
     table.fetch_ahead(level);
     for (Index pair = table.starts[level], end = table.starts[level + 1]; pair < end; ++pair) {
-      sum = table.add(pair, load<Short>(from + (table.pairs[pair].code * short_lanes)), sum);
+      sum = table.add(pair, from[table.pairs[pair].code].x, sum);
     }
     return sum;
   };
-  const auto scatter = [](const Pairs<Weighted> table, Index level, auto effect, Number* to) {
+  const auto scatter = [](const Pairs<Weighted> table, Index level, auto effect, auto* to) {
     for (Index pair = table.starts[level], end = table.starts[level + 1]; pair < end; ++pair) {
-      Number& sum = to[table.pairs[pair].code];
+      Number& sum = to[table.pairs[pair].code].sum;
       sum = table.add(pair, effect, sum);
     }
   };
-  const auto start_of = [&](Index levels, Index which) { return levels * which / chunks_; };
-  const Index levels = sums_.levels[largest_].size();
-  for (Index level = start_of(levels, chunk), end = start_of(levels, chunk + 1); level < end;
+  const auto start_of = [&](Index count, Index which) { return count * which / chunks_; };
+  const Index count = sums_.levels[largest_].size();
+  for (Index level = start_of(count, chunk), end = start_of(count, chunk + 1); level < end;
        ++level) {
     Number sum{};
     for (const PairTable* table : with_largest_) {
-      if (x != nullptr) sum = gather(Pairs<Weighted>(*table), level, x_of(table->minor), sum);
+      if (!is_zero)
+        sum = gather(Pairs<Weighted>(*table), level, levels + offsets_[table->minor], sum);
     }
     const Number effect = effect_of(level, sum);
     for (const PairTable* table : with_largest_) {
-      scatter(Pairs<Weighted>(*table), level, effect, out + offsets_[table->minor]);
+      scatter(Pairs<Weighted>(*table), level, effect, levels + offsets_[table->minor]);
     }
   }
   for (const PairTable* table : among_others_) {
     const Pairs<Weighted> pairs(*table);
-    const Index end = x == nullptr ? 0 : start_of(table->major_levels(), chunk + 1);
+    const Index end = is_zero ? 0 : start_of(table->major_levels(), chunk + 1);
     for (Index level = start_of(table->major_levels(), chunk); level < end; ++level) {
-      Number& sum = out[offsets_[table->major] + level];
-      sum = gather(pairs, level, x_of(table->minor), sum);
-      scatter(pairs, level, load<Short>(x_of(table->major) + (level * short_lanes)),
-              out + offsets_[table->minor]);
+      Level<Number>& own = levels[offsets_[table->major] + level];
+      own.sum = gather(pairs, level, levels + offsets_[table->minor], own.sum);
+      scatter(pairs, level, own.x, levels + offsets_[table->minor]);
     }
   }
 }
 
 // `effect_of` takes the chunk first.
 template <typename Number, typename Effect>
-LongList<Number> ReducedSystem::sweep_all(const double* x, Effect&& effect_of) const {
-  std::vector<LongList<Number>> parts(chunks_);
+auto ReducedSystem::sweep_all(const Buffer& x, Effect&& effect_of) const {
+  const bool is_zero = std::ranges::all_of(x, [](double value) { return value == 0; });
+  std::vector<LongList<Level<Number>>> parts(chunks_);
   if (schedule_.poll) schedule_.poll();
   run_each(chunks_, schedule_, [&](Index chunk) {
-    // A few levels' sums would otherwise share a cache line with another thread's.
-    parts[chunk].resize(size() + 2);
+    LongList<Level<Number>>& levels = parts[chunk];
+    levels.reserve(size());
+    for (Index i = 0; i < size(); ++i) levels.push_back({level_of(x, i), Number{}});
     const auto effect = [&](Index level, Number sum) { return effect_of(chunk, level, sum); };
-    sums_.shape.is_weighted ? sweep<Number, true>(chunk, x, parts[chunk].data(), effect)
-                            : sweep<Number, false>(chunk, x, parts[chunk].data(), effect);
+    sums_.shape.is_weighted ? sweep<true>(chunk, is_zero, levels.data(), effect)
+                            : sweep<false>(chunk, is_zero, levels.data(), effect);
   });
   for (Index chunk = 1; chunk < chunks_; ++chunk) {
-    for (Index i = 0; i < size(); ++i) parts[0][i] = parts[0][i] + parts[chunk][i];
+    for (Index i = 0; i < size(); ++i) parts[0][i].sum = parts[0][i].sum + parts[chunk][i].sum;
   }
   return std::move(parts[0]);
 }
 
 void ReducedSystem::multiply(const Buffer& x, Buffer& product) const {
-  const auto sums = sweep_all<Short>(x.data(), [&](Index /*chunk*/, Index level, Short sum) {
-    return sum * -inverse_weights_[level];
-  });
+  const auto sums = sweep_all<Short>(
+      x, [&](Index /*chunk*/, Index level, Short sum) { return sum * -inverse_weights_[level]; });
   for (Index i = 0; i < size(); ++i) {
     set_level(product, i,
-              multiply_add(broadcast<Short>(weights_[i].high), level_of(x, i), sums[i]));
+              multiply_add(broadcast<Short>(weights_[i].high), level_of(x, i), sums[i].sum));
   }
 }
 
@@ -187,15 +189,13 @@ std::vector<Exact> ReducedSystem::residual(const Buffer& x, const Columns& colum
   std::vector<LongList<Exact>> parts(chunks_, LongList<Exact>(count));
   const DoubleDoubleMatrix& own_sums = columns.sums[largest_];
   const Index stride = std::ssize(columns.effects) / own_sums.rows();
-  const bool is_zero = std::ranges::all_of(x, [](double value) { return value == 0; });
-  const auto others =
-      sweep_all<Exact>(is_zero ? nullptr : x.data(), [&](Index chunk, Index level, Exact sum) {
-        const DoubleDouble inverse = DoubleDouble{1} / sums_.sums_of(largest_, level)[0];
-        const Exact effect = (lanes_of(own_sums[level], columns.first) - sum) * in_lanes(inverse);
-        store(columns.effects.data() + (level * stride) + columns.first, effect.high);
-        add_products(parts[chunk].data(), own_sums[level], effect);
-        return effect;
-      });
+  const auto others = sweep_all<Exact>(x, [&](Index chunk, Index level, Exact sum) {
+    const DoubleDouble inverse = DoubleDouble{1} / sums_.sums_of(largest_, level)[0];
+    const Exact effect = (lanes_of(own_sums[level], columns.first) - sum) * in_lanes(inverse);
+    store(columns.effects.data() + (level * stride) + columns.first, effect.high);
+    add_products(parts[chunk].data(), own_sums[level], effect);
+    return effect;
+  });
   std::vector<Exact> products(count);
   for (const LongList<Exact>& part : parts) {
     for (Index i = 0; i < count; ++i) products[i] = products[i] + part[i];
@@ -205,7 +205,7 @@ std::vector<Exact> ReducedSystem::residual(const Buffer& x, const Columns& colum
     for (Index level = 0; factor != largest_ && level < sums.rows(); ++level) {
       const Index i = offsets_[factor] + level;
       const Exact effect{level_of(x, i), {}};
-      const Exact fitted = others[i] + loose_product(in_lanes(weights_[i]), effect);
+      const Exact fitted = others[i].sum + loose_product(in_lanes(weights_[i]), effect);
       set_level(result, i, (lanes_of(sums[level], columns.first) - fitted).high);
       add_products(products.data(), sums[level], effect);
     }

@@ -49,10 +49,17 @@ class ReducedSystem {
                                       Buffer& result) const;
 
  private:
-  template <typename Number, bool Weighted, typename Effect>
-  void sweep(Index chunk, const double* x, Number* out, Effect&& effect_of) const;
+  // A sweep reads a level's x and then adds to its sum, so they share a cache line.
+  template <typename Number>
+  struct Level {
+    Short x;
+    Number sum;
+  };
+
+  template <bool Weighted, typename Number, typename Effect>
+  void sweep(Index chunk, bool is_zero, Level<Number>* levels, Effect&& effect_of) const;
   template <typename Number, typename Effect>
-  LongList<Number> sweep_all(const double* x, Effect&& effect_of) const;
+  auto sweep_all(const Buffer& x, Effect&& effect_of) const;
 
   const AbsorbedSums& sums_;
   const Schedule& schedule_;

@@ -1,6 +1,7 @@
 #include "absorb/row_effects.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "absorb/absorption.hpp"
 
@@ -74,16 +75,20 @@ void RowEffects::find_levels(const Tile& tile, Index factor) {
 void RowEffects::add_effects() {
   const ColumnEffects& effects = absorption_.effects;
   const Index count = std::ssize(levels_);
-  for (Index row = 0; row < rows_; ++row) {
-    __builtin_prefetch(effects.of(effects.largest, levels_[effects.largest][row]), 0, 2);
-  }
   for (Index first = 0; first < effects.stride; first += short_lanes) {
-    for (Index row = 0; row < round_up(rows_, row_padding); ++row) {
-      Short sum{};
-      for (Index f = 0; row < rows_ && f < count; ++f) {
-        sum += gramfit::load<Short>(effects.of(f, levels_[f][row]) + first);
+    std::array<Short, tile_rows> sums;
+    const Index padded = round_up(rows_, row_padding);
+    std::fill_n(sums.begin(), padded, Short{});
+    for (Index f = 0; f < count; ++f) {
+      const double* own = effects.of(f, 0) + first;
+      const std::int32_t* levels = levels_[f].data();
+      for (Index row = 0, stride = effects.stride, end = rows_; row < end; ++row) {
+        sums[row] += gramfit::load<Short>(own + (levels[row] * stride));
       }
-      for (Index j = 0; j < short_lanes; ++j) sums_[first + j][row] = sum[j];
+    }
+    for (Index j = 0; j < short_lanes; ++j) {
+      double* out = sums_[first + j];
+      for (Index row = 0; row < padded; ++row) out[row] = sums[row][j];
     }
   }
 }

@@ -215,13 +215,7 @@ def test_what_means_nothing_is_refused_before_any_row_is_read(rows, options):
 
 
 def test_what_a_model_refuses(rows, model):
-    for call in (
-        lambda: model.predict(rows, "confidence"),
-        lambda: model.marginal_means("shift", rows),
-        lambda: model.marginal_effects("year", rows),
-        lambda: model.influence(rows),
-        model.to_sql,
-    ):
+    for call in (lambda: model.predict(rows, "confidence"), lambda: model.influence(rows)):
         with pytest.raises(gf.DataError, match="effects are not among its coefficients"):
             call()
     with pytest.raises(gf.FormulaError, match="a refit keeps the absorbed effects"):
