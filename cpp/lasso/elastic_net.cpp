@@ -35,6 +35,7 @@ std::vector<Solution> ElasticNet::solve(const Problem& problem, const Schedule& 
   PenaltyProblem study(observations, options.keeping(problem.alpha), fitter(), schedule);
   const Penalties alphas = study.choose(problem.responses);
   std::vector<Solution> result;
+  result.reserve(alphas.size());
   for (std::size_t i = 0; i < alphas.size(); ++i) {
     const Index response = problem.responses[i];
     const double df = study.path().df(response, {alphas[i]})[0];
@@ -56,6 +57,7 @@ std::vector<Solution> ElasticNet::solve_stored(const StoredRows& stored,
   const Penalties alphas = study.choose(responses);
   const auto design = design_of(stored, layout, study.path().has_free_intercept);
   std::vector<Solution> result;
+  result.reserve(alphas.size());
   for (std::size_t i = 0; i < alphas.size(); ++i) {
     result.push_back(solution_of(design, responses[i], study.path(), alphas[i]));
   }

@@ -45,7 +45,7 @@ Objective ElasticNetPath::objective(Index response) const {
 const ElasticNetPath::Fits& ElasticNetPath::fit(Index response, const Penalties& alphas,
                                                 bool with_df) const {
   if (last_ && last_->response == response && last_->alphas == alphas &&
-      !(with_df && last_->df.empty())) {
+      (!with_df || !last_->df.empty())) {
     return *last_;
   }
   const Index count = std::ssize(alphas);
@@ -70,7 +70,7 @@ const ElasticNetPath::Fits& ElasticNetPath::fit(Index response, const Penalties&
     if (!dual && !primal.solve(std::max(least_active_for_dual, 2 * columns_.rows()))) {
       dual.emplace(goal, primal.residual().values, schedule_);
     }
-    if (dual && !(goal.l2 > 0 && dual->solve())) {
+    if (dual && (goal.l2 == 0 || !dual->solve())) {
       dual.reset();
       if (!primal.solve(limits::design_columns)) refuse_unconverged();
     }
