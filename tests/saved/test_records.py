@@ -53,7 +53,7 @@ def array_of(record):
         (plan.Step, records.StepRecord, {"function"}),
         (plan.Factor, records.FactorRecord, set()),
         (plan.Term, records.TermRecord, set()),
-        (plan.Plan, records.PlanRecord, {"group"}),
+        (plan.Plan, records.PlanRecord, {"group", "stage_response"}),
         (TextOptions, records.TextRecord, {"skip_footer", "n_rows", "sheet", "storage_options"}),
         (Specification, records.SpecificationRecord, {"qr"}),
     ],
