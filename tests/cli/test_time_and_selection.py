@@ -70,3 +70,45 @@ def test_the_chosen_models_of_several_responses_print_as_one_table(gramfit, tabl
     for response in ("y", "w"):
         alone = gf.lm(f"{response} ~ a + c", table[:100]).select("both")
         close(printed.coef[printed.response == response], alone.coef)
+
+
+def test_later_fits_of_chosen_terms_keep_the_warning(gramfit, table):
+    chosen = gf.lm("y ~ a * g + w + count", "early.csv").select("both", "bic")
+    chosen.save("m.json")
+    gramfit("update", "m.json", "late.csv")
+    updated = gf.load("m.json")
+    close(updated.coef, gf.lm(chosen.formula, table).coef)
+    for later in (updated, updated.refit("y ~ a"), chosen.refit("y ~ a")):
+        assert "p-values are too small" in " ".join(later.notes)
+        assert later.selection is None
+
+
+def test_merged_models_of_arrays_keep_the_chosen_terms(gramfit, table):
+    X, y = table[["a", "w", "count"]].to_numpy(float), table.y.to_numpy()
+    chosen = gf.fit(X[:100], y[:100]).select("both", "bic")
+    assert chosen.names == ["Intercept", "x0"]
+    chosen.save("one.json")
+    gf.fit(X[100:], y[100:]).save("two.json")
+    merged = gramfit.json("merge", "one.json", "two.json", "-o", "m.json")
+    close(merged["coef"], np.polyfit(X[:, 0], y, 1)[::-1])
+
+
+def test_an_update_of_a_part_of_a_fit(gramfit, table):
+    both = gf.lm("cbind(c, y) ~ a", "early.csv", by="g")["y"]
+    both.save("groups.json")
+    gramfit("update", "groups.json", "late.csv")
+    close(
+        gf.load("groups.json").coef, [np.polyfit(x.a, x.y, 1)[::-1] for _, x in table.groupby("g")]
+    )
+
+    key, own = next(iter(table.groupby("g")))
+    both[key].save("group.json")
+    assert "one group's" in gramfit.error("update", "group.json", "late.csv")
+    own.loc[100:].to_csv("own.csv")
+    close(
+        gramfit.json("update", "group.json", "own.csv")["coef"], np.polyfit(own.a, own.y, 1)[::-1]
+    )
+
+    gf.lm("y ~ 1 | a ~ w", "early.csv").first_stage["a"].save("stage.json")
+    stage = gramfit.json("update", "stage.json", "late.csv")
+    close(stage["coef"], np.polyfit(table.w, table.a, 1)[::-1])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
@@ -12,7 +13,7 @@ from ..covariance import require_classical
 from ..estimators.estimate import Estimate, solve
 from ..estimators.penalized.estimator import revised
 from ..estimators.registry import estimator_for
-from ..estimators.selection import Criterion, Method, select
+from ..estimators.selection import Criterion, Method, inheriting, select
 from ..execution import Unseen
 from ..formatting import plural, printable, strict_json
 from ..formula import restrict
@@ -55,6 +56,7 @@ _MEMBERS = (
     *("r2_within", "n_singletons"),
     *("cov_type", "n_clusters", "notes"),
 )
+_OWN_TO_A_FIT = ("formula", "intercept", "terms", "instruments", "offset", "stage_response")
 
 
 class Model(Statistics, Regression):
@@ -254,7 +256,18 @@ class Model(Statistics, Regression):
         sample = estimate.sample.classical()
         plan = estimate.plan if formula is None else restrict(estimate.plan, formula)
         estimator = estimator_for(revised(self.ridge_options, given), plan)
-        return Model(solve(sample, estimator, plan, estimate.response)[0])
+        return Model(inheriting(solve(sample, estimator, plan, estimate.response)[0], estimate))
+
+    def _with_terms_of(self, earlier: Model) -> Model:
+        """This fit of every term in the sums, cut down as one of fewer rows had been."""
+        estimate, chosen = self._estimate, earlier._estimate
+        plan = replace(
+            estimate.plan, **{name: getattr(chosen.plan, name) for name in _OWN_TO_A_FIT}
+        )
+        if plan != estimate.plan:
+            estimator = estimator_for(self.ridge_options, plan)
+            (estimate,) = solve(estimate.sample, estimator, plan, estimate.response)
+        return Model(inheriting(estimate, chosen))
 
     def select(
         self,
@@ -279,7 +292,7 @@ class Model(Statistics, Regression):
     def selection(self) -> Table | None:
         """For a model from `select`, its steps or the best subset of each size."""
         path = self._estimate.selection
-        return None if path is None else selection_table(self, path)
+        return selection_table(self, path) if path and path.subsets else None
 
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:
         """The members by name, fit for strict JSON: NaN and infinities are None.

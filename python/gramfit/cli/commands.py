@@ -8,8 +8,8 @@ from typing import Any
 
 from ..api.accumulator import Accumulator
 from ..api.fitting import lm
+from ..api.groups import Groups
 from ..api.loading import load
-from ..api.model import Model
 from ..data import open_data
 from ..errors import DataError
 from ..estimators.penalized.estimator import revised
@@ -170,8 +170,15 @@ def fit_like(saved: Any, accumulator: Accumulator, options: dict[str, Any]) -> A
     if "alpha" in options:
         penalty.pop("alphas", None)
     result = accumulator.fit(**revised(penalty, options))
-    if isinstance(result, dict) and isinstance(saved, Model):
-        result = result[saved.response]
-    if isinstance(saved, Model) and saved.formula != result.formula:
-        result = result.refit(saved.formula)
-    return result
+    if isinstance(result, dict):
+        result = list(result.values())[saved._estimate.response]
+    if isinstance(saved, Groups):
+        return result
+    if isinstance(result, Groups):
+        if len(result._estimate.labels) > 1:
+            raise DataError(
+                "the saved model is one group's, and these rows hold other groups too. Save the "
+                "fit of all the groups, and add to that."
+            )
+        (result,) = result.values()
+    return result._with_terms_of(saved)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from .. import _core
@@ -46,6 +47,12 @@ def select(full: Estimate, method: Method, criterion: Criterion, keep: Sequence[
     (result,) = solve(full.sample.classical(), LEAST_SQUARES, chosen_plan, full.response)
     result.selection = Selection(method, criterion, len(plan.terms), tuple(subsets))
     return result
+
+
+def inheriting(fit: Estimate, earlier: Estimate) -> Estimate:
+    """A new `fit` to the rows of an `earlier` one, which remembers any search that they served."""
+    fit.selection = earlier.selection and replace(earlier.selection, subsets=())
+    return fit
 
 
 def _candidates(

@@ -22,7 +22,10 @@ class Subset:
 
 @dataclass(frozen=True)
 class Selection:
-    """`subsets` are the steps, or the best of each size, among so many `candidates`."""
+    """`subsets` are the steps, or the best of each size, among so many `candidates`.
+
+    A later fit of the chosen terms, or of some of them, has no subsets.
+    """
 
     method: str
     criterion: str

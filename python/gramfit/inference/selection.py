@@ -48,8 +48,13 @@ def _change(before: Subset, after: Subset) -> str:
 
 
 def selection_note(model: Statistics, selection: Selection) -> str:
-    return (
-        f"{_METHODS[selection.method]} by {_CRITERIA[selection.criterion]} kept "
-        f"{len(model._estimate.plan.terms):,} of {plural(selection.candidates, 'term')}. The same "
-        "rows chose them, so the p-values are too small and the intervals too narrow."
-    )
+    search = f"{_METHODS[selection.method]} by {_CRITERIA[selection.criterion]}"
+    among = plural(selection.candidates, "term")
+    if selection.subsets:
+        origin = f"kept {len(model._estimate.plan.terms):,} of {among}. The same rows chose them"
+    else:
+        origin = f"chose among {among} earlier. The rows that it used are in this fit"
+    harm = "the p-values are too small and the intervals too narrow"
+    if not model._estimate.estimator.has_errors:
+        harm = "the error on new rows will be larger than it seems"
+    return f"{search} {origin}, so {harm}."

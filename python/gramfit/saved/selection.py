@@ -18,8 +18,7 @@ def build_selection(record: SelectionRecord | None) -> Selection | None:
         return None
     steps = pairwise(record.subsets if record.method != "best" else ())
     require(
-        record.subsets
-        and all(each.sse >= 0 for each in record.subsets)
+        all(each.sse >= 0 for each in record.subsets)
         and all(len(set(one.terms) ^ set(two.terms)) == 1 for one, two in steps),
         "its steps of selection are not possible",
     )
