@@ -157,3 +157,12 @@ def test_a_worker_killed_midway_through_each_pass(client, frame, tmp_path):
     assert before - set(client.nthreads())
     assert_same(model, gf.lm(FORMULA, frame, cov="HC1"))
     assert np.array_equal(model.se, gf.lm(FORMULA, lazy, cov="HC1", client=client).se)
+
+
+def test_workers_report_the_lines_that_they_pass_over(client, tmp_path):
+    (tmp_path / "a.csv").write_text("Sales in May\n\nx,y\n1,1\n2,3\n")
+    (tmp_path / "b.csv").write_text("x,y\n3,2\n4,5\n\nSource: the shops\n")
+    assert gf.lm("y ~ x", tmp_path, client=client).notes[1:] == [
+        "In a.csv, 1 line above the header was passed over: 'Sales in May'.",
+        "In b.csv, 1 line under the table was passed over: 'Source: the shops'.",
+    ]

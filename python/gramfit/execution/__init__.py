@@ -9,7 +9,7 @@ from typing import Any
 from .._core.types import Levels, Output, Unseen
 from ..data.base import Data, Shard
 from . import local
-from .passes import Batch, Part, Pass, Result, RowPass, SumRows
+from .passes import Batch, Part, Pass, Result, RowPass, SumRows, WithNotes
 from .run import Run
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Run",
     "SumRows",
     "Unseen",
+    "WithNotes",
     "defer",
     "execute",
     "stream",

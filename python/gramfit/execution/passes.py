@@ -139,3 +139,28 @@ class SumRows(Pass[_core.Sums]):
 
     def unpack(self, packed: SumsArrays) -> _core.Sums:
         return _core.Sums.from_arrays(self.plan.native, packed)
+
+
+class WithNotes(Pass[tuple[Result, list[str]]]):
+    """Another pass's result, and the data's notes, which only the process that read it has."""
+
+    def __init__(self, work: Pass[Result]) -> None:
+        self.work, self.plan = work, work.plan
+
+    @property
+    def needs_row_numbers(self) -> bool:
+        return self.work.needs_row_numbers
+
+    def run(self, part: Part) -> tuple[Result, list[str]]:
+        return self.work.run(part), list(part.data.notes())
+
+    def merge(
+        self, earlier: tuple[Result, list[str]], later: tuple[Result, list[str]]
+    ) -> tuple[Result, list[str]]:
+        return self.work.merge(earlier[0], later[0]), earlier[1] + later[1]
+
+    def pack(self, result: tuple[Result, list[str]]) -> Any:
+        return self.work.pack(result[0]), result[1]
+
+    def unpack(self, packed: Any) -> tuple[Result, list[str]]:
+        return self.work.unpack(packed[0]), packed[1]

@@ -23,11 +23,12 @@ def accumulate_checked(
 ) -> tuple[Specification, _core.Sums]:
     """The sums, and the specification that they follow. `is_new` if `rows` gave rise to `spec`."""
 
-    def read(spec: Specification) -> _core.Sums:
-        return execution.execute(execution.SumRows(spec.strict_plan, spec.qr, first_row), rows, run)
+    def read(spec: Specification) -> tuple[_core.Sums, list[str]]:
+        summing = execution.SumRows(spec.strict_plan, spec.qr, first_row)
+        return execution.execute(execution.WithNotes(summing), rows, run)
 
-    spec, sums = with_text_codes(spec, read, is_new and rows.rereadable)
-    if notes := rows.notes():
+    spec, (sums, notes) = with_text_codes(spec, read, is_new and rows.rereadable)
+    if notes:
         spec = spec.with_notes(notes)
     return _with_levels_of(spec, sums, rows, is_new) if spec.plan.factors else spec, sums
 
