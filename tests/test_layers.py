@@ -7,8 +7,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("errors", "extras", "names", "_core", "formatting", "table", "quantiles"),
-    *("plan", "data", "execution", "options", "basis", "formula", "arguments"),
+    *("errors", "extras", "names", "_core", "formatting", "quantiles"),
+    *("plan", "data", "table", "execution", "options", "basis", "formula", "arguments"),
     *("covariance", "estimators", "inference", "prediction", "report", "saved"),
     *("api", "cli", "sklearn"),
 ]

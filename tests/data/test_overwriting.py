@@ -77,3 +77,19 @@ def test_a_model_is_not_saved_over_its_rows(tmp_path, way):
     with pytest.raises(gf.DataError, match="would be lost"):
         model.save(path)
     assert pd.read_csv(path).to_dict("list") == ROWS
+
+
+@pytest.mark.parametrize("method", ["to_csv", "to_latex", "to_markdown"])
+def test_a_table_replaces_a_table_but_no_rows_or_model(method, tmp_path):
+    rows, saved, out = tmp_path / "in.csv", tmp_path / "m.json", tmp_path / "out.csv"
+    pd.DataFrame(ROWS).to_csv(rows, index=False)
+    model = gf.lm("y ~ x", rows)
+    model.save(saved)
+    write = getattr(model.coef_table(), method)
+    for path in (rows, saved):
+        before = path.read_bytes()
+        with pytest.raises(gf.DataError, match="would be lost"):
+            write(path)
+        assert path.read_bytes() == before
+    getattr(model.refit("y ~ 1").coef_table(), method)(out)
+    assert write(out) == out.read_text(encoding="utf-8")

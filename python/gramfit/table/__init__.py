@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -234,7 +233,9 @@ def label_text(label: Any) -> str:
 
 def _written(text: str, path: _Path) -> str:
     if path is not None:
-        Path(path).expanduser().write_bytes(text.encode())
+        from ..data.files.overwriting import write_table
+
+        write_table(path, text.encode())
     return text
 
 

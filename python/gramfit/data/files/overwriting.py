@@ -1,4 +1,4 @@
-"""Keeps predictions and models from replacing a file that they were made from."""
+"""Keeps predictions, models and tables from replacing a file that they were made from."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..remote.url import Url, located
 from ..wrappers import Wrapper
 from .file import File
 from .paths import FORMAT_SUFFIXES
-from .writing import descriptor_of
+from .writing import atomic_write, descriptor_of
 
 _LONGEST_LINE, _START_BYTES = 1 << 12, 1 << 18
 
@@ -41,6 +41,10 @@ def _is_input(path: str) -> DataError:
     return DataError(f"{path} is an input, and would be lost. Write to another file.")
 
 
+def _is_model(path: str | Url) -> DataError:
+    return DataError(f"{path} is a saved model, and would be lost. Write to another file.")
+
+
 def protect_inputs(target: str | os.PathLike[str] | BinaryIO, data: Data, result: str) -> None:
     """Raises DataError if writing to `target` could lose the rows of `data`, or a saved model.
 
@@ -56,7 +60,7 @@ def protect_inputs(target: str | os.PathLike[str] | BinaryIO, data: Data, result
     if (start := start_of(path)) is None:
         return
     if is_saved_model(start):
-        raise DataError(f"{path} is a saved model, and would be lost. Write to another file.")
+        raise _is_model(path)
     # One object may have several URLs.
     if (_names_its_files(data) and not isinstance(path, Url)) or _is_one_line(start):
         return
@@ -79,6 +83,26 @@ def protect_data(target: str | os.PathLike[str], inputs: Sequence[str]) -> None:
     start = start_of(path) if may_be_data else None
     if start is not None and not is_saved_model(start) and not _is_one_line(start):
         raise DataError(f"{path} holds data, and would be lost. Save the model under another name.")
+
+
+def write_table(target: str | os.PathLike[str], content: bytes) -> None:
+    """A table does not know its model's files, so it replaces no data but a table like itself."""
+    path = located(target)
+    start = start_of(path) or b""
+    if is_saved_model(start):
+        raise _is_model(path)
+    is_alike = _first_words(start) == _first_words(content)
+    if FORMAT_SUFFIXES.search(str(path)) and not (is_alike or _is_one_line(start)):
+        raise DataError(
+            f"{path} holds other data, and would be lost. Write the table to another file, or "
+            "remove this one first."
+        )
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+def _first_words(content: bytes) -> list[bytes]:
+    return re.findall(rb"\w+", content[:_LONGEST_LINE])[:2]
 
 
 def start_of(path: str | Url) -> bytes | None:
