@@ -145,3 +145,13 @@ def test_json_lines(stretch, tmp_path, monkeypatch):
 def test_json_that_is_not_whole_lines(content, message):
     with pytest.raises(gf.DataError, match=message):
         gf.lm("y ~ x", io.BytesIO(content))
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_durations_in_a_sheet_are_days(decimal, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["x", "y"])
+    for hours in (3, 12, 24, 30, 100):
+        book.active.append([datetime.timedelta(hours=hours), 1 + hours])
+    book.save(path := tmp_path / "b.xlsx")
+    assert_allclose(gf.lm("y ~ x", path, decimal=decimal).coef, [1, 24])

@@ -6,6 +6,7 @@ import csv
 import io
 import zipfile
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -45,18 +46,19 @@ def open_sheet(source: Path | BinaryIO, options: TextOptions, name: str) -> Data
     # Blank lines above keep the numbers in messages those of the sheet's rows.
     text.write("\n" * (sheet.start or [0])[0])
     decimal = options.decimal or ("," if options.thousands == "." else ".")
-    if decimal != ".":
-        rows = (
-            [str(x).replace(".", decimal) if type(x) is float else x for x in row] for row in rows
-        )
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(_cells(row) for row in rows)
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerows([_cell(value, decimal) for value in row] for row in rows)
     as_text = replace(options, sep="\t", decimal=decimal, encoding=None)
     return open_text(io.BytesIO(text.getvalue().encode()), as_text, f"{name}, sheet {sheet.name!r}")
 
 
-def _cells(row: list[Any]) -> list[Any]:
+def _cell(value: Any, decimal: str) -> Any:
     """A sheet holds whole numbers as floats, and a year in the header must not become 2020.0."""
-    return [int(x) if type(x) is float and x.is_integer() else x for x in row]
+    if type(value) is timedelta:
+        value /= timedelta(days=1)
+    if type(value) is not float:
+        return value
+    return int(value) if value.is_integer() else str(value).replace(".", decimal)
 
 
 def _choose(book: Any, wanted: str | int | None, name: str, calamine: Any) -> Any:
