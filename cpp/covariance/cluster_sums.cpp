@@ -207,6 +207,7 @@ ClusterPass sum_clusters(const FittedPass& pass, Source& source, const Schedule&
     sum_part(plan, part, *scores);
     return [&, scores, labels = part.labels, response = part.response] {
       std::vector<const LabelList*> lists;
+      lists.reserve(plan.clusters.size());
       for (const Index slot : plan.clusters) lists.push_back(&labels[slot]);
       result.sums[response].add(scores->rows, std::move(scores->codes), lists);
       spares.give(std::move(scores->rows));

@@ -106,6 +106,7 @@ void ScoreRows::add_to_rows(const ScoreRows& other, std::span<const std::int32_t
 void ScoreRows::add_rows(const ScoreRows& other, Index first, Index count, Index target) {
   const Index stride = format.stride();
   with_adder(*this, other, [&](auto add) { add(target * stride, first * stride, count * stride); });
+  // NOLINTNEXTLINE(modernize-loop-convert): the cells grow if `other` is this
   for (std::size_t i = 0, end = other.cells.size(); i < end; ++i) {
     const auto [row, column, value] = other.cells[i];
     if (row >= first && row < first + count) add_cell(row - first + target, column, value);

@@ -14,6 +14,40 @@ namespace {
 // A quadratic form in double keeps 10 digits while it is at least this share of its terms.
 constexpr double least_share = 1e-6;
 
+// Rows of unit length keep the products in range, whatever the columns' units.
+WhitenedRows of_unit_length(const WhitenedRows& rows, Index first, Index last) {
+  WhitenedRows units{{last - first, rows.dense.columns},
+                     {rows.levels.begin() + first, rows.levels.begin() + last}};
+  for (Index i = 0; i < units.dense.rows; ++i) {
+    const double squares = squared_norm(rows, first + i);
+    const double scale = squares > 0 ? 1 / std::sqrt(squares) : 0;
+    for (Index j = 0; j < units.dense.columns; ++j)
+      units.dense[i][j] = rows.dense[first + i][j] * scale;
+    for (Entry& entry : units.levels[i]) entry.value.high *= scale;
+  }
+  return units;
+}
+
+// Replaces the negative `ratios`, from each row's product with every u. It spoils `units`.
+void fill_in_by_terms(const Matrix& dense, const SparseRows& by_level, WhitenedRows& units,
+                      double* ratios) {
+  std::vector<Index> left;
+  for (Index i = 0; i < units.dense.rows; ++i) {
+    if (ratios[i] >= 0) continue;
+    std::memmove(units.dense[std::ssize(left)], units.dense[i], dense.columns * sizeof(double));
+    left.push_back(i);
+  }
+  if (left.empty()) return;
+  Matrix terms(std::ssize(left), dense.rows);
+  multiply_by_transpose(units.dense.view(0, terms.rows), dense.view(), terms[0], dense.rows);
+  for (Index k = 0; k < terms.rows; ++k) {
+    for (const auto& [level, share] : units.levels[left[k]]) {
+      for (const auto& [row, value] : by_level[level]) terms[k][row] += share.high * value.high;
+    }
+    ratios[left[k]] = dot(terms[k], terms[k], dense.rows);
+  }
+}
+
 }  // namespace
 
 Meat::Meat(WhitenedRows rows, Index level_count)
@@ -78,40 +112,15 @@ std::vector<double> Meat::ratios(const WhitenedRows& rows, const Schedule& sched
                                  ? &products_.get([&] { return find_products(schedule); })
                                  : nullptr;
   run_ranges(rows.dense.rows, schedule, [&](Index first, Index last) {
-    // Rows of unit length keep the products in range, whatever the columns' units.
-    Matrix units(last - first, width);
-    std::vector<double> scales(units.rows);
-    for (Index i = 0; i < units.rows; ++i) {
-      const double squares = squared_norm(rows, first + i);
-      scales[i] = squares > 0 ? 1 / std::sqrt(squares) : 0;
-      for (Index j = 0; j < width; ++j) units[i][j] = rows.dense[first + i][j] * scales[i];
-    }
-    Matrix times_meat(products == nullptr ? 0 : units.rows, width);
-    if (products != nullptr)
-      multiply_by_transpose(units.view(), products->dense.view(), times_meat[0], width);
-    std::vector<Index> left;
-    SparseRow levels;
-    for (Index i = 0; i < units.rows; ++i) {
-      if (products != nullptr) {
-        levels = rows.levels[first + i];
-        for (Entry& entry : levels) entry.value.high *= scales[i];
-        result[first + i] = form(*products, units[i], times_meat[i], levels);
+    WhitenedRows units = of_unit_length(rows, first, last);
+    if (products != nullptr) {
+      Matrix times_meat(last - first, width);
+      multiply_by_transpose(units.dense.view(), products->dense.view(), times_meat[0], width);
+      for (Index i = 0; i < times_meat.rows; ++i) {
+        result[first + i] = form(*products, units.dense[i], times_meat[i], units.levels[i]);
       }
-      if (result[first + i] >= 0) continue;
-      std::memmove(units[std::ssize(left)], units[i], width * sizeof(double));
-      left.push_back(i);
     }
-    if (left.empty()) return;
-    Matrix terms(std::ssize(left), dense_.rows);
-    multiply_by_transpose(units.view(0, terms.rows), dense_.view(), terms[0], dense_.rows);
-    for (Index k = 0; k < terms.rows; ++k) {
-      const Index i = left[k];
-      for (const auto& [level, share] : rows.levels[first + i]) {
-        for (const auto& [row, value] : by_level_[level])
-          terms[k][row] += share.high * scales[i] * value.high;
-      }
-      result[first + i] = dot(terms[k], terms[k], dense_.rows);
-    }
+    fill_in_by_terms(dense_, by_level_, units, &result[first]);
   });
   return result;
 }

@@ -140,7 +140,8 @@ void for_each_row_of_root(const DoubleDoubleSymmetric& gram, std::span<const dou
   for (Index j = 0; j < gram.height(); ++j) {
     const double squares = gram[j].high[j];
     const double norm = norms.empty() ? std::sqrt(squares) : norms[j];
-    if (!(norm * norm > 0) || !(is_signed || squares > least_pivot_share * norm * norm)) continue;
+    const bool counts = norm * norm > 0 && (is_signed || squares > least_pivot_share * norm * norm);
+    if (!counts) continue;
     scales[j] = 1 / norm;
     columns.push_back(j);
   }
