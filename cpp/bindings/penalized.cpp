@@ -78,9 +78,13 @@ void bind_penalized(py::module_& module) {
         return std::make_shared<ElasticNet>(std::move(options),
                                             PenaltyMix{l1_ratio, is_per_weight, positive});
       }))
-      .def("factored", [](const ElasticNet& net, const Sums& sums, const Solution& fit) {
-        return without_gil([&] { return net.factored(sums, fit, schedule_of(sums)); });
-      });
+      .def(
+          "factored",
+          [](const ElasticNet& net, const Sums& sums, const std::shared_ptr<Layout>& layout,
+             const Solution& fit) {
+            return without_gil([&] { return net.factored(sums, layout, fit, schedule_of(sums)); });
+          },
+          py::arg(), py::arg().none(false), py::arg());
   bind_stored_rows(penalized);
   bind_penalty_paths(penalized);
   bind_bias_variance(penalized);

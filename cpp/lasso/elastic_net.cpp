@@ -64,9 +64,8 @@ std::vector<Solution> ElasticNet::solve_stored(const StoredRows& stored,
   return result;
 }
 
-Solution ElasticNet::factored(const Sums& sums, const Solution& fit,
-                              const Schedule& schedule) const {
-  const std::shared_ptr<const Layout>& layout = fit.design->layout;
+Solution ElasticNet::factored(const Sums& sums, const std::shared_ptr<const Layout>& layout,
+                              const Solution& fit, const Schedule& schedule) const {
   const ReducedRows rows(sums, *layout, schedule);
   const double l2 = fit.alpha * mix_.scale(rows) * (1 - mix_.l1_ratio);
   const std::vector<double> scales = penalized_scales(rows, options);

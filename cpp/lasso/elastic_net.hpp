@@ -21,7 +21,9 @@ class ElasticNet final : public PenalizedEstimator {
                                      const Schedule& schedule) const override;
 
   // The same fit, with a factorization whose leverages are those of the columns that it keeps.
-  Solution factored(const Sums& sums, const Solution& fit, const Schedule& schedule) const;
+  // The layout has the level codes of `sums`, which a group's fit may not.
+  Solution factored(const Sums& sums, const std::shared_ptr<const Layout>& layout,
+                    const Solution& fit, const Schedule& schedule) const;
 
  private:
   PenaltyMix mix_;

@@ -245,6 +245,17 @@ def test_leverages_are_those_of_the_kept_columns(table):
     close(ours["fit"], model.predict(table)[ours["row"]])
 
 
+def test_a_groups_leverages_do_not_depend_on_the_order_of_its_levels(table):
+    first, second = (rows for _, rows in table.groupby("h"))
+    second = second.sort_values("g", ascending=False)
+    both = pd.concat((first.sort_values("g"), second))
+    model = gf.lm("y ~ a + g", both, by="h", alpha=0.3, penalty="elasticnet")["q"]
+    X = model.design(second)[:, model.coef != 0]
+    penalty = np.diag([0, *[0.15 * len(X)] * (X.shape[1] - 1)])
+    hat = X @ np.linalg.solve(X.T @ X + penalty, X.T)
+    close(model.influence(second)["leverage"], np.diag(hat))
+
+
 def test_a_refit_may_change_the_kind_of_penalty(table):
     net = gf.lm("y ~ a + b + c", table, alpha=0.5, penalty="elasticnet", l1_ratio=0.2)
     for penalty in ("lasso", "ridge"):

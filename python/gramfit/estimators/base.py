@@ -71,7 +71,9 @@ class Estimator(ABC):
         """A solution for each response. `alpha` is a penalty that was chosen earlier."""
         return self.native.solve(sample.sums, layout, responses, alpha)
 
-    def factored(self, sample: Sample, solution: _core.Solution) -> _core.Solution:
+    def factored(
+        self, sample: Sample, layout: _core.Layout, solution: _core.Solution
+    ) -> _core.Solution:
         """One of its solutions, with the factorization that leverages need."""
         return solution
 

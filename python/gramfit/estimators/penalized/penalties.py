@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ..._core import Solution, penalized
+from ..._core import Layout, Solution, penalized
 from ..sample import Sample
 from .estimator import Penalized
 
@@ -38,8 +38,8 @@ class _Sparse(Penalized):
         l1_ratio = options.get("l1_ratio", 1 if is_per_row else 0)
         return penalized.ElasticNet(self._native_options, l1_ratio, is_per_row, self.positive)
 
-    def factored(self, sample: Sample, solution: Solution) -> Solution:
-        return self.native.factored(sample.sums, solution)
+    def factored(self, sample: Sample, layout: Layout, solution: Solution) -> Solution:
+        return self.native.factored(sample.sums, layout, solution)
 
 
 @dataclass(frozen=True)
