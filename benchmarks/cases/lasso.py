@@ -44,7 +44,7 @@ def one_penalty(rows, columns):
     return Job(
         lambda: gf.fit(X, y, alpha=alpha, penalty="lasso").coef,
         {"scikit-learn": lambda: peers.estimator(theirs, X, y)},
-        tolerance=TOLERANCE if rows > columns else 0.1,
+        tolerance=TOLERANCE,
         bytes_read=X.nbytes,
     )
 
@@ -63,11 +63,11 @@ def non_negative(rows, columns):
 
 def cross_validated(rows, columns, kind, correlation=0):
     X, y = regression(rows, columns, correlation)
-    theirs = getattr(linear_model, kind.__name__)(cv=5, precompute=True)
+    theirs = getattr(linear_model, kind.__name__)(cv=5, precompute=True, max_iter=100_000)
     return Job(
         lambda: peers.estimator(kind(cv=5), X, y),
         {"scikit-learn": lambda: peers.estimator(theirs, X, y)},
         # The folds differ, so the chosen penalties may too.
-        tolerance=10 / np.sqrt(rows * (1 - correlation)),
+        tolerance=3 / np.sqrt(rows),
         bytes_read=X.nbytes,
     )
