@@ -136,9 +136,8 @@ py::list connected_levels(const Solution& solution) {
 void bind_inference(py::module_& module) {
   py::module_ inference = module.def_submodule("inference");
   py::class_<ColumnTotals>(inference, "ColumnTotals")
-      .def("merge", &ColumnTotals::merge)
-      .def("pack", pack_totals)
-      .def_static("unpack", unpack_totals);
+      .def(py::pickle(&pack_totals, &unpack_totals))
+      .def("merge", &ColumnTotals::merge);
   inference.def("test_groups", run_group_tests);
   inference.def("total_columns", run_total_columns);
   inference.def("margins", run_margins);

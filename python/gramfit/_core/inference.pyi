@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,12 +28,9 @@ def test_groups(
     """
 
 class ColumnTotals:
-    """Weighted totals of dense columns, by group and by the cells of some factors."""
+    """Weighted totals of dense columns, by group and by the cells of some factors. It pickles."""
 
     def merge(self, other: ColumnTotals, /) -> None: ...
-    def pack(self) -> Any: ...
-    @staticmethod
-    def unpack(packed: Any, /) -> ColumnTotals: ...
 
 def total_columns(
     plan: Plan,

@@ -51,12 +51,6 @@ class _TotalColumns(Pass["_core.inference.ColumnTotals"]):
         earlier.merge(later)
         return earlier
 
-    def pack(self, result: _core.inference.ColumnTotals) -> Any:
-        return result.pack()
-
-    def unpack(self, packed: Any) -> _core.inference.ColumnTotals:
-        return _core.inference.ColumnTotals.unpack(packed)
-
 
 class Margins:
     """Collects the margins of one call, and estimates them all in one pass."""
