@@ -16,4 +16,7 @@ void run_each(Index count, const Schedule& schedule, const Work& work) {
 void run_each_polling(Index count, const Schedule& schedule,
                       const std::function<void(Index, const Schedule&)>& work);
 
+// Calls `work` with a schedule whose ranges all use the same threads, and need not start their own.
+void run_with_threads(const Schedule& schedule, const std::function<void(const Schedule&)>& work);
+
 }  // namespace gramfit

@@ -32,6 +32,18 @@ struct Ranges final : Source {
 
 }  // namespace
 
+void run_with_threads(const Schedule& schedule, const std::function<void(const Schedule&)>& work) {
+  if (schedule.within != nullptr) {
+    work(schedule);
+    return;
+  }
+  Ranges one(1);
+  run_pass(one, 1, schedule, [&](const Part&, const Batch&, Job& job) {
+    work({1, {}, {}, &job});
+    return Finish();
+  });
+}
+
 void run_several_ranges(Index count, const Schedule& schedule,
                         const std::function<void(Index, Index)>& work) {
   if (schedule.within != nullptr) {
