@@ -156,7 +156,7 @@ void CellTotals::add_exactly(const Tile& tile, const ExactGram& kernel,
     add_weights(tile);
     return;
   }
-  for (Index i = 0; i < plan_->width(); ++i) {
+  for (Index i = (order.empty() ? plan_->width() : std::ssize(order)) - 1; i >= 0; --i) {
     const Index j = order.empty() ? i : order[i];
     columns_[j] = kernel.weighted_column(i).high;
     columns_[stride_ + j] = kernel.weighted_column(i).low;

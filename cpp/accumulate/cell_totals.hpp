@@ -24,6 +24,7 @@ class CellTotals {
                    bool weighted);
 
   // Adds a tile as the exact kernel holds it, with its columns in `order` if that is not empty.
+  // Of a column that is there twice, the first counts.
   void add_exactly(const Tile& tile, const ExactGram& kernel, std::span<const Index> order = {});
 
   // Whether the rows so far point to more cells than half of all the rows.

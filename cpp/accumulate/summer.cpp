@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "accumulate/conditioning.hpp"
+#include "accumulate/repair.hpp"
 #include "accumulate/shift.hpp"
 #include "algebra/dense.hpp"
 
@@ -23,41 +24,6 @@ Index choose_tile_length(const Plan& plan, Index rows) {
 const CellTotals* cells_of(const RoundedSums& rounded) {
   return rounded.cells ? &*rounded.cells : nullptr;
 }
-
-// The dense columns in the order of a repair: the constant, the dependent columns with the whole
-// numbers first, and the rest. Products of two whole numbers were not rounded, and need no repair.
-struct RepairOrder {
-  RepairOrder(const Moments& moments, std::span<const Index> dependent)
-      : columns{0}, exact(std::ssize(dependent) + 1) {
-    columns.insert(columns.end(), dependent.begin(), dependent.end());
-    const auto is_whole = [&](Index j) { return seems_whole(moments, j); };
-    if (is_whole(0)) {
-      std::ranges::sort(columns, {}, [&](Index j) { return std::pair(!is_whole(j), j); });
-      whole = std::ranges::count_if(columns, is_whole);
-    }
-    for (Index j = 1; j < moments.plan().width(); ++j) {
-      if (!std::ranges::binary_search(dependent, j)) columns.push_back(j);
-    }
-  }
-
-  // The other columns may be rounded as they are shifted. They are well conditioned, so that does
-  // no harm if all their exact products are of the same rounded values.
-  void load(const Tile& tile, const double* shift, ExactGram& kernel) const {
-    kernel.set_column(0, ones.data(), nullptr, 0, tile.weight, tile.rows);
-    for (Index i = 1; i < std::ssize(columns); ++i) {
-      const auto [high, low] = tile.dense[columns[i] - 1];
-      if (i < exact || low != nullptr) {
-        kernel.set_column(i, high, low, shift[columns[i]], tile.weight, tile.rows);
-      } else {
-        kernel.set_rounded_column(i, high, shift[columns[i]], tile.weight, tile.rows);
-      }
-    }
-  }
-
-  std::vector<Index> columns;
-  Index exact;
-  Index whole = 0;
-};
 
 }  // namespace
 
@@ -117,7 +83,9 @@ Moments Summer::settle(RoundedSums& rounded, const std::function<Segment()>& seg
         add_fast(segment(), rounded);
         continue;
       }
-      if (!is_centred || !repair(segment(), rounded, dependent)) {
+      if (!is_centred || dependent.empty() ||
+          !repair(segment(), tile_length_, dependent, rounded, job_) ||
+          !is_well_conditioned(moments, cells_of(rounded), dependent, job_)) {
         return sum_accurately(segment(), empty_near_mean(moments));
       }
     }
@@ -128,36 +96,6 @@ Moments Summer::settle(RoundedSums& rounded, const std::function<Segment()>& seg
   Moments empty(plan_);
   std::copy_n(moments.shift(), plan_.width(), empty.shift());
   return sum_accurately(segment(), std::move(empty));
-}
-
-// Sums the cells, and every product with a dependent column, exactly. True if the result stands.
-bool Summer::repair(const Segment& segment, RoundedSums& rounded,
-                    std::span<const Index> dependent) {
-  if (dependent.empty()) return false;
-  Moments& moments = rounded.moments;
-  const RepairOrder order(moments, dependent);
-  const Trapezoid shape(order.exact, plan_.width());
-  Buffer sums(shape.size());
-  Lines ahead;
-  if (rounded.cells) rounded.cells.emplace(plan_, segment.rows);
-  const Index end = segment.first + segment.rows;
-  for (Index start = segment.first; start < end; start += tile_length_) {
-    job_.check();
-    const Tile& tile = segment.reader.read(start, std::min(tile_length_, end - start));
-    segment.reader.share_fetching(start + tile.rows, tile.rows, 0, ahead);
-    ExactGram& kernel = exact_kernel(!tile.is_unweighted());
-    order.load(tile, moments.shift(), kernel);
-    if (!kernel.are_whole(order.whole, tile.rows)) return false;
-    kernel.add_to(shape, sums.data(), tile.rows, order.whole, ahead);
-    if (rounded.cells) rounded.cells->add_exactly(tile, kernel, order.columns);
-  }
-  for (Index a = 0; a < order.exact; ++a) {
-    for (Index b = std::max(a, order.whole); b < plan_.width(); ++b) {
-      const auto [row, column] = std::minmax(order.columns[a], order.columns[b]);
-      plan_.dense_shape.row(moments.dense(), row).set(column, shape.at(sums.data(), a, b));
-    }
-  }
-  return is_well_conditioned(moments, cells_of(rounded), dependent, job_);
 }
 
 // A wild value of almost no weight can spoil the first mean too. Each round gains 16 digits.

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <optional>
-#include <span>
 
 #include "accumulate/method.hpp"
 #include "accumulate/moments.hpp"
@@ -42,7 +41,6 @@ class Summer {
 
  private:
   void add_fast(const Segment& segment, RoundedSums& rounded);
-  bool repair(const Segment& segment, RoundedSums& rounded, std::span<const Index> dependent);
   Moments sum_accurately(const Segment& segment, Moments empty);
   void sum_by_qr(const Segment& segment, Moments& moments);
   ExactGram& exact_kernel(bool weighted);

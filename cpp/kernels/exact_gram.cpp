@@ -143,9 +143,23 @@ void ExactGram::set_column(Index column, const double* high, const double* low, 
 
 void ExactGram::set_rounded_column(Index column, const double* values, double shift,
                                    const double* weight, Index rows) {
+  clear_low_parts(column);
+  set<true>(column, values, nullptr, shift, weight, rows);
+}
+
+std::pair<double*, Index> ExactGram::open_rounded_columns(Index first,
+                                                          std::span<const double> norms) {
+  for (Index column = first; column < first + std::ssize(norms); ++column) {
+    clear_low_parts(column);
+    notes_[column] = norms[column - first];
+    notes_[columns_ + column] = 0;
+  }
+  return {tile_[parts_ * first], parts_ * tile_.stride()};
+}
+
+void ExactGram::clear_low_parts(Index column) {
   if (!is_rounded_[column]) std::fill_n(tile_[(parts_ * column) + 1], tile_.stride(), 0);
   is_rounded_[column] = true;
-  set<true>(column, values, nullptr, shift, weight, rows);
 }
 
 bool ExactGram::are_whole(Index count, Index rows) const {

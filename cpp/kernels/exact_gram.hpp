@@ -1,5 +1,9 @@
 #pragma once
 
+#include <span>
+#include <utility>
+#include <vector>
+
 #include "kernels/double_double_matrix.hpp"
 #include "kernels/lines.hpp"
 #include "kernels/panel.hpp"
@@ -21,6 +25,10 @@ class ExactGram {
   void set_rounded_column(Index column, const double* values, double shift, const double* weight,
                           Index rows);
 
+  // Leaves it to the caller to write z, with zeros for padding, in unweighted columns from `first`
+  // on. `norms` bound theirs. Gives where the first starts, and how far apart they are.
+  std::pair<double*, Index> open_rounded_columns(Index first, std::span<const double> norms);
+
   // Adds the tile's cross-products to a packed upper trapezoid. Its entries left of `first_column`
   // have no meaning afterwards. Meanwhile it brings `ahead` into the cache.
   void add_to(const Trapezoid& shape, double* values, Index rows, Index first_column = 0,
@@ -35,6 +43,7 @@ class ExactGram {
   }
 
  private:
+  void clear_low_parts(Index column);
   template <bool Rounded>
   void set(Index column, const double* high, const double* low, double shift, const double* weight,
            Index rows);
