@@ -69,7 +69,7 @@ std::optional<std::vector<StratumSums>> sum_few_strata(const Sorting& part, Summ
   const Index width = part.plan.width();
   const Index step = std::min(fast_tile_length(width), tile_rows * 7 / 8);
   const double count = std::max(1.0, part.numbers.bound(part.builder.labels()));
-  const Index usual_rows = static_cast<Index>(static_cast<double>(part.rows) / count);
+  const auto usual_rows = static_cast<Index>(static_cast<double>(part.rows) / count);
   if (count > most_strata || count * static_cast<double>(step * width) > most_values_in_bins ||
       !summer.tries_fast(usual_rows / 2)) {
     return std::nullopt;

@@ -18,13 +18,13 @@ constexpr double most_cells_with_weights = 32;
 constexpr double least_rows_in_cell = 8;
 
 // Cuts the factors into runs that have few joint cells, and gives each factor's run.
-std::vector<Index> runs_of_factors(const std::vector<double>& levels, double most_cells) {
+std::vector<Index> runs_of_factors(const std::vector<double>& levels, double most) {
   std::vector<Index> runs;
   Index run = 0;
   double cells = 1;
   for (const double count : levels) {
     cells *= count;
-    if (cells > most_cells) {
+    if (cells > most) {
       cells = count;
       ++run;
     }

@@ -26,7 +26,8 @@ RowBins::RowBins(const Plan& plan, TileBuilder& source, StratumNumbers& numbers,
       no_shift_(plan.width()) {
   for (Index bin = 0; bin < size(); ++bin) ends_[bin] = static_cast<std::int32_t>(bin * capacity_);
   if (memory != nullptr) {
-    read_from(copies_.emplace(plan, spare_row_ + 1, *memory));
+    copies_ = std::make_unique<RowNumbers>(plan, spare_row_ + 1, *memory);
+    read_from(*copies_);
   } else {
     positions_.resize(spare_row_);
     direct_.dense = source.direct()->dense.in_order(positions_.data());

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "design/row_numbers.hpp"
@@ -54,7 +54,7 @@ class RowBins final : public TileReader {
   Index capacity_;                  // of each bin
   std::vector<std::int32_t> ends_;  // of each bin's rows
   std::int32_t spare_row_;          // after the last bin, for rows that are left out
-  std::optional<RowNumbers> copies_;
+  std::unique_ptr<RowNumbers> copies_;
   std::vector<std::int32_t> positions_;
   std::vector<std::vector<std::int32_t>> codes_;  // of each factor
   DirectColumns direct_;

@@ -127,6 +127,26 @@ bool asks_for(const Evaluation& request, Output output) {
   return std::ranges::count(request.outputs, output) > 0;
 }
 
+double value_of(Output output, const Solution& solution, DoubleDouble fit, double response,
+                double variance) {
+  switch (output) {
+    case Output::fit:
+      return fit.high;
+    case Output::residual:
+      return (DoubleDouble{response} - fit).high;
+    case Output::variance:
+      return variance;
+    case Output::error_variance:
+      return solution.has_errors ? solution.mse() : NAN;
+    case Output::mse:
+      return solution.mse();
+    case Output::df:
+      return solution.df_test();
+    default:
+      return response;
+  }
+}
+
 // Null if tiles are the better way to these rows' variances.
 const ExplicitInverse* inverse_for(const Design& design, const SparseBlock& block) {
   const bool is_worth_it = 8 * block.rows() >= design.slope_count() &&
@@ -177,30 +197,9 @@ std::optional<std::vector<RowRange>> evaluate_sparse(const Evaluation& request, 
   std::vector<RowRange> left;
   for (Index row = 0; row < batch.rows; ++row) {
     const DoubleDouble fit = predictor.fit(row);
+    const double variance = variances ? (*variances)(row) : NAN;
     for (std::size_t i = 0; i < arrays.size(); ++i) {
-      double& out = arrays[i][row];
-      switch (request.outputs[i]) {
-        case Output::fit:
-          out = fit.high;
-          break;
-        case Output::residual:
-          out = (DoubleDouble{response[row]} - fit).high;
-          break;
-        case Output::variance:
-          out = variances ? (*variances)(row) : NAN;
-          break;
-        case Output::error_variance:
-          out = solution.has_errors ? solution.mse() : NAN;
-          break;
-        case Output::mse:
-          out = solution.mse();
-          break;
-        case Output::df:
-          out = solution.df_test();
-          break;
-        default:
-          out = response[row];
-      }
+      arrays[i][row] = value_of(request.outputs[i], solution, fit, response[row], variance);
     }
     if (std::isfinite(fit.high + faults[row]) && predictor.is_determined(row)) continue;
     if (left.empty() || row >= left.back().end + least_gap) left.push_back({row, row});

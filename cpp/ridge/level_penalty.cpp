@@ -88,9 +88,10 @@ Penalties default_grid(const Training& all, Index position, double observations)
 bool suits_level_penalty(const Layout& layout, const PenaltyOptions& options) {
   constexpr Index least_columns = 500;
   constexpr Index least_levels_for_each_other_column = 16;
-  if (!has_mostly_levels(layout) || layout.width < least_columns || options.penalize_intercept)
+  if (!layout.absorbing || !has_mostly_levels(layout) || layout.width < least_columns ||
+      options.penalize_intercept)
     return false;
-  const Arrangement& arrangement = layout.absorbing.value();
+  const Arrangement& arrangement = *layout.absorbing;
   return options.choice == PenaltyOptions::Choice::given ||
          (arrangement.level_count() >= least_levels_for_each_other_column * arrangement.size() &&
           std::ranges::all_of(options.alphas, [](double alpha) { return alpha > 0; }));
@@ -100,7 +101,7 @@ RidgePenalty choose_level_penalty(const SummedObservations& observations, const 
                                   const PenaltyOptions& options, std::span<const Index> responses,
                                   const Schedule& schedule) {
   const Sums& sums = observations.sums();
-  const Arrangement& arrangement = layout.absorbing.value();
+  const Arrangement& arrangement = layout.absorbing ? *layout.absorbing : layout.plain;
   layout.check(sums.plan(), sums.levels);
   std::optional<Moments> merged;
   const std::vector<double> origin = choose_origin(sums.total(none, merged), arrangement, false);

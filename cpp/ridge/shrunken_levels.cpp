@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <optional>
 
 #include "run/ranges.hpp"
 
@@ -93,14 +92,15 @@ std::vector<Solution> solve_shrunken_levels(const Sums& sums, Index group,
                                             const std::shared_ptr<const Layout>& layout,
                                             std::span<const double> penalty,
                                             const Schedule& schedule) {
-  std::optional<LevelSums> level_sums;
+  std::unique_ptr<LevelSums> level_sums;
   const auto adjust = [&](const Design& design, DoubleDoubleSymmetric& gram,
                           std::span<double> tolerances) {
-    ShrunkenLevels(level_sums.emplace(design, gram), penalty).add_to(gram, schedule);
-    std::ranges::copy(level_sums.value().tolerances, tolerances.begin());
+    level_sums = std::make_unique<LevelSums>(design, gram);
+    ShrunkenLevels(*level_sums, penalty).add_to(gram, schedule);
+    std::ranges::copy(level_sums->tolerances, tolerances.begin());
   };
   std::vector<Solution> solutions = solve(sums, group, layout, {}, schedule, true, adjust);
-  const ShrunkenLevels levels(level_sums.value(), penalty);
+  const ShrunkenLevels levels(*level_sums, penalty);
   const auto design = std::make_shared<Design>(*solutions.front().design);
   levels.shrink(*design);
   const double df = levels.effective_df(design->factorization);
@@ -109,7 +109,7 @@ std::vector<Solution> solve_shrunken_levels(const Sums& sums, Index group,
     solution.parameters = df;
     solution.effects = levels.effects(solution.slopes[0], solution.position());
     const double sse =
-        level_sums.value().sse(solution.slopes[0], solution.effects, solution.position()).high;
+        level_sums->sse(solution.slopes[0], solution.effects, solution.position()).high;
     solution.sse = std::sqrt(sse) > rounding_noise * solution.term_size ? sse : 0;
     const std::vector<DoubleDouble> coefficients = solution.coefficients();
     for (Index j = 1; j < layout->width; ++j) {
