@@ -31,6 +31,8 @@ METHODS = {
     "": {},
     **{name: {"cov": name} for name in ("HC0", "HC1", "HC2", "HC3")},
     "clusters": {"cluster": "firm"},
+    "two-way clusters": {"cluster": ["firm", "period"]},
+    "HAC": {"cov": "HAC", "lags": 4},
     "ridge": {"alpha": 1.0},
     "folds": {"alpha": "cv"},
 }
@@ -97,7 +99,9 @@ class Job:
         table = dict(zip(data.names(self.columns), X.T, strict=True))
         table |= {f"flag{j}": rng.random(self.rows) < 0.2 for j in range(self.flags)}
         counts = {f"f{j}": count for j, count in enumerate(self.levels)}
-        for name, count in (counts | {"group": self.groups or 1, "firm": 500}).items():
+        for name, count in (
+            counts | {"group": self.groups or 1, "firm": 500, "period": 20}
+        ).items():
             table[name] = data.categorical(rng.integers(count, size=self.rows))
         if "missing values" in self.traits:
             y = np.where(rng.random(self.rows) < 0.05, np.nan, y)
