@@ -65,8 +65,11 @@ def _errors(fit, options, outcome):
     return figures | {"cov": Figure(_padded(fit, matrix), _padded(fit, error))}
 
 
-def _instrument_tests(fit):
+def _instrument_tests(fit, outcome):
     tests, sargan = fit.instrument_tests()
+    if fit.stage_condition > MOST_CONDITION:
+        outcome.limits.add("first stages' residuals dependent to within 1e-9: no Wu-Hausman")
+        del tests["Wu-Hausman"]
     figures = {}
     for name, (explained, df, left, df_left) in tests.items():
         label = name if name == "Wu-Hausman" else f"First-stage F: {name.removesuffix('[T.True]')}"
@@ -112,7 +115,7 @@ def _observed(model, fit):
 def _compare_fit(where, model, fit, rows, options, outcome):
     expected = _expected(fit, options, outcome)
     if fit.case.endogenous and "sse" in expected:
-        expected |= _instrument_tests(fit)
+        expected |= _instrument_tests(fit, outcome)
     actual = _observed(model, fit)
     yield from (f"{where}: no {name}" for name in expected.keys() - actual.keys())
     yield from differences(where, actual, expected)

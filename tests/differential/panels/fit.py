@@ -172,6 +172,18 @@ class PanelFit:
         terms += self.spreads(self.response)[0]
         return *np.max(stages, axis=0), terms / math.sqrt(self.sse) if self.sse else 1.0
 
+    @cached_property
+    def stage_condition(self):
+        """How far the first stages' terms exceed the least combination of their residuals."""
+        left = self.X - self.projected
+        columns = self.independent(left)
+        if not columns:
+            return 1.0
+        left, actual = select(left, columns), select(self.X, columns)
+        slopes = floats(self.cross(self.Z, self.Z).solve(self.cross(self.Z, actual)))
+        terms = self.spreads(select(self.given_instruments, self.kept_instruments)) @ np.abs(slopes)
+        return max(terms * np.sqrt(floats(self.cross(left, left).inv()).diagonal()))
+
     def instrument_tests(self):
         """Each F as what some columns explain, its df, what is left, and its df; and Sargan's."""
         count = sum(j < self.exogenous_count for j in self.kept)
