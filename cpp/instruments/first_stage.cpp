@@ -71,6 +71,10 @@ FirstStage::FirstStage(const Estimator& least_squares, const Problem& problem,
     for (Index j = 0; j < total; ++j) residual_products[j].set(i, {});
     for (Index j = 0; j <= count; ++j) residual_products[i].set(j, {});
   }
+  for (Index i = count; i < total; ++i) {
+    if (reduced_forms[i - count].sse != 0) continue;
+    for (Index j = 0; j <= count; ++j) residual_products[i].set(j, {});
+  }
 }
 
 DoubleDouble FirstStage::residual_squares(ConstDoubleDoubleRow weights) const {

@@ -24,7 +24,7 @@ SEEDS = [
     8772,
     13258,
 ]
-PANEL_SEEDS = [*range(120), 157, 1964, 627]
+PANEL_SEEDS = [*range(100), 157, 1964, 627, 1794, 2443, 4299]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -34,6 +34,8 @@ def _coefficients(fit):
     given, beta = select(fit.given, fit.kept), floats(fit.beta)[:, 0]
     spreads = fit.spreads(given)
     size = TEN_DIGITS * max(np.linalg.norm(beta * spreads), fit.spreads(fit.response)[0])
+    # A constant response has no spread, but double-double sums still round its size.
+    size += 2**-90 * math.sqrt(fit.squares(fit.response) + 1)
     errors = size / np.where(spreads > 0, spreads, math.inf)
     if fit.names[:1] == ["Intercept"]:
         errors[0] = np.abs(fit.means) @ errors + size / math.sqrt(fit.precisions @ fit.counts)
@@ -67,7 +69,7 @@ def _errors(fit, options, outcome):
 
 def _instrument_tests(fit, outcome):
     tests, sargan = fit.instrument_tests()
-    if fit.stage_condition > MOST_CONDITION:
+    if fit.stage_conditions[0] > MOST_CONDITION:
         outcome.limits.add("first stages' residuals dependent to within 1e-9: no Wu-Hausman")
         del tests["Wu-Hausman"]
     figures = {}
@@ -77,6 +79,9 @@ def _instrument_tests(fit, outcome):
         if df and df_left > 0 and left and left * 10**12 > explained:
             f = float(explained / df / (left / df_left))
             figures[label] = Figure(f, _EIGHT_DIGITS * (f + 1))
+    if fit.stage_conditions[1] > MOST_CONDITION:
+        outcome.limits.add("residuals under 1e-9 of the instruments' terms: no Sargan")
+        return figures
     return figures | {"Sargan": Figure(sargan, _EIGHT_DIGITS * (sargan + 1))}
 
 

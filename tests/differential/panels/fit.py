@@ -172,17 +172,22 @@ class PanelFit:
         terms += self.spreads(self.response)[0]
         return *np.max(stages, axis=0), terms / math.sqrt(self.sse) if self.sse else 1.0
 
+    def _stage_terms(self, columns):
+        """The size of what cancels in each column's fit on the instruments."""
+        slopes = floats(self.cross(self.Z, self.Z).solve(self.cross(self.Z, columns)))
+        return self.spreads(select(self.given_instruments, self.kept_instruments)) @ np.abs(slopes)
+
     @cached_property
-    def stage_condition(self):
-        """How far the first stages' terms exceed the least combination of their residuals."""
-        left = self.X - self.projected
-        columns = self.independent(left)
-        if not columns:
-            return 1.0
-        left, actual = select(left, columns), select(self.X, columns)
-        slopes = floats(self.cross(self.Z, self.Z).solve(self.cross(self.Z, actual)))
-        terms = self.spreads(select(self.given_instruments, self.kept_instruments)) @ np.abs(slopes)
-        return max(terms * np.sqrt(floats(self.cross(left, left).inv()).diagonal()))
+    def stage_conditions(self):
+        """How far those terms exceed the first stages' least residual, and the model's own."""
+        of_columns = of_response = 1.0
+        if columns := self.independent(self.X - self.projected):
+            left = select(self.X - self.projected, columns)
+            errors = np.sqrt(floats(self.cross(left, left).inv()).diagonal())
+            of_columns = max(self._stage_terms(select(self.X, columns)) * errors)
+        if self.sse and self.Z.ncols():
+            of_response = self._stage_terms(self.y)[0] / math.sqrt(self.sse)
+        return of_columns, of_response
 
     def instrument_tests(self):
         """Each F as what some columns explain, its df, what is left, and its df; and Sargan's."""
