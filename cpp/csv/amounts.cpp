@@ -126,6 +126,11 @@ Amount amount_in(std::string_view text) {
   return {is_letter_unit || (is_word && (is_spaced || is_fraction)) ? possible : none, text};
 }
 
+bool is_money(std::string_view unit) {
+  return any_entry(currencies,
+                   [=](auto currency) { return unit.find(currency) != std::string_view::npos; });
+}
+
 std::optional<Quantity> quantity_in(std::string_view text) {
   Quantity found;
   Index minuses = 0;

@@ -30,4 +30,7 @@ struct Quantity {
 // Nothing if there is no unit, or if it changes the number, as in "<0.5" and "1.5D+03".
 std::optional<Quantity> quantity_in(std::string_view text);
 
+// Whether a quantity's unit has a currency in it, as $, R$ and €/m² do.
+bool is_money(std::string_view unit);
+
 }  // namespace gramfit::csv

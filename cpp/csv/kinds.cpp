@@ -106,6 +106,10 @@ NumberFormat infer_number_format(const Tally& tally, const Options& options, cha
     return {tally.points >= tally.commas ? "." : ",", thousands, true};
   }
   const std::string marks = marks_elsewhere ? marks_elsewhere() : "";
+  // Prices seldom have three decimals, and those copied from a page keep that page's marks.
+  if (tally.holds_money && tally.points_in_doubt > 0 && marks != ",") {
+    return {".,", thousands, false};
+  }
   // Between commas, "1,2" in another column is as likely to be a list.
   if (marks == "." || (marks == "," && separator != ',')) return {marks, thousands, true};
   return {!marks.empty() || separator == ';' ? ".," : ".", thousands, false};

@@ -88,6 +88,7 @@ void Tally::merge(const Tally& other) {
 
 Tally Tally::without(std::string_view unit) const {
   Tally plain = *this;
+  plain.holds_money = is_money(unit);
   for (Index code = 0; !unit.empty() && code < words.size(); ++code) {
     const auto quantity = quantity_in(words.labels()[code]);
     if (quantity && quantity->unit == unit) plain.add(quantity->figure, word_counts[code]);

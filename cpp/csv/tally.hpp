@@ -33,7 +33,8 @@ struct Tally {
   Index commas = 0;
   Index points_in_doubt = 0;  // numbers under either mark, such as 1.234
   Index commas_in_doubt = 0;
-  Index formatted = 0;  // numbers that no code would look like, such as 2,5 and −2.5
+  Index formatted = 0;       // numbers that no code would look like, such as 2,5 and −2.5
+  bool holds_money = false;  // the numbers are without a currency that they were written with
   KeyTable<std::size_t> distinct_numbers;  // by the hash of their spelling
   LevelTable words;
   std::vector<Index> word_counts;

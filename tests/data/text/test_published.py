@@ -246,3 +246,16 @@ def test_n_rows_is_refused_where_all_the_rows_would_be_read(kind, tmp_path):
         getattr(frame, f"write_{kind}")(data := tmp_path / "rows")
     with pytest.raises(gf.DataError, match="n_rows applies only to text files"):
         gf.lm("y ~ x", data, n_rows=3)
+
+
+@pytest.mark.parametrize("price", ["{} €", "R$ {}"])
+def test_a_point_in_a_price_may_mark_thousands(price, tmp_path):
+    rents = [price.format(each) for each in ("950", "1.200", "1.450", "700")]
+    rows = {"rent": rents, "y": [950, 1200, 1450, 700], "area": [54.5, 71.25, 80.5, 40.5]}
+    pd.DataFrame(rows).to_csv(path := tmp_path / "rents.csv", index=False)
+    for data in (path, rows):
+        with pytest.raises(gf.DataError, match="thousands separator"):
+            gf.lm("y ~ rent", data)
+        assert gf.lm("y ~ rent", data, decimal=",").coef == pytest.approx([0, 1], abs=1e-9)
+    rows["rent"] = [price.format(each) for each in ("9.50", "1.200", "1.450", "7")]
+    assert gf.lm("rent ~ 1", rows).coef == pytest.approx([19.15 / 4])
