@@ -278,3 +278,8 @@ def test_intervals(options, offset):
         model.predict(rows, "confidence", unseen="nan") for rows in (sparse.csr_array(X), X)
     )
     np.testing.assert_allclose(np.diff(found), np.diff(dense), rtol=1e-8)
+
+
+def test_too_many_columns_for_ridge_in_groups():
+    with pytest.raises(gf.DataError, match=r"X has 50 rows and 20,000 columns.*no by"):
+        gf.fit(sparse.coo_array((50, 20_000)), np.zeros(50), alpha=1, by=np.arange(50) % 2)
