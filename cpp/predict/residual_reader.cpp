@@ -23,7 +23,8 @@ struct ActualRows {
 };
 
 // The variance may follow the columns themselves, and not just their working rows.
-class SquaredResiduals final : ActualRows, public ResidualReader {
+// `ActualRows` is a base so that it is made before the reader that refers to it.
+class SquaredResiduals final : ActualRows, public ResidualReader {  // NOLINT(misc-multiple-*)
  public:
   SquaredResiduals(const Plan& plan, const Solution& solution, const Segment& segment,
                    const Labels& labels)

@@ -7,6 +7,7 @@ import io
 import zipfile
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -62,11 +63,11 @@ def _cell(value: Any, decimal: str) -> Any:
 
 
 def _choose(book: Any, wanted: str | int | None, name: str, calamine: Any) -> Any:
-    names = book.sheet_names
+    names, read = book.sheet_names, partial(book.get_sheet_by_index, load_merged_cells=False)
     if wanted is None:
         kind, visible = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
         shown = [x.name for x in book.sheets_metadata if (x.typ, x.visible) == (kind, visible)]
-        filled = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+        filled = [sheet for sheet in map(read, map(names.index, shown)) if sheet.height]
         if len(filled) != 1:
             listed = ", ".join(repr(sheet.name) for sheet in filled)
             raise DataError(
@@ -82,4 +83,4 @@ def _choose(book: Any, wanted: str | int | None, name: str, calamine: Any) -> An
         raise DataError(
             f"{name} has no sheet {wanted!r}. {suggestion(str(wanted), names, 'sheets')}"
         )
-    return book.get_sheet_by_index(position)
+    return read(position)

@@ -38,7 +38,7 @@ class Reset:
     def sum(self, rows: Residuals, columns: Mapping[Input, Floats | Levels]) -> _core.Sums:
         fit = np.full(rows.length, np.nan)
         fit[rows.positions] = rows.fit - self._origin
-        given = [fit if each is _FIT else columns[each] for each in self.plan.inputs_used]
+        given = [fit if each == _FIT else columns[each] for each in self.plan.inputs_used]
         source = _core.array_source(given, first_row=rows.first_row)
         return _core.accumulate(self.plan.native, [source], 1, None, 0, False)
 
