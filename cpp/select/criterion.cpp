@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <numeric>
 #include <set>
 
+#include "solve/solution.hpp"
 #include "validation/observations.hpp"
 
 namespace gramfit::selection {
@@ -28,6 +30,19 @@ Matrix held_out_columns(const ReducedRows& held_out, const ReducedRows& training
   return result;
 }
 
+std::vector<ColumnScale> scales_of(const Sums& sums, const Layout& layout,
+                                   const Schedule& schedule) {
+  const std::vector<double> errors =
+      solve(sums, none, std::make_shared<const Layout>(layout), {}, schedule)[0]
+          .design->unit_errors(schedule);
+  std::vector<ColumnScale> scales(layout.plain.slope_count());
+  for (Index j = 0; j < std::ssize(scales); ++j) {
+    scales[j] = {sums.resolution[layout.plain.dense_columns[j]],
+                 1 / errors[layout.plain.slope_columns[j]]};
+  }
+  return scales;
+}
+
 }  // namespace
 
 Criterion::Criterion(const Sums& sums, const Layout& model,
@@ -35,11 +50,9 @@ Criterion::Criterion(const Sums& sums, const Layout& model,
                      std::optional<double> penalty, const Schedule& schedule) {
   std::vector<Index> widths;
   const Layout layout = layout_for_subsets(model, candidates, response, widths);
-  std::vector<double> resolutions;
-  resolutions.reserve(layout.plain.dense_columns.size());
-  for (const Index j : layout.plain.dense_columns) resolutions.push_back(sums.resolution[j]);
+  const std::vector<ColumnScale> scales = scales_of(sums, layout, schedule);
   const ReducedRows rows(sums, layout, schedule);
-  all_terms_ = Triangle(rows, widths, resolutions);
+  all_terms_ = Triangle(rows, widths, scales);
   least_sse_ = std::max(16 * rounding_noise * rounding_noise * rows.sst(0),
                         std::numeric_limits<double>::min());
   inflation_.assign(layout.width + 1, 1);
@@ -47,11 +60,11 @@ Criterion::Criterion(const Sums& sums, const Layout& model,
     const double share = static_cast<double>(rank) / rows.observations;
     inflation_[rank] = share < 1 ? std::exp(*penalty * share) : INFINITY;
   }
-  if (!penalty) add_folds(sums, layout, widths, resolutions, schedule);
+  if (!penalty) add_folds(sums, layout, widths, scales, schedule);
 }
 
 void Criterion::add_folds(const Sums& sums, const Layout& layout, std::span<const Index> widths,
-                          std::span<const double> resolutions, const Schedule& schedule) {
+                          std::span<const ColumnScale> scales, const Schedule& schedule) {
   const SummedObservations observations(sums, layout);
   const std::vector<Index> with_repeats = observations.folds();
   const std::set<Index> codes(with_repeats.begin(), with_repeats.end());
@@ -64,7 +77,7 @@ void Criterion::add_folds(const Sums& sums, const Layout& layout, std::span<cons
   for (const Index code : codes) {
     if (schedule.poll) schedule.poll();
     const auto [held_out, training] = observations.split(code, schedule);
-    folds_.push_back({{training, widths, resolutions}, held_out_columns(held_out, training)});
+    folds_.push_back({{training, widths, scales}, held_out_columns(held_out, training)});
   }
 }
 

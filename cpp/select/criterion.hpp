@@ -47,7 +47,7 @@ class Criterion {
   };
 
   void add_folds(const Sums& sums, const Layout& layout, std::span<const Index> widths,
-                 std::span<const double> resolutions, const Schedule& schedule);
+                 std::span<const ColumnScale> scales, const Schedule& schedule);
   double held_out_sse(const Fold& fold);
 
   Triangle all_terms_;

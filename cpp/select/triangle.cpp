@@ -14,13 +14,17 @@ namespace {
 constexpr double least_share = 1e-10;
 constexpr double roundings = 4;
 
+// But the full model tells columns apart more finely, as it does the powers of a year, and no
+// subset of those that it keeps may lose one. The margin is for folds, which have fewer rows.
+constexpr double most_share_of_distance = 1.0 / 8;
+
 // The square of anything less would underflow.
 constexpr double negligible = 1e-150;
 
 }  // namespace
 
 Triangle::Triangle(const ReducedRows& rows, std::span<const Index> widths,
-                   std::span<const double> resolutions)
+                   std::span<const ColumnScale> scales)
     : terms_(widths.size()),
       starts_(widths.size() + 1),
       tolerances_(column_squares(rows.x)),
@@ -33,7 +37,8 @@ Triangle::Triangle(const ReducedRows& rows, std::span<const Index> widths,
   for (Index j = 0; j < columns(); ++j) {
     const double spread = std::sqrt(tolerances_[j]);
     const double norm = std::hypot(spread, std::sqrt(rows.weight) * rows.x_mean[j].high);
-    tolerances_[j] = (least_share * spread) + (roundings * resolutions[j] * norm);
+    tolerances_[j] = std::fmin((least_share * spread) + (roundings * scales[j].resolution * norm),
+                               most_share_of_distance * scales[j].distance);
   }
   for (Index i = 0; i < rows.x.rows; ++i) {
     *std::copy_n(rows.x[i], columns(), (*this)[i]) = rows.y[i][0];

@@ -13,6 +13,12 @@ struct SubsetFit {
   Index rank;
 };
 
+// What decides whether a column is redundant among some others.
+struct ColumnScale {
+  double resolution;  // as in `Sums`
+  double distance;    // from the span of the other columns that the full model keeps, or NaN
+};
+
 // The R of a QR factorization of some terms' columns and the response, perhaps after other terms
 // have been projected out. It gives the fit of each leading part of its terms. Terms change places
 // by Givens's rotations, so any subset is fitted as accurately as by QR.
@@ -20,9 +26,9 @@ class Triangle {
  public:
   Triangle() = default;
 
-  // All the terms, in order. `resolutions` are the columns', as in `Sums`.
+  // All the terms, in order.
   Triangle(const ReducedRows& rows, std::span<const Index> widths,
-           std::span<const double> resolutions);
+           std::span<const ColumnScale> scales);
 
   // Becomes the terms at `positions` of another, with that one's first `projected` terms taken out.
   void assign(const Triangle& from, Index projected, std::span<const Index> positions);

@@ -232,3 +232,20 @@ def test_refusals(table, formula, options, call, error, message):
     model = gf.lm(formula, table, **options)
     with pytest.raises(error, match=message):
         model.select(**{"method": "both", **call})
+
+
+@pytest.mark.parametrize("criterion", ["aic", "cv"])
+@pytest.mark.parametrize("method", ["backward", "both", "best"])
+@pytest.mark.parametrize(("centre", "reach", "degree"), [(2005, 15, 5), (20_000, 1, 3)])
+def test_a_power_that_the_model_keeps_is_not_taken_for_redundant(
+    centre, reach, degree, method, criterion
+):
+    random = np.random.default_rng(0)
+    u = random.uniform(-1, 1, 500)
+    y = np.polynomial.chebyshev.chebval(u, np.ones(degree + 1)) + random.normal(0, 0.1, 500)
+    rows = {"y": y, "t": centre + reach * u, "twice": 2 * (centre + reach * u)}
+    powers = " + ".join(["t", *(f"I(t^{k})" for k in range(2, degree + 1))])
+    chosen = gf.lm(f"y ~ {powers} + twice", rows, folds=5).select(method, criterion)
+    least_sse = np.polynomial.chebyshev.chebfit(u, y, degree, full=True)[1][0][0]
+    assert len(chosen.coef) == chosen.rank == degree + 1
+    close(chosen.sse, least_sse, 6)
