@@ -167,7 +167,8 @@ def _for_any_arrays(X: Any, y: Any, options: Options, may_scan: bool) -> tuple[S
     else:
         X = shaped(X, "X")
         if is_sparse(X):
-            refuse_too_wide(X.shape[0], width_of(X), _is_penalized(options))
+            can_store = _is_penalized(options) and _NEEDS_COLUMNS.isdisjoint(options)
+            refuse_too_wide(X.shape[0], width_of(X), can_store)
         columns, row_count = numbered("x", width_of(X)), X.shape[0]
     options, extra = _name_roles(options, columns, row_count)
     responses, several = ({y: None}, False) if isinstance(y, str) else split_responses(y)

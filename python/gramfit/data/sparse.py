@@ -19,14 +19,15 @@ def is_sparse(X: object) -> bool:
     return is_instance(X, "scipy.sparse", "sparray", "spmatrix")
 
 
-def refuse_too_wide(rows: int, width: int, is_penalized: bool) -> None:
+def refuse_too_wide(rows: int, width: int, can_store: bool) -> None:
+    """`can_store` is whether the fit could work from a copy of the rows, in place of sums."""
     limit, stored_limit = _core.limits["dense_columns"], _core.limits["stored_columns"]
-    if width > (stored_limit if is_penalized and rows <= limit else limit):
+    if width > (stored_limit if can_store and rows <= limit else limit):
         raise DataError(
-            f"X has {rows:,} rows and {width:,} columns, and the limit is {limit:,} columns, or "
-            f"{stored_limit:,} with alpha and at most {limit:,} rows. However sparse X is, a fit "
-            "holds a product for each pair of columns, or of rows. Keep fewer, or use an "
-            "iterative solver such as scipy.sparse.linalg.lsqr."
+            f"X has {rows:,} rows and {width:,} columns, and the limit is {limit:,} columns. With "
+            f"alpha, at most {limit:,} rows and no by, where or basis, it is {stored_limit:,}. "
+            "However sparse X is, a fit holds a product for each pair of columns, or of rows. "
+            "Keep fewer, or use an iterative solver such as scipy.sparse.linalg.lsqr."
         )
 
 
