@@ -17,7 +17,7 @@ from ..report.notes import on_rows
 from ..table import Table, spread_rows
 from .accumulator import Accumulator
 from .model import Model
-from .summing import open_rows, stored_sample, summed
+from .summing import prepare_study, stored_sample, summed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,7 +70,7 @@ def _paths(kind: type[_Kind], caller: str, source: Any, data: Any, given: Option
     elif data is None:
         raise TypeError(f"{caller} takes X and y, a formula and data, a Model or an Accumulator")
     else:
-        sample = summed(*open_rows(source, data, given), given)
+        sample = summed(*prepare_study(source, data, given), given)
     plan, responses = sample.spec.plan, list(range(len(sample.spec.responses)))
     if isinstance(source, Model):
         plan, responses = source._estimate.plan, [source._estimate.response]

@@ -15,7 +15,7 @@ from .accumulator import Accumulator
 from .model import Model
 
 
-def open_rows(first: Any, second: Any, options: Options) -> tuple[Specification, Data]:
+def prepare_study(first: Any, second: Any, options: Options) -> tuple[Specification, Data]:
     """X and y, or a formula and its data."""
     for name in sorted((COVARIANCE | {"by"}).intersection(options)):
         raise TypeError(f"{name}= does not apply to a study of penalties or sizes")

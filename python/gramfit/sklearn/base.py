@@ -13,7 +13,7 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted
 from .. import _core
 from ..api.accumulator import Accumulator
 from ..api.model import Model
-from ..api.summing import open_rows
+from ..api.summing import prepare_study
 from ..errors import DataError
 from ..estimators.estimate import solve
 from ..estimators.penalized.stored import is_wide, store_or_sum
@@ -126,7 +126,7 @@ class LinearEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         given = checked(options | self._options(), FITTING | ARRAYS_ONLY, type(self).__name__)
         X = features.for_fitting(getattr(self, "feature_names_in_", None))
         with _explaining_nan():
-            return store_or_sum(*open_rows(X, y, given), run_of(given))
+            return store_or_sum(*prepare_study(X, y, given), run_of(given))
 
     def _options(self) -> dict[str, Any]:
         options = {"intercept": self.fit_intercept, "weight_kind": self.weight_kind}

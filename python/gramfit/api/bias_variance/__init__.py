@@ -22,7 +22,7 @@ from ...report.bias_variance import BiasVariance
 from ...report.notes import on_rows
 from ..accumulator import Accumulator
 from ..model import Model
-from ..summing import open_rows, stored_sample, summed
+from ..summing import prepare_study, stored_sample, summed
 from .known import KnownCase, Truth
 
 __all__ = ["BiasVariance", "bias_variance"]
@@ -191,7 +191,7 @@ def _resampled(
             sample = stored_sample(source, data, options)
         else:
             options = {"folds": _FOLDS, **options}
-            sample = summed(*open_rows(formula or source, data, options), options)
+            sample = summed(*prepare_study(formula or source, data, options), options)
         plan, response = sample.spec.plan, 0
         if isinstance(source, Model):
             plan, response = source._estimate.plan, source._estimate.response

@@ -19,7 +19,7 @@ from ...formula.coding import Coding
 from ...formula.specification import Specification
 from ...options import Options, text_of
 from ...plan import Floats
-from ..summing import open_rows, summed
+from ..summing import prepare_study, summed
 
 _TEST_DRAWS = 100
 
@@ -93,11 +93,11 @@ class KnownCase:
     def _first_sample(self, rows: Any) -> Sample:
         options = {name: value for name, value in self.options.items() if name != "seed"}
         if self.formula is None:
-            return summed(*open_rows(rows, self.truth.at(rows), options), options)
+            return summed(*prepare_study(rows, self.truth.at(rows), options), options)
         if self.truth.values is not True:
             extra = {_response_name(self.formula): self.truth.at(rows)}
             rows = open_table(rows, extra, text_of(options))
-        return summed(*open_rows(self.formula, rows, options), options)
+        return summed(*prepare_study(self.formula, rows, options), options)
 
     def _sums(self, spec: Specification, rows: Any, y: Any) -> _core.Sums:
         extra = {} if y is True else responses_for(y, spec.responses)
