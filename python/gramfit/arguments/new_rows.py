@@ -11,7 +11,7 @@ from ..data import Renamed, is_table, open_arrays
 from ..data.arrays import plain_arrays, width_of
 from ..data.base import Data
 from ..data.frames.libraries import is_instance
-from ..data.options import TextOptions
+from ..data.options import TextOptions, n_rows_refusal
 from ..errors import DataError
 from ..formula.specification import Specification
 from ..names import numbered
@@ -31,6 +31,8 @@ from .columns import (
 
 def open_more(spec: Specification, X: Any, y: Any, options: Options) -> Data:
     """The rows of a later update, which must bring what the first one did."""
+    if "n_rows" in options and not is_table(X):
+        raise n_rows_refusal()
     plan = spec.plan
     extra = {} if y is None or isinstance(y, str) else responses_for(y, spec.responses)
     if isinstance(y, str) and (y,) != spec.responses:

@@ -15,6 +15,7 @@ from ..data import is_table, open_arrays, open_data, with_columns
 from ..data.arrays import plain_arrays, width_of
 from ..data.base import Column, Data
 from ..data.frames.libraries import is_instance
+from ..data.options import n_rows_refusal
 from ..data.sparse import is_sparse, refuse_too_wide
 from ..errors import DataError, FormulaError
 from ..formula import PlanBuilder, PlanOptions, array_plan, formula_plan
@@ -144,6 +145,8 @@ def prepare_array_fit(
     X: Any, y: Any, options: Options, may_scan: bool
 ) -> tuple[Specification, Data]:
     """Plain NumPy arrays are tried first: the general way costs more than a small fit."""
+    if "n_rows" in options and not is_table(X):
+        raise n_rows_refusal()
     if type(X) is type(y) is np.ndarray and y.ndim == 1 and _NOT_PLAIN.isdisjoint(options):
         named, vectors = options, {"y": y}
         if "weights" in options:

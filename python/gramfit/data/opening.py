@@ -19,7 +19,7 @@ from .cursor import batches, is_cursor
 from .frames.arrow import ArrowTables
 from .frames.frame import Frame
 from .frames.libraries import as_table, is_instance, table_of_mapping
-from .options import NO_OPTIONS, TextOptions
+from .options import NO_OPTIONS, TextOptions, n_rows_refusal
 from .remote.url import Url, located
 from .reopened import Reopened
 from .repeats.recording import call_unrecorded, unrecorded
@@ -75,6 +75,8 @@ def open_data(data: Any, options: TextOptions = NO_OPTIONS) -> Data:
     """Paths, globs, folders, files, frames, dicts, streams, queries, or what gives them."""
     if isinstance(data, Data):
         return data
+    if options.n_rows is not None and (is_sparse(data) or isinstance(data, np.ndarray)):
+        raise n_rows_refusal()
     if is_sparse(data):
         return SparseRows(data)
     if (table := as_table(data)) is not None:

@@ -12,7 +12,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from .. import _core
-from ..errors import DataError
+from ..errors import DataError, error_in
 
 # A space stands for any run of spaces and tabs.
 _SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "\\s+": " ", "space": " "}
@@ -53,6 +53,12 @@ class TextOptions:
     def native(self) -> _core.csv.Options:
         """The options for the core. Raises DataError if one is not valid."""
         return _converted(checked(self).lasting, self.n_rows)
+
+
+def n_rows_refusal(place: str = "") -> DataError:
+    return error_in(
+        place, "n_rows applies only to text files and workbooks. Choose rows with where=."
+    )
 
 
 def _as_markers(given: object) -> tuple[str, ...]:

@@ -248,6 +248,18 @@ def test_n_rows_is_refused_where_all_the_rows_would_be_read(kind, tmp_path):
         gf.lm("y ~ x", data, n_rows=3)
 
 
+def test_n_rows_is_refused_for_arrays():
+    rows = np.array(B, float)
+    x, y = rows[:, :1], rows[:, 1]
+    for fit_first_rows in (
+        lambda: gf.fit(x, y, n_rows=3),
+        lambda: gf.lm("x1 ~ x0", rows, n_rows=3),
+        lambda: gf.Accumulator().update(x, y).update(x, y, n_rows=3),
+    ):
+        with pytest.raises(gf.DataError, match="n_rows applies only to text files"):
+            fit_first_rows()
+
+
 @pytest.mark.parametrize("price", ["{} €", "R$ {}"])
 def test_a_point_in_a_price_may_mark_thousands(price, tmp_path):
     rents = [price.format(each) for each in ("950", "1.200", "1.450", "700")]

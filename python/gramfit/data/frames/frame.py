@@ -12,7 +12,7 @@ from ...errors import DataError, error_in
 from ...names import is_unnamed_index, positions_of
 from ...plan import Input
 from ..base import CodesAreText, Column, Data
-from ..options import NO_OPTIONS, TextOptions
+from ..options import NO_OPTIONS, TextOptions, n_rows_refusal
 from .convert import BadValue, are_final, can_borrow, convert, find_examples
 from .series import Series, SeriesColumn
 from .values import Encoded, Levels, UnusableType, Values, for_core, has_lost_digits, in_seconds
@@ -58,9 +58,7 @@ class Frame(Data):
         examples: Examples | None = None,
     ) -> Frame:
         if options.n_rows is not None:
-            raise error_in(
-                name, "n_rows applies only to text files and workbooks. Choose rows with where=."
-            )
+            raise n_rows_refusal(name)
         self.options, self.name, self.first_row, self.examples = options, name, first_row, examples
         return self
 
