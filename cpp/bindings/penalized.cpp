@@ -81,10 +81,11 @@ void bind_penalized(py::module_& module) {
       .def(
           "factored",
           [](const ElasticNet& net, const Sums& sums, const std::shared_ptr<Layout>& layout,
-             const Solution& fit) {
-            return without_gil([&] { return net.factored(sums, layout, fit, schedule_of(sums)); });
+             Index response, const Solution& fit) {
+            return without_gil(
+                [&] { return net.factored(sums, layout, response, fit, schedule_of(sums)); });
           },
-          py::arg(), py::arg().none(false), py::arg());
+          py::arg(), py::arg().none(false), py::arg(), py::arg());
   bind_stored_rows(penalized);
   bind_penalty_paths(penalized);
   bind_bias_variance(penalized);

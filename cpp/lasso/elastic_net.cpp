@@ -65,7 +65,7 @@ std::vector<Solution> ElasticNet::solve_stored(const StoredRows& stored,
 }
 
 Solution ElasticNet::factored(const Sums& sums, const std::shared_ptr<const Layout>& layout,
-                              const Solution& fit, const Schedule& schedule) const {
+                              Index response, const Solution& fit, const Schedule& schedule) const {
   const ReducedRows rows(sums, *layout, schedule);
   const double l2 = fit.alpha * mix_.scale(rows) * (1 - mix_.l1_ratio);
   const std::vector<double> scales = penalized_scales(rows, options);
@@ -75,7 +75,7 @@ Solution ElasticNet::factored(const Sums& sums, const std::shared_ptr<const Layo
     const double scale = scales[j - first];
     penalty[j] = coefficients[j].high == 0 ? excluding_penalty : l2 * scale * scale;
   }
-  Solution result = gramfit::solve(sums, none, layout, penalty, schedule).at(fit.response);
+  Solution result = gramfit::solve(sums, none, layout, penalty, schedule).at(response);
   result.adopt(coefficients);
   result.sse = fit.sse;
   result.ssr = fit.ssr;

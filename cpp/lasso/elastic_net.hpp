@@ -21,8 +21,8 @@ class ElasticNet final : public PenalizedEstimator {
                                      const Schedule& schedule) const override;
 
   // The same fit, with a factorization whose leverages are those of the columns that it keeps.
-  // The layout has the level codes of `sums`, which a group's fit may not.
-  Solution factored(const Sums& sums, const std::shared_ptr<const Layout>& layout,
+  // A group's fit has other level codes than its `sums`, and counts only its own response.
+  Solution factored(const Sums& sums, const std::shared_ptr<const Layout>& layout, Index response,
                     const Solution& fit, const Schedule& schedule) const;
 
  private:

@@ -256,6 +256,16 @@ def test_a_groups_leverages_do_not_depend_on_the_order_of_its_levels(table):
     close(model.influence(second)["leverage"], np.diag(hat))
 
 
+def test_a_groups_influence_is_that_of_its_own_response(table):
+    fits = gf.lm("cbind(b, y) ~ a + g", table, by="h", alpha=0.05, penalty="lasso")
+    model, rows = fits["y"]["q"], table[table.h == "q"]
+    X = model.design(rows)
+    errors, kept = rows.y - X @ model.coef, X[:, model.coef != 0]
+    leverage = np.diag(kept @ np.linalg.pinv(kept))
+    distance = errors**2 * leverage / (1 - leverage) ** 2 / (kept.shape[1] * model.mse)
+    close(model.influence(rows)["cooks_distance"], distance)
+
+
 def test_a_refit_may_change_the_kind_of_penalty(table):
     net = gf.lm("y ~ a + b + c", table, alpha=0.5, penalty="elasticnet", l1_ratio=0.2)
     for penalty in ("lasso", "ridge"):

@@ -31,7 +31,7 @@ class ElasticNet(Estimator):
     def __init__(
         self, options: Options, l1_ratio: float, is_per_weight: bool, positive: bool, /
     ) -> None: ...
-    def factored(self, sums: Sums, layout: Layout, fit: Solution, /) -> Solution:
+    def factored(self, sums: Sums, layout: Layout, response: int, fit: Solution, /) -> Solution:
         """The same fit, with the leverages of the columns that it keeps."""
 
 class StoredRows:

@@ -72,7 +72,7 @@ class Estimator(ABC):
         return self.native.solve(sample.sums, layout, responses, alpha)
 
     def factored(
-        self, sample: Sample, layout: _core.Layout, solution: _core.Solution
+        self, sample: Sample, layout: _core.Layout, response: int, solution: _core.Solution
     ) -> _core.Solution:
         """One of its solutions, with the factorization that leverages need."""
         return solution

@@ -112,7 +112,7 @@ class Estimate:
         if summed is not self.sample:
             solved = (summed, self.estimator, self.response, self.coefficients)
             return restore(*solved, self.covariance, None, self.plan).factored()
-        solution = self.estimator.factored(summed, self.coding.layout, self.solution)
+        solution = self.estimator.factored(summed, self.coding.layout, self.response, self.solution)
         if solution is self.solution:
             return self
         return Estimate(summed, self.plan, self.coding, self.estimator, solution, self.response)

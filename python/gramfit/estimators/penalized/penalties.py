@@ -38,8 +38,10 @@ class _Sparse(Penalized):
         l1_ratio = options.get("l1_ratio", 1 if is_per_row else 0)
         return penalized.ElasticNet(self._native_options, l1_ratio, is_per_row, self.positive)
 
-    def factored(self, sample: Sample, layout: Layout, solution: Solution) -> Solution:
-        return self.native.factored(sample.sums, layout, solution)
+    def factored(
+        self, sample: Sample, layout: Layout, response: int, solution: Solution
+    ) -> Solution:
+        return self.native.factored(sample.sums, layout, response, solution)
 
 
 @dataclass(frozen=True)
