@@ -1,10 +1,12 @@
 from io import StringIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import gramfit as gf
+from gramfit.cli import main
 from support import close, make_table
 
 
@@ -21,6 +23,14 @@ def test_rolling_writes_a_row_for_each_row(gramfit):
     written = pd.read_csv(StringIO(text), skip_blank_lines=False)
     assert written.f.tolist() == [2, 1, 3, 1, 2]
     close(written.coef_x, [np.nan, np.nan, 0.5, 1, 1])
+
+
+def test_rolling_says_which_lines_it_passed_over(gramfit, capsys):
+    Path("t.csv").write_text("Daily returns\n\n" + Path("b.csv").read_text())
+    expected = "In t.csv, 1 line above the header was passed over: 'Daily returns'."
+    assert gf.rolling("y ~ x", "t.csv", 3).notes == [expected]
+    assert main(["rolling", "y ~ x", "t.csv", "--window", "3"]) == 0
+    assert capsys.readouterr().err == f"gramfit: {expected}\n"
 
 
 def test_rolling_takes_every_option(gramfit, table):

@@ -23,8 +23,13 @@ from ..table import Table, read_only
 class Rolling:
     """The fits of `rolling`. Row i of each array is the fit of the window that ends with row i."""
 
-    def __init__(self, names: Sequence[str], values: Floats) -> None:
-        self._names, self._values = tuple(names), values
+    def __init__(self, names: Sequence[str], values: Floats, notes: Sequence[str]) -> None:
+        self._names, self._values, self._notes = tuple(names), values, tuple(notes)
+
+    @property
+    def notes(self) -> list[str]:
+        """The lines that were passed over in the files, as a model's notes give them."""
+        return list(self._notes)
 
     @property
     def names(self) -> list[str]:
@@ -119,7 +124,9 @@ def rolling(
     # What has gone to an open file cannot be taken back.
     may_restart = rows.rereadable and out != "-" and not hasattr(out, "write")
     values = with_text_codes(spec, read, may_restart)[1]
-    return None if values is None else Rolling(coding.names, values)
+    if values is None:
+        return None
+    return Rolling(coding.names, values, spec.with_notes(rows.notes()).notes)
 
 
 def _prepare(source: object, data: object, options: Options) -> tuple[Specification, Data]:

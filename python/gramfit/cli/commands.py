@@ -15,7 +15,7 @@ from ..errors import DataError
 from ..estimators.penalized.estimator import revised
 from ..options import FITTING, READING, ROLLING, SOLVING, text_of
 from . import files
-from .printing import note_all, report, show, show_result
+from .printing import note, note_all, report, show, show_result
 from .selecting import selected, selection_options
 
 
@@ -61,7 +61,10 @@ def rolling(flags: Namespace) -> None:
 
     files.check_row_output(flags.out, [])
     options = given_options(flags, ROLLING | {"out", "keep"})
-    rolling(flags.formula, flags.files, **options)
+    data = open_data(flags.files, text_of(options))
+    rolling(flags.formula, data, **options)
+    for sentence in data.notes():
+        note(sentence)
 
 
 def score(flags: Namespace) -> None:
