@@ -53,3 +53,15 @@ def test_a_column_of_t_and_f_is_a_condition(flags, where, tmp_path):
 def test_other_text_is_no_condition():
     with pytest.raises(gf.DataError, match="'city' holds 'Oslo'"):
         gf.lm("y ~ x", B | {"city": ["Oslo"] * 5}, where="city")
+
+
+def test_a_name_with_a_hyphen_needs_back_quotes():
+    with pytest.raises(gf.FormulaError, match="Write `Mkt-RF`"):
+        gf.lm("y ~ Mkt-RF", {"y": B["y"], "Mkt-RF": B["x"]})
+
+
+def test_a_mapping_of_fits_points_to_its_members():
+    with pytest.raises(AttributeError, match="take one first"):
+        gf.lm("cbind(x, y) ~ 1", B).predict(B)
+    with pytest.raises(AttributeError, match="take one first"):
+        gf.lm("y ~ 1", B, by=[1, 1, 2, 2, 2]).select("both")

@@ -92,3 +92,12 @@ def test_keys_keep_their_kinds():
 def test_stacked_tables_keep_the_groups_keys_whole():
     tables = {("a", 1): gf.Table({"n": [1, 2]}), ("b", 2): gf.Table({"n": [3]})}
     assert gf.Table.stacked("group", tables)["group"].tolist() == [("a", 1), ("a", 1), ("b", 2)]
+
+
+def test_one_groups_effects_by_several_other_columns(table):
+    rows = table.assign(is_low=table.x < 0, half=table.index % 2)
+    model = gf.lm("y ~ x + I(x^2)", rows, by=BY)["a", 2]
+    _, slope, curve = model.coef
+    means = rows.groupby(["is_low", "half"]).x.mean()
+    found = model.marginal_effects("x", rows, by=["is_low", "half"])
+    assert_allclose(found["estimate"], slope + 2 * curve * means)

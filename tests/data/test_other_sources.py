@@ -139,8 +139,9 @@ def test_json_lines(stretch, tmp_path, monkeypatch):
         (lines()[:-20], "line 200, is not JSON Lines"),
         (b'[{"x": 1, "y": 2},\n{"x": 2, "y": 3}]', "line 1, is not JSON Lines"),
         (gzip.compress(lines())[:-20], "truncated"),
+        (b'{"x": 1, "y": 2}\n{"x": NaN, "y": 3}', "line 2, is not JSON Lines"),
     ],
-    ids=["cut", "array", "gzip"],
+    ids=["cut", "array", "gzip", "nan"],
 )
 def test_json_that_is_not_whole_lines(content, message):
     with pytest.raises(gf.DataError, match=message):

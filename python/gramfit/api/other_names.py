@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 _OURS = {
     **dict.fromkeys(("params", "coef_", "coefficients", "intercept_"), "coef, with names"),
     "bse": "se",
@@ -27,5 +29,7 @@ _OURS = {
 
 def missing_member(owner: object, name: str) -> AttributeError:
     advice = f". Use {_OURS[name]}." if name in _OURS else ""
+    if not advice and isinstance(owner, Mapping):
+        advice = ". It maps to several fits, so take one first, as in fits[key]."
     message = f"{type(owner).__name__!r} object has no attribute {name!r}{advice}"
     return AttributeError(message, name=name, obj=owner)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..plan import Floats
 from ..table import Table, read_only
 from .groups import Groups
 from .model import Model
+from .other_names import missing_member
 
 Fit = TypeVar("Fit", bound=Model | Groups)
 
@@ -37,3 +38,8 @@ class Responses(dict[str, Fit]):
         return Table.stacked(
             "response", {name: fit.coef_table(level) for name, fit in self.items()}
         )
+
+    if not TYPE_CHECKING:  # which would accept any name
+
+        def __getattr__(self, name: str) -> Any:
+            raise missing_member(self, name)

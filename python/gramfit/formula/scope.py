@@ -11,7 +11,7 @@ from ..errors import DataError
 from ..names import find_name, suggestion
 from ..plan import Kind
 from .constants import NAMED
-from .syntax import Node
+from .syntax import Node, spell_name
 
 
 class Taken(NamedTuple):
@@ -78,7 +78,14 @@ class Scope:
 
     def column(self, node: Node) -> Column:
         """The usable column that a name in a formula means."""
-        return self._use(node.value, node.error)
+
+        def error(fault: str) -> Exception:
+            # In `Mkt-RF` without its quotes, the name ends at the hyphen.
+            cut = (x for x in self._names if x.startswith(node.value) and x != node.value)
+            whole = next((x for x in cut if x in node.source and spell_name(x) != x), None)
+            return node.error(fault if whole is None else f"{fault} Write {spell_name(whole)}.")
+
+        return self._use(node.value, error)
 
     def option(self, option: str, name: str) -> Column:
         """The usable column that an option such as `weights` names."""

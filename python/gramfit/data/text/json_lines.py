@@ -81,7 +81,8 @@ def _first_fault(lines: bytes, first: int) -> str:
 
     for number, line in enumerate(lines.split(b"\n"), first):
         try:
-            if line.strip() and not isinstance(json.loads(line), dict):
+            # Python writes and reads NaN, which JSON lacks, and which `int` refuses.
+            if line.strip() and not isinstance(json.loads(line, parse_constant=int), dict):
                 raise ValueError
         except ValueError:
             return f", line {number:,},"
