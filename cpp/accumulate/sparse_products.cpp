@@ -17,7 +17,7 @@ constexpr double most_weight_share = 7.0 / 8;
 // Equal products round the same way each time, so a long sum of them is made in blocks.
 constexpr Index terms_in_block = 1024;
 
-constexpr Index tile_length = 256;
+constexpr Index gathered_rows = 256;
 constexpr Index fetched_entries = 8;
 constexpr Index columns_in_task = 64;
 
@@ -103,15 +103,15 @@ class SparseSummer {
     const Trapezoid shape(std::ranges::lower_bound(filled_, height) - filled_.begin(), count, true);
     Buffer among_filled(shape.size());
     const auto scales = [](double weight) { return weight != 0 && weight != 1; };
-    ExactGram kernel(tile_length, count, std::ranges::any_of(weights_, scales));
-    const Panel column(tile_length, 1);
-    std::fill_n(column[0], tile_length, 0);
-    DoubleDoubleMatrix shifted(tile_length, count);
+    ExactGram kernel(gathered_rows, count, std::ranges::any_of(weights_, scales));
+    const Panel column(gathered_rows, 1);
+    std::fill_n(column[0], gathered_rows, 0);
+    DoubleDoubleMatrix shifted(gathered_rows, count);
     DoubleDoubleMatrix recent(block_.width, count);
     std::vector<Index> ends = starts_;
-    for (Index first = 0; first < block_.rows(); first += tile_length) {
+    for (Index first = 0; first < block_.rows(); first += gathered_rows) {
       job_.check();
-      const Index rows = std::min(tile_length, block_.rows() - first);
+      const Index rows = std::min(gathered_rows, block_.rows() - first);
       for (Index f = 0; f < count; ++f) {
         if (f > 0) read_numbers(design_.column(filled_[f]), first, rows, column[0]);
         const double* values = f == 0 ? ones.data() : column[0];
