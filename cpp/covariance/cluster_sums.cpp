@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "covariance/group_scores.hpp"
 #include "covariance/score_columns.hpp"
@@ -119,7 +120,7 @@ void sum_part(const Plan& plan, const FittedPart& part, KeyedScores& result) {
     if (8 * combinations <= segment.most_rows) {
       append_sums(segment, counts, combinations, result);
     } else {
-      has_repeats = has_repeats || segment.most_rows > most_terms;
+      has_repeats = has_repeats || std::cmp_greater(segment.most_rows, most_terms);
       result.rows.reserve(part.rows + 1);
       while (segment.append(result.rows, result.codes)) {
       }
