@@ -146,11 +146,6 @@ void bind_solve(py::module_& module) {
       .def_property_readonly(
           "clusters",
           [](const Solution& s) { return s.sandwich ? s.sandwich->scores().clusters : 0; })
-      .def_property_readonly(
-          "robust_noise",
-          [](const Solution& s) {
-            return without_gil([&] { return sandwich_of(s).noise(schedule_for(s)); });
-          })
       .def_readonly("sse", &Solution::sse)
       .def_readonly("ssr", &Solution::ssr)
       .def_readonly("sst", &Solution::sst)

@@ -232,9 +232,6 @@ class Solution:
     @property
     def sst(self) -> float:
         """Centred if the layout has an intercept. Exactly 0 for a constant response."""
-    @property
-    def robust_noise(self) -> float:
-        """The length under which a row of `robust_root`, for a unit row, is only rounding."""
     def adopt(self, exact_coef: Floats, /) -> None:
         """Takes these coefficients in place of its own."""
     def whiten(self, contrasts: Floats) -> Floats:
