@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "csv/amounts.hpp"
+#include "csv/numbers.hpp"
 
 namespace gramfit::csv {
 namespace {
@@ -23,6 +24,16 @@ Index filled(std::string_view shape) { return std::ssize(shape) - std::ranges::c
 
 double share(Index part, Index whole) {
   return static_cast<double>(part) / static_cast<double>(std::max<Index>(whole, 1));
+}
+
+// A figure with something after it, as in 12* and 12[1], or a mark such as - for no figure.
+// Longer runs of dashes underline a header.
+bool is_like_a_value(std::string_view word) {
+  if (word.starts_with("--")) return false;
+  take_sign(word);
+  if (word.find_first_not_of(".:*") == std::string_view::npos) return true;
+  take(word, "$");
+  return !word.empty() && is_digit(word.front());
 }
 
 template <typename Texts>
@@ -146,7 +157,8 @@ bool SplitLines::is_extra_header(Index row) const {
     if (take(word, "(") || take(word, "[")) return true;
     return amount_in("1 " + std::string(word)).likeness == Amount::Likeness::certain;
   };
-  if (words.empty() || (has_text ? std::ssize(words) : count) >= 2) return !words.empty();
+  if (std::ranges::all_of(words, is_like_a_value)) return false;
+  if ((has_text ? std::ssize(words) : count) >= 2) return true;
   return (extra_headers > 0 && !has_text) || is_unit(*words.begin());
 }
 

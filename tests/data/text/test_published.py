@@ -81,6 +81,9 @@ def test_a_name_that_is_cut_short_and_a_quoted_last_field_are_no_notes():
     ("text", "formula", "note"),
     [
         ("x,y\nkg,s\n" + rows(), "y ~ x", "under the header was passed over: 'kg,s'"),
+        ("x,y\n,$\n" + rows(), "y ~ x", "under the header"),
+        ("x,y\n1/s,kg\n" + rows(), "y ~ x", "under the header"),
+        ("x,y\n---,---\n" + rows(), "y ~ x", "under the header"),
         ("x,y\n,[°C]\n" + rows(), "y ~ x", "under the header"),
         ("x,y,g\nWeight,Time,Group\n" + rows("{x},{y},a"), "y ~ x", "under the header"),
         (
@@ -107,11 +110,15 @@ def test_more_around_the_header(text, formula, note):
 
 
 @pytest.mark.parametrize(
-    "first", ["g,x,y\na,oops,\n", "g,x,y\na,none yet,none yet\n", "g,x,y\na,kg,1\n"]
+    "first",
+    [
+        *("a,oops,", "a,none yet,none yet", "a,kg,1"),
+        *("a,12*,13*", "a,12[1],-13[2]", "a,$12k,$13m", "a,1-2,3-4", "a,-,-", "a,..,-"),
+    ],
 )
 def test_a_mistyped_first_row_is_no_header(first):
     with pytest.raises(gf.DataError, match="line 2"):
-        fit(first + rows("a,{x},{y}"))
+        fit(f"g,x,y\n{first}\n" + rows("a,{x},{y}"))
 
 
 @pytest.mark.parametrize(
