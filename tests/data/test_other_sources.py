@@ -133,6 +133,14 @@ def test_json_lines(stretch, tmp_path, monkeypatch):
         gf.lm("y ~ x", ROWS).save(path)
 
 
+def test_json_numbers_stay_numbers_if_some_are_in_quotes():
+    rows = [(1, "1", '"01"'), (3, '"2"', '"01"'), (5, "3", '"02"'), (7, "4", '"02"')]
+    content = "".join(f'{{"y": {y}, "x": {x}, "code": {code}}}\n' for y, x, code in rows).encode()
+    model = gf.lm("y ~ x + code", io.BytesIO(content))
+    assert list(model.names) == ["Intercept", "x", "code[T.02]"]
+    assert_allclose(model.coef, [-1, 2, 0], atol=1e-12)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

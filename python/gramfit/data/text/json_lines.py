@@ -68,12 +68,25 @@ class JsonLines(Query):
 
     def _parse(self, lines: bytes, first: int) -> Any:
         try:
-            return self._polars.read_ndjson(io.BytesIO(lines), infer_schema_length=None)
+            frame = self._polars.read_ndjson(io.BytesIO(lines), infer_schema_length=None)
         except self._polars.exceptions.PolarsError as error:
             raise DataError(
                 f"{self.name}{_first_fault(lines, first)} is not JSON Lines, which has one whole "
                 f"object on each line ({str(error)[:200]}). Read other JSON with pandas or polars."
             ) from None
+        return frame.with_columns(self._partly_quoted(frame, lines))
+
+    def _partly_quoted(self, frame: Any, lines: bytes) -> Iterator[Any]:
+        """Columns of numbers, of which some are in quotes. polars makes text of them all."""
+        polars = self._polars
+        for column in frame.select(polars.col(polars.String)):
+            casts = (column.cast(kind, strict=False) for kind in (polars.Int64, polars.Float64))
+            numbers = next((x for x in casts if x.null_count() == column.null_count()), None)
+            if numbers is not None:
+                schema = {column.name: polars.Float64}
+                bare = polars.read_ndjson(io.BytesIO(lines), schema=schema, ignore_errors=True)
+                if bare.to_series().count():
+                    yield numbers
 
 
 def _first_fault(lines: bytes, first: int) -> str:
