@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import numpy as np
+from numpy.typing import NDArray
 
 _Made = TypeVar("_Made")
 _hints: Callable[[Any], dict[str, Any]] = cache(typing.get_type_hints)
@@ -100,8 +101,9 @@ def decode(value: Any, kind: Any, place: str) -> Any:
     if type(value) is dict:
         if origin is dict:
             return {name: decode(each, arguments[1], place) for name, each in value.items()}
-        if origin is np.ndarray:
-            return _decode_array(value, np.dtype(get_args(arguments[1])[0]), place)
+        # NumPy's NDArray[T] is ndarray[Any, dtype[T]], which its later releases leave unexpanded.
+        if origin in (np.ndarray, NDArray):
+            return _decode_array(value, np.dtype((get_args(arguments[-1]) or arguments)[0]), place)
         if isinstance(kind, type) and dataclasses.is_dataclass(kind):
             return _decode_record(value, kind, place)
     raise ValueError(f"{place} cannot be {value!r:.40}")
