@@ -15,7 +15,7 @@ def sales(rows=500, seed=0):
             "count": random.integers(0, 50, rows),
             "city": random.choice(["Rome", "Bern", "Oslo"], rows),
             "flag": random.random(rows) < 0.4,
-            "day": np.datetime64("2024-01-01") + random.integers(0, 300, rows),
+            "day": np.datetime64("2024-01-01") + random.integers(0, 300, rows).astype("m8[D]"),
         }
     )
     frame["y"] = design(frame) @ [-190, 2, 0.1, 1, -1, 0.5, 0.01] + random.normal(size=rows)

@@ -148,7 +148,7 @@ def test_a_basis_is_placed_anew_for_each_fit():
 
 
 def test_knots_on_dates():
-    days = np.datetime64("2024-01-01") + np.arange(60)
+    days = np.datetime64("2024-01-01") + np.arange(60).astype("m8[D]")
     data = {"t": days, "d": days.astype(float), "y": np.sqrt(np.arange(60))}
     by_date = gf.lm("y ~ ns(t, knots=c('2024-01-31'))", data)
     assert_allclose(by_date.coef, gf.lm("y ~ ns(d, knots=19753)", data).coef)

@@ -72,7 +72,7 @@ def test_numbers_that_a_reader_left_as_text():
         gf.lm("y ~ x", frame)
 
 
-DAYS = np.datetime64("1970-01-01") + np.array(X)
+DAYS = np.datetime64("1970-01-01") + np.array(X).astype("m8[D]")
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,7 @@ def test_composed_and_decomposed_names_are_one(typed, hold):
 
 
 def test_an_instant_is_one_level_in_every_unit():
-    instants = np.datetime64("2024-01-02T09:30:01.001") + np.arange(200)
+    instants = np.datetime64("2024-01-02T09:30:01.001") + np.arange(200).astype("m8[ms]")
     y = np.arange(200.0)
     tables = [{"t": instants.astype(f"M8[{unit}]"), "y": y} for unit in ("ms", "us", "ns")]
     tables.append({"t": pd.Categorical(tables[2]["t"]), "y": y})
@@ -184,7 +184,7 @@ def test_nanoseconds_and_their_text_are_one_level(step):
 
 
 def test_instants_a_microsecond_apart_are_two_groups():
-    instants = np.datetime64("2024-01-02T09:30:01.000001") + np.arange(50)
+    instants = np.datetime64("2024-01-02T09:30:01.000001") + np.arange(50).astype("m8[us]")
     groups = gf.lm("y ~ 1", {"t": np.tile(instants, 2), "y": np.arange(100)}, by="t")
     assert list(groups) == instants.tolist()
 

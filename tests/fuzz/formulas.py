@@ -67,7 +67,7 @@ def make_table(rng):
         "k": draw.integers(0, 4, rows),
         "holes": np.where(draw.random(rows) < 0.3, np.nan, draw.normal(size=rows)),
         "wild": draw.choice(rng.sample(EXTREMES, 3), rows),
-        "t": np.datetime64("2024-01-01") + draw.integers(0, 30, rows),
+        "t": np.datetime64("2024-01-01") + draw.integers(0, 30, rows).astype("m8[D]"),
         "flag": draw.random(rows) < 0.5,
         "a b": draw.normal(1.7e9, 1, rows),
         "g": draw.choice(list("abc"), rows),

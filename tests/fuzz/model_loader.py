@@ -31,7 +31,7 @@ def make_rows():
     generator = np.random.default_rng(0)
     rows = {name: generator.uniform(1, 2, 40) for name in ("x", "z", "w", "y")}
     rows |= {name: generator.choice(list("abc"), 40) for name in ("g", "k")}
-    return rows | {"day": np.datetime64("2024-01-01") + np.arange(40) % 2}
+    return rows | {"day": np.datetime64("2024-01-01") + (np.arange(40) % 2).astype("m8[D]")}
 
 
 def make_seeds(rows, path):
