@@ -50,7 +50,8 @@ Format make_format(unsigned settings) {
   const DateFormat dates = {{"%Y-%m-%d", "%a %b %d %y", "%j %I%p%z"}, {"%d/%m/%Y", "%m/%d/%Y"}};
   for (Index position = 0; position < format.fields; ++position) {
     const auto [kind, role] = uses[((settings / 16) + position) % uses.size()];
-    format.columns.push_back({"c", position, kind, role, marks[settings / 96], dates});
+    const char* unit = kind == Kind::number && position % 2 == 1 ? "$" : "";
+    format.columns.push_back({"c", position, kind, role, marks[settings / 96], unit, false, dates});
   }
   return format;
 }

@@ -13,6 +13,7 @@ printf '\000\0070.12345678901234567\n"1,234.5"\nNA\n  +1.234567890123456789E+18\
 ${CXX:-clang++} -std=c++20 -O1 -g -ffp-contract=off $flags -D_GLIBCXX_ASSERTIONS -Icpp \
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o $work/csv_reader \
   tests/fuzz/csv_reader.cpp cpp/csv/*.cpp cpp/columns/batch.cpp cpp/columns/errors.cpp \
-  cpp/columns/levels.cpp cpp/columns/label_list.cpp cpp/columns/recoding.cpp
+  cpp/columns/levels.cpp cpp/columns/label_list.cpp cpp/columns/recoding.cpp \
+  cpp/columns/sparse_block.cpp
 $work/csv_reader -max_total_time="$seconds" -max_len=2000 -timeout=10 -artifact_prefix=$work/ \
   $work/corpus

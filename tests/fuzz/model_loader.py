@@ -48,6 +48,10 @@ def make_seeds(rows, path):
         gf.lm("y ~ x | g + k", rows, by="day"),
         gf.lm("y ~ i(g, ref='b') | x + x:g ~ z * k + w", rows, cov="HC1"),
         gf.lm("y ~ 1 | g | x ~ z + k", rows, cluster="k").first_stage["x"],
+        gf.lm("y ~ x + z + g", rows, penalty="lasso", alpha=0.01, by=["k", "day"]),
+        gf.lm("y ~ x + cut(z, [1, 1.5, 2])", rows, cluster=["g", "k"]),
+        gf.lm("y ~ x + z", rows, cov="HAC", lags=2),
+        gf.lm("y ~ x + z + g", rows).select("both"),
         gf.fit({"x": rows["x"]}, rows["y"]),
         gf.Accumulator("y ~ ns(x, knots=[1.5], bounds=[1, 2]) + g", folds=2).update(rows),
         gf.Accumulator("y ~ x", weights="w"),
@@ -81,7 +85,8 @@ def damage_array(array, chance):
 
 
 def damage_value(content, chance):
-    everywhere = list(places(content))
+    if not (everywhere := list(places(content))):
+        return
     if arrays := [node for node, key in everywhere if key == "base64" and chance.random() < 0.1]:
         damage_array(chance.choice(arrays), chance)
         return
