@@ -18,6 +18,7 @@ from ..estimators.sample import Sample
 from ..formula.specification import Specification
 from ..options import ARRAYS_ONLY, SOLVING, SUMMING, checked, text_of
 from ..plan import Plan, Term
+from ..plan.labels import parts_of
 from . import records
 from .records import Document, FitRecord, PlanRecord
 from .selection import build_selection, describe_selection
@@ -67,6 +68,9 @@ def build_sample(document: Document) -> Sample | None:
         require(not (document.specification or document.sums), "it has only a part of its sums")
         return None
     spec = _build_specification(document.specification)
+    if (width := len(spec.plan.group_slots)) > 1:
+        widths = set(map(len, map(parts_of, document.sums.groups)))
+        require(widths <= {width}, "its groups do not suit the columns of `by`")
     files = tuple(fingerprints.FileRecord(**vars(each)) for each in document.files)
     return Sample.from_arrays(spec, build_arrays(document.sums, spec.plan), files)
 
