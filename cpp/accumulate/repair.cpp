@@ -13,7 +13,8 @@ namespace gramfit {
 namespace {
 
 // Loads tiles into the exact kernel. Its columns are the constant, the dependent columns with the
-// whole numbers first, and then every dense column in order, so that those can be read directly.
+// whole numbers first, and then the rest. If few are dependent, the rest is every dense column in
+// order, which can be read directly; that repays the products which are then made twice.
 class RepairTiles {
  public:
   RepairTiles(TileReader& reader, Index length, const Moments& moments,
@@ -23,7 +24,7 @@ class RepairTiles {
         reader_(reader),
         length_(length),
         moments_(moments),
-        direct_(reader.direct()),
+        direct_(exact * exact <= 3 * moments.plan().width() ? reader.direct() : nullptr),
         rounded_shift_(moments.shift(), moments.shift() + moments.plan().width()) {
     order.insert(order.end(), dependent.begin(), dependent.end());
     const auto is_whole = [&](Index j) { return seems_whole(moments, j); };
@@ -32,6 +33,7 @@ class RepairTiles {
       whole = std::ranges::count_if(order, is_whole);
     }
     for (Index j = 1; j < moments.plan().width(); ++j) {
+      if (direct_ == nullptr && std::ranges::binary_search(dependent, j)) continue;
       order.push_back(j);
       norms_.push_back(std::sqrt(moments.at(j, j).high));
     }

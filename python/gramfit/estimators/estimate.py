@@ -146,8 +146,8 @@ def solve(
     responses = range(len(plan.response_columns)) if response is None else (response,)
     solutions = estimator.solve(sample, coding.layout, responses, alpha)
     return [
-        Estimate(sample, plan, coding, estimator, solution, index)
-        for index, solution in zip(responses, solutions, strict=True)
+        Estimate(sample, plan, coding, estimator, solutions[position], index)
+        for position, index in enumerate(responses)
     ]
 
 

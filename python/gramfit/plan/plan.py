@@ -223,7 +223,7 @@ class Plan:
         """The position in `columns` at which the responses start."""
         return len(self.columns) - self.response_count
 
-    @property
+    @cached_property
     def response_columns(self) -> Sequence[int]:
         """The dense columns that are fitted."""
         if self.stage_response is not None:
