@@ -55,18 +55,21 @@ def absorbed(rows, moving, cluster):
         model = gf.lm(formula, frame, cluster=cluster)
         return np.concatenate((model.coef, model.se))
 
-    peers = {}
-    if fixest.is_installed():
+    # With few movers, alternating projections are slow in fixest and do not converge in pyfixest.
+    peers, needs_lsmr = {}, moving not in (None, 1)
+    if fixest.is_installed() and not (needs_lsmr and find_spec("pyfixest")):
         vcov = f"~{cluster}" if cluster else "'iid'"
         peers["fixest"] = partial(fixest.Fixest(frame).feols, formula, vcov)
     if find_spec("pyfixest"):
-        peers["pyfixest"] = partial(_pyfixest, formula, frame, cluster)
+        peers["pyfixest"] = partial(_pyfixest, formula, frame, cluster, needs_lsmr)
     # The peers stop at a looser tolerance, and take every panel to be connected.
     return Job(ours, peers, tolerance=1e-5)
 
 
-def _pyfixest(formula, frame, cluster):
+def _pyfixest(formula, frame, cluster, needs_lsmr):
     import pyfixest
 
-    fit = pyfixest.feols(formula, frame, vcov={"CRV1": cluster} if cluster else "iid")
+    vcov = {"CRV1": cluster} if cluster else "iid"
+    demeaner = pyfixest.LsmrDemeaner() if needs_lsmr else None
+    fit = pyfixest.feols(formula, frame, vcov=vcov, demeaner=demeaner)
     return np.concatenate((fit.coef(), fit.se()))
