@@ -10,16 +10,18 @@ from matplotlib.figure import Figure
 from . import tables
 
 START, END = "<!-- results -->", "<!-- end of results -->"
-CHARTED = ("arrays/", "files/", "features/", "models/")
+CHARTED = ("arrays/", "files/", "features/", "models/", "panels/")
 
 
 def text(document):
     machine, results = document["machine"], document["results"]
     versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
+    ratios = [result["ratio"] for result in results if result["rival"] in result["peers"]]
     summary = (
         f"{tables.hardware(machine)} Python {machine['python']}, {versions}. "
         f"Seed {document['seed']}. "
-        f"In {sum(map(_lost, results))} of {len(results)} cases a peer is faster."
+        f"Of {len(results)} cases, {len(ratios)} are compared with a peer, "
+        f"which is faster in {sum(ratio < 1 for ratio in ratios)}."
     )
     sections = {}
     for result in results:
@@ -32,10 +34,6 @@ def text(document):
     for kind, rows in sections.items():
         parts += [f"### {kind.capitalize()}", tables.markdown(tables.HEADINGS, rows, (0, 2))]
     return "\n\n".join(parts)
-
-
-def _lost(result):
-    return any(seconds < result["seconds"] for seconds in result["peers"].values())
 
 
 def chart(results):
