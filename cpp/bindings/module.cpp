@@ -10,6 +10,10 @@ PYBIND11_MODULE(GRAMFIT_MODULE, module) {
       // A message may quote bytes of a file that are not UTF-8.
       py::set_error(py::module_::import("gramfit.errors").attr("DataError"),
                     py::bytes(error.what()).attr("decode")("utf-8", "backslashreplace"));
+    } catch (const std::bad_alloc&) {
+      py::set_error(PyExc_MemoryError,
+                    "there is not enough memory for this. It grows with the columns, levels, "
+                    "groups, clusters and threads, so use fewer of those.");
     }
   });
   bind_arrays(module);

@@ -5,6 +5,7 @@
 #include <array>
 #include <string_view>
 
+#include "accumulate/size_check.hpp"
 #include "bindings/arrays_out.hpp"
 #include "bindings/kept_columns.hpp"
 #include "bindings/reading.hpp"
@@ -35,6 +36,13 @@ Sums run_accumulate(const std::shared_ptr<Plan>& plan, const py::object& sources
   if (exact) options.method = Method::exact;
   return read_rows(sources, threads, progress, [&](Source& source, const Schedule& schedule) {
     return accumulate(plan, source, schedule, options);
+  });
+}
+
+void run_size_check(const Plan& plan, const py::object& sources, Index most_rows, Index bytes,
+                    Index first_row) {
+  read_rows(sources, 1, py::none(), [&](Source& source, const Schedule& schedule) {
+    check_size(plan, source, {most_rows, bytes, first_row}, schedule.poll);
   });
 }
 
@@ -110,6 +118,7 @@ void bind_passes(py::module_& module) {
   using namespace py::literals;
   module.def("accumulate", run_accumulate, "plan"_a.none(false), "sources"_a, "threads"_a,
              "progress"_a = py::none(), "first_row"_a = 0, "qr"_a = false, "exact"_a = false);
+  module.def("check_size", run_size_check);
   module.def("sum_squared_residuals", sum_squared_residuals);
   module.def("evaluate", run_evaluate, "plan"_a, "sources"_a, "threads"_a, "progress"_a,
              "outputs"_a, "sink"_a, "solutions"_a = py::none(), "unseen"_a = "raise");

@@ -5,6 +5,7 @@
 
 #include "covariance/group_scores.hpp"
 #include "covariance/repair.hpp"
+#include "design/memory_limit.hpp"
 #include "kernels/exact_gram.hpp"
 #include "kernels/transpose.hpp"
 #include "run/each.hpp"
@@ -120,7 +121,7 @@ std::vector<double> norms_of(const ScoreColumns& columns, const ScoreFormat& for
 
 DoubleDoubleSymmetric empty_meat(const ScoreFormat& format) {
   const Index size = format.sparse + format.dense;
-  refuse_huge_matrix(2 * size, size);
+  refuse_excess_memory(2 * size * size, {{size, "coefficients with robust errors"}});
   return DoubleDoubleSymmetric(size);
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "solve/design.hpp"
+#include "design/memory_limit.hpp"
 
 namespace gramfit {
 namespace {
@@ -52,7 +52,8 @@ void with_adder(ScoreRows& sums, const ScoreRows& terms, Work&& work) {
 }  // namespace
 
 void ScoreRows::resize(Index count) {
-  refuse_huge_matrix(count, format.stride());
+  refuse_excess_memory(count * format.stride(),
+                       {{count, "clusters or times"}, {format.dense, "columns"}});
   size_ = count;
   high.resize(count * format.stride());
   if (format.is_exact) low.resize(high.size());
@@ -123,7 +124,9 @@ void ScoreRows::compact_if_grown() {
   constexpr std::size_t few = std::size_t{1} << 15;
   if (cells.size() <= few + (2 * compact_cells_) + (size_ / 4)) return;
   compact();
-  refuse_huge_matrix(size_, format.stride() + (3 * std::ssize(cells) / size_));
+  refuse_excess_memory(
+      (size_ * format.stride()) + (3 * std::ssize(cells)),
+      {{size_, "clusters or times"}, {std::ssize(cells) / size_, "levels or columns in each"}});
 }
 
 void ScoreRows::compact() {

@@ -6,6 +6,7 @@
 
 #include "absorb/absorption.hpp"
 #include "columns/errors.hpp"
+#include "design/memory_limit.hpp"
 #include "run/ranges.hpp"
 
 namespace gramfit {
@@ -149,7 +150,7 @@ MarginTable estimate_margins(const ColumnTotals& totals, const Solutions& soluti
   const Index groups = std::ssize(averager.groups);
   const Index count = std::ssize(request.margins);
   const bool adds_observed = !request.absorbed_tables.empty();
-  refuse_huge_matrix(groups, 8 * count);
+  refuse_excess_memory(8 * groups * count, {{groups, "groups"}, {count, "effects"}});
   MarginTable table{averager.groups, std::vector<double>(groups, NAN),
                     std::vector<ContrastEstimate>(groups * count)};
   run_ranges(groups * count, schedule, [&](Index first, Index last) {

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "design/memory_limit.hpp"
 #include "solve/solution.hpp"
 #include "validation/observations.hpp"
 
@@ -73,7 +74,8 @@ void Criterion::add_folds(const Sums& sums, const Layout& layout, std::span<cons
         "the criterion 'cv' needs rows in two folds or more: give folds=10, say, to the "
         "Accumulator or to the first fit.");
   }
-  refuse_huge_matrix(2 * std::ssize(codes) * layout.width, layout.width);
+  refuse_excess_memory(2 * std::ssize(codes) * layout.width * layout.width,
+                       {{std::ssize(codes), "folds"}, {layout.width, "coefficients"}});
   for (const Index code : codes) {
     if (schedule.poll) schedule.poll();
     const auto [held_out, training] = observations.split(code, schedule);

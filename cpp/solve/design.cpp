@@ -5,16 +5,10 @@
 #include <numeric>
 
 #include "columns/errors.hpp"
+#include "design/memory_limit.hpp"
 #include "solve/solution.hpp"
 
 namespace gramfit {
-
-void refuse_huge_matrix(Index rows, Index columns) {
-  if (rows * columns * Index{sizeof(double)} <= limits::sum_bytes) return;
-  throw DataError("this needs a matrix of " + std::to_string(rows) + " by " +
-                  std::to_string(columns) + " numbers, which is past the limit of " +
-                  std::to_string(limits::sum_bytes >> 30) + " GiB. Use fewer levels or clusters.");
-}
 
 double squared_norm(const WhitenedRows& rows, Index row) {
   const double* dense = rows.dense[row];
@@ -80,7 +74,8 @@ WhitenedRows Design::whiten(std::span<const SparseRow> rows, const Schedule& sch
   require_factored();
   const Index first_slope = std::min<Index>(level_count(), 1);
   const Index width = first_slope + rank - level_count();
-  refuse_huge_matrix(std::ssize(rows), width);
+  refuse_excess_memory(std::ssize(rows) * width,
+                       {{std::ssize(rows), "contrasts"}, {width, "coefficients"}});
   WhitenedRows result{{std::ssize(rows), width}, SparseRows(rows.size())};
   factorization.whiten_rows(
       [&](Index i, DoubleDoubleRow slopes) {
@@ -97,7 +92,8 @@ WhitenedRows Design::whiten(std::span<const SparseRow> rows, const Schedule& sch
 }
 
 Matrix Design::in_full(const WhitenedRows& rows) const {
-  refuse_huge_matrix(rows.dense.rows, rank);
+  refuse_excess_memory(rows.dense.rows * rank,
+                       {{rows.dense.rows, "contrasts"}, {rank, "coefficients"}});
   const Index first_slope = std::min<Index>(level_count(), 1);
   Matrix result(rows.dense.rows, rank);
   for (Index i = 0; i < result.rows; ++i) {

@@ -97,7 +97,4 @@ struct Design {
 
 double squared_norm(const WhitenedRows& rows, Index row);
 
-// Throws DataError if a matrix of this shape is too large to hold.
-void refuse_huge_matrix(Index rows, Index columns);
-
 }  // namespace gramfit

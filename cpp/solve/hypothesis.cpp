@@ -5,6 +5,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "design/memory_limit.hpp"
 #include "run/ranges.hpp"
 
 namespace gramfit {
@@ -31,7 +32,8 @@ Hypothesis::Hypothesis(const Solution& solution, std::span<const Equation> given
       equations_(given.size()),
       coordinates_(design_.level_count()) {
   design_.require_factored();
-  refuse_huge_matrix(size(), 2 * difference_);
+  refuse_excess_memory(2 * size() * difference_,
+                       {{size(), "equations"}, {difference_, "coefficients"}});
   rows_ = DoubleDoubleMatrix(size(), difference_ + 1);
   std::iota(equations_.begin(), equations_.end(), 0);
   std::iota(coordinates_.begin(), coordinates_.end(), 0);

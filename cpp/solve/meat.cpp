@@ -6,6 +6,7 @@
 
 #include "algebra/product.hpp"
 #include "algebra/rows.hpp"
+#include "design/memory_limit.hpp"
 #include "run/ranges.hpp"
 
 namespace gramfit {
@@ -126,7 +127,8 @@ std::vector<double> Meat::ratios(const WhitenedRows& rows, const Schedule& sched
 }
 
 Matrix Meat::root(const Matrix& whitened) const {
-  refuse_huge_matrix(whitened.rows, dense_.rows);
+  refuse_excess_memory(whitened.rows * dense_.rows,
+                       {{whitened.rows, "contrasts"}, {dense_.rows, "coefficients"}});
   const Index levels = std::ssize(by_level_);
   const Index first_slope = std::min<Index>(levels, 1);
   Matrix dense(whitened.rows, dense_.columns);

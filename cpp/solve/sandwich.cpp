@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "design/memory_limit.hpp"
 #include "solve/meat_root.hpp"
 
 namespace gramfit {
@@ -44,7 +45,8 @@ void add_outer_product(DoubleDoubleSymmetric& gram, const WhitenedRows& rows, In
 SparseRows reduce(const Design& design, std::span<const SparseRow> rows, const Schedule& schedule) {
   const Index count = std::ssize(rows);
   constexpr Index block_rows = 4096;
-  refuse_huge_matrix(2 * design.rank, design.rank);
+  refuse_excess_memory(2 * design.rank * design.rank,
+                       {{design.rank, "coefficients with robust errors"}});
   DoubleDoubleSymmetric gram(design.rank);
   DoubleDoubleMatrix scratch(1, design.rank);
   for (Index first = 0; first < count; first += block_rows) {

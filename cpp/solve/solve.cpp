@@ -3,6 +3,7 @@
 
 #include "absorb/absorption.hpp"
 #include "accumulate/range.hpp"
+#include "design/memory_limit.hpp"
 #include "solve/cross_products.hpp"
 #include "solve/normal_equations.hpp"
 #include "solve/root.hpp"
@@ -82,7 +83,9 @@ DoubleDoubleSymmetric centre(Design& design, const Sums& sums, const Moments& mo
                              const Schedule& schedule) {
   const Arrangement& arrangement = *design.arrangement;
   refuse_width(arrangement);
-  refuse_huge_matrix(4 * arrangement.level_count(), arrangement.size());
+  refuse_excess_memory(4 * arrangement.level_count() * arrangement.size(),
+                       {{arrangement.level_count(), "levels of the largest factor"},
+                        {arrangement.size(), "other coefficients and responses"}});
   const auto absorbed = design.layout->intercept ? nullptr : absorbed_of(sums, moments);
   design.origin = choose_origin(moments, arrangement, absorbed != nullptr);
   CrossProducts products(moments, arrangement, design.origin);

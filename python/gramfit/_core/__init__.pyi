@@ -291,6 +291,11 @@ def accumulate(
 ) -> Sums:
     """Sums the rows. `progress` is given each part's bytes. `first_row` numbers rows for folds."""
 
+def check_size(
+    plan: Plan, sources: Iterable[Source], most_rows: int, size: int, first_row: int, /
+) -> None:
+    """Raises DataError if the rows' sums would pass a limit. `size` is the bytes of all parts."""
+
 def sum_squared_residuals(
     plan: Plan,
     sources: Iterable[Source],

@@ -22,7 +22,7 @@ from ..data.repeats.recording import recorded
 from ..errors import DataError, FormulaError
 from ..estimators.registry import estimator_for
 from ..estimators.sample import Sample, require_decayable
-from ..formula.accumulation import accumulate_checked
+from ..formula.accumulation import accumulate_checked, check_size
 from ..formula.specification import common_specification, require_same
 from ..options import (
     ARRAYS_ONLY,
@@ -150,7 +150,9 @@ class Accumulator:
             require_decayable(spec.plan)
         first_row = before.sums.rows_read if before else 0
         is_new = before is None or spec is not before.spec
-        read = partial(accumulate_checked, spec, rows, run_of(given, self._run), first_row, is_new)
+        run = run_of(given, self._run)
+        check_size(spec.plan, rows, run, first_row)
+        read = partial(accumulate_checked, spec, rows, run, first_row, is_new)
         known = before.files if before else ()
         allow_repeats = allow_repeats or self._allow_repeats
         repeats: dict[str, str] = {}

@@ -14,7 +14,7 @@ from ..data.base import Data
 from ..data.repeats.fingerprints import Files
 from ..data.repeats.recording import recorded
 from ..errors import DataError
-from ..formula.accumulation import accumulate_checked
+from ..formula.accumulation import accumulate_checked, check_size
 from ..formula.coding import Coding
 from ..formula.specification import Specification, require_same
 from ..plan import Plan
@@ -141,6 +141,7 @@ def require_decayable(plan: Plan) -> None:
 
 
 def sum_rows(spec: Specification, rows: Data, run: execution.Run) -> Sample:
+    check_size(spec.plan, rows, run)
     if rows.rows is not None:  # No file is among them, for its length is not known ahead.
         spec, sums = accumulate_checked(spec, rows, run)
         return Sample(spec, sums)

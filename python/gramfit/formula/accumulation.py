@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -16,6 +17,21 @@ from .specification import Specification
 
 _Result = TypeVar("_Result")
 _QUOTED_NUMERAL = re.compile(r"""["'][-+.,\d]+(?:[eE][-+]?\d+)?["']""")
+
+
+def check_size(plan: Plan, rows: Data, run: execution.Run, first_row: int = 0) -> None:
+    """Refuses rows whose sums would pass a limit on memory, where they can be counted ahead."""
+    if not plan.has_levels or not rows.rereadable or rows.is_lazy or run.client is not None:
+        return
+    inputs = plan.inputs_used
+    size = 8 * (rows.rows or 0) * len(inputs) if rows.size is None else rows.size
+
+    def sources() -> Iterator[_core.Source]:  # Most fits need none opened.
+        yield from rows.open(inputs)
+
+    with suppress(CodesAreText):  # The summing pass starts again when it meets one.
+        most_rows = rows.rows or size // len(inputs)
+        _core.check_size(plan.native, sources(), most_rows, size, first_row)
 
 
 def accumulate_checked(

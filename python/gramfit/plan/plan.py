@@ -172,6 +172,12 @@ class Plan:
     def number_names(self) -> tuple[str, ...]:
         return number_names(self.inputs_used)
 
+    @cached_property
+    def has_levels(self) -> bool:
+        """Whether anything is kept for each level, group, fold or cluster."""
+        is_split = self.group is not None or self.fold is not None or self.folds > 1
+        return is_split or bool(self.factors or self.absorbed or self.clusters)
+
     @property
     def has_constant(self) -> bool:
         """Whether the model can fit a constant: by its intercept, or by its absorbed effects."""
