@@ -22,18 +22,17 @@ __all__ = [
     "Run",
     "SumRows",
     "Unseen",
-    "WithNotes",
     "defer",
     "execute",
+    "execute_with_notes",
     "stream",
 ]
 
 
 def _shards_for_dask(work: Pass[Any], data: Data, run: Run) -> Sequence[Shard] | None:
     """A pass goes to Dask if its rows are there, or can be read there and a client is given."""
-    if work.is_sequential:
-        return None
-    return data.shards(work.inputs) if run.client is not None or data.is_lazy else None
+    is_for_dask = (run.client is not None or data.is_lazy) and not work.is_sequential
+    return data.shards(work.inputs) if is_for_dask else None
 
 
 def execute(work: Pass[Result], data: Data, run: Run) -> Result:
@@ -44,6 +43,13 @@ def execute(work: Pass[Result], data: Data, run: Run) -> Result:
 
     with local.unchanged(data):
         return dask_executor.execute(work, shards, run)
+
+
+def execute_with_notes(work: Pass[Result], data: Data, run: Run) -> tuple[Result, Sequence[str]]:
+    """The same, with what was passed over in reading the rows."""
+    if run.client is None and not data.is_lazy:
+        return local.read(work.run, work.inputs, data, run), data.notes()
+    return execute(WithNotes(work), data, run)
 
 
 def stream(work: RowPass, data: Data, run: Run, emit: Callable[[Batch], object]) -> None:

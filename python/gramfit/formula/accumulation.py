@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -39,9 +39,9 @@ def accumulate_checked(
 ) -> tuple[Specification, _core.Sums]:
     """The sums, and the specification that they follow. `is_new` if `rows` gave rise to `spec`."""
 
-    def read(spec: Specification) -> tuple[_core.Sums, list[str]]:
+    def read(spec: Specification) -> tuple[_core.Sums, Sequence[str]]:
         summing = execution.SumRows(spec.strict_plan, spec.qr, first_row)
-        return execution.execute(execution.WithNotes(summing), rows, run)
+        return execution.execute_with_notes(summing, rows, run)
 
     spec, (sums, notes) = with_text_codes(spec, read, is_new and rows.rereadable)
     if notes:
