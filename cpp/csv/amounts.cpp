@@ -93,6 +93,13 @@ bool is_fortran_exponent(std::string_view text) {
   return take_any(text, "D+ D- d+ d-") && !text.empty() && std::ranges::all_of(text, is_digit);
 }
 
+bool take_brackets(std::string_view& text) {
+  const bool has_both = (text.starts_with('(') && text.ends_with(')')) ||
+                        (text.starts_with('[') && text.ends_with(']'));
+  if (has_both) text = text.substr(1, text.size() - 2);
+  return has_both;
+}
+
 }  // namespace
 
 Amount amount_in(std::string_view text) {
@@ -124,6 +131,25 @@ Amount amount_in(std::string_view text) {
   }
   if (is_letter_unit && is_spaced && !is_capital(text.front())) return {certain, text};
   return {is_letter_unit || (is_word && (is_spaced || is_fraction)) ? possible : none, text};
+}
+
+bool is_placeholder(std::string_view word) {
+  if (take_brackets(word)) {
+    return is_listed(word, "NA N/A na n/a n.a.") ||
+           (word.size() == 1 && is_letter(word[0]) && !is_listed(word, letter_units));
+  }
+  // Longer runs of dashes underline a header.
+  if (word.starts_with("--")) return false;
+  take_sign(word);
+  return word.find_first_not_of(".:*") == std::string_view::npos;
+}
+
+Amount::Likeness likeness_to_unit(std::string_view word) {
+  using enum Amount::Likeness;
+  const bool has_brackets = take_brackets(word);
+  if (amount_in("1 " + std::string(word)).likeness != certain)
+    return has_brackets ? possible : none;
+  return is_listed(word, letter_units) ? possible : certain;
 }
 
 bool is_money(std::string_view unit) {

@@ -30,6 +30,13 @@ struct Quantity {
 // Nothing if there is no unit, or if it changes the number, as in "<0.5" and "1.5D+03".
 std::optional<Quantity> quantity_in(std::string_view text);
 
+// What a table has in place of a figure that it lacks or withholds, such as -, .., (D) and [x].
+bool is_placeholder(std::string_view word);
+
+// Whether a word is a known unit, bare or in brackets. One letter may as well be a placeholder, and
+// is only `possible`, as is anything else in brackets.
+Amount::Likeness likeness_to_unit(std::string_view word);
+
 // Whether a quantity's unit has a currency in it, as $, R$ and €/m² do.
 bool is_money(std::string_view unit);
 

@@ -1,6 +1,7 @@
 #include "csv/header.hpp"
 
 #include <charconv>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -26,12 +27,10 @@ double share(Index part, Index whole) {
   return static_cast<double>(part) / static_cast<double>(std::max<Index>(whole, 1));
 }
 
-// A figure with something after it, as in 12* and 12[1], or a mark such as - for no figure.
-// Longer runs of dashes underline a header.
+// A placeholder, or a figure with something after it, as in 12* and 12[1].
 bool is_like_a_value(std::string_view word) {
-  if (word.starts_with("--")) return false;
+  if (is_placeholder(word)) return true;
   take_sign(word);
-  if (word.find_first_not_of(".:*") == std::string_view::npos) return true;
   take(word, "$");
   return !word.empty() && is_digit(word.front());
 }
@@ -135,31 +134,45 @@ std::optional<Index> SplitLines::header_of_years(std::span<const Index> rivals) 
 }
 
 // Such a row has no numeral, and has words in columns that hold no others. One word alone may be a
-// slip in a row of data, unless it is a unit or follows another such row.
+// slip in a row of data, unless it is a unit or follows another such row. After a label, any words
+// may stand for missing figures, so it takes a plain unit or a label that is out of place.
 bool SplitLines::is_extra_header(Index row) const {
   if (row + 1 >= std::ssize(shapes) || has(shapes[row], "n") || !fits(shapes[row])) return false;
   const std::string& shape = shapes[row];
-  std::set<std::string_view> words;
-  Index count = 0;
-  bool has_text = false;
-  for (std::size_t i = 0; i < std::min(shape.size(), typical.size()); ++i) {
+  std::vector<std::string_view> words;
+  std::vector<Index> labels;
+  for (Index i = 0; i < std::min(std::ssize(shape), std::ssize(typical)); ++i) {
     if (shape[i] != 'w') continue;
-    has_text = has_text || typical[i] != 'n';
-    if (typical[i] != 'n') continue;
+    if (typical[i] != 'n') {
+      labels.push_back(i);
+      continue;
+    }
     const auto is_word = [i](const std::string& other) {
-      return i < other.size() && other[i] == 'w' && has(other, "n");
+      return i < std::ssize(other) && other[i] == 'w' && has(other, "n");
     };
     if (std::any_of(shapes.begin() + row, shapes.end(), is_word)) return false;
-    words.insert(sample.value(row, static_cast<Index>(i)));
-    ++count;
+    words.push_back(sample.value(row, i));
   }
-  const auto is_unit = [](std::string_view word) {
-    if (take(word, "(") || take(word, "[")) return true;
-    return amount_in("1 " + std::string(word)).likeness == Amount::Likeness::certain;
-  };
   if (std::ranges::all_of(words, is_like_a_value)) return false;
-  if ((has_text ? std::ssize(words) : count) >= 2) return true;
-  return (extra_headers > 0 && !has_text) || is_unit(*words.begin());
+  using enum Amount::Likeness;
+  const auto unit = std::ranges::max(words | std::views::transform(likeness_to_unit));
+  if (labels.empty()) return words.size() >= 2 || extra_headers > 0 || unit != none;
+  const bool are_names = std::set(words.begin(), words.end()).size() >= 2 &&
+                         std::ranges::none_of(words, is_placeholder);
+  const auto is_odd = [&](Index position) { return is_odd_label(row, position); };
+  return unit == certain || (are_names && std::ranges::any_of(labels, is_odd));
+}
+
+// Whether the rows of numbers lack this label, though they have each of their own more than once.
+bool SplitLines::is_odd_label(Index row, Index position) const {
+  std::unordered_map<std::string_view, Index> counts;
+  for (Index below = row + 1; below < std::ssize(shapes); ++below) {
+    if (has(shapes[below], "n") && position < std::ssize(shapes[below])) {
+      ++counts[sample.value(below, position)];
+    }
+  }
+  return !counts.contains(sample.value(row, position)) &&
+         std::ranges::none_of(counts, [](const auto& entry) { return entry.second == 1; });
 }
 
 bool SplitLines::find_row_names() const {

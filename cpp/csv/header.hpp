@@ -60,6 +60,7 @@ class SplitLines {
   std::optional<Index> find_header() const;
   std::optional<Index> header_of_years(std::span<const Index> rivals) const;
   bool is_extra_header(Index row) const;
+  bool is_odd_label(Index row, Index position) const;
   bool find_row_names() const;
   std::vector<Index> header_candidates() const;
   std::vector<Index> likeness_to_header(Index row) const;

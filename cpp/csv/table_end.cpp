@@ -4,6 +4,7 @@
 #include <exception>
 #include <utility>
 
+#include "csv/amounts.hpp"
 #include "csv/header.hpp"
 
 namespace gramfit::csv {
@@ -11,14 +12,16 @@ namespace {
 
 // A line of notes has no numeral, and could not be read as a row. A row that is cut short or
 // mistyped must not pass for one, so it also stands apart or reads like a note.
-bool starts_notes(std::string_view shape, std::string_view text, bool is_set_apart,
+bool starts_notes(std::string_view shape, const Sample& line, bool is_set_apart,
                   std::string_view typical) {
   if (!shape.starts_with('w')) return false;
   bool is_misfit =
       shape.size() < used_part(typical).size() || used_part(shape).size() > typical.size();
-  for (std::size_t i = 0; i < std::min(shape.size(), typical.size()); ++i) {
-    is_misfit = is_misfit || (shape[i] == 'w' && typical[i] == 'n');
+  for (Index i = 0; i < std::min(std::ssize(shape), std::ssize(typical)); ++i) {
+    is_misfit =
+        is_misfit || (shape[i] == 'w' && typical[i] == 'n' && !is_placeholder(line.value(0, i)));
   }
+  const std::string_view text = line.value(0, 0);
   const bool is_marked = text.find(": ") != std::string_view::npos ||
                          std::string_view("#*(").find(text.front()) != std::string_view::npos;
   const bool is_prose = typical.starts_with('n') && used_part(shape) == "w" && typical.size() > 1 &&
@@ -54,7 +57,7 @@ Index size_without_notes(std::string_view tail, bool is_whole, const TableEnd& e
     const std::string_view gap = rest.substr(filled);
     const bool is_set_apart =
         std::max(std::ranges::count(gap, '\n'), std::ranges::count(gap, '\r')) > 1;
-    if (starts_notes(shape, sample.value(0, 0), is_set_apart, end.typical)) size = std::ssize(rest);
+    if (starts_notes(shape, sample, is_set_apart, end.typical)) size = std::ssize(rest);
   }
   return size;
 }

@@ -85,6 +85,8 @@ def test_a_name_that_is_cut_short_and_a_quoted_last_field_are_no_notes():
         ("x,y\n1/s,kg\n" + rows(), "y ~ x", "under the header"),
         ("x,y\n---,---\n" + rows(), "y ~ x", "under the header"),
         ("x,y\n,[°C]\n" + rows(), "y ~ x", "under the header"),
+        ("x,y\n(m),(s)\n" + rows(), "y ~ x", "under the header"),
+        ("g,x,y\nname,(kg),(s)\n" + rows("a{x},{x},{y}"), "y ~ x", "under the header"),
         ("x,y,g\nWeight,Time,Group\n" + rows("{x},{y},a"), "y ~ x", "under the header"),
         (
             "Price,x,y\nTicker,ACME,ACME\nDate,,\n" + rows("2020-01-0{x},{x},{y}"),
@@ -114,11 +116,27 @@ def test_more_around_the_header(text, formula, note):
     [
         *("a,oops,", "a,none yet,none yet", "a,kg,1"),
         *("a,12*,13*", "a,12[1],-13[2]", "a,$12k,$13m", "a,1-2,3-4", "a,-,-", "a,..,-"),
+        *("Aruba,(D),(D)", "Aruba,(D),(S)", "Aruba,[x],[c]", "Aruba,(NA),", "Aruba,(s),(s)"),
+        *("Aruba,m,m", "Aruba,(withheld),(withheld)", "a,withheld,unknown", ",(D),(S)"),
     ],
 )
 def test_a_mistyped_first_row_is_no_header(first):
     with pytest.raises(gf.DataError, match="line 2"):
         fit(f"g,x,y\n{first}\n" + rows("a,{x},{y}"))
+
+
+@pytest.mark.parametrize("marks", [["(D)", "(D)"], ["[x]", "[c]"], ["withheld", "unknown"]])
+def test_a_first_row_without_figures_is_a_row(marks):
+    text = f"g,x,y\nAruba,{','.join(marks)}\n" + rows("country {x},{x},{y}")
+    with pytest.raises(gf.DataError, match=r"line 2.*na_values"):
+        fit(text)
+    check(fit(text, na_values=marks), "1 dropped")
+
+
+@pytest.mark.parametrize("last", ["(D),(D)", "*,*"])
+def test_a_last_row_without_figures_is_no_note(last):
+    with pytest.raises(gf.DataError, match=r"line 7.*na_values"):
+        fit(f"x,y\n{rows()}{last}\n")
 
 
 @pytest.mark.parametrize(
