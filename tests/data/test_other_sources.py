@@ -133,6 +133,37 @@ def test_json_lines(stretch, tmp_path, monkeypatch):
         gf.lm("y ~ x", ROWS).save(path)
 
 
+@pytest.mark.parametrize("mixed", [[1, [1]], [{"a": 1}, 2], [[1], {"a": [2]}], [1.5, True]])
+def test_a_json_key_of_mixed_types_matters_only_if_it_is_used(mixed, monkeypatch):
+    rows = list(map(json.loads, lines().splitlines()))
+    for number, row in enumerate(rows):
+        row.update(extra=mixed[number % 2], id=2**64 - 1 - number % 2, empty=None)
+    content = "\n".join(map(json.dumps, rows)).encode()
+    check(io.BytesIO(content))
+    assert gf.lm("y ~ C(id)", io.BytesIO(content)).names[1] == f"C(id)[T.{2**64 - 1}]"
+    with pytest.raises(gf.FormulaError, match="'extra' holds neither"):
+        gf.lm("y ~ extra", io.BytesIO(content))
+    monkeypatch.setattr(json_lines, "_STRETCH_BYTES", 1)
+    monkeypatch.setattr("gramfit.data.text.content._CHUNK_BYTES", 2000)
+    late = b'{"y": 1, "extra": 1}\n{"y": 2, "extra": 3}\n' * 100 + content
+    with pytest.raises(gf.DataError, match="'extra'"):
+        gf.lm("y ~ extra", io.BytesIO(late))
+
+
+def test_json_is_parsed_again_once_for_all_quoted_numerals(monkeypatch):
+    import polars
+
+    read, asked = polars.read_ndjson, []
+    monkeypatch.setattr(
+        polars, "read_ndjson", lambda *a, **k: asked.append(k.get("schema")) or read(*a, **k)
+    )
+    rows = [{"y": n * n, "a": str(n % 2), "b": str(n % 3), "c": "7"} for n in range(9)]
+    model = gf.lm("y ~ a + b", io.BytesIO("\n".join(map(json.dumps, rows)).encode()))
+    assert list(model.names) == ["Intercept", "a[T.1]", "b[T.1]", "b[T.2]"]
+    assert list(asked[-1]) == ["a", "b"]
+    assert len(list(filter(None, asked))) <= asked.count(None)
+
+
 def test_json_numbers_stay_numbers_if_some_are_in_quotes():
     rows = [(1, "1", '"01"'), (3, '"2"', '"01"'), (5, "3", '"02"'), (7, "4", '"02"')]
     content = "".join(f'{{"y": {y}, "x": {x}, "code": {code}}}\n' for y, x, code in rows).encode()

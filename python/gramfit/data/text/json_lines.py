@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-import io
+import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -30,8 +32,9 @@ class JsonLines(Query):
 
     @cached_property
     def schema(self) -> Frame:
-        first, _ = next(self._parsed(self._content.look(0)))
-        return in_memory(first.clear()).placed(self.options, self.name)
+        lines, first, _ = next(self._stretches(self._content.look(0)))
+        empty = self._unquoted(self._parse(lines, first), lines).clear()
+        return in_memory(empty).placed(self.options, self.name)
 
     def scan(self, positions: Sequence[int]) -> Iterator[Frame]:
         return self._tables(self._content.look(0), positions)
@@ -41,15 +44,16 @@ class JsonLines(Query):
 
     def _tables(self, chunks: Chunks, positions: Sequence[int]) -> Iterator[Frame]:
         names, polars = [self.schema.names[position] for position in positions], self._polars
-        for frame, size in self._parsed(chunks):
+        for lines, first, size in self._stretches(chunks):
+            frame = self._parse(lines, first)
             lacking = [name for name in names if name not in frame.columns]
             filled = frame.with_columns(polars.lit(None).alias(name) for name in lacking)
-            table = in_memory(filled[names])
+            table = in_memory(self._unquoted(filled[names], lines))
             table.size = size
             yield table
 
-    def _parsed(self, chunks: Chunks) -> Iterator[tuple[Any, int]]:
-        """Each stretch as a frame, and its bytes in the file."""
+    def _stretches(self, chunks: Chunks) -> Iterator[tuple[bytes, int, int]]:
+        """Whole lines, the number of the first, and their bytes in the file."""
         text, line, reported, used = bytearray(), 1, 0, 0
         try:
             for chunk, used in chain(chunks, [(b"", -1)]):
@@ -60,43 +64,70 @@ class JsonLines(Query):
                 lines, text = bytes(text[:end]).removeprefix(_MARK), text[end:]
                 if lines.strip():
                     done = used if chunk else self.size or reported
-                    yield self._parse(lines, line), done - reported
+                    yield lines, line, done - reported
                     reported = done
                 line += lines.count(b"\n")
         except EOFError as error:
             raise DataError(f"{self.name}, after line {line:,}: {error}") from None
 
     def _parse(self, lines: bytes, first: int) -> Any:
-        try:
-            frame = self._polars.read_ndjson(io.BytesIO(lines), infer_schema_length=None)
-        except self._polars.exceptions.PolarsError as error:
-            raise DataError(
-                f"{self.name}{_first_fault(lines, first)} is not JSON Lines, which has one whole "
-                f"object on each line ({str(error)[:200]}). Read other JSON with pandas or polars."
-            ) from None
-        return frame.with_columns(self._partly_quoted(frame, lines))
-
-    def _partly_quoted(self, frame: Any, lines: bytes) -> Iterator[Any]:
-        """Columns of numbers, of which some are in quotes. polars makes text of them all."""
         polars = self._polars
+        with suppress(polars.exceptions.PolarsError):
+            return polars.read_ndjson(lines, infer_schema_length=None)
+        # A line is at fault, or some key has values of no one type. polars does not say which.
+        types = {key: self._type_for(x) for key, x in self._classes(lines, first).items()}
+        try:
+            frame = polars.read_ndjson(
+                lines, schema={k: x or polars.String for k, x in types.items()}
+            )
+        except polars.exceptions.PolarsError as error:
+            raise _not_json_lines(self.name, error) from None
+        nested = polars.lit(None, polars.List(polars.Null))
+        return frame.with_columns(nested.alias(key) for key, x in types.items() if x is None)
+
+    def _classes(self, lines: bytes, first: int) -> dict[str, set[type]]:
+        """Those of each key's values."""
+        # Python writes and reads NaN, which JSON lacks, and which `int` refuses.
+        decode, classes = json.JSONDecoder(parse_constant=int).decode, defaultdict(set)
+        for number, line in enumerate(lines.split(b"\n"), first):
+            try:
+                for key, value in dict.items(decode(line.decode()) if line.strip() else {}):
+                    classes[key].add(type(value))
+            except (ValueError, TypeError, RecursionError):
+                raise _not_json_lines(f"{self.name}, line {number:,},") from None
+        return classes
+
+    def _type_for(self, classes: set[type]) -> Any:
+        """None for a key that cannot be modelled."""
+        polars, classes = self._polars, classes - {type(None)}
+        if str in classes:
+            return polars.String
+        fitting = [
+            (set(), polars.Null),
+            ({bool}, polars.Boolean),
+            ({int}, polars.Int128),
+            ({int, float}, polars.Float64),
+        ]
+        return next((kind for held, kind in fitting if classes <= held), None)
+
+    def _unquoted(self, frame: Any, lines: bytes) -> Any:
+        """polars makes text of a key's numbers if some are in quotes. They become numbers again."""
+        polars, numerals = self._polars, {}
         for column in frame.select(polars.col(polars.String)):
             casts = (column.cast(kind, strict=False) for kind in (polars.Int64, polars.Float64))
             numbers = next((x for x in casts if x.null_count() == column.null_count()), None)
             if numbers is not None:
-                schema = {column.name: polars.Float64}
-                bare = polars.read_ndjson(io.BytesIO(lines), schema=schema, ignore_errors=True)
-                if bare.to_series().count():
-                    yield numbers
+                numerals[column.name] = numbers
+        if not numerals:
+            return frame
+        schema = dict.fromkeys(numerals, polars.Float64)
+        bare = polars.read_ndjson(lines, schema=schema, ignore_errors=True)
+        return frame.with_columns(numerals[column.name] for column in bare if column.count())
 
 
-def _first_fault(lines: bytes, first: int) -> str:
-    import json
-
-    for number, line in enumerate(lines.split(b"\n"), first):
-        try:
-            # Python writes and reads NaN, which JSON lacks, and which `int` refuses.
-            if line.strip() and not isinstance(json.loads(line, parse_constant=int), dict):
-                raise ValueError
-        except ValueError:
-            return f", line {number:,},"
-    return ""
+def _not_json_lines(place: str, error: Exception | None = None) -> DataError:
+    reason = f" ({str(error)[:200]})" if error else ""
+    return DataError(
+        f"{place} is not JSON Lines, which has one whole object on each line{reason}. "
+        "Read other JSON with pandas or polars."
+    )
