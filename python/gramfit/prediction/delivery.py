@@ -44,7 +44,8 @@ def deliver(
     work.keep = [Input(name, "text", "verbatim") for name in keep]
     place = located(out, run.storage_options) if isinstance(out, str | os.PathLike) else ""
     path = os.fspath(place)
-    if path.endswith(("/", os.sep)) or os.path.isdir(path):
+    is_folder = place.is_folder() if isinstance(place, Url) else os.path.isdir(path)
+    if is_folder or path.endswith(("/", os.sep)):
         _write_folder(work, rows, run, place, "part-*.parquet", in_the_way="[!._]*")
     elif "*" in (name := os.path.basename(path)):
         pattern = "*".join(map(escape, name.split("*")))

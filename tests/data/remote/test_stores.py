@@ -108,6 +108,16 @@ def test_a_failed_write_leaves_the_old_object_and_inputs_are_kept(bucket, keys):
     assert bucket.get("rows") == csv(TABLE)
 
 
+def test_nothing_is_written_in_place_of_a_folder(sales, bucket, keys):
+    model, before = gf.lm("y ~ x", TABLE), bucket.names()
+    for out in (sales, f"{sales}/year=2021", bucket.url):
+        with pytest.raises(gf.DataError, match="already holds"):
+            model.predict(sales, out=out, storage_options=keys)
+    with pytest.raises(gf.DataError, match="is a folder"):
+        model.save(sales, storage_options=keys)
+    assert bucket.names() == before
+
+
 def test_two_updates_lose_no_rows(bucket, keys):
     url = f"{bucket.url}/sums.json"
     gf.Accumulator("y ~ x").update(TABLE[:100]).save(url, storage_options=keys)

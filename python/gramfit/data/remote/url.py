@@ -85,6 +85,9 @@ class Url:
                     raise error.__cause__ or error from None
                 return None
 
+    def is_folder(self) -> bool:
+        return not self.is_on_the_web and (self.details() or {}).get("type") == "directory"
+
     @contextmanager
     def reporting(self, verb: str) -> Iterator[None]:
         """Each store has errors of its own, which may quote the address or a key."""

@@ -24,6 +24,9 @@ def upload(url: Url) -> Iterator[BinaryIO]:
 
     if url.is_on_the_web:
         raise DataError(f"{url} cannot be written. Name a local file, or an object in a store.")
+    if url.is_folder():
+        # A store would take the object, and the folder's URL would then mean that object.
+        raise DataError(f"{url} is a folder. Name an object to write.")
     store = url.store
     with TemporaryDirectory(prefix="gramfit-") as folder:
         path = Path(folder, "upload")
