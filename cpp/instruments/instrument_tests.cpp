@@ -55,7 +55,7 @@ InstrumentTest wu_hausman(const FirstStage& first, const SecondStage& second,
   const DoubleDouble smaller =
       explained_by(std::move(of_columns), second.error_products, first.tolerances).first;
   const Solution& solution = second.solution;
-  const double left = (DoubleDouble{solution.sse} - larger).high;
+  const double left = (second.sse - larger).high;
   return f_test(solution.sse == 0 ? NAN : (larger - smaller).high, df, left,
                 std::max(solution.df_resid() - df, 0.0));
 }

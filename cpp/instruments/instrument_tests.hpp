@@ -29,7 +29,8 @@ struct SecondStage {
   const Solution& solution;
   const DoubleDoubleMatrix& products;   // of each projected endogenous column with every slope
   ConstDoubleDoubleRow error_products;  // of the residuals with the first stage's
-  double explained;                     // the part of the SSE that the instruments explain
+  DoubleDouble sse;  // unrounded, since the first stage's residuals may explain nearly all of it
+  double explained;  // the part of the SSE that the instruments explain
 };
 
 InstrumentTests test_instruments(const FirstStage& first, const SecondStage& second);

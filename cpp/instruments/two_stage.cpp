@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <string>
+#include <utility>
 
 #include "instruments/projected_rows.hpp"
 #include "run/ranges.hpp"
@@ -62,8 +63,9 @@ void require_identified(const FirstStage& first, const Solution& solution,
 }
 
 // The solution's SSE is of the projected residuals. This adds what projecting took away, and gives
-// the products of the residuals with the first stage's.
-DoubleDoubleMatrix restore_residuals(const FirstStage& first, Index index, Solution& solution) {
+// the products of the residuals with the first stage's, and with themselves.
+std::pair<DoubleDoubleMatrix, DoubleDouble> restore_residuals(const FirstStage& first, Index index,
+                                                              Solution& solution) {
   const Index count = first.count;
   const ConstDoubleDoubleRow of_response = first.residual_products[count + index];
   const ConstDoubleDoubleRow slopes =
@@ -79,7 +81,7 @@ DoubleDoubleMatrix restore_residuals(const FirstStage& first, Index index, Solut
   }
   solution.sse = std::sqrt(squares.high) > rounding_noise * solution.term_size ? squares.high : 0;
   solution.ssr = solution.sst - solution.sse;
-  return products;
+  return {std::move(products), squares};
 }
 
 }  // namespace
@@ -107,10 +109,10 @@ std::vector<Solution> TwoStage::solve(const Problem& problem, const Schedule& sc
   for (Index index = 0; index < std::ssize(solutions); ++index) {
     Solution& solution = solutions[index];
     const double explained = solution.sse;
-    const DoubleDoubleMatrix products = restore_residuals(first, index, solution);
+    const auto [products, squares] = restore_residuals(first, index, solution);
     solution.working = std::make_shared<const ProjectedRows>(
         problem.sums.plan(), first, index, solution,
-        test_instruments(first, {solution, projected, products[0], explained}));
+        test_instruments(first, {solution, projected, products[0], squares, explained}));
   }
   return solutions;
 }
