@@ -151,10 +151,9 @@ std::vector<double> fitted_effects(const Solution& solution, const Absorption& a
   const DoubleDouble constant = factor == 0 ? origin_effect(solution) : DoubleDouble{};
   std::vector<double> result(absorption.sums->levels[factor].size());
   for (Index level = 0; level < std::ssize(result); ++level) {
-    const double* effects = absorption.effects.of(factor, level);
-    DoubleDouble sum = constant + DoubleDouble{effects[solution.position()]};
+    DoubleDouble sum = constant + absorption.effects.at(factor, level, solution.position());
     for (Index j = 0; j < solution.design->slope_count(); ++j) {
-      sum = sum - loose_product(solution.slopes[0][j], {effects[j]});
+      sum = sum - loose_product(solution.slopes[0][j], absorption.effects.at(factor, level, j));
     }
     result[level] = sum.high;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absorb/absorption.hpp"
 #include "absorb/row_effects.hpp"
 #include "estimate/solutions.hpp"
 #include "predict/predictor.hpp"
@@ -19,11 +20,12 @@ class DemeanedReader final : public TileReader {
         response_(solution.position()),
         rows_(segment.reader),
         predictor_(solution, plan, labels, segment.rows),
-        values_(std::min(segment.rows, tile_rows), design_.slope_count() + 2),
+        parts_(design_.absorption->effects.has_lows() ? 2 : 1),
+        values_(std::min(segment.rows, tile_rows), 1 + (parts_ * (design_.slope_count() + 1))),
         dense_(plan.columns.size(), {const_cast<double*>(zeros.data()), nullptr}) {
     const Index count = design_.slope_count();
-    for (Index j = 0; j < count; ++j) dense_.at(columns[j] - 1).high = values_[j];
-    dense_.at(design_.arrangement->dense_columns[response_] - 1).high = values_[count];
+    for (Index j = 0; j < count; ++j) dense_.at(columns[j] - 1) = demeaned(j);
+    dense_.at(design_.arrangement->dense_columns[response_] - 1) = demeaned(count);
   }
 
   const Tile& read(Index first, Index count) override {
@@ -38,39 +40,51 @@ class DemeanedReader final : public TileReader {
   }
 
  private:
+  // A slope or, last, the response.
+  Values demeaned(Index j) const {
+    return {values_[1 + (parts_ * j)], parts_ == 2 ? values_[2 + (2 * j)] : nullptr};
+  }
+
   void demean(const Tile& tile) {
     const Arrangement& arrangement = *design_.arrangement;
-    const auto demean_column = [&](Index position, Values given, double* out) {
-      const double* effects = predictor_.absorbed()->of_column(position);
+    const auto demean_column = [&](Index position, Values given, Values out) {
+      const Values effects = predictor_.absorbed()->of_column(position);
       const double origin = design_.origin[position];
       for (Index row = 0; row < round_up(tile.rows, row_padding); row += lanes) {
         const Double<Vector> shifted = exact_sum(load(given.high + row), broadcast(-origin));
         const Vector low = given.low == nullptr ? shifted.low : shifted.low + load(given.low + row);
-        store(out + row, (shifted.high - load(effects + row)) + low);
+        if (out.low == nullptr) {
+          store(out.high + row, (shifted.high - load(effects.high + row)) + low);
+          continue;
+        }
+        const auto within = Double<Vector>{shifted.high, low} -
+                            Double<Vector>{load(effects.high + row), load(effects.low + row)};
+        store(out.high + row, within.high);
+        store(out.low + row, within.low);
       }
     };
     const auto dense_of = [&](Index j) { return tile.dense[arrangement.dense_columns[j] - 1]; };
     const std::vector<Index>& numbers = arrangement.numbers().positions;
     const Index count = design_.slope_count();
     if (std::ssize(numbers) < count) {
-      for (Index j = 0; j < count; ++j) {
-        const double* effects = predictor_.absorbed()->of_column(j);
-        std::transform(effects, effects + round_up(tile.rows, row_padding), values_[j],
-                       std::negate());
-      }
+      for (Index j = 0; j < count; ++j) predictor_.absorbed()->write_negated(j, demeaned(j));
       for (Index row = 0; row < tile.rows; ++row) {
         predictor_.for_each_factor_entry(row, [&](Index column, DoubleDouble value) {
-          double& out = values_[arrangement.places[column]][row];
-          out = (out + value.high) + value.low;
+          const auto [high, low] = demeaned(arrangement.places[column]);
+          if (low == nullptr) {
+            high[row] = (high[row] + value.high) + value.low;
+          } else {
+            DoubleDoubleRow{high, low}.add(row, value);
+          }
         });
       }
     }
-    for (const Index j : numbers) demean_column(j, dense_of(j), values_[j]);
-    demean_column(response_, dense_of(response_), values_[count]);
+    for (const Index j : numbers) demean_column(j, dense_of(j), demeaned(j));
+    demean_column(response_, dense_of(response_), demeaned(count));
   }
 
   void leave_out_singletons(const Tile& tile) {
-    double* weights = values_[design_.slope_count() + 1];
+    double* weights = values_[0];
     std::copy_n(tile.weight == nullptr ? ones.data() : tile.weight,
                 round_up(tile.rows, row_padding), weights);
     predictor_.absorbed()->for_each_singleton([weights](Index row) { weights[row] = 0; });
@@ -81,7 +95,8 @@ class DemeanedReader final : public TileReader {
   Index response_;
   TileReader& rows_;
   Predictor predictor_;
-  Panel values_;  // the slopes, the response and the weights
+  Index parts_;   // of each number: 2 if the effects have low parts
+  Panel values_;  // the weights, the slopes and the response
   std::vector<Values> dense_;
   Tile tile_;
 };

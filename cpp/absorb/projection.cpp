@@ -1,9 +1,11 @@
 #include "absorb/projection.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absorb/conjugate_gradients.hpp"
-#include "solve/design.hpp"
+#include "solve/normal_equations.hpp"
+#include "solve/solution.hpp"
 
 namespace gramfit {
 namespace {
@@ -32,11 +34,11 @@ class Projection {
  public:
   Projection(const ReducedSystem& system, const std::vector<DoubleDoubleMatrix>& level_sums,
              const DoubleDoubleSymmetric& gram, std::span<const double> norms)
-      : system_(system), preconditioner_(system), sums_(level_sums), gram_(gram), norms_(norms) {
+      : system_(system), preconditioner_(system), sums_(level_sums), gram_(gram) {
     effects_.largest = system.largest();
     effects_.stride = round_up(gram.size(), short_lanes);
     for (const DoubleDoubleMatrix& each : sums_) {
-      effects_.values.emplace_back(each.rows() * effects_.stride);
+      effects_.highs.emplace_back(each.rows() * effects_.stride);
     }
     const Buffer zeros(system.size() * short_lanes);
     for (Index first = 0; first < gram.size(); first += short_lanes) {
@@ -74,43 +76,61 @@ class Projection {
     return result;
   }
 
-  bool is_accurate(const DoubleDoubleSymmetric& within) const {
+  bool is_accurate(std::span<const double> inverse) const {
     if (std::ranges::all_of(blocks_, &ColumnBlock::is_noise)) return true;
-    if (within.height() < within.size()) return false;
-    std::vector<double> tolerances(norms_.begin(), norms_.end());
-    for (double& each : tolerances) each *= rounding_noise;
-    const Factorization factorization(within, tolerances, system_.schedule());
-    const std::vector<double> inverse = factorization.inverse_diagonal();
-    for (Index j = 0; j < within.size(); ++j) {
+    if (gram_.height() < gram_.size()) return false;
+    for (Index j = 0; j < gram_.size(); ++j) {
       const double error = blocks_[j / short_lanes].errors[j % short_lanes];
-      if (!factorization.keeps(j) || !(error * inverse[j] <= most_relative_error)) return false;
+      if (inverse[j] == 0 || !(error * inverse[j] <= most_relative_error)) return false;
     }
     return true;
   }
 
-  ColumnEffects take_effects() {
-    for (Index factor = 0; factor < std::ssize(sums_); ++factor) {
-      for (Index level = 0; factor != system_.largest() && level < sums_[factor].rows(); ++level) {
-        double* row = &effects_.values[factor][level * effects_.stride];
-        for (const ColumnBlock& block : blocks_) {
-          store(row + block.first, level_of(block.x, system_.offset(factor) + level));
-        }
-      }
+  // Takes one more step of refinement, which is kept apart because adding it would round it away.
+  void find_lows() {
+    for (const Buffer& highs : effects_.highs) effects_.lows.emplace_back(highs.size());
+    for (ColumnBlock& block : blocks_) {
+      evaluate(block);
+      const Buffer step = step_for(block);
+      system_.adjust_lows(step, columns_of(block));
+      spread(step, block.first, effects_.lows);
     }
+  }
+
+  ColumnEffects take_effects() {
+    for (const ColumnBlock& block : blocks_) spread(block.x, block.first, effects_.highs);
     return std::move(effects_);
   }
 
  private:
+  // Copies a vector of the reduced system to its factors' effects.
+  void spread(const Buffer& x, Index first_column, std::vector<Buffer>& effects) const {
+    for (Index factor = 0; factor < std::ssize(sums_); ++factor) {
+      for (Index level = 0; factor != system_.largest() && level < sums_[factor].rows(); ++level) {
+        store(&effects[factor][(level * effects_.stride) + first_column],
+              level_of(x, system_.offset(factor) + level));
+      }
+    }
+  }
+
+  ReducedSystem::Columns columns_of(const ColumnBlock& block) {
+    const Index largest = system_.largest();
+    return {sums_, block.first, block.others, effects_.highs[largest],
+            effects_.has_lows() ? &effects_.lows[largest] : nullptr};
+  }
+
   void evaluate(ColumnBlock& block) {
-    block.products = system_.residual(
-        block.x, {sums_, block.first, block.others, effects_.values[system_.largest()]},
-        block.residual);
+    block.products = system_.residual(block.x, columns_of(block), block.residual);
+  }
+
+  Buffer step_for(const ColumnBlock& block) {
+    return conjugate_gradients(system_, preconditioner_, block.residual,
+                               negligible * block.squared_norms);
   }
 
   // What the step gained shows the error that it started from, and the residuals how much is left.
   void refine(ColumnBlock& block) {
-    const Buffer step = conjugate_gradients(system_, preconditioner_, block.residual,
-                                            negligible * block.squared_norms);
+    const Buffer step = step_for(block);
     const Short gain = dot_levels(step, block.residual);
     const Short before = preconditioner_.squared_norm(block.residual);
     Short sizes = block.squared_norms;
@@ -143,10 +163,35 @@ class Projection {
   Preconditioner preconditioner_;
   const std::vector<DoubleDoubleMatrix>& sums_;
   const DoubleDoubleSymmetric& gram_;
-  std::span<const double> norms_;
   std::vector<ColumnBlock> blocks_;
   ColumnEffects effects_;
 };
+
+// For each column, 1 over the squared norm of its residual on the others, or 0 if it is redundant.
+// Responses whose products with one another are not kept are each set against the slopes alone.
+std::vector<double> inverse_diagonal(const DoubleDoubleSymmetric& within,
+                                     std::span<const double> norms, const Schedule& schedule) {
+  const Index height = within.height();
+  std::vector<double> tolerances(norms.begin(), norms.begin() + height);
+  for (double& each : tolerances) each *= rounding_noise;
+  const Factorization factorization(within, tolerances, schedule);
+  std::vector<double> inverse = factorization.inverse_diagonal();
+  if (height == within.size()) return inverse;
+  const NormalEquations equations(within, height);
+  for (Index j = height; j < within.size(); ++j) {
+    DoubleDoubleMatrix work = equations.start(j);
+    const double squares = equations.solve(factorization, work, j).high;
+    inverse.push_back(std::sqrt(squares) > rounding_noise * norms[j] ? 1 / squares : 0);
+  }
+  return inverse;
+}
+
+bool is_ill_conditioned(std::span<const double> inverse, std::span<const double> norms) {
+  for (std::size_t j = 0; j < inverse.size(); ++j) {
+    if (std::sqrt(inverse[j]) * norms[j] > most_cancellation_in_double) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -159,7 +204,9 @@ ColumnEffects project_out(const AbsorbedSums& sums, const PairTables& tables,
   for (Index round = 0; round < most_rounds; ++round) {
     projection.refine();
     DoubleDoubleSymmetric within = projection.within();
-    if (!projection.is_accurate(within)) continue;
+    const std::vector<double> inverse = inverse_diagonal(within, norms, schedule);
+    if (!projection.is_accurate(inverse)) continue;
+    if (is_ill_conditioned(inverse, norms)) projection.find_lows();
     gram = std::move(within);
     return projection.take_effects();
   }

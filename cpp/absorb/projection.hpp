@@ -10,13 +10,19 @@
 
 namespace gramfit {
 
-// Each column's effects, for each factor.
+// Each column's effects, for each factor. They have low parts only if the columns are so ill
+// conditioned that the rounding of doubles would show in residuals and robust errors.
 struct ColumnEffects {
-  const double* of(Index factor, Index level) const { return &values[factor][level * stride]; }
+  bool has_lows() const { return !lows.empty(); }
+  DoubleDouble at(Index factor, Index level, Index column) const {
+    const Index place = (level * stride) + column;
+    return {highs[factor][place], has_lows() ? lows[factor][place] : 0};
+  }
 
   Index largest = 0;  // the factor with most levels
   Index stride = 0;
-  std::vector<Buffer> values;
+  std::vector<Buffer> highs;  // by factor, and then by level and column
+  std::vector<Buffer> lows;
 };
 
 // `level_sums` are DᵀWZ by factor, and `gram` goes from ZᵀWZ to the within cross-products. `norms`

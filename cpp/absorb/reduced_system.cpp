@@ -192,7 +192,9 @@ std::vector<Exact> ReducedSystem::residual(const Buffer& x, const Columns& colum
   const auto others = sweep_all<Exact>(x, [&](Index chunk, Index level, Exact sum) {
     const DoubleDouble inverse = DoubleDouble{1} / sums_.sums_of(largest_, level)[0];
     const Exact effect = (lanes_of(own_sums[level], columns.first) - sum) * in_lanes(inverse);
-    store(columns.effects.data() + (level * stride) + columns.first, effect.high);
+    const Index place = (level * stride) + columns.first;
+    store(columns.effects.data() + place, effect.high);
+    if (columns.lows != nullptr) store(columns.lows->data() + place, effect.low);
     add_products(parts[chunk].data(), own_sums[level], effect);
     return effect;
   });
@@ -211,6 +213,16 @@ std::vector<Exact> ReducedSystem::residual(const Buffer& x, const Columns& colum
     }
   }
   return products;
+}
+
+void ReducedSystem::adjust_lows(const Buffer& step, const Columns& columns) const {
+  if (size() == 0) return;
+  const Index stride = std::ssize(columns.effects) / std::ssize(inverse_weights_);
+  sweep_all<Short>(step, [&](Index /*chunk*/, Index level, Short sum) {
+    double* low = columns.lows->data() + (level * stride) + columns.first;
+    store(low, load<Short>(low) - (sum * inverse_weights_[level]));
+    return Short{};
+  });
 }
 
 }  // namespace gramfit

@@ -41,12 +41,16 @@ class ReducedSystem {
     Index first;
     std::span<const Index> others;  // the columns whose products with these are wanted
     Buffer& effects;                // the largest factor's, by level and then by column
+    Buffer* lows;                   // what rounding takes from those; may be null
   };
 
   // Gives r − S·x, computed in double-double, and fills the effects. Returns the products of each
   // of the others' fits with these columns, DᵀWZ·F.
   std::vector<Double<Short>> residual(const Buffer& x, const Columns& columns,
                                       Buffer& result) const;
+
+  // Changes the low parts of the largest factor's effects to suit x + `step`.
+  void adjust_lows(const Buffer& step, const Columns& columns) const;
 
  private:
   // A sweep reads a level's x and then adds to its sum, so they share a cache line.

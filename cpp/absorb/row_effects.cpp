@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <type_traits>
 
 #include "absorb/absorption.hpp"
 
@@ -14,7 +16,8 @@ RowEffects::RowEffects(const Absorption& absorption, const Plan& plan, const Lab
       labels_(labels),
       known_(plan.absorbed.size()),
       levels_(plan.absorbed.size(), LevelCodes(std::min(most_rows, tile_rows))),
-      sums_(std::min(most_rows, tile_rows), absorption.effects.stride) {
+      sums_(std::min(most_rows, tile_rows),
+            absorption.effects.stride * (absorption.effects.has_lows() ? 2 : 1)) {
   const AbsorbedSums& sums = *absorption.sums;
   bool suits = std::ssize(plan.absorbed) == sums.shape.absorbed_count;
   for (std::size_t f = 0; suits && f < known_.size(); ++f) {
@@ -72,25 +75,53 @@ void RowEffects::find_levels(const Tile& tile, Index factor) {
   }
 }
 
+template <bool HasLows>
 void RowEffects::add_effects() {
+  using Number = std::conditional_t<HasLows, Double<Short>, Short>;
   const ColumnEffects& effects = absorption_.effects;
   const Index count = std::ssize(levels_);
   for (Index first = 0; first < effects.stride; first += short_lanes) {
-    std::array<Short, tile_rows> sums;
+    std::array<Number, tile_rows> sums;
     const Index padded = round_up(rows_, row_padding);
-    std::fill_n(sums.begin(), padded, Short{});
+    std::fill_n(sums.begin(), padded, Number{});
     for (Index f = 0; f < count; ++f) {
-      const double* own = effects.of(f, 0) + first;
+      const double* highs = effects.highs[f].data() + first;
       const std::int32_t* levels = levels_[f].data();
       for (Index row = 0, stride = effects.stride, end = rows_; row < end; ++row) {
-        sums[row] += gramfit::load<Short>(own + (levels[row] * stride));
+        const Index place = levels[row] * stride;
+        const auto high = gramfit::load<Short>(highs + place);
+        if constexpr (HasLows) {
+          sums[row] =
+              sums[row] + Number{high, gramfit::load<Short>(&effects.lows[f][first + place])};
+        } else {
+          sums[row] += high;
+        }
       }
     }
     for (Index j = 0; j < short_lanes; ++j) {
-      double* out = sums_[first + j];
-      for (Index row = 0; row < padded; ++row) out[row] = sums[row][j];
+      const Values out = of_column(first + j);
+      for (Index row = 0; row < padded; ++row) {
+        if constexpr (HasLows) {
+          out.high[row] = sums[row].high[j];
+          out.low[row] = sums[row].low[j];
+        } else {
+          out.high[row] = sums[row][j];
+        }
+      }
     }
   }
+}
+
+Values RowEffects::of_column(Index position) const {
+  const ColumnEffects& effects = absorption_.effects;
+  return {sums_[position], effects.has_lows() ? sums_[effects.stride + position] : nullptr};
+}
+
+void RowEffects::write_negated(Index position, Values out) const {
+  const auto [high, low] = of_column(position);
+  const Index padded = round_up(rows_, row_padding);
+  std::transform(high, high + padded, out.high, std::negate());
+  if (low != nullptr) std::transform(low, low + padded, out.low, std::negate());
 }
 
 bool RowEffects::load(const Tile& tile, std::span<Index> unseen) {
@@ -99,7 +130,7 @@ bool RowEffects::load(const Tile& tile, std::span<Index> unseen) {
   any_unseen_ = false;
   is_new_combination_.clear();
   for (Index factor = 0; factor < std::ssize(levels_); ++factor) find_levels(tile, factor);
-  add_effects();
+  absorption_.effects.has_lows() ? add_effects<true>() : add_effects<false>();
   return any_unseen_;
 }
 
@@ -126,7 +157,9 @@ bool RowEffects::is_singleton(Index row) const {
 
 void RowEffects::add_fit(const Solution& solution, DoubleDoubleRow sums) const {
   const auto add = [&](DoubleDouble factor, Index position) {
-    add_scaled(sums, factor, {sums_[position], zeros.data()}, 0, round_up(rows_, lanes));
+    const auto [high, low] = of_column(position);
+    add_scaled(sums, factor, {high, low == nullptr ? zeros.data() : low}, 0,
+               round_up(rows_, lanes));
   };
   add({1}, solution.position());
   for (Index j = 0; j < solution.design->slope_count(); ++j) add(-solution.slopes[0][j], j);

@@ -38,7 +38,11 @@ class RowEffects {
   void add_fit(const Solution& solution, DoubleDoubleRow sums) const;
 
   // The sums of each row's effects for a column of the arrangement, with zeros up to the padding.
-  const double* of_column(Index position) const { return sums_[position]; }
+  // They have low parts if the effects do.
+  Values of_column(Index position) const;
+
+  // Writes minus those. Without low parts, it leaves `out.low` alone.
+  void write_negated(Index position, Values out) const;
 
   // Writes 1 / Σ w of each row's level of the largest factor. That is what one factor adds to a
   // row's leverage for each unit of weight, and the least that several do.
@@ -48,6 +52,7 @@ class RowEffects {
   bool is_singleton(Index row) const;
   void find_labels(const Tile& tile, Index factor, std::size_t column, std::int32_t* out);
   void find_levels(const Tile& tile, Index factor);
+  template <bool HasLows>
   void add_effects();
 
   const Absorption& absorption_;
@@ -60,7 +65,7 @@ class RowEffects {
   std::span<Index> unseen_;
   bool any_unseen_ = false;
   std::vector<bool> is_new_combination_;
-  Panel sums_;
+  Panel sums_;  // each column's high parts, and then any low parts
 };
 
 }  // namespace gramfit

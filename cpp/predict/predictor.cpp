@@ -6,6 +6,7 @@
 #include "absorb/row_effects.hpp"
 #include "estimate/flat_fits.hpp"
 #include "kernels/combine.hpp"
+#include "predict/doubts.hpp"
 #include "solve/sandwich.hpp"
 
 namespace gramfit {
@@ -41,16 +42,6 @@ Number from_origin(const Values& column, double origin, Index row) {
   }
 }
 
-// What the effects' errors may add to a column's residual on the earlier ones. They are found to
-// within rounding noise as a weighted norm, which leaves room for more in rows of little weight.
-double doubt_of_effects(const Design& design, Index slope) {
-  double size = 0;
-  for (Index k = 0; k <= slope; ++k) {
-    size += std::abs(design.factorization.eliminator()[slope].high[k]) * design.columns[k].norm;
-  }
-  return 128 * rounding_noise * size;
-}
-
 // A row may stray from a redundant slope's dependence by the rounding of its own numbers.
 void allow_rounding(const Design& design, Index slope, const Tile& tile,
                     const TileBuilder& rows_read, double* allowed) {
@@ -72,6 +63,7 @@ Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& l
     : solution_(solution),
       design_(*solution.design),
       arrangement_(*design_.arrangement),
+      plan_(plan),
       labels_(labels),
       most_rows_(round_up(std::min(most_rows, tile_rows), combined_rows)),
       known_codes_(plan.factor_count),
@@ -223,9 +215,7 @@ void Predictor::centre() {
     for (Index row = 0; !levels_.empty() && row < tile_->rows; ++row) {
       column.set(row, -design_.means[levels_[row]][j]);
     }
-    if (absorbed_)
-      std::transform(absorbed_->of_column(j), absorbed_->of_column(j) + tile_->rows, column.high,
-                     std::negate());
+    if (absorbed_) absorbed_->write_negated(j, {column.high, column.low});
   }
   const TermColumns& numbers = arrangement_.numbers();
   for (std::size_t j = 0; j < numbers.columns.size(); ++j) {
@@ -252,12 +242,12 @@ void Predictor::centre() {
 }
 
 // A slope's residual on the earlier ones, scaled to unit norm if it is kept.
-void Predictor::eliminate(Index slope, double* out) const {
+void Predictor::eliminate(Index slope, bool cancels, double* out) const {
   const Factorization& factorization = design_.factorization;
   const ConstDoubleDoubleRow row = factorization.eliminator()[slope];
   const auto coefficient = [&](Index j) { return row[j]; };
   const Index stride = centred_.stride();
-  if (ill_conditioned_) {
+  if (cancels) {
     combine<DoubleDoubleVector>(slope + 1, coefficient, centred_[0], 2 * stride, stride,
                                 tile_->rows, out);
   } else {
@@ -272,7 +262,7 @@ const Panel& Predictor::whitened() {
   centre();
   if (whitened_.empty()) whitened_ = zeroed_panel(most_rows_, design_.rank - design_.level_count());
   for (Index j = 0, kept = 0; j < design_.slope_count(); ++j) {
-    if (design_.factorization.keeps(j)) eliminate(j, whitened_[kept++]);
+    if (design_.factorization.keeps(j)) eliminate(j, ill_conditioned_, whitened_[kept++]);
   }
   return whitened_;
 }
@@ -338,15 +328,15 @@ const double* Predictor::undetermined(const TileBuilder& rows_read) {
   const bool any_marked = absorbed_ && absorbed_->mark_undetermined(out);
   if (design_.rank == design_.layout->width) return any_marked ? out : nullptr;
   centre();
-  const Factorization& factorization = design_.factorization;
+  const Doubts doubts(design_, plan_);
   const Index rows = tile_->rows;
   double* residual = results_[first_scratch];
   double* allowed = results_[second_scratch];
   const double* leverages = nullptr;
   for (Index j = 0; j < design_.slope_count(); ++j) {
-    if (factorization.keeps(j)) continue;
-    eliminate(j, residual);
-    const double doubt = factorization.doubt(j) + (absorbed_ ? doubt_of_effects(design_, j) : 0);
+    if (design_.factorization.keeps(j)) continue;
+    eliminate(j, ill_conditioned_ || doubts.is_exact(j), residual);
+    const double doubt = doubts.of(j);
     std::fill_n(allowed, rows, doubt / std::sqrt(design_.mean_weight));
     allow_rounding(design_, j, *tile_, rows_read, allowed);
     for (Index row = 0; row < rows; ++row) {

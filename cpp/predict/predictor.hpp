@@ -79,11 +79,12 @@ class Predictor {
   void add_factor_terms(double* high, double* low) const;
   void add_sparse_forms(const ExplicitInverse& inverse, double* out) const;
   void centre();
-  void eliminate(Index slope, double* out) const;
+  void eliminate(Index slope, bool cancels, double* out) const;
 
   const Solution& solution_;
   const Design& design_;
   const Arrangement& arrangement_;
+  const Plan& plan_;
   const Labels& labels_;
   Index most_rows_;
   bool ill_conditioned_ = false;

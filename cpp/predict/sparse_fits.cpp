@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "design/sparse_design.hpp"
+#include "predict/doubts.hpp"
 
 namespace gramfit {
 namespace {
@@ -16,7 +17,7 @@ class SparsePredictor {
  public:
   // `columns` gives the matrix's column for each slope.
   SparsePredictor(const Solution& solution, const SparseBlock& block,
-                  std::span<const Index> columns, bool checks_dependence)
+                  std::span<const Index> columns, const Evaluation& request)
       : block_(block), slopes_(block.width) {
     const Design& design = *solution.design;
     intercept_ = {design.origin[solution.position()]};
@@ -25,7 +26,8 @@ class SparsePredictor {
       slopes_[columns[k]] = solution.slopes[0][k];
       intercept_ = intercept_ - (solution.slopes[0][k] * DoubleDouble{design.origin[k]});
     }
-    if (checks_dependence && design.rank < design.layout->width) list_dependences(design, columns);
+    if (request.unseen != Unseen::ignore && design.rank < design.layout->width)
+      list_dependences(design, request.plan, columns);
   }
 
   DoubleDouble fit(Index row) const {
@@ -54,14 +56,15 @@ class SparsePredictor {
   }
 
  private:
-  void list_dependences(const Design& design, std::span<const Index> columns) {
+  void list_dependences(const Design& design, const Plan& plan, std::span<const Index> columns) {
     design.require_factored();
     const Factorization& factorization = design.factorization;
+    const Doubts doubts(design, plan);
     dependences_ = DoubleDoubleMatrix(block_.width + 2, design.layout->width - design.rank);
     for (Index j = 0; j < design.slope_count(); ++j) {
       if (factorization.keeps(j)) continue;
       const Index d = std::ssize(allowed_);
-      allowed_.push_back(factorization.doubt(j) / std::sqrt(design.mean_weight));
+      allowed_.push_back(doubts.of(j) / std::sqrt(design.mean_weight));
       for (Index k = 0; k <= j; ++k) {
         const DoubleDouble coefficient = factorization.eliminator()[j][k];
         if (coefficient.high == 0) continue;
@@ -193,7 +196,7 @@ std::optional<std::vector<RowRange>> evaluate_sparse(const Evaluation& request, 
     read_numbers(rows->column(j), 0, batch.rows, response.data());
   }
   const std::vector<double> faults = faults_of_others(*rows);
-  SparsePredictor predictor(solution, rows->block, *columns, request.unseen != Unseen::ignore);
+  SparsePredictor predictor(solution, rows->block, *columns, request);
   std::vector<RowRange> left;
   for (Index row = 0; row < batch.rows; ++row) {
     const DoubleDouble fit = predictor.fit(row);
