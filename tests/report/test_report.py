@@ -56,6 +56,11 @@ def test_nearly_collinear_columns_are_named(table):
     assert "VIF above 1e10: a, near." in text
 
 
+def test_a_table_that_is_just_too_wide_keeps_each_row_on_one_line():
+    columns = {"term": ["t" * 64], **{name: ["12"] for name in "abcde"}}
+    assert str(gf.Table(columns)).splitlines()[2] == "t" * 64 + " 12" * 5
+
+
 @pytest.mark.parametrize("name", ["a long name " * 5, "長い名前" * 12, "x" * 200])
 @pytest.mark.parametrize("unit", [1, 1e-120, 1e60])
 def test_report_fits_80_columns(table, name, unit):

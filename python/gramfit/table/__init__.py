@@ -127,8 +127,10 @@ class Table:
         """The table for 80 columns. Past `max_rows`, only the first and last rows show."""
         cells = self._cells(max_rows)
         widths = [max(map(formatting.display_width, column)) for column in cells]
-        # Labels that leave no room for the numbers get a line of their own.
-        excess = _line_width(widths) - formatting.WIDTH
+        is_snug = _line_width(widths, " ") <= formatting.WIDTH < _line_width(widths)
+        gap = " " if is_snug else _GAP
+        # Labels that still leave no room for the numbers get a line of their own.
+        excess = _line_width(widths, gap) - formatting.WIDTH
         label = self._label_count - 1
         for _ in range(self._label_count):
             widest = widths.index(max(widths[: label + 1]))
@@ -137,7 +139,7 @@ class Table:
             excess -= cut
         lines = []
         for number, row in enumerate(zip(*cells, strict=True), -1):
-            lines += ["-" * _line_width(widths)] * (number in self._rules)
+            lines += ["-" * _line_width(widths, gap)] * (number in self._rules)
             line = ""
             for position, (cell, width) in enumerate(zip(row, widths, strict=True)):
                 padding = width - formatting.display_width(cell)
@@ -148,9 +150,9 @@ class Table:
                     line += cell + " " * padding
                 else:
                     line += " " * padding + cell
-                line += _GAP
+                line += gap
             lines.append(line.rstrip())
-        lines.insert(1, "-" * _line_width(widths))
+        lines.insert(1, "-" * _line_width(widths, gap))
         for note in self.notes:
             lines += formatting.wrap(formatting.printable(note).split(" "))
         return "\n".join(lines)
@@ -239,8 +241,8 @@ def _written(text: str, path: _Path) -> str:
     return text
 
 
-def _line_width(widths: Sequence[int]) -> int:
-    return sum(widths) + len(_GAP) * (len(widths) - 1)
+def _line_width(widths: Sequence[int], gap: str = _GAP) -> int:
+    return sum(widths) + len(gap) * (len(widths) - 1)
 
 
 def read_only(values: Floats) -> Floats:
