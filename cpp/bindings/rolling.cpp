@@ -9,12 +9,15 @@
 namespace gramfit {
 namespace {
 
-void roll(const Plan& plan, const py::object& sources, Index threads, const py::object& progress,
-          const Layout& layout, const std::vector<bool>& requires_baseline,
-          const rolling::Window& window, const py::function& allocate, const py::function& sink) {
+std::vector<Index> roll(const Plan& plan, const py::object& sources, Index threads,
+                        const py::object& progress, const Layout& layout,
+                        const std::vector<bool>& requires_baseline, const rolling::Window& window,
+                        const py::function& allocate, const py::function& sink) {
   const rolling::WindowDesign design(plan, layout, requires_baseline);
   rolling::RollingFit fit(design, window, threads);
+  std::vector<Index> missing(plan.inputs.size());
   const auto finish = [&](rolling::DesignRows& rows, const Batch& batch, Job& job) {
+    std::ranges::transform(rows.missing_by_input, missing, missing.begin(), std::plus());
     const py::gil_scoped_acquire gil;
     py::array_t<double, py::array::c_style> results(allocate(batch.rows));
     if (results.size() != batch.rows * design.result_count()) refuse_changed_length();
@@ -29,6 +32,7 @@ void roll(const Plan& plan, const py::object& sources, Index threads, const py::
                };
              });
   });
+  return missing;
 }
 
 }  // namespace

@@ -48,6 +48,7 @@ class WindowDesign::PartReader {
       append_groups(result.groups);
     });
     result.labels = builder_.labels();
+    result.missing_by_input = builder_.omissions().dropped_by_input;
     for (Index j = 0; j < design_.slopes(); ++j) {
       const Index column = design_.layout_.plain.dense_columns[j];
       result.resolution.push_back(column == 0 ? 0 : builder_.resolution(column));

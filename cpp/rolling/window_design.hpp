@@ -13,7 +13,8 @@ struct DesignRows {
   Buffer values;                     // with a vector's room after the last row
   std::vector<std::int32_t> groups;  // 0 without groups, and −1 for a row that is in no window
   Labels labels;
-  std::vector<double> resolution;  // of each slope; see TileBuilder
+  std::vector<Index> missing_by_input;  // empty if no value is missing
+  std::vector<double> resolution;       // of each slope; see TileBuilder
 };
 
 // A factor that leaves out its baseline. In a window that lacks the baseline, the first level that

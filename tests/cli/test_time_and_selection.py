@@ -25,6 +25,19 @@ def test_rolling_writes_a_row_for_each_row(gramfit):
     close(written.coef_x, [np.nan, np.nan, 0.5, 1, 1])
 
 
+def test_rolling_says_why_rows_have_no_fit(gramfit, capsys):
+    Path("t.csv").write_text("y,x,ticker\n1,1,A\n2,3,NA\n,2,A\n4,1,NA\n3,5,A\n5,4,A\n")
+    command = ["rolling", "y ~ x", "t.csv", "--by", "ticker", "-o", "out.csv", "--window"]
+    assert main([*command, "2"]) == 0
+    assert capsys.readouterr().err.splitlines() == [
+        "gramfit: Rows with missing values (2 in ticker, 1 in y) are not usable.",
+        "gramfit: A window needs 2 usable rows for a fit (min_rows).",
+    ]
+    assert gf.rolling("y ~ x", "b.csv", 6).notes == [
+        "A window needs 6 usable rows for a fit (min_rows), and none has them."
+    ]
+
+
 def test_rolling_says_which_lines_it_passed_over(gramfit, capsys):
     Path("t.csv").write_text("Daily returns\n\n" + Path("b.csv").read_text())
     expected = "In t.csv, 1 line above the header was passed over: 'Daily returns'."

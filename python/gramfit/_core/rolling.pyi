@@ -19,8 +19,9 @@ def roll(
     allocate: Callable[[int], Floats],
     sink: Callable[[Floats, list[Floats | Levels]], object],
     /,
-) -> None:
+) -> list[int]:
     """Fills `allocate(rows)` for each batch in turn, and gives it to `sink` with the kept columns.
 
-    A row holds its window's coefficients, their standard errors, R², sigma and n.
+    A row holds its window's coefficients, their standard errors, R², sigma and n. The result
+    counts the missing values of each input.
     """

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Unpack, overload
+
+import numpy as np
 
 from .. import _core
 from ..arguments import preparation
@@ -11,7 +13,8 @@ from ..data.base import Data
 from ..errors import DataError
 from ..estimators.least_squares import LEAST_SQUARES
 from ..estimators.registry import estimator_for
-from ..estimators.rolling import FitWindows, result_names, with_coding
+from ..estimators.rolling import FitWindows, Gaps, result_names, with_coding
+from ..formatting import plural, some
 from ..formula.accumulation import with_text_codes
 from ..formula.specification import Specification
 from ..options import ARRAYS_ONLY, ROLLING, Options, RollingOptions, checked, run_of
@@ -28,7 +31,7 @@ class Rolling:
 
     @property
     def notes(self) -> list[str]:
-        """The lines that were passed over in the files, as a model's notes give them."""
+        """The missing values that leave rows without a fit, and lines that were passed over."""
         return list(self._notes)
 
     @property
@@ -109,15 +112,24 @@ def rolling(
     `weights`, `weight_kind`, `missing`, `intercept`, `basis`, `threads`, `progress` and the options
     for text files are those of `lm` and `fit`. The rows must be in order of time.
     """
+    fits = fit_windows(source, data, {**options, "window": window}, out, keep)
+    return fits if out is None else None
+
+
+def fit_windows(
+    source: object, data: object, options: Options, out: Target | None, keep: str | Sequence[str]
+) -> Rolling:
+    """With `out`, the result has notes but no rows."""
     allowed = ROLLING if isinstance(source, str) else ROLLING | ARRAYS_ONLY
-    given = dict(checked({**options, "window": window}, allowed, "rolling"))
-    extent = {name: given.pop(name, None) for name in ("window", "half_life", "min_rows")}
+    given = dict(checked(options, allowed, "rolling"))
+    window, half_life, min_rows = (given.pop(x, None) for x in ("window", "half_life", "min_rows"))
     spec, rows = _prepare(source, data, {"missing": "drop", **given})
-    native, run = _window(spec.plan, **extent), run_of(given)
+    min_rows, run = _min_rows(spec.plan, window, min_rows), run_of(given)
+    native, gaps = _core.rolling.Window(window, half_life, min_rows), Gaps()
     spec, coding = with_coding(spec, rows, run)
 
     def read(spec: Specification) -> Floats | None:
-        work = FitWindows(spec.strict_plan, coding, native)
+        work = FitWindows(spec.strict_plan, coding, native, gaps)
         values: Floats | None = deliver(work, rows, run, out=out, keep=keep)
         return values
 
@@ -125,8 +137,18 @@ def rolling(
     may_restart = rows.rereadable and out != "-" and not hasattr(out, "write")
     values = with_text_codes(spec, read, may_restart)[1]
     if values is None:
-        return None
-    return Rolling(coding.names, values, spec.with_notes(rows.notes()).notes)
+        values = np.empty((0, len(result_names(coding.names))))
+    notes = [*_notes_on(gaps, spec.plan, min_rows), *spec.with_notes(rows.notes()).notes]
+    return Rolling(coding.names, values, notes)
+
+
+def _notes_on(gaps: Gaps, plan: Plan, min_rows: int) -> Iterator[str]:
+    counts = zip(plan.inputs, gaps.missing_by_input, strict=True)
+    if missing := [f"{count:,} in {column.name}" for column, count in counts if count]:
+        yield f"Rows with missing values ({some(missing)}) are not usable."
+    if missing or not gaps.has_any_fit:
+        outcome = "." if gaps.has_any_fit else ", and none has them."
+        yield f"A window needs {plural(min_rows, 'usable row')} for a fit (min_rows){outcome}"
 
 
 def _prepare(source: object, data: object, options: Options) -> tuple[Specification, Data]:
@@ -147,11 +169,9 @@ def _prepare(source: object, data: object, options: Options) -> tuple[Specificat
     return spec, rows
 
 
-def _window(
-    plan: Plan, window: int | None, half_life: float | None, min_rows: int | None
-) -> _core.rolling.Window:
+def _min_rows(plan: Plan, window: int | None, min_rows: int | None) -> int:
     if window and min_rows and min_rows > window:
         raise ValueError(f"min_rows is {min_rows:,}, but a window holds only {window:,} rows")
     # The count of a factor's columns would depend on later rows.
     numeric = plan.intercept + sum(len(term.columns) for term in plan.terms if not term.factors)
-    return _core.rolling.Window(window, half_life, min_rows or window or max(numeric, 1))
+    return min_rows or window or max(numeric, 1)

@@ -57,13 +57,12 @@ def predict(flags: Namespace) -> None:
 
 
 def rolling(flags: Namespace) -> None:
-    from ..api.rolling import rolling
+    from ..api.rolling import fit_windows
 
     files.check_row_output(flags.out, [])
-    options = given_options(flags, ROLLING | {"out", "keep"})
+    options = given_options(flags, ROLLING)
     data = open_data(flags.files, text_of(options))
-    rolling(flags.formula, data, **options)
-    for sentence in data.notes():
+    for sentence in fit_windows(flags.formula, data, options, flags.out, flags.keep or ()).notes:
         note(sentence)
 
 

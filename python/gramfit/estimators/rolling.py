@@ -10,11 +10,19 @@ import numpy as np
 from .. import _core
 from ..data.base import Data
 from ..errors import DataError
-from ..execution import Batch, Part, RowPass, Run
+from ..execution import Batch, Levels, Part, RowPass, Run
 from ..formula.coding import Coding
 from ..formula.specification import Specification
 from ..plan import Floats, Plan
 from .sample import sum_rows
+
+
+@dataclass
+class Gaps:
+    """Why rows may have no fit."""
+
+    missing_by_input: Sequence[int] = ()
+    has_any_fit: bool = False
 
 
 @dataclass
@@ -24,6 +32,8 @@ class FitWindows(RowPass):
     plan: Plan
     coding: Coding
     window: _core.rolling.Window
+    gaps: Gaps
+    """Filled in by the pass, which is sequential and so never leaves this process."""
 
     @property
     def is_sequential(self) -> bool:
@@ -56,7 +66,11 @@ class FitWindows(RowPass):
     def _roll(
         self, part: Part, allocate: Callable[[int], Floats], emit: Callable[[Batch], object]
     ) -> None:
-        _core.rolling.roll(
+        def sink(values: Floats, kept: list[Floats | Levels]) -> None:
+            self.gaps.has_any_fit = self.gaps.has_any_fit or not np.isnan(values[:, -1]).all()
+            emit(Batch(values, kept))
+
+        self.gaps.missing_by_input = _core.rolling.roll(
             self.plan.native,
             part.sources,
             part.threads,
@@ -65,7 +79,7 @@ class FitWindows(RowPass):
             [factor.baseline is not None for factor in self.plan.factors],
             self.window,
             allocate,
-            lambda values, kept: emit(Batch(values, kept)),
+            sink,
         )
 
 
