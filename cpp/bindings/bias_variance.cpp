@@ -43,7 +43,7 @@ py::tuple split_known(const Sums& model, const Layout& layout, const PenalizedEs
                       const py::function& draw, bool draws_noise) {
   const Schedule schedule = schedule_of(training);
   const auto reduce = [&](const Sums& sums) {
-    return ReducedRows(recoded(model, sums), layout, schedule);
+    return SummedObservations(recoded(model, sums), layout).reduce(schedule);
   };
   Penalties alphas;
   const LossSplit split = without_gil([&] {

@@ -66,7 +66,7 @@ std::vector<Solution> ElasticNet::solve_stored(const StoredRows& stored,
 
 Solution ElasticNet::factored(const Sums& sums, const std::shared_ptr<const Layout>& layout,
                               Index response, const Solution& fit, const Schedule& schedule) const {
-  const ReducedRows rows(sums, *layout, schedule);
+  const ReducedRows rows = SummedObservations(sums, *layout).reduce(schedule);
   const double l2 = fit.alpha * mix_.scale(rows) * (1 - mix_.l1_ratio);
   const std::vector<double> scales = penalized_scales(rows, options);
   const std::vector<DoubleDouble> coefficients = fit.coefficients();

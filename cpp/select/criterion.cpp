@@ -52,7 +52,7 @@ Criterion::Criterion(const Sums& sums, const Layout& model,
   std::vector<Index> widths;
   const Layout layout = layout_for_subsets(model, candidates, response, widths);
   const std::vector<ColumnScale> scales = scales_of(sums, layout, schedule);
-  const ReducedRows rows(sums, layout, schedule);
+  const ReducedRows rows = SummedObservations(sums, layout).reduce(schedule);
   all_terms_ = Triangle(rows, widths, scales);
   least_sse_ = std::max(16 * rounding_noise * rounding_noise * rows.sst(0),
                         std::numeric_limits<double>::min());

@@ -87,6 +87,12 @@ void for_each_product(const Moments& moments, const TermColumns& left,
 
 }  // namespace
 
+void visit_products(const Moments& moments, const TermColumns& left, const DoubleDouble* left_gaps,
+                    const TermColumns& right, const DoubleDouble* right_gaps,
+                    const std::function<void(Index, Index, DoubleDouble)>& visit) {
+  for_each_product(moments, left, left_gaps, right, right_gaps, visit);
+}
+
 CrossProducts::CrossProducts(const Moments& moments, const Arrangement& arrangement,
                              const std::vector<double>& origin)
     : size(arrangement.size()),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "accumulate/moments.hpp"
@@ -30,6 +31,12 @@ struct CrossProducts {
  private:
   void measure(const Moments& moments, const Arrangement& arrangement);
 };
+
+// Calls `visit(left position, right position, sum)` once for each pair of two blocks' columns that
+// shares some rows. Gaps are shift − origin by position, or null if there are none.
+void visit_products(const Moments& moments, const TermColumns& left, const DoubleDouble* left_gaps,
+                    const TermColumns& right, const DoubleDouble* right_gaps,
+                    const std::function<void(Index, Index, DoubleDouble)>& visit);
 
 // The shift where the levels make up for it, which they do for a column without factors, else 0.
 // Absorbed effects make up for it too.

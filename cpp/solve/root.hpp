@@ -18,7 +18,9 @@ Matrix triangular_root(const DoubleDoubleSymmetric& gram, std::span<const double
 Matrix stable_root(const DoubleDoubleSymmetric& gram, Index slopes, std::span<const double> norms,
                    const Schedule& schedule);
 
-// As `root`, but by `stable_root`, for fits that may use any of the columns.
-Root stable_root(const Sums& sums, const Layout& layout, const Schedule& schedule);
+// As `root`, but by `stable_root`, for fits that may use any of the columns. `moments` are of some
+// or all of the rows of `sums`.
+Root stable_root(const Sums& sums, const Moments& moments, const Layout& layout,
+                 const Schedule& schedule);
 
 }  // namespace gramfit

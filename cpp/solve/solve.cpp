@@ -209,9 +209,8 @@ void complete(Solution& solution, const NormalEquations& equations, const Moment
   set_squares(solution, sse, moments, penalty.empty());
 }
 
-Root find_root(const Sums& sums, const Layout& layout, bool may_reorder, const Schedule& schedule) {
-  std::optional<Moments> merged;
-  const Moments& moments = sums.total(none, merged);
+Root find_root(const Sums& sums, const Moments& moments, const Layout& layout, bool may_reorder,
+               const Schedule& schedule) {
   check(sums, moments, layout);
   const auto design = new_design(sums, moments, {std::shared_ptr<void>(), &layout});
   std::vector<double> tolerances;
@@ -294,11 +293,13 @@ std::vector<Solution> solve(const Sums& sums, Index group,
 }
 
 Root root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
-  return find_root(sums, layout, false, schedule);
+  std::optional<Moments> merged;
+  return find_root(sums, sums.total(none, merged), layout, false, schedule);
 }
 
-Root stable_root(const Sums& sums, const Layout& layout, const Schedule& schedule) {
-  return find_root(sums, layout, true, schedule);
+Root stable_root(const Sums& sums, const Moments& moments, const Layout& layout,
+                 const Schedule& schedule) {
+  return find_root(sums, moments, layout, true, schedule);
 }
 
 }  // namespace gramfit

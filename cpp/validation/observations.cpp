@@ -6,7 +6,8 @@ namespace gramfit {
 
 SummedObservations::SummedObservations(const Sums& sums, const Layout& layout, Index group)
     : sums_(group == none ? sums : of_group_.emplace(with_codes_of(sums, sums.only_group(group)))),
-      layout_(layout) {}
+      layout_(layout),
+      total_(sums_.total(none, merged_)) {}
 
 std::vector<Index> SummedObservations::folds() const {
   std::vector<Index> codes;
@@ -22,13 +23,30 @@ Index SummedObservations::reduced_size() const {
 }
 
 ReducedRows SummedObservations::reduce(const Schedule& schedule) const {
-  return {sums_, layout_, schedule};
+  return {sums_, total(), layout_, schedule};
 }
 
 std::pair<ReducedRows, ReducedRows> SummedObservations::split(Index fold,
                                                               const Schedule& schedule) const {
-  const auto [part, rest] = sums_.split_fold(fold);
-  return {ReducedRows(part, layout_, schedule), ReducedRows(rest, layout_, schedule)};
+  const auto [part, rest] = split_moments(fold);
+  return {ReducedRows(sums_, part, layout_, schedule), ReducedRows(sums_, rest, layout_, schedule)};
+}
+
+std::pair<Moments, Moments> SummedObservations::split_moments(Index fold) const {
+  Workspace workspace(plan());
+  const auto total_where = [&](bool is_in_fold) {
+    std::optional<Moments> merged;
+    for (Index i = 0; i < std::ssize(sums_.strata()); ++i) {
+      if ((sums_.group_and_fold(i)[1] == fold) != is_in_fold) continue;
+      if (merged) {
+        merged->merge(sums_.strata()[i], {}, workspace);
+      } else {
+        merged.emplace(sums_.strata()[i]);
+      }
+    }
+    return merged ? std::move(*merged) : Moments(plan());
+  };
+  return {total_where(true), total_where(false)};
 }
 
 }  // namespace gramfit

@@ -32,6 +32,9 @@ class SummedObservations final : public Observations {
   SummedObservations(const SummedObservations&) = delete;
 
   const Sums& sums() const { return sums_; }
+  const Moments& total() const { return total_; }
+  std::pair<Moments, Moments> split_moments(Index fold) const;  // as `split` divides them
+
   const Plan& plan() const override { return sums_.plan(); }
   Index rows() const override { return sums_.totals().rows; }
   std::vector<Index> folds() const override;
@@ -43,6 +46,8 @@ class SummedObservations final : public Observations {
   std::optional<Sums> of_group_;
   const Sums& sums_;
   const Layout& layout_;
+  std::optional<Moments> merged_;
+  const Moments& total_;
 };
 
 }  // namespace gramfit

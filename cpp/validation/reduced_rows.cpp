@@ -27,13 +27,15 @@ ReducedRows::ReducedRows(const Plan& plan, const Layout& layout, const WeightTot
       weight(totals.weight),
       observations(totals.observations(plan.frequency_weights)) {}
 
-ReducedRows::ReducedRows(const Sums& sums, const Layout& layout, const Schedule& schedule)
-    : ReducedRows(sums.plan(), layout, sums.totals()) {
+ReducedRows::ReducedRows(const Sums& sums, const Moments& moments, const Layout& layout,
+                         const Schedule& schedule)
+    : ReducedRows(sums.plan(), layout, moments.totals) {
   are_independent = true;
-  const Root whole = stable_root(sums, layout, schedule);
+  const Root whole = stable_root(sums, moments, layout, schedule);
   const Matrix& upper = whole.upper;
   const Index slopes = layout.width - (intercept ? 1 : 0);
   const Index responses = upper.columns - slopes;
+  x_mean.reserve(slopes);
   for (Index j = 0; j < upper.columns; ++j) {
     (j < slopes ? x_mean : y_mean).push_back({whole.means[j], whole.mean_remainders[j]});
   }

@@ -14,8 +14,9 @@ struct ReducedRows {
   // With no rows as yet.
   ReducedRows(const Plan& plan, const Layout& layout, const WeightTotals& totals);
 
-  // The rows of `x` are then independent.
-  ReducedRows(const Sums& sums, const Layout& layout, const Schedule& schedule);
+  // Of some or all of the rows of `sums`. The rows of `x` are then independent.
+  ReducedRows(const Sums& sums, const Moments& moments, const Layout& layout,
+              const Schedule& schedule);
 
   // Each slope's `standard_scale`.
   std::vector<double> scales() const;
