@@ -103,6 +103,11 @@ Moments Summer::sum_accurately(const Segment& segment, Moments empty) {
   Moments moments = std::move(empty);
   for (Index round = 0;; ++round) {
     method_ == Method::qr ? sum_by_qr(segment, moments) : sum_exactly(segment, moments);
+    // Fewer rows than columns have exact dependences, which QR's rounding would move off the rows.
+    if (method_ == Method::qr && moments.totals.rows < plan_.width()) {
+      moments = empty_near_mean(moments);
+      sum_exactly(segment, moments);
+    }
     if (round == most_rounds || is_near_centre(moments)) break;
     Moments fresh = empty_near_mean(moments);
     if (std::equal(moments.shift(), moments.shift() + plan_.width(), fresh.shift())) break;
