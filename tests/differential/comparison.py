@@ -21,6 +21,15 @@ class Outcome:
     reached: set[str] = field(default_factory=set)
     limits: set[str] = field(default_factory=set)
 
+    def record(self, where, failures):
+        """Runs a generator of failures. An exception is one too, and so is a numerical warning."""
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("error", category=RuntimeWarning, module="gramfit")
+                self.failures.extend(failures)
+        except Exception as error:
+            self.failures.append(f"{where}: raised {type(error).__name__}\n  {error}")
+
 
 def agrees(actual, figure):
     if figure.error is None:
@@ -101,12 +110,7 @@ def check(case, folder):
     }
     outcome = Outcome()
     for kind in ("classical", case.robust):
-        try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("error", category=RuntimeWarning, module="gramfit")
-                outcome.failures.extend(_compare(case, kind, oracles, folder, outcome))
-        except Exception as error:
-            outcome.failures.append(f"{kind}: raised {type(error).__name__}\n  {error}")
+        outcome.record(kind, _compare(case, kind, oracles, folder, outcome))
     outcome.reached = coverage.of_case(case)
     for whole, refit in oracles.values():
         outcome.reached |= coverage.of_fit(case, whole)

@@ -1,7 +1,6 @@
 """Runs a panel on both sides, and says where they differ."""
 
 import math
-import warnings
 
 import numpy as np
 
@@ -169,12 +168,7 @@ def check_panel(case, folder):
     fits = {key: _exact_fit(case, rows) for key, rows in case.groups.items()}
     outcome = Outcome()
     for options in ({}, case.robust):
-        try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("error", category=RuntimeWarning, module="gramfit")
-                outcome.failures.extend(_compare(case, options, fits, folder, outcome))
-        except Exception as error:
-            outcome.failures.append(f"{options}: raised {type(error).__name__}\n  {error}")
+        outcome.record(options, _compare(case, options, fits, folder, outcome))
     kind = {name: len(x) if name == "cluster" else x for name, x in case.robust.items()}
     outcome.reached |= {
         *(each if ":" in each else f"data: {each}" for each in case.structures),
