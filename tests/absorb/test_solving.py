@@ -1,5 +1,7 @@
 """Redundant columns, singletons, factors among the terms, and panels that converge slowly."""
 
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,6 +41,22 @@ def test_columns_that_the_effects_determine_are_left_out(shape, weights):
     close(model.coef[[1, 4]], plain.coef, 11)
     close(model.se[[1, 4]], plain.se)
     close(model.residuals(rows), plain.residuals(rows), absolute=1e-8)
+
+
+@pytest.mark.parametrize("effects", ["worker", "worker + firm", "worker + firm + year"])
+@pytest.mark.parametrize("term", ["x1", "flag"])
+def test_robust_errors_keep_their_digits_beside_unix_times(effects, term):
+    rows = panel(workers=12, firms=3, years=5)
+    rows["time"], rows["flag"] = 1.7e9 + (rows.x2 * 4).round(), rows.x1 > 0
+    indicators = [pd.get_dummies(rows[x], drop_first=True) for x in effects.split(" + ")]
+    column = np.array([Fraction(float(x)) for x in rows[term]])
+    X = np.column_stack([column, rows.time, column * rows.time.astype(int).to_numpy(object)])
+    X = np.column_stack([X, *(each.to_numpy(int).astype(object) for each in indicators)])
+    exact = ExactFit(X, rows.y, rows.w)
+    model = gf.lm(f"y ~ {term} * time | {effects}", rows, weights="w", cov="HC0")
+    close(model.se, exact.sandwich_errors()[1:4], 11)
+    residuals = exact.residuals.astype(float)
+    close(model.residuals(rows), residuals, absolute=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(11, 16))
