@@ -87,6 +87,17 @@ def test_an_expression_is_a_factor(rows):
     assert list(next(iter(model.fixed_effects.values()))["level"]) == ["(-99,0]", "(0,99]"]
 
 
+def test_the_levels_of_an_expression_have_its_kind(rows, tmp_path):
+    rows = rows.assign(day=pd.Timestamp("2024-01-01") + pd.to_timedelta(rows.year % 2, "D"))
+    model = gf.lm("y ~ x1 | I(x2 > 0) + I(w > 1)^I(year %% 2) + I(day + 1)", rows)
+    model.save(tmp_path / "model.json")
+    for each in (model, gf.load(tmp_path / "model.json")):
+        flags, pairs, days = (list(map(str, x["level"])) for x in each.fixed_effects.values())
+        assert flags == ["False", "True"]
+        assert pairs == ["(False, 0)", "(False, 1)", "(True, 0)", "(True, 1)"]
+        assert days == ["2024-01-02", "2024-01-03"]
+
+
 def test_missing_values_and_conditions_leave_no_level_behind(rows):
     holes = rows.assign(x1=rows.x1.where(rows.worker > 5), state=rows.state.where(rows.x2 < 3))
     model = gf.lm(FORMULA, holes, where="year != 2012")
@@ -179,6 +190,40 @@ def test_tests_refits_and_tables_by_term(rows):
     within = [smf.ols(f"{x} ~ C(worker) + C(firm)", rows).fit().resid for x in ("x1", "x2")]
     two = model.refit("y ~ x1 + x2")
     close([two.vif(), two.vif(terms=True)["vif"]], 1 / (1 - np.corrcoef(within)[0, 1] ** 2))
+
+
+@pytest.mark.parametrize(
+    ("absorbed", "dummies"),
+    [
+        ("firm + state^year", "C(firm) + state:C(year)"),
+        ("state", "C(state, ref='c')"),
+        ("I(w > 1) + round(w / 9)", "(w > 1) + C(round(w / 9))"),
+    ],
+)
+def test_absorbed_effects_are_compared_with_their_dummies(absorbed, dummies):
+    rows = panel(firms=5).assign(firm=lambda x: x.worker % 7, w=lambda x: x.w.clip(0, 6))
+    forms = f"y ~ {{}} | {absorbed}", f"y ~ {{}} + {dummies}"
+    same = gf.compare(*(gf.lm(form.format("x1"), rows) for form in forms))
+    assert same["df"][1] == 0
+    assert np.isnan(same["f"][1])
+    for small, large in (forms, forms[::-1]):
+        for cov in ("classical", "HC1"):
+            full = gf.lm(large.format("x1 + x2"), rows, cov=cov)
+            table = gf.compare(gf.lm(small.format("x1"), rows), full)
+            close([table["df"][1], table["f"][1]], [1, full["x2"].t ** 2])
+
+
+def test_the_dummies_that_absorbed_effects_lack_are_tested():
+    rows = panel().rename(columns={"shift": "turn"})
+    fits = [smf.ols(f"y ~ x1 + state{x}", rows).fit() for x in ("", " + turn")]
+    fewer, more = gf.lm("y ~ x1 + state", rows), gf.lm("y ~ x1 | state + turn", rows)
+    close(gf.compare(fewer, more)["f"][1], fits[1].compare_f_test(fits[0])[0])
+    robust = gf.lm("y ~ x1 + state + turn", rows, cov="HC1")
+    expected = fits[1].get_robustcov_results("HC1").f_test("turn[T.late] = turn[T.night] = 0")
+    close(gf.compare(gf.lm("y ~ x1 | state", rows), robust)["f"][1], expected.fvalue)
+    # Effects have no robust covariance.
+    assert np.isnan(gf.compare(fewer, gf.lm(more.formula, rows, cov="HC1"))["f"][1])
+    assert np.isnan(gf.compare(gf.lm("y ~ x1 | year", rows), robust)["f"][1])
 
 
 def test_diagnostics_leave_out_singletons():

@@ -36,12 +36,13 @@ def effect_tables(estimate: Estimate) -> dict[str, Table]:
 
 def _ordered_levels(estimate: Estimate, index: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """A factor's levels in order, as tuples if it crosses columns, and their codes."""
-    plan = estimate.plan
+    plan, factor = estimate.plan, estimate.plan.absorbed[index]
     columns = _core.absorb.levels(estimate.solution, index)
     parts, ranks = [], []
-    for slot, (codes, labels) in zip(plan.absorbed[index].slots, columns, strict=True):
+    kinds = dict(zip(factor.slots, factor.kinds, strict=False))
+    for slot, (codes, labels) in zip(factor.slots, columns, strict=True):
         column, step = plan.input_at(slot), plan.step_at(slot)
-        keys, order = ordered_keys(labels, column.kind if column else "number")
+        keys, order = ordered_keys(labels, column.kind if column else kinds.get(slot, "number"))
         if step and step.operation == "cut":
             keys = np.array(labels, object)
             order = np.argsort([step.labels.index(label) for label in labels])

@@ -93,7 +93,7 @@ def _f_test(
     before: Statistics, after: Statistics, models: tuple[Statistics, ...], vouched: bool
 ) -> tuple[float, float, float]:
     def contains(large: Statistics, small: Statistics) -> bool:
-        if large.ridge_options or small.ridge_options or large._parameters <= small._parameters:
+        if large.ridge_options or small.ridge_options or large._parameters < small._parameters:
             return False
         return vouched or is_nested(small._estimate, large._estimate)
 
@@ -101,18 +101,20 @@ def _f_test(
     if not contains(large, small):
         return (math.nan,) * 3
     df, ss = large._parameters - small._parameters, small.sse - large.sse
+    if df == 0:
+        return 0, math.nan, math.nan
     robust = large.cov_type != "classical"
     # A small difference has lost digits, which the added coefficients still have.
     if robust or ss < 1e-3 * small.sse:
-        if added := added_columns(small._estimate, large._estimate):
-            (test,) = _core.wald.of_columns(large._estimate.solution, [added], robust)
+        added = added_columns(small._estimate, large._estimate) or []
+        (test,) = _core.wald.of_columns(large._estimate.solution, [added], robust)
+        if test.df == df:
             ss = test.robust if robust else test.ss
         elif robust:
             ss = math.nan
     if robust:
         return df, ss / df, distributions.f_upper(ss / df, df, large.df_test)
-    largest = max(
-        (m for m in models if contains(m, large)), key=lambda m: m._parameters, default=large
-    )
+    larger = (m for m in models if m._parameters > large._parameters and contains(m, large))
+    largest = max(larger, key=lambda m: m._parameters, default=large)
     f = largest._f_ratio(max(ss, 0), df)
     return df, f, distributions.f_upper(f, df, largest.df_resid)

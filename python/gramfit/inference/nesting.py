@@ -12,8 +12,7 @@ import numpy as np
 
 from .. import _core
 from ..estimators.estimate import Estimate
-from ..plan import AbsorbedFactor, Plan
-from ..plan.slots import input_names
+from ..plan import Plan, Term
 
 _TOLERANCE = 1e-9
 
@@ -51,31 +50,52 @@ def moments(estimate: Estimate, columns: list[int]) -> list[Moments]:
     return result
 
 
-def _absorbed_sources(plan: Plan, factor: AbsorbedFactor) -> set[object]:
-    return {input_names(plan, x) if plan.input_at(x) else factor.name for x in factor.slots}
+def _slot_sources(plan: Plan) -> list[str]:
+    """For each slot, a key that is the same in every plan that computes it in the same way."""
+    keys = [each.name for each in plan.inputs]
+    for step in plan.steps:
+        arguments = [keys[slot] for slot in step.arguments]
+        if step.operation in ("add", "multiply"):
+            arguments.sort()
+        recipe = repr((step.operation, arguments, step.parameters, step.labels, id(step.function)))
+        keys += [f"{hash(recipe)}[{index}]" for index in range(step.width)]
+    return keys
 
 
-def _blocks(estimate: Estimate) -> list[tuple[Moments | None, set[object]]]:
+class _Factors(NamedTuple):
+    """A model's factors by their sources, which ignore baselines and whether they are absorbed."""
+
+    of_terms: list[set[str]]
+    absorbed: list[set[str]]
+    levels: dict[str, set[str]]
+
+
+def _factors(estimate: Estimate) -> _Factors:
+    plan, sources = estimate.plan, _slot_sources(estimate.plan)
+    found = _Factors([], [{sources[slot] for slot in x.slots} for x in plan.absorbed], {})
+    for term in plan.terms:
+        levels = {sources[plan.factors[j].slot]: set(estimate.sums.levels(j)) for j in term.factors}
+        # Another model may hold the same boolean as a factor.
+        if plan.is_indicator(term):
+            levels = {sources[plan.columns[term.columns[0] - 1]]: {"0", "1"}}
+        found.of_terms.append(set(levels))
+        found.levels.update(levels)
+    return found
+
+
+def _columns(plan: Plan, term: Term) -> tuple[int, ...]:
+    return (0,) if plan.is_indicator(term) else term.columns
+
+
+def _blocks(estimate: Estimate, factors: _Factors) -> list[tuple[Moments | None, set[str]]]:
     """The model as columns, with None for the constant, each times all cells of some factors."""
     plan = estimate.plan
-    terms = [term for term in plan.terms if not plan.is_indicator(term)]
-    columns = sorted({column for term in terms for column in term.columns} - {0})
+    columns = sorted({column for term in plan.terms for column in _columns(plan, term)} - {0})
     known = dict(zip(columns, moments(estimate, columns), strict=False))
-    sources = [
-        # A column is the same factor whatever its baseline.
-        input_names(plan, factor.slot) if plan.input_at(factor.slot) else factor.name
-        for factor in plan.factors
-    ]
-    factors = [(source, *sorted(estimate.sums.levels(j))) for j, source in enumerate(sources)]
-    blocks: list[tuple[Moments | None, set[object]]] = [(None, set())] * plan.intercept
-    for term in terms:
-        blocks += [(known.get(j), {factors[k] for k in term.factors}) for j in term.columns]
-    blocks += [(None, _absorbed_sources(plan, factor)) for factor in plan.absorbed]
-    # Another model may hold the same boolean as a factor.
-    for term in filter(plan.is_indicator, plan.terms):
-        source = (plan.inputs[plan.columns[term.columns[0] - 1]].name,)
-        blocks.append((None, {(source, "0", "1")}))
-    return blocks
+    blocks: list[tuple[Moments | None, set[str]]] = [(None, set())] * plan.intercept
+    for term, crossed in zip(plan.terms, factors.of_terms, strict=True):
+        blocks += [(known.get(column), crossed) for column in _columns(plan, term)]
+    return blocks + [(None, crossed) for crossed in factors.absorbed]
 
 
 def is_nested(small: Estimate, large: Estimate) -> bool:
@@ -84,9 +104,12 @@ def is_nested(small: Estimate, large: Estimate) -> bool:
         return True
     if small.solution.sse < large.solution.sse * (1 - _TOLERANCE):
         return False
-    offered = _blocks(large)
+    ours, theirs = _factors(small), _factors(large)
+    if any(theirs.levels.get(source, own) != own for source, own in ours.levels.items()):
+        return False
+    offered = _blocks(large, theirs)
 
-    def is_offered(column: Moments | None, factors: set[object]) -> bool:
+    def is_offered(column: Moments | None, factors: set[str]) -> bool:
         others = [other for other, its_factors in offered if factors <= its_factors]
         if column is None:
             return None in others
@@ -96,7 +119,7 @@ def is_nested(small: Estimate, large: Estimate) -> bool:
             if other is not None
         )
 
-    return all(is_offered(*block) for block in _blocks(small))
+    return all(is_offered(*block) for block in _blocks(small, ours))
 
 
 def _named_moments(estimate: Estimate) -> dict[str, Moments]:
@@ -104,16 +127,28 @@ def _named_moments(estimate: Estimate) -> dict[str, Moments]:
     return dict(zip(names, moments(estimate, list(range(1, len(names) + 1))), strict=False))
 
 
+def _constant_terms(estimate: Estimate, factors: _Factors) -> list[tuple[set[str], slice]]:
+    """The intercept and the terms of factors alone, with their coefficients' places."""
+    plan = estimate.plan
+    terms = zip(plan.terms, factors.of_terms, estimate.coding.term_slices, strict=True)
+    found = [(crossed, places) for term, crossed, places in terms if _columns(plan, term) == (0,)]
+    return [(set(), slice(1))] * plan.intercept + found
+
+
 def added_columns(small: Estimate, large: Estimate) -> list[int] | None:
-    """The large model's coefficients that are 0 in the small one, if it has the others too."""
-    kept, all_kept = (
-        {each.coding.names[j]: j for j in np.flatnonzero(~np.isnan(each.solution.coef)).tolist()}
-        for each in (small, large)
-    )
-    effects, all_effects = ({x.name for x in each.plan.absorbed} for each in (small, large))
-    if not kept.keys() <= all_kept.keys() or effects != all_effects:
+    """The large model's coefficients that the small one lacks. None if it lacks effects too.
+
+    With these at 0, the large model lies within the small one, and is that if their ranks agree.
+    """
+    ours, theirs = _factors(small), _factors(large)
+    cells = ours.absorbed + [crossed for crossed, _ in _constant_terms(small, ours)]
+    if not all(any(effects <= each for each in cells) for effects in theirs.absorbed):
         return None
-    ours, theirs = _named_moments(small), _named_moments(large)
-    if not all(column.equal(theirs[name]) for name, column in ours.items() if name in theirs):
+    columns, its_columns = _named_moments(small), _named_moments(large)
+    if not all(each.equal(its_columns.get(name, each)) for name, each in columns.items()):
         return None
-    return [j for j, name in enumerate(large.coding.names) if name not in kept]
+    shared = {small.coding.names[j] for j in np.flatnonzero(~np.isnan(small.coef)).tolist()}
+    for crossed, places in _constant_terms(large, theirs):
+        if any(crossed <= effects for effects in ours.absorbed):
+            shared.update(large.coding.names[places])
+    return [j for j, name in enumerate(large.coding.names) if name not in shared]

@@ -89,10 +89,14 @@ class Factor:
 
 @dataclass(frozen=True)
 class AbsorbedFactor:
-    """Each combination of the levels in some slots has an effect, which is no coefficient."""
+    """Each combination of the levels in some slots has an effect, which is no coefficient.
+
+    `kinds` has the kind of each slot's levels. A saved file may lack them.
+    """
 
     name: str
     slots: tuple[int, ...]
+    kinds: tuple[Kind, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class FactorRecord:
 class AbsorbedFactorRecord:
     name: str
     slots: tuple[int, ...]
+    kinds: tuple[_Kind, ...] = ()
 
 
 @dataclass(frozen=True)
