@@ -24,7 +24,7 @@ class RoundedSums {
   std::optional<CellTotals> cells;
 
  private:
-  FastGram kernel_;
+  std::optional<FastGram> kernel_;  // none if the caller fills `moments`
   bool given_up_ = false;
 };
 

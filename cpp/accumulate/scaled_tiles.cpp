@@ -6,6 +6,16 @@
 
 namespace gramfit {
 
+void copy_padded(const Values& column, Index count, const Destination& to) {
+  copy_column(column.high, count, to);
+  // Next to a large shift, what rounding took from a value can matter.
+  const double* scale = to.scale == nullptr ? ones.data() : to.scale;
+  for (Index row = 0; column.low != nullptr && row < count; ++row) {
+    to.data[row] += scale[row] == 0 ? 0 : scale[row] * column.low[row];
+  }
+  std::fill(to.data + count, to.data + round_up(count, row_padding), 0);
+}
+
 ScaledTiles::ScaledTiles(TileReader& reader, Index width, Index most_rows)
     : reader_(reader),
       width_(width),
@@ -72,14 +82,7 @@ const Panel& ScaledTiles::read(Index first, Index count, const double* shift,
   totals.add(added);
   const double* scale = tile.weight == nullptr ? nullptr : panel_[0];
   for (Index j = 0; j < std::ssize(tile.dense); ++j) {
-    double* column = panel_[j + 1];
-    copy_column(tile.dense[j].high, count, {column, 0, shift + j + 1, scale});
-    // Next to a large shift, what rounding took from a value can matter.
-    const double* low = tile.dense[j].low;
-    for (Index row = 0; low != nullptr && row < count; ++row) {
-      column[row] += panel_[0][row] == 0 ? 0 : panel_[0][row] * low[row];
-    }
-    std::fill(column + count, column + round_up(count, row_padding), 0);
+    copy_padded(tile.dense[j], count, {panel_[j + 1], 0, shift + j + 1, scale});
   }
   return panel_;
 }

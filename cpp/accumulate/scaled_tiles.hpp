@@ -8,6 +8,9 @@
 
 namespace gramfit {
 
+// Packs a tile's column, with its low parts and with zeros for padding.
+void copy_padded(const Values& column, Index count, const Destination& to);
+
 // Reads tiles of √w·[1, x − shift], rounded to double. Left-out rows and the padding are zeros.
 class ScaledTiles {
  public:

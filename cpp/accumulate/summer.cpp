@@ -6,6 +6,7 @@
 
 #include "accumulate/conditioning.hpp"
 #include "accumulate/repair.hpp"
+#include "accumulate/response_strips.hpp"
 #include "accumulate/shift.hpp"
 #include "algebra/dense.hpp"
 
@@ -66,6 +67,10 @@ std::optional<RoundedSums> Summer::start(const Segment& first_rows, Index rows) 
 }
 
 void Summer::add_fast(const Segment& segment, RoundedSums& rounded) {
+  if (!has_cells_ && is_worth_reading_in_strips(plan_)) {
+    sum_in_strips(segment, rounded.moments, job_);
+    return;
+  }
   ScaledTiles tiles(segment.reader, plan_.width(),
                     std::min(segment.rows, fast_tile_length(plan_.width())));
   rounded.add(tiles, segment.first, segment.rows, job_);

@@ -98,6 +98,46 @@ Gatherer Gatherer::in_order(const std::int32_t* order) const {
   return result;
 }
 
+std::vector<Gatherer> Gatherer::split(Index leading, Index width) const {
+  const Gatherer none = Gatherer(rows_).in_order(order_);
+  std::vector<Gatherer> result{none};
+  Index room = leading;
+  for (const Run& run : runs_) {
+    for (Index done = 0; done < run.width;) {
+      if (room == 0) {
+        result.push_back(none);
+        room = width;
+      }
+      Run& cut = result.back().runs_.emplace_back(run);
+      cut.width = std::min(room, run.width - done);
+      cut.first.data += done * run.packer.size;
+      for (std::int32_t& place : cut.places) {
+        place = place >= done && place < done + cut.width ? place - static_cast<int>(done) : -1;
+      }
+      done += cut.width;
+      room -= cut.width;
+    }
+  }
+  return result;
+}
+
+std::optional<Strip> Gatherer::in_place(Index first, Index count) const {
+  if (runs_.size() != 1 || order_ != nullptr) return std::nullopt;
+  const auto& [column, width, packer, places] = runs_.front();
+  if (packer.pack == nullptr || column.type != NumberType::float64) return std::nullopt;
+  return Strip{column.data + (first * column.stride), column.stride, width, count};
+}
+
+void Gatherer::list_all_lines(Index first, Index count, Lines& lines) const {
+  list_lines(first, count, lines);
+  for (const Run& run : runs_) {
+    if (run.is_dense() || run.packer.pack == nullptr) continue;
+    for (Index row = first; row < std::min(first + count, rows_); ++row) {
+      lines.add(run.first.data + (row * run.first.stride), run.width * run.packer.size);
+    }
+  }
+}
+
 void Gatherer::list_lines(Index first, Index count, Lines& lines) const {
   count = std::min(count, rows_ - first);
   for (const Run& run : runs_) {

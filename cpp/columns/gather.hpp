@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "columns/batch.hpp"
@@ -27,8 +28,17 @@ class Gatherer {
   // rows up to the padding, and any of those can make `gather` false.
   Gatherer in_order(const std::int32_t* order) const;
 
+  // The first `leading` columns, and then the rest, `width` at a time.
+  std::vector<Gatherer> split(Index leading, Index width) const;
+
+  // These rows where they lie, if the columns are doubles that stand side by side.
+  std::optional<Strip> in_place(Index first, Index count) const;
+
   // Appends the cache lines of those of these rows that exist.
   void list_lines(Index first, Index count, Lines& lines) const;
+
+  // The same, but also where the rows lie far apart, as they do after a split.
+  void list_all_lines(Index first, Index count, Lines& lines) const;
 
  private:
   struct Packer {

@@ -69,7 +69,11 @@ class PartRows {
                       StratumNumbers(unfolded, rows_, 0, by_cell_), memory);
       sorted_.emplace(unfolded, *strata_, rows_);
     }
-    if (pass.fits.size() > 1 && !sparse_) {
+    merges = pass.work_together ? pass.work_together(builder_, rows_, job)
+                                : std::vector<Finish>(pass.fits.size());
+    const bool are_done =
+        std::ranges::all_of(merges, [](const Finish& each) { return each != nullptr; });
+    if (pass.fits.size() > 1 && !sparse_ && !are_done) {
       const Index kept = strata_ ? strata_->store().size() : rows_;
       stored_.emplace(Segment{reader(), 0, kept}, pass.plan, memory);
     }
@@ -83,6 +87,8 @@ class PartRows {
     return {response, rows_,          builder_.labels(),   job,
             by_cell_, for_each_group, sparse_fit(response)};
   }
+
+  std::vector<Finish> merges;  // of each response; empty until its work is done
 
  private:
   static std::optional<SparseDesign> find_sparse(const FittedPass& pass, const Batch& batch) {
@@ -163,29 +169,30 @@ Index read_fitted(const FittedPass& pass, Source& source, const Schedule& schedu
   const Index responses = std::ssize(pass.fits);
   RowMemory memory;
   Index rows_read = 0;
-  // Results for many responses are large, so each is merged as soon as it is made.
-  const auto work_on_each = [&](PartRows& rows, Job& job) {
+  // Results for many responses are large, so each that is left is merged as soon as it is made.
+  const auto merge_each = [&](const std::vector<Finish>& merges, PartRows* rows, Job& job) {
     constexpr Index between_checks = 64;
     for (Index first = 0; first < responses; first += between_checks) {
-      job.check();
-      job.share(std::min(between_checks, responses - first), [&](Index i) {
+      const Index count = std::min(between_checks, responses - first);
+      const auto merge = [&](Index i) {
         LoneJob lone;
-        work(rows.of_response(first + i, lone))();
-      });
+        merges[first + i] ? merges[first + i]() : work(rows->of_response(first + i, lone))();
+      };
+      job.check();
+      rows != nullptr ? job.share(count, merge) : LoneJob().share(count, merge);
     }
   };
   run_pass(source, least_rows_for(unfolded), schedule,
            [&](const Part& part, const Batch& batch, Job& job) -> Finish {
              auto rows = std::make_shared<PartRows>(pass, unfolded, part, batch, job, memory);
-             std::vector<Finish> merges;
+             std::vector<Finish> merges = std::move(rows->merges);
              for (Index i = 0; !rows->is_stored() && i < responses; ++i) {
-               merges.push_back(work(rows->of_response(i, job)));
+               if (!merges[i]) merges[i] = work(rows->of_response(i, job));
              }
              if (!rows->is_stored()) rows.reset();
              return [&, rows, merges = std::move(merges)] {
                rows_read += batch.rows;
-               for (const Finish& merge : merges) merge();
-               if (rows) work_on_each(*rows, job);
+               merge_each(merges, rows.get(), job);
              };
            });
   return rows_read;

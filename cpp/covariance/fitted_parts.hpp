@@ -59,6 +59,8 @@ struct FittedPass {
   Fits fits;
   bool is_sparse = false;  // whether the rows are a matrix that is worth reading as a sparse one
   bool may_sort_by_cell = false;
+  // If set, it sees each part first, and gives a Finish for each response that it could do.
+  std::function<std::vector<Finish>(TileBuilder&, Index rows, Job&)> work_together = nullptr;
 };
 
 // `work` runs on any thread. What it returns runs in the order of the parts, and for different

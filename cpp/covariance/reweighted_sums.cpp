@@ -6,36 +6,13 @@
 #include "accumulate/cell_totals.hpp"
 #include "accumulate/few_strata.hpp"
 #include "accumulate/sparse_products.hpp"
+#include "covariance/reweighted_responses.hpp"
+#include "covariance/reweighting.hpp"
 #include "covariance/score_columns.hpp"
 #include "predict/residual_reader.hpp"
 
 namespace gramfit {
 namespace {
-
-// A pass knows a leverage to 11 digits, so 1 − leverage keeps 8 while it is above this.
-constexpr double least_freedom = 1e-3;
-
-struct Reweighting {
-  double precision(double weight) const { return has_frequencies ? 1 : weight; }
-
-  double times_squared_residual(double weight, double residual) const {
-    const double scaled = residual * scale;
-    return weight == 0 ? 0 : weight * (precision(weight) * scaled * scaled);
-  }
-
-  // What multiplies that for the row's leverage, or 0 if the row must be set aside.
-  double for_leverage(double weight, double variance) const {
-    const double freedom = 1 - (precision(weight) * variance);
-    if (!(freedom > least_freedom)) return 0;
-    return 1 / (power == 1 ? freedom : freedom * freedom);
-  }
-
-  bool needs_leverages() const { return power > 0 && scale != 0; }
-
-  int power;
-  bool has_frequencies;
-  double scale;
-};
 
 // What one part adds for one response.
 struct PartResult {
@@ -168,19 +145,33 @@ std::vector<ReweightedSums> sum_reweighted(FittedPass pass,
   for (std::size_t i = 0; pass.plan.group == none && i < result.size(); ++i) {
     result[i].sums.levels = *pass.fits[i]->find(0)->design->layout->labels;
   }
-  const Index rows_read = read_fitted(pass, source, schedule, [&](const FittedPart& part) {
-    std::optional<PartResult> own;
-    if (part.sparse) own = sum_stored_values(*summed, *part.sparse, power, part.job);
-    const auto added = std::make_shared<PartResult>(
-        own ? std::move(*own) : sum_tiles(pass.plan, *summed, part, power));
-    return Finish([&total = result[part.response], added, labels = part.labels] {
+  const auto adding = [&](Index response, PartResult own, const Labels& labels) -> Finish {
+    const auto added = std::make_shared<PartResult>(std::move(own));
+    return [&total = result[response], added, labels] {
       Sums::Recoders recoders = total.sums.recoders_for(labels);
       Workspace workspace(total.sums.plan());
       for (StratumSums& each : added->strata) {
         total.sums.add(each.group, 0, std::move(each.moments), recoders, workspace);
       }
       std::ranges::move(added->set_aside, std::back_inserter(total.set_aside));
-    });
+    };
+  };
+  const auto together = [&](TileBuilder& builder, Index rows, Job& job) {
+    std::vector<Finish> merges;
+    for (auto& moments : reweight_together(pass, *summed, power, {builder, 0, rows}, job)) {
+      PartResult own;
+      if (moments && moments->totals.rows > 0) own.strata.push_back({0, 0, std::move(*moments)});
+      merges.push_back(moments ? adding(std::ssize(merges), std::move(own), builder.labels())
+                               : Finish{});
+    }
+    return merges;
+  };
+  if (can_reweight_together(pass)) pass.work_together = together;
+  const Index rows_read = read_fitted(pass, source, schedule, [&](const FittedPart& part) {
+    std::optional<PartResult> own;
+    if (part.sparse) own = sum_stored_values(*summed, *part.sparse, power, part.job);
+    return adding(part.response, own ? std::move(*own) : sum_tiles(pass.plan, *summed, part, power),
+                  part.labels);
   });
   for (ReweightedSums& each : result) {
     each.sums.rows_read = rows_read;

@@ -23,7 +23,7 @@ class FastGram {
   // the cache.
   void add(Index piece, const Panel& tile, Index rows, const Lines& ahead);
 
-  // Overwrites the packed sums, whose shape is the kernel's.
+  // Overwrites the packed sums, whose shape is the kernel's or has more columns.
   void write(const Trapezoid& shape, double* values) const;
 
  private:

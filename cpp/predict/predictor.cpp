@@ -187,8 +187,8 @@ const double* Predictor::fit() {
 
 const double* Predictor::residuals() {
   double* out = results_[residual_values];
-  const bool cancels = solution_.term_size > most_cancellation_in_double * std::sqrt(solution_.sse);
-  cancels ? evaluate<DoubleDoubleVector>(true, out) : evaluate<Vector>(true, out);
+  residuals_cancel(solution_) ? evaluate<DoubleDoubleVector>(true, out)
+                              : evaluate<Vector>(true, out);
   return out;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,11 @@ inline DoubleDouble dense_value(const Tile& tile, Index column, Index row) {
   if (column == 0) return {1};
   const auto [high, low] = tile.dense[column - 1];
   return {high[row], low == nullptr ? 0 : low[row]};
+}
+
+// Whether residuals need more digits than doubles have.
+inline bool residuals_cancel(const Solution& solution) {
+  return solution.term_size > most_cancellation_in_double * std::sqrt(solution.sse);
 }
 
 // Applies a solution to tiles. Each result is a column that lasts until the next `load`, and means

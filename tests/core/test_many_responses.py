@@ -3,10 +3,13 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.api as sm
 
 import gramfit as gf
 from exact import ExactFit
+from support import close, same_bits
 
 COUNT = 19
 
@@ -100,3 +103,60 @@ def test_hundreds_of_responses_and_threads():
     for j in (146, 147, 148, 338, 449):
         assert one[f"y{j}"].coef.tobytes() == other[f"y{j}"].coef.tobytes()
         assert_same(one[f"y{j}"], gf.fit(X, Y[:, j]))
+
+
+LAYOUTS = {
+    "rows": np.ascontiguousarray,
+    "columns": np.asfortranarray,
+    "every other column": lambda Y: np.repeat(Y, 2, axis=1)[:, ::2],
+    "backwards": lambda Y: Y[::-1].copy()[::-1],
+    "float32": lambda Y: Y.astype("float32"),
+    "big-endian": lambda Y: Y.astype(">f8"),
+    "frame": lambda Y: pd.DataFrame(Y).add_prefix("y"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("columns", "count"), [(3, 1061), (13, 83)])
+def test_each_layout_with_missing_values(layout, columns, count):
+    X, Y, _ = draw(1101, columns, count)
+    Y = Y.astype("float32").astype(float)
+    Y[300, count - 1] = Y[700, 40] = X[1100, 1] = np.nan
+    kept = np.isfinite(X.sum(axis=1) + Y.sum(axis=1))
+    one, other = (gf.fit(X, LAYOUTS[layout](Y), missing="drop", threads=n) for n in (1, 3))
+    same_bits(one.se, other.se)
+    design = sm.add_constant(X[kept] - 1e4)
+    expected = sm.OLS(Y[kept, -1], design).fit()
+    close(one.coef[:, 1:], np.linalg.lstsq(design, Y[kept] - Y[0], rcond=None)[0][1:].T, 7)
+    close(one.se[-1, 1:], expected.bse[1:])
+    assert (one["y0"].n, one["y0"].n_dropped) == (1098, 3)
+
+
+def test_an_infinite_response_is_found():
+    X, Y, _ = draw(2000, count=64)
+    Y[1500, 37] = np.inf
+    with pytest.raises(gf.DataError, match=r"row 1500, column .y37.: the value is infinite"):
+        gf.fit(X, Y)
+
+
+@pytest.mark.parametrize("cov", ["HC0", "HC1", "HC2", "HC3"])
+@pytest.mark.parametrize("trait", ["none", "precision", "frequency", "no intercept", "far row"])
+def test_robust_errors(cov, trait):
+    X, Y, rng = draw(1300, count=37)
+    X, options = X - 9998, {"cov": cov, "intercept": trait != "no intercept"}
+    Y[:, 3] = X @ [1, -2, 0.5] + 1e-7 * rng.normal(size=1300)
+    Y[:, 4] = 0
+    Y[9, 5] = 1e8  # One residual then outweighs the rest.
+    X[11, 0] = 1e4 if trait == "far row" else 0
+    weights = rng.integers(1, 5, size=1300) * (np.arange(1300) != 600)
+    if trait in ("precision", "frequency"):
+        options |= {"weights": weights, "weight_kind": trait}
+    one, other = (gf.fit(X, Y, threads=count, **options) for count in (1, 3))
+    same_bits(one.se, other.se)
+    for j in (3, 4, 5, 20):
+        close(one[f"y{j}"].cov, gf.fit(X, Y[:, j], **options).cov, 8)
+    repeats = {"precision": np.sign(weights), "frequency": weights}.get(trait, 1)
+    rows = np.repeat(np.arange(1300), repeats)
+    design = X if trait == "no intercept" else sm.add_constant(X)
+    expected = sm.WLS(Y[rows, -1], design[rows], weights[rows] if trait == "precision" else 1)
+    close(one["y36"].se, expected.fit(cov_type=cov).bse, 6 if trait == "far row" else 9)
