@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..data import is_table, open_data, with_columns
 from ..data.base import Data
+from ..data.frames.libraries import is_instance
 from ..data.options import TextOptions
 from ..data.sparse import is_sparse
 from ..errors import DataError
@@ -47,12 +49,29 @@ def column_names(data: Data) -> tuple[str, ...]:
     return tuple(column.name for column in data.columns() if not column.is_index)
 
 
+def response_matrix(y: Any) -> tuple[tuple[str, ...], NDArray[Any]] | None:
+    """The names and values of several responses, if they are one matrix already."""
+    if type(y) is np.ndarray and y.ndim == 2 and y.size:
+        return numbered("y", y.shape[1]), y
+    if not is_instance(y, "pandas", "DataFrame") or not y.size:
+        return None
+    names, first = tuple(map(str, y.columns.tolist())), y.iloc[:, 0]
+    is_numeric = isinstance(first.dtype, np.dtype) and first.dtype.kind in "fiu"
+    # A frame that is held in several blocks would be copied whole.
+    is_one_block = is_numeric and np.may_share_memory(y.iloc[:1].to_numpy(), first.to_numpy())
+    return (names, y.to_numpy()) if is_one_block and len(set(names)) == len(names) else None
+
+
 def split_responses(y: Any) -> tuple[dict[str, Any], bool]:
     """Each response by name, and whether y has two dimensions."""
     if type(y) is np.ndarray and y.ndim == 1:
         return {"y": y}, False
     if isinstance(y, Mapping) and is_table(y):
         return {str(name): values for name, values in y.items()}, True
+    if hasattr(y, "iloc") and (matrix := response_matrix(y)):
+        # pandas is slow to make a series, and one is enough to show the order of the rows.
+        names, values = matrix
+        return dict(zip(names, (y.iloc[:, 0], *values.T[1:]), strict=True)), True
     if hasattr(y, "columns") and is_table(y):  # A Dask series has columns too.
         return {str(name): y[name] for name in getattr(y, "column_names", None) or y.columns}, True
     y = shaped(y, "y")

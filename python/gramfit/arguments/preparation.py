@@ -12,7 +12,7 @@ import numpy as np
 from ..basis import Custom
 from ..basis.base import Basis
 from ..data import is_table, open_arrays, open_data, with_columns
-from ..data.arrays import plain_arrays, width_of
+from ..data.arrays import plain_arrays, plain_matrices, width_of
 from ..data.base import Column, Data
 from ..data.frames.libraries import is_instance
 from ..data.options import n_rows_refusal
@@ -25,7 +25,15 @@ from ..options import Options, covariance_of, run_of, text_of
 from ..plan.editing import with_predictors
 from . import cache
 from .categories import name_categories
-from .columns import ROLES, column_names, require_aligned, role_arrays, shaped, split_responses
+from .columns import (
+    ROLES,
+    column_names,
+    require_aligned,
+    response_matrix,
+    role_arrays,
+    shaped,
+    split_responses,
+)
 
 _WEIGHTS = ROLES["weights"]
 _NEEDS_COLUMNS = frozenset(("basis", "where", "by", "cluster", "time"))
@@ -154,6 +162,11 @@ def prepare_array_fit(
         spec = _for_numbers(X.shape[1] if X.ndim == 2 else width_of(X), ("y",), False, named)
         if rows := plain_arrays(spec.plan.number_names, spec.columns, X, vectors):
             return spec, rows
+    elif type(X) is np.ndarray and _NOT_PLAIN.isdisjoint(options) and "weights" not in options:
+        names, Y = response_matrix(y) or ((), y)
+        rows = plain_matrices(X, Y) if names else None
+        if rows and set(numbered("x", width_of(X))).isdisjoint(names):
+            return _for_numbers(width_of(X), names, True, options), rows
     return _for_any_arrays(X, y, options, may_scan)
 
 

@@ -105,6 +105,12 @@ def plain_arrays(
     return _PlainArrays(arrays, shape[0])
 
 
+def plain_matrices(X: NDArray[Any], Y: NDArray[Any]) -> Data | None:
+    """The same for a plan that takes all of X and then all of Y, which may have many columns."""
+    is_plain = X.ndim in (1, 2) and X.size and X.dtype.kind in "fiu" and Y.dtype.kind in "fiu"
+    return _PlainArrays((X, Y), len(X)) if is_plain and len(X) == len(Y) else None
+
+
 def column_slices(
     matrix: NDArray[Any], positions: Sequence[int], inputs: Sequence[Input]
 ) -> list[NDArray[Any]]:
