@@ -19,19 +19,53 @@ def _only_loopback():
 
 
 @pytest.fixture(scope="package")
-def keys(_only_loopback):
-    from moto.server import ThreadedMotoServer
+def s3_server(_only_loopback):
+    from moto.server import DomainDispatcherApplication, create_backend_app
+    from werkzeug.serving import make_server
 
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    yield {
+    app = DomainDispatcherApplication(create_backend_app)
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield server
+    server.shutdown()
+
+
+@pytest.fixture(scope="package")
+def keys(s3_server):
+    return {
         "key": "dummy-key-id",
         "secret": "dummy-secret",
-        "endpoint_url": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+        "endpoint_url": f"http://127.0.0.1:{s3_server.port}",
         "client_kwargs": {"region_name": "us-east-1"},
     }
-    server.stop()
+
+
+@pytest.fixture
+def ranges(s3_server, monkeypatch):
+    """The requests for ranges that S3 has `seen`. `fault` may name a way to spoil each answer."""
+    app, ranges = s3_server.app, SimpleNamespace(seen=[], fault=lambda request: None)
+
+    def answer(environ, start_response):
+        if not (asked := re.match(r"bytes=(\d+)-(\d+)", environ.get("HTTP_RANGE", ""))):
+            return app(environ, start_response)
+        first, last = map(int, asked.groups())
+        request = SimpleNamespace(
+            name=environ["PATH_INFO"].rpartition("/")[2],
+            size=last + 1 - first,
+            is_signed_url="Signature=" in environ["QUERY_STRING"],
+        )
+        ranges.seen.append(request)
+        if (fault := ranges.fault(request)) == "refused":
+            start_response("403 Forbidden", [])
+            return [b""]
+        if fault == "shifted":
+            environ["HTTP_RANGE"] = f"bytes=1-{request.size}"
+        body = b"".join(app(environ, start_response))
+        return [body[:500] if fault == "cut" else body]
+
+    monkeypatch.setattr(s3_server, "app", answer)
+    return ranges
 
 
 @pytest.fixture

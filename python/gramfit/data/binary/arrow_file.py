@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,8 +22,12 @@ class ArrowFile(Query):
         import pyarrow as pa
 
         super().__init__(options, name)
-        # The readers of one file object must take turns, which sharing a wrapper makes them do.
-        self._source = source if isinstance(source, Path) else pa.PythonFile(source, "r")
+        self._source: Any = source
+        if type(source) is io.BytesIO:
+            self._source = pa.BufferReader(source.getvalue())
+        elif not isinstance(source, Path):
+            # The readers of one file object must take turns, which sharing a wrapper makes them do.
+            self._source = pa.PythonFile(source, "r")
 
     def _open_file(self) -> Any:
         import pyarrow as pa

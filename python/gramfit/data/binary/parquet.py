@@ -24,7 +24,8 @@ from .arrow_file import ArrowFile, blaming
 _LEAST_ROWS = 1 << 12
 _VALUES_PER_PART = 1 << 21
 _MOST_LANES = 4
-# Pages are then read one by one. Without a buffer, pyarrow reads a column's whole row group.
+# Pages are then read one by one. Without a buffer, pyarrow takes a column's whole row group, which
+# costs nothing only if that is in memory already.
 _BUFFER_BYTES = 1 << 16
 # In nanoseconds, the default, an INT96 time outside the years 1677 to 2262 wraps round.
 _READING = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
@@ -70,12 +71,15 @@ class ParquetFile(ArrowFile):
         import pyarrow as pa
 
         left = sum(self._lengths[group] for group in groups)
+        is_in_memory = isinstance(self._source, pa.BufferReader) or (
+            remote is not None and remote.has_whole_stretches
+        )
         with blaming(self.name, "Parquet"):
             batches = self._parquet.ParquetFile(
                 self._open_file() if remote is None else pa.PythonFile(remote.copy(), "r"),
                 metadata=self._metadata,
                 read_dictionary=coded,
-                buffer_size=_BUFFER_BYTES,
+                buffer_size=0 if is_in_memory else _BUFFER_BYTES,
                 page_checksum_verification=True,
                 **_READING,
             ).iter_batches(rows, groups, names, use_threads=False)
@@ -103,7 +107,8 @@ class ParquetFile(ArrowFile):
     def prefetch(self, inputs: Sequence[Input]) -> None:
         found = (find_name(wanted.name, self._names) for wanted in inputs)
         names = list(dict.fromkeys(self._names[at] for at in found if at is not None))
-        self._prefetched = names, self._expecting(names, True)
+        if names != self._prefetched[0]:
+            self._prefetched = names, self._expecting(names, True)
 
     def _expecting(self, names: Sequence[str], is_whole: bool) -> BlockReader | None:
         """For a remote file, a reader that fetches these columns ahead, and no others."""

@@ -6,10 +6,12 @@ import io
 import threading
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 Stretch: TypeAlias = tuple[int, int]
+Block: TypeAlias = Future[bytes | memoryview]
 
 
 class Span(NamedTuple):
@@ -21,9 +23,11 @@ class Span(NamedTuple):
 
 
 # A request costs as much time as a megabyte does.
-_LEAST_BLOCK, _LARGEST_BLOCK = 1 << 17, 1 << 23
-_LONGEST_GAP = 1 << 12  # Some writers put a little metadata after each column.
-_AHEAD_BYTES, _KEPT_BYTES = 3 << 24, 1 << 27
+REQUEST_BYTES = 1 << 20
+END_BYTES = 1 << 17  # A file's format, and most Parquet footers, lie within this of its ends.
+LARGEST_BLOCK, _BLOCK_IN_ORDER = 1 << 23, 1 << 24
+AHEAD_BYTES, _KEPT_BYTES = 5 << 24, 3 << 26
+_LONGEST_GAP = REQUEST_BYTES // 4
 
 
 class Blocks:
@@ -35,23 +39,22 @@ class Blocks:
 
     def __init__(
         self,
-        fetch: Callable[[int, int], bytes],
-        pool: Executor,
+        request: Callable[[int, int], Block],
         spans: Sequence[Span],
     ) -> None:
-        self._fetch, self._pool, self._spans = fetch, pool, spans
+        self._request, self._spans = request, spans
         self._by_start = sorted(range(len(spans)), key=spans.__getitem__)
         self._starts = [spans[number][0] for number in self._by_start]
         self._unread: dict[int, int] = {}
-        self._coming: dict[int, Future[bytes]] = {}
-        self._kept: dict[int, Future[bytes]] = {}  # the least recently read first
+        self._coming: dict[int, Block] = {}
+        self._kept: dict[int, Block] = {}  # the least recently read first
         self._next = self._coming_bytes = self._kept_bytes = self._reach = 0
         self._lock = threading.Lock()
 
     def start(self) -> None:
         """Says that all the spans are wanted."""
         with self._lock:
-            self._reach = _AHEAD_BYTES
+            self._reach = AHEAD_BYTES
             self._fetch_ahead()
 
     def read(self, start: int, stop: int) -> bytes | memoryview:
@@ -60,22 +63,22 @@ class Blocks:
         if place and start < (span := self._spans[number := self._by_start[place - 1]])[1]:
             block = self._block(number, min(stop, span[1]) - start)
             return memoryview(block.result())[start - span[0] : stop - span[0]]
-        return self._fetch(start, min([stop, *self._starts[place : place + 1]]))
+        return self._request(start, min([stop, *self._starts[place : place + 1]])).result()
 
     def _size(self, number: int) -> int:
         return self._spans[number][1] - self._spans[number][0]
 
-    def _block(self, number: int, count: int) -> Future[bytes]:
+    def _block(self, number: int, count: int) -> Block:
         with self._lock:
             if (block := self._kept.pop(number, None)) is None:
                 if (block := self._coming.pop(number, None)) is None:
-                    block = self._pool.submit(self._fetch, *self._spans[number][:2])
+                    block = self._request(*self._spans[number][:2])
                 else:
                     self._coming_bytes -= self._size(number)
                 self._kept_bytes += self._size(number)
                 self._unread[number] = self._size(number) - self._spans[number].skipped
                 if number:
-                    self._reach = min(self._reach + 2 * self._size(number), _AHEAD_BYTES)
+                    self._reach = min(self._reach + 2 * self._size(number), AHEAD_BYTES)
             self._kept[number] = block
             self._unread[number] -= count
             if self._unread[number] <= 0:
@@ -92,28 +95,22 @@ class Blocks:
     def _fetch_ahead(self) -> None:
         while self._next < len(self._spans) and self._coming_bytes < self._reach:
             if self._next not in self._unread:
-                self._coming[self._next] = self._pool.submit(
-                    self._fetch, *self._spans[self._next][:2]
-                )
+                self._coming[self._next] = self._request(*self._spans[self._next][:2])
                 self._coming_bytes += self._size(self._next)
             self._next += 1
 
 
-def in_order(start: int, stop: int) -> list[Span]:
-    """Blocks that start small."""
-    spans, size = [], _LEAST_BLOCK
-    while start < stop:
-        spans.append(Span(start, min(start + size, stop)))
-        start, size = start + size, min(2 * size, _LARGEST_BLOCK)
-    return spans
+def in_order(size: int) -> list[Span]:
+    """Blocks that start small. They end at round offsets, as the parts that a store keeps do."""
+    cuts = [0, END_BYTES, 1 << 20, 1 << 22, *range(_BLOCK_IN_ORDER, size, _BLOCK_IN_ORDER)]
+    return [Span(*ends) for ends in pairwise([*(cut for cut in cuts if cut < size), size])]
 
 
 def side_by_side(groups: Sequence[Sequence[Stretch]]) -> list[Span]:
     """Blocks for each group's stretches, which are read at the same pace. Short neighbours join."""
     spans: list[Span] = []
     for group in groups:
-        is_small = sum(stop - start for start, stop in group) <= _AHEAD_BYTES
-        size = _LARGEST_BLOCK if is_small else min(_AHEAD_BYTES // len(group), _LARGEST_BLOCK)
+        size = _piece_size(group)
         pieces = [
             ((first - start) / (stop - start), first, min(first + size, stop))
             for start, stop in group
@@ -121,15 +118,23 @@ def side_by_side(groups: Sequence[Sequence[Stretch]]) -> list[Span]:
         ]
         for _, first, end in sorted(pieces):
             last = spans[-1] if spans else Span(end, end)
-            if 0 <= first - last.stop <= _LONGEST_GAP and end - last.start <= _LARGEST_BLOCK:
+            if 0 <= first - last.stop <= _LONGEST_GAP and end - last.start <= LARGEST_BLOCK:
                 spans[-1] = Span(last.start, end, last.skipped + first - last.stop)
             else:
                 spans.append(Span(first, end))
     return spans
 
 
+def _piece_size(group: Sequence[Stretch]) -> int:
+    is_small = sum(stop - start for start, stop in group) <= AHEAD_BYTES
+    return LARGEST_BLOCK if is_small else min(AHEAD_BYTES // len(group), LARGEST_BLOCK)
+
+
 class BlockReader(io.RawIOBase):
     """Each has its own position. `new_blocks` makes blocks for other stretches."""
+
+    has_whole_stretches = False
+    """Whether each stretch that is expected lies within one block."""
 
     def __init__(
         self, size: int, blocks: Blocks, new_blocks: Callable[[Sequence[Span]], Blocks]
@@ -145,7 +150,11 @@ class BlockReader(io.RawIOBase):
         blocks = self._new_blocks(side_by_side(groups))
         if is_whole:
             blocks.start()
-        return BlockReader(self._size, blocks, self._new_blocks)
+        reader = BlockReader(self._size, blocks, self._new_blocks)
+        reader.has_whole_stretches = all(
+            max((stop - start for start, stop in x), default=0) <= _piece_size(x) for x in groups
+        )
+        return reader
 
     def readable(self) -> bool:
         return True
@@ -158,14 +167,18 @@ class BlockReader(io.RawIOBase):
         return self._position
 
     def read(self, size: int | None = -1) -> bytes:
+        return bytes(self.read_buffer(size))
+
+    def read_buffer(self, size: int | None = -1) -> bytes | memoryview:
+        """pyarrow prefers this to `read`. Bytes that lie within one block are not copied."""
         stop = self._size if size is None or size < 0 else min(self._position + size, self._size)
         pieces = []
         while self._position < stop:
             pieces.append(self._blocks.read(self._position, stop))
             self._position += len(pieces[-1])
-        return b"".join(pieces)
+        return pieces[0] if len(pieces) == 1 else b"".join(pieces)
 
     def readinto(self, into: Any) -> int:
-        taken = self.read(memoryview(into).nbytes)
+        taken = self.read_buffer(memoryview(into).nbytes)
         memoryview(into).cast("B")[: len(taken)] = taken
         return len(taken)

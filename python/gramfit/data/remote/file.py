@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import os
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
 from typing import Any
 
 from ... import _core
@@ -21,13 +22,23 @@ from ..files.file import File
 from ..files.paths import changed
 from ..options import TextOptions
 from ..repeats.fingerprints import SAMPLED_BYTES, FileStatus
-from .blocks import BlockReader, Blocks, Span, in_order
+from .blocks import (
+    AHEAD_BYTES,
+    END_BYTES,
+    LARGEST_BLOCK,
+    REQUEST_BYTES,
+    Block,
+    BlockReader,
+    Blocks,
+    Span,
+    in_order,
+)
 from .listing import Listing
+from .signed import REQUESTS_AT_ONCE
 from .url import Url
 
-_END_BYTES = 1 << 17  # A file's format, and most Parquet footers, lie within this of its ends.
 _PAUSES = (0.05, 0.5, 2)
-_FILES_AHEAD, _BYTES_AHEAD = 8, 1 << 26
+_FILES_AHEAD = REQUESTS_AT_ONCE // 2  # Each may wait in the pool for a request of its own.
 
 
 class RemoteFile(File):
@@ -44,8 +55,9 @@ class RemoteFile(File):
         self._options, self._share, self._peeked = options, share, None
         self._length: int = self._version[0]
         self.following: Sequence[RemoteFile] = ()
-        self._preparing: Thread | None = None
+        self._preparing: Future[None] | None = None
         self._held: list[tuple[int, bytes]] | None = None
+        self._bytes_in_use: int | None = None
         self._copy = (
             self._download() if self._url.is_on_the_web and not self._has_ranges() else None
         )
@@ -84,42 +96,43 @@ class RemoteFile(File):
 
     def _fetch(self, start: int, stop: int) -> bytes:
         def request() -> bytes:
-            self._listing.was_read = True
             found: bytes = self._url.store.cat_file(self._url.key, start=start, end=stop)
             if len(found) != stop - start:
                 raise ConnectionError(f"{len(found):,} bytes came in place of {stop - start:,}")
             return found
 
-        found: bytes = self._retrying(request)
-        return found
+        return self._listing.signed.fetch(self._url.key, start, stop) or self._retrying(request)
 
-    def _ends(self) -> list[tuple[int, bytes]]:
-        """The first bytes and the last, each with their offset."""
+    def _ends(self, *, is_whole: bool = False) -> list[tuple[int, bytes]]:
+        """The first bytes and the last, each with their offset. `is_whole` makes them meet."""
         if self._held is None:
-            tail = self._length - _END_BYTES
-            spans = (
-                [(0, _END_BYTES), (tail, self._length)]
-                if tail > _END_BYTES
-                else [(0, self._length)]
-            )
-            fetched = [(x[0], self._listing.pool.submit(self._fetch, *x)) for x in spans if x[1]]
-            self._held = [(start, future.result()) for start, future in fetched]
+            tail = self._length - END_BYTES
+            if is_whole or tail <= END_BYTES:
+                self._held = [(0, self._fetch(0, self._length))] if self._length else []
+            else:
+                last = self._listing.pool.submit(self._fetch, tail, self._length)
+                self._held = [(0, self._fetch(0, END_BYTES)), (tail, last.result())]
         return self._held
 
     def _new_blocks(self, ends: list[tuple[int, bytes]], spans: Sequence[Span]) -> Blocks:
-        def fetch(start: int, stop: int) -> bytes:
+        def request(start: int, stop: int) -> Block:
             for first, held in ends:
                 if first <= start and stop <= first + len(held):
-                    return held[start - first : stop - first]
-            return self._fetch(start, stop)
+                    block: Block = Future()
+                    block.set_result(memoryview(held)[start - first : stop - first])
+                    return block
+            return self._listing.pool.submit(self._fetch, start, stop)
 
-        return Blocks(fetch, self._listing.pool, spans)
+        self._bytes_in_use = sum(span.stop - span.start for span in spans)
+        return Blocks(request, spans)
 
     def _source(self) -> Any:
         if self._copy is not None:
             return self._copy
+        if len(self._ends()) < 2:
+            return io.BytesIO(self._head(self._length))
         new_blocks = partial(self._new_blocks, self._ends())
-        return BlockReader(self._length, new_blocks(in_order(0, self._length)), new_blocks)
+        return BlockReader(self._length, new_blocks(in_order(self._length)), new_blocks)
 
     def _head(self, size: int) -> bytes:
         if self._copy is not None:
@@ -128,29 +141,43 @@ class RemoteFile(File):
 
     def _wait(self) -> None:
         if self._preparing is not None:
-            self._preparing.join()
+            self._preparing.exception()  # An error recurs in its turn.
 
     def _reader(self) -> Data:
         self._wait()
         return super()._reader()
 
-    def _open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        ahead = 0
-        for later in self.following:
-            ahead += later.size
-            if later._preparing is None:
-                wanted = inputs if ahead <= _BYTES_AHEAD else None
-                later._preparing = Thread(target=later._prepare, args=[wanted], daemon=True)
-                later._preparing.start()
-        sources = super()._open(inputs)
-        self._preparing = self._held = None
+    def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        self._listing.was_read = True
+        sources = super().open(inputs)
+        self._preparing = self._held = self._peeked = None  # Even if it was skipped as a repeat.
         return sources
 
-    def _prepare(self, inputs: Sequence[Input] | None) -> None:
-        with suppress(DataError):  # It recurs in its turn.
-            self._peeked = File._reader(self)
-            if inputs is not None:
-                self._peeked.prefetch(inputs)
+    def _open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        self._peeked = self._reader()
+        self._peeked.prefetch(inputs)
+        self._held = None
+        self._prepare_following(inputs)
+        return super()._open(inputs)
+
+    def _prepare_following(self, inputs: Sequence[Input]) -> None:
+        """About as great a share of their bytes will be read as was of the last one measured."""
+        if self._bytes_in_use is not None:
+            self._listing.share_in_use = self._bytes_in_use / self.size
+        share, ahead = self._listing.share_in_use, 0.0
+        for later in self.following:
+            unused = later.size * (1 - (share or 0))
+            is_whole = later.size <= LARGEST_BLOCK and unused <= REQUEST_BYTES
+            ahead += later.size * (share or 1)
+            wanted = inputs if ahead <= AHEAD_BYTES else None
+            if later._preparing is None and (wanted is not None or later is self.following[0]):
+                later._preparing = self._listing.pool.submit(later._prepare, wanted, is_whole)
+
+    def _prepare(self, inputs: Sequence[Input] | None, is_whole: bool) -> None:
+        self._ends(is_whole=is_whole)
+        self._peeked = File._reader(self)
+        if inputs is not None:
+            self._peeked.prefetch(inputs)
 
     def status(self) -> FileStatus:
         # Sampling the middle would take more requests than reading a small object does.

@@ -7,13 +7,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from ...errors import DataError, NoSuchFile
 from ..files import paths
+from .signed import REQUESTS_AT_ONCE, SignedRanges
 from .url import Url, version_in
-
-_REQUESTS_AT_ONCE = 16
 
 
 class Listing:
@@ -25,6 +25,7 @@ class Listing:
     def __init__(self, url: Url, *, is_exact: bool = False) -> None:
         self.url = url
         self.was_read = False
+        self.share_in_use: float | None = None
         self.is_pattern = not (is_exact or url.is_on_the_web) and bool(re.search(r"[*?[]", url.key))
         self._details = None if self.is_pattern else url.details()
         self.is_single = self._details is not None and self._details["type"] != "directory"
@@ -33,6 +34,7 @@ class Listing:
         if not keys:
             raise NoSuchFile(f"There is no data file at {url.name[:300]!r}.")
         self.versions = {key: found[key] for key in keys}
+        self.signed = SignedRanges(url.store)
 
     @property
     def folder(self) -> str:
@@ -45,7 +47,7 @@ class Listing:
     @cached_property
     def pool(self) -> ThreadPoolExecutor:
         """Its threads end when it is collected."""
-        return ThreadPoolExecutor(_REQUESTS_AT_ONCE)
+        return ThreadPoolExecutor(REQUESTS_AT_ONCE)
 
     def check_unchanged(self) -> None:
         if not self.was_read:
@@ -102,19 +104,20 @@ class Listing:
         """The marks of a table lie among the objects that were found, or in a folder above."""
         above = [self.folder.rsplit("/", up)[0] for up in range(1, self.folder.count("/") + 1)]
         folders = {key.rsplit("/", up)[0] for key in keys for up in range(1, key.count("/") + 1)}
-        for kind, (mark, _) in paths.VERSIONED_TABLES.items():
-            name = mark.partition("/")[0]
-            marks = [key for key in found if f"/{name}/" in key]
-            for listed in self.pool.map(self._list_if_allowed, [f"{x}/{name}" for x in above]):
-                marks += listed
-            for key in marks:
-                folder, _, rest = key.rpartition(f"/{name}/")
-                if folder in folders and fnmatch(f"{name}/{rest}", f"{mark}*"):
+        names = [mark.partition("/")[0] for mark, _ in paths.VERSIONED_TABLES.values()]
+        listed = self.pool.map(self._list_if_allowed, [f"{x}/{y}" for x in above for y in names])
+        known = [*found, *chain.from_iterable(listed)]
+        for name, (kind, (mark, _)) in zip(names, paths.VERSIONED_TABLES.items(), strict=True):
+            for key in known:
+                folder, has_name, rest = key.rpartition(f"/{name}/")
+                if has_name and folder in folders and fnmatch(f"{name}/{rest}", f"{mark}*"):
                     raise paths.versioned_table(self.url.at(folder).name, kind)
 
     def _list_if_allowed(self, folder: str) -> list[str]:
         """Access is often granted to one folder alone."""
+        store = self.url.store
         try:
-            return list(self.url.store.ls(folder, detail=False))
+            # Asked to list a folder that is not there, s3fs lists all of the one above.
+            return list(store.ls(folder, detail=False)) if store.isdir(folder) else []
         except OSError:
             return []
