@@ -57,7 +57,9 @@ def _is_plain_s3(store: Any) -> bool:
 
 def _get(pool: Any, address: str, start: int, stop: int) -> bytes | None:
     headers = {"Range": f"bytes={start}-{stop - 1}"}
-    with pool.request("GET", address, headers=headers, preload_content=False) as response:
+    with pool.request(
+        "GET", address, headers=headers, redirect=False, preload_content=False
+    ) as response:
         # A server that ignored the range would send the whole object.
         if not response.headers.get("Content-Range", "").startswith(f"bytes {start}-{stop - 1}/"):
             return None
