@@ -1,6 +1,7 @@
 #include "algebra/householder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -34,16 +35,40 @@ void reflect(double* row, const double* vector, double scale, Index count) {
   add_multiple(row, -scale * dot(row, vector, count), vector, count);
 }
 
+// Reflects a strip of `Count` values in each of some rows, whose sums then stay in registers.
+template <typename Value, Index Count>
+void reflect_strip(double* corner, Index rows, Index stride, const double* vector, double scale) {
+  constexpr Index step = sizeof(Value) / sizeof(double);
+  std::array<Value, Count> sums{};
+  for (Index i = 0; i < rows; ++i) {
+    const auto factor = broadcast<Value>(vector[i]);
+#pragma GCC unroll 8
+    for (Index k = 0; k < Count; ++k)
+      sums[k] = multiply_add(factor, load<Value>(corner + (i * stride) + (k * step)), sums[k]);
+  }
+  for (Index i = 0; i < rows; ++i) {
+    const auto factor = broadcast<Value>(-scale * vector[i]);
+#pragma GCC unroll 8
+    for (Index k = 0; k < Count; ++k) {
+      double* place = corner + (i * stride) + (k * step);
+      store(place, multiply_add(factor, sums[k], load<Value>(place)));
+    }
+  }
+}
+
 // Reflects the block that starts at row `top` and column `left`, from the left.
 void reflect_block(Matrix& matrix, Index top, Index left, const double* vector, double scale) {
-  const Index width = matrix.columns - left;
-  Buffer sums(width);
-  for (Index i = top; i < matrix.rows; ++i) {
-    add_multiple(sums.data(), vector[i - top], matrix[i] + left, width);
-  }
-  for (Index i = top; i < matrix.rows; ++i) {
-    add_multiple(matrix[i] + left, -scale * vector[i - top], sums.data(), width);
-  }
+  const auto take_strips = [&]<typename Value, std::size_t Count>(std::array<Value, Count> strip) {
+    constexpr Index width = sizeof(strip) / sizeof(double);
+    for (; left + width <= matrix.columns; left += width) {
+      reflect_strip<Value, Count>(matrix[top] + left, matrix.rows - top, matrix.columns, vector,
+                                  scale);
+    }
+  };
+  take_strips(std::array<Vector, 8>{});
+  take_strips(std::array<Vector, 4>{});
+  take_strips(std::array<Vector, 1>{});
+  take_strips(std::array<double, 1>{});
 }
 
 // What one step of bidiagonalization does to each row, in whole vectors from the column `start`.
@@ -81,6 +106,18 @@ struct Step {
 
 }  // namespace
 
+ColumnSizes::ColumnSizes(const Matrix& matrix) {
+  std::vector<double> sizes(matrix.columns);
+  for (Index i = 0; i < matrix.rows; ++i) {
+    for (Index j = 0; j < matrix.columns; ++j)
+      sizes[j] = std::max(sizes[j], std::abs(matrix[i][j]));
+  }
+  for (const double size : sizes) {
+    most = std::max(most, size);
+    if (size > 0) least = std::min(least, size);
+  }
+}
+
 void Reflections::apply(Matrix& matrix) const {
   for (Index k = vectors.rows - 1; k >= 0; --k) {
     reflect_block(matrix, k, 0, vectors[k] + k, scales[k]);
@@ -96,6 +133,8 @@ Reflections bidiagonalize(const Matrix& given, Matrix& sides, Bidiagonal& result
   Matrix matrix(rows, columns);
   for (Index i = 0; i < rows; ++i) std::copy_n(given[i], given.columns, matrix[i]);
   std::vector<double> scales(rows);
+  result.diagonal.reserve(rows);
+  result.below.reserve(rows);
   std::vector<double> factors(rows);  // the v of the reflection from the left
   Step step{Buffer(columns), Buffer(columns), Buffer(columns)};
   for (Index k = 0; k < rows; ++k) {

@@ -5,6 +5,7 @@
 // sides.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "algebra/dense.hpp"
@@ -24,6 +25,17 @@ struct Reflections {
 struct Bidiagonal {
   std::vector<double> diagonal;
   std::vector<double> below;  // entry k is in row k + 1
+};
+
+// The range of the largest entries of a matrix's columns, less those that are all zeros.
+struct ColumnSizes {
+  explicit ColumnSizes(const Matrix& matrix);
+
+  // Bidiagonalizing loses as many digits as the sizes differ by.
+  bool are_alike() const { return most <= 1e5 * least; }
+
+  double least = INFINITY;
+  double most = 0;
 };
 
 // Writes A as P [B 0] Qᵀ. Gives Q, and replaces `sides` by Pᵀ times them.

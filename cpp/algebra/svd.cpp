@@ -5,17 +5,16 @@
 #include <cmath>
 #include <numeric>
 #include <ranges>
-#include <stdexcept>
 #include <utility>
 
+#include "algebra/jacobi.hpp"
 #include "algebra/product.hpp"
 #include "algebra/row_products.hpp"
 
 namespace gramfit {
 namespace {
 
-// Jacobi's method is used if the columns' sizes differ by more, or there are no more rows.
-constexpr double most_size_ratio = 1e5;
+// Jacobi's method is used if there are no more rows.
 constexpr Index most_cheap_rows = 16;
 
 // Decomposing A Aᵀ loses as many digits as its eigenvalues differ by.
@@ -32,13 +31,6 @@ constexpr int working_exponent = 400;
 // singular values a shift cannot resolve the last few units of rounding, so it must exceed those.
 constexpr double least_link = 8 * DBL_EPSILON;
 
-// Both methods need a few sweeps for each value, and are known to converge.
-constexpr Index most_sweeps = 60;
-
-[[noreturn]] void give_up() {
-  throw std::runtime_error("the singular value decomposition did not converge");
-}
-
 // The rotation that turns (a, b) into (`length`, 0).
 Rotation clearing(double a, double b, double& length) {
   const double square = (a * a) + (b * b);
@@ -48,41 +40,8 @@ Rotation clearing(double a, double b, double& length) {
 
 // The smaller singular value of the triangle with diagonal a and c, and b beside it.
 double smaller_value(double a, double b, double c) {
-  return std::abs(a * c) / ((std::hypot(a + c, b) + std::hypot(a - c, b)) / 2);
-}
-
-// Makes the first `count` entries of two rows orthogonal, and keeps their sums of squares up to
-// date. False if they were so already.
-bool orthogonalize(double* a, double* b, double& a_square, double& b_square, Index count,
-                   Index width) {
-  const double cross = dot(a, b, count);
-  const double tolerance = DBL_EPSILON * std::sqrt(static_cast<double>(count));
-  if (!(std::abs(cross) > tolerance * std::sqrt(a_square) * std::sqrt(b_square))) return false;
-  const double gap = (a_square - b_square) / 2;
-  const double tangent = cross / (gap + std::copysign(std::hypot(gap, cross), gap));
-  const double cosine = 1 / std::sqrt(1 + (tangent * tangent));
-  rotate(a, b, {cosine, cosine * tangent}, width);
-  a_square = std::max(a_square + (tangent * cross), 0.0);
-  b_square = std::max(b_square - (tangent * cross), 0.0);
-  return true;
-}
-
-// Visits each pair of rows once. False if all were orthogonal in their first `count` entries.
-bool orthogonalize_pairs(Matrix& matrix, Index count, const Schedule& schedule) {
-  constexpr Index band = 16;  // rows that stay in the cache while the later ones stream past
-  std::vector<double> squares(matrix.rows);
-  for (Index i = 0; i < matrix.rows; ++i) squares[i] = dot(matrix[i], matrix[i], count);
-  bool has_rotated = false;
-  for (Index top = 0; top < matrix.rows; top += band) {
-    poll_at_times(top + band - 1, schedule);
-    for (Index j = top + 1; j < matrix.rows; ++j) {
-      for (Index i = top; i < std::min(j, top + band); ++i) {
-        has_rotated |=
-            orthogonalize(matrix[i], matrix[j], squares[i], squares[j], count, matrix.columns);
-      }
-    }
-  }
-  return has_rotated;
+  const auto length = [&](double side) { return std::sqrt((side * side) + (b * b)); };
+  return std::abs(a * c) / ((length(a + c) + length(a - c)) / 2);
 }
 
 }  // namespace
@@ -90,26 +49,20 @@ bool orthogonalize_pairs(Matrix& matrix, Index count, const Schedule& schedule) 
 Svd::Svd(Matrix matrix, Matrix sides, bool has_independent_rows, const Schedule& schedule)
     : effects(std::move(sides)), unexplained(effects.columns), places_(matrix.columns) {
   std::iota(places_.begin(), places_.end(), 0);
-  std::vector<double> sizes(matrix.columns);
-  for (Index i = 0; i < matrix.rows; ++i) {
-    for (Index j = 0; j < matrix.columns; ++j) {
-      sizes[j] = std::max(sizes[j], std::abs(matrix[i][j]));
-    }
-  }
-  std::erase(sizes, 0.0);
-  const auto [least, most] = std::ranges::minmax(sizes.empty() ? std::vector{1.0} : sizes);
+  const ColumnSizes sizes(matrix);
+  const double most = sizes.most > 0 ? sizes.most : 1;
   double scale = 1;
   const auto bring_to = [&](int exponent) {
     const double factor = std::ldexp(1, std::min(exponent - std::ilogb(most * scale), 1000));
     for (double& value : matrix.values) value *= factor;
     scale *= factor;
   };
-  const bool is_small = matrix.rows <= most_cheap_rows || sizes.empty();
+  const bool is_small = matrix.rows <= most_cheap_rows || sizes.most == 0;
   const bool tries_products = !has_independent_rows && !is_small;
   if (tries_products) bring_to(0);
   if (!tries_products || !decompose_row_products(matrix, schedule)) {
     bring_to(working_exponent);
-    if (is_small || !has_independent_rows || most > most_size_ratio * least) {
+    if (is_small || !has_independent_rows || !sizes.are_alike()) {
       decompose_by_jacobi(std::move(matrix), has_independent_rows ? 0 : dependence_tolerance,
                           schedule);
     } else {
@@ -157,7 +110,7 @@ void Svd::decompose_by_golub_kahan(const Matrix& matrix, const Schedule& schedul
       --last;
       continue;
     }
-    if (std::ssize(sweeps_) > most_sweeps * std::ssize(diagonal)) give_up();
+    require_few_sweeps(std::ssize(sweeps_) / std::ssize(diagonal));
     poll_at_times(std::ssize(sweeps_), schedule);
     sweep(reduced, first, last);
   }
@@ -209,9 +162,7 @@ void Svd::decompose_by_jacobi(Matrix matrix, double tolerance, const Schedule& s
   Matrix columns(rank, 2 * padded);  // each row is a column of L, then a column of the rotations
   reflections_ = triangularize_rows(std::move(matrix), columns, schedule);
   for (Index i = 0; i < rank; ++i) columns[i][padded + i] = 1;
-  for (Index count = 0; orthogonalize_pairs(columns, padded, schedule); ++count) {
-    if (count == most_sweeps) give_up();
-  }
+  orthogonalize_rows(columns, 0, rank, padded, schedule);
   Matrix transposed_u(rank, rank);
   jacobi_rotations_ = Matrix(rank, rank);
   for (Index i = 0; i < rank; ++i) {

@@ -1,12 +1,12 @@
-// Finds ridge's penalty where a factor has so many levels that decomposing the design would take
-// longer than a fit with shrunken levels at each penalty.
+// Finds ridge's penalty level by level, where a factor has so many columns that decomposing the
+// whole design would take longer.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "validation/observations.hpp"
-#include "validation/penalty_options.hpp"
+#include "validation/penalty_problem.hpp"
 
 namespace gramfit {
 
@@ -15,11 +15,10 @@ struct RidgePenalty {
   std::vector<double> factors;  // what a penalty of 1 adds to the diagonal of XᵀWX
 };
 
-bool suits_level_penalty(const Layout& layout, const PenaltyOptions& options);
-
-// The default grid comes from bounds on the eigenvalues, so it is near that of a path.
-RidgePenalty choose_level_penalty(const SummedObservations& observations, const Layout& layout,
-                                  const PenaltyOptions& options, std::span<const Index> responses,
-                                  const Schedule& schedule);
+// Nothing if no factor is worth it. A narrow design takes the default grid of `whole`. That of a
+// wide one comes from bounds on the eigenvalues, so it is only near that of a path.
+std::optional<RidgePenalty> choose_level_penalty(
+    const SummedObservations& observations, const Layout& layout, const PenaltyOptions& options,
+    PenaltyProblem& whole, std::span<const Index> responses, const Schedule& schedule);
 
 }  // namespace gramfit

@@ -9,22 +9,13 @@
 namespace gramfit {
 
 // The sums of some rows as an arrangement that has levels splits them: each level's weight and
-// means, and the cross-products within the levels. A level may have no rows.
+// means, and the cross-products within the levels.
 struct LevelSums {
   LevelSums(const Design& design, DoubleDoubleSymmetric centred);
-  LevelSums(const Moments& moments, const Arrangement& arranged, const std::vector<double>& origin,
-            const Schedule& schedule);
 
   // The squared errors of a fit to the response at this position, as `Solution` holds one.
   DoubleDouble sse(ConstDoubleDoubleRow slopes, std::span<const DoubleDouble> effects,
                    Index position) const;
-
-  // Each design column's sum of squares about its mean, and its `standard_scale`.
-  struct Spread {
-    double squares = 0;
-    double scale = 1;
-  };
-  std::vector<Spread> spreads(const std::vector<double>& origin) const;
 
   const Arrangement& arrangement;
   std::vector<DoubleDouble> weights;

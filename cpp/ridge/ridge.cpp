@@ -21,9 +21,10 @@ RidgePenalty choose_penalty(const Sums& sums, Index group, const Layout& layout,
   const bool is_given = options.choice == PenaltyOptions::Choice::given;
   if (is_given && !options.standardize) return result;
   const SummedObservations observations(sums, layout, group);
-  if (suits_level_penalty(layout, options))
-    return choose_level_penalty(observations, layout, options, responses, schedule);
   PenaltyProblem problem(observations, options, fitter, schedule);
+  if (auto found =
+          choose_level_penalty(observations, layout, options, problem, responses, schedule))
+    return std::move(*found);
   if (options.standardize) {
     std::ranges::transform(problem.rows().scales(),
                            result.factors.begin() + (layout.intercept ? 1 : 0),

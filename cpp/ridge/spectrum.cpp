@@ -11,10 +11,6 @@ namespace {
 
 constexpr double grid_margin = 1e3;  // how far the default grid reaches past the eigenvalues
 
-Svd decompose(PenalizedRows penalized, bool are_independent, const Schedule& schedule) {
-  return {std::move(penalized.x), std::move(penalized.y), are_independent, schedule};
-}
-
 template <typename Entry>
 Matrix tabulate(const std::vector<double>& values, const Penalties& alphas, Entry entry) {
   Matrix result(std::ssize(values), std::ssize(alphas));
@@ -34,10 +30,15 @@ Penalties ridge_grid(double least, double most, double signal, std::optional<dou
   return geometric_grid(least * share, most * grid_margin);
 }
 
-Spectrum::Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options,
-                   const Schedule& schedule)
-    : Path(fitted_rows, options),
-      svd_(decompose(penalized_rows(), rows.are_independent, schedule)) {}
+Spectrum::Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options, Schedule schedule)
+    : Path(fitted_rows, options), schedule_(std::move(schedule)) {}
+
+const Svd& Spectrum::svd() const {
+  if (svd_) return *svd_;
+  PenalizedRows penalized = penalized_rows();
+  return svd_.emplace(std::move(penalized.x), std::move(penalized.y), rows.are_independent,
+                      schedule_);
+}
 
 double Spectrum::least_df_resid() const {
   return std::max(rows.observations - static_cast<double>(rank() + (has_free_intercept ? 1 : 0)),
@@ -46,18 +47,18 @@ double Spectrum::least_df_resid() const {
 
 // Neither of these squares d, which could leave the range of doubles.
 Matrix Spectrum::gains(const Penalties& alphas) const {
-  return tabulate(svd_.values, alphas,
+  return tabulate(svd().values, alphas,
                   [](double d, double alpha) { return 1 / (d + (alpha / d)); });
 }
 
 Matrix Spectrum::shrinkage(const Penalties& alphas) const {
-  return tabulate(svd_.values, alphas,
+  return tabulate(svd().values, alphas,
                   [](double d, double alpha) { return 1 / (1 + (d / alpha * d)); });
 }
 
 Matrix Spectrum::times_effects(Matrix factors, Index response) const {
   for (Index i = 0; i < rank(); ++i) {
-    const double effect = svd_.effects[i][response];
+    const double effect = svd().effects[i][response];
     for (Index k = 0; k < factors.columns; ++k) factors[i][k] *= effect;
   }
   return factors;
@@ -66,11 +67,17 @@ Matrix Spectrum::times_effects(Matrix factors, Index response) const {
 Matrix Spectrum::directions() const {
   Matrix identity(rank(), rank());
   for (Index i = 0; i < rank(); ++i) identity[i][i] = 1;
-  return to_coefficients(svd_.times_v(identity), 0);
+  return to_coefficients(svd().times_v(identity), 0);
 }
 
 Matrix Spectrum::coefficients(Index response, const Penalties& alphas) const {
-  return to_coefficients(svd_.times_v(times_effects(gains(alphas), response)),
+  if (!svd_ && !damped_ && rows.are_independent) {
+    PenalizedRows penalized = penalized_rows();
+    if (ColumnSizes(penalized.x).are_alike())
+      damped_.emplace(std::move(penalized.x), std::move(penalized.y), schedule_);
+  }
+  return to_coefficients(damped_ ? damped_->solve(response, alphas)
+                                 : svd().times_v(times_effects(gains(alphas), response)),
                          rows.y_mean[response].high);
 }
 
@@ -78,7 +85,7 @@ std::vector<double> Spectrum::df(Index /*response*/, const Penalties& alphas) co
   const Matrix gain = gains(alphas);
   std::vector<double> result(alphas.size(), has_free_intercept ? 1 : 0);
   for (Index i = 0; i < rank(); ++i) {
-    add_multiple(result.data(), svd_.values[i], gain[i], gain.columns);
+    add_multiple(result.data(), svd().values[i], gain[i], gain.columns);
   }
   return result;
 }
@@ -101,9 +108,9 @@ Penalties Spectrum::default_grid(Index response, std::optional<double> noise) co
   if (!noise && least_df_resid() > 0) noise = least_sse(response) / least_df_resid();
   double signal = 0;
   for (Index i = 0; i < rank(); ++i) {
-    signal = std::max(signal, svd_.effects[i][response] * svd_.effects[i][response]);
+    signal = std::max(signal, svd().effects[i][response] * svd().effects[i][response]);
   }
-  const auto [least, most] = std::ranges::minmax(svd_.values);
+  const auto [least, most] = std::ranges::minmax(svd().values);
   return ridge_grid(least * least, most * most, signal, noise);
 }
 
@@ -111,7 +118,7 @@ Penalties Spectrum::default_grid(Index response, std::optional<double> noise) co
 LossSplit Spectrum::split_exactly(const ReducedRows* test, double sigma,
                                   const Penalties& alphas) const {
   const ReducedRows& judged = test == nullptr ? rows : *test;
-  std::vector<double> lengths = svd_.values;  // of each direction's fits at the judged rows
+  std::vector<double> lengths = svd().values;  // of each direction's fits at the judged rows
   if (test != nullptr) {
     std::ranges::transform(column_squares(predict(*test, directions(), none)), lengths.begin(),
                            [](double square) { return std::sqrt(square); });
@@ -149,7 +156,7 @@ void LeaveOneOut::add(Matrix x, const Matrix& y, const double* weights) {
   Matrix squares = along;
   for (Index i = 0; i < x.rows; ++i) {
     for (Index j = 0; j < along.columns; ++j)
-      squares[i][j] *= along[i][j] / spectrum_.svd_.values[j];
+      squares[i][j] *= along[i][j] / spectrum_.svd().values[j];
   }
   const Matrix variances = product(squares, gains_);
   const double of_mean = rows.intercept ? 1 / rows.weight : 0;

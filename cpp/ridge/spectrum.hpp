@@ -1,12 +1,14 @@
 // One singular value decomposition, from which the ridge fit at any penalty follows at once.
 //
 // With the penalised columns written as U D Vᵀ, ridge multiplies the part of y along each column of
-// U by d² / (d² + alpha). Everything here is a sum over those directions.
+// U by d² / (d² + alpha). Everything here is a sum over those directions. A fold needs
+// only coefficients, for which the bidiagonal form will do, so each is made when first needed.
 #pragma once
 
 #include <optional>
 #include <vector>
 
+#include "algebra/damped.hpp"
 #include "algebra/svd.hpp"
 #include "validation/bias_variance.hpp"
 
@@ -16,9 +18,10 @@ namespace gramfit {
 // direction explains, and `noise` a variance.
 Penalties ridge_grid(double least, double most, double signal, std::optional<double> noise);
 
+// Only one thread at a time may use it.
 class Spectrum final : public Path {
  public:
-  Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options, const Schedule& schedule);
+  Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options, Schedule schedule);
 
   // Where least squares has many solutions, a penalty of 0 gives the shortest.
   Matrix coefficients(Index response, const Penalties& alphas) const override;
@@ -39,10 +42,11 @@ class Spectrum final : public Path {
  private:
   friend class LeaveOneOut;
 
-  Index rank() const { return std::ssize(svd_.values); }
+  const Svd& svd() const;
+  Index rank() const { return std::ssize(svd().values); }
   double least_df_resid() const;
   double least_sse(Index response) const {
-    return rows.least_sse[response] + svd_.unexplained[response];
+    return rows.least_sse[response] + svd().unexplained[response];
   }
 
   // d / (d² + alpha) and alpha / (d² + alpha): a row for each direction, a column for each penalty.
@@ -55,7 +59,9 @@ class Spectrum final : public Path {
   // The coefficients of each direction, for a response with a mean of 0.
   Matrix directions() const;
 
-  Svd svd_;
+  Schedule schedule_;
+  mutable std::optional<Svd> svd_;
+  mutable std::optional<DampedLeastSquares> damped_;
 };
 
 // The errors of fitted rows, each predicted from all the others. The intercept must be unpenalised.

@@ -61,8 +61,8 @@ LossSplit split_by_simulation(const std::function<ReducedRows()>& draw, Index re
   for (Index repeat = 0; repeat < repeats; ++repeat) {
     const ReducedRows training = draw();
     const std::unique_ptr<Path> fit = fitter(training, schedule);
-    spread.add(fit->predict(test, fit->coefficients(0, alphas), 0));
     add_multiple(df.data(), 1, fit->df(0, alphas).data(), count);
+    spread.add(fit->predict(test, fit->coefficients(0, alphas), 0));
   }
   for (double& value : df) value /= spread.count;
   std::vector<double> loss = test.sse(spread.mean, 0);

@@ -1,0 +1,184 @@
+#include "ridge/level_blocks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "run/ranges.hpp"
+#include "solve/cross_products.hpp"
+#include "solve/root.hpp"
+#include "validation/reduced_rows.hpp"
+
+namespace gramfit {
+namespace {
+
+// Notes the level of `factor` that each of a term's columns belongs to.
+void mark_levels(const TermColumns& term, Index factor, std::vector<Index>& levels,
+                 std::size_t depth = 0, Index offset = 0, Index level = none) {
+  if (depth == term.factors.size()) {
+    for (const Index position : term.positions) levels[position + offset] = level;
+    return;
+  }
+  const std::vector<Index>& steps = term.level_offsets[depth];
+  for (Index code = 0; code < std::ssize(steps); ++code) {
+    if (steps[code] < 0) continue;
+    mark_levels(term, factor, levels, depth + 1, offset + steps[code],
+                term.factors[depth] == factor ? code : level);
+  }
+}
+
+}  // namespace
+
+LevelBlocks::LevelBlocks(const Arrangement& plain, Index factor)
+    : arrangement(plain), levels(plain.slope_count(), none), starts(1) {
+  for (const TermColumns& term : plain.blocks) {
+    if (!term.factors.empty()) mark_levels(term, factor, levels);
+  }
+  for (const Index level : levels) {
+    if (level >= level_count()) starts.resize(level + 2);
+    places.push_back(level == none ? border++ : starts[level + 1]++);
+  }
+  ++border;
+  block = round_up(std::ranges::max(starts), row_quantum);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+}
+
+BlockSums::BlockSums(const LevelBlocks& blocks, const Moments& moments,
+                     const std::vector<double>& origin, Index response)
+    : blocks_(blocks),
+      own_(blocks.own_count(), blocks.block + blocks.border),
+      shared_(blocks.border),
+      own_norms_(blocks.own_count()),
+      shared_norms_(blocks.border) {
+  const Arrangement& plain = blocks.arrangement;
+  std::vector<DoubleDouble> gaps(plain.size());
+  for (Index j = 0; j < plain.size(); ++j)
+    gaps[j] = exact_sum(moments.shift()[plain.dense_columns[j]], -origin[j]);
+  const Index position = plain.slope_count() + response;
+  const TermColumns of_response{{plain.dense_columns[position]}, {position}, {}, {}};
+  const auto term = [&](std::size_t t) -> const TermColumns& {
+    return t + 1 < plain.blocks.size() ? plain.blocks[t] : of_response;
+  };
+  shared_.set(0, 0, moments.at(0, 0));
+  for (std::size_t a = 0; a < plain.blocks.size(); ++a) {
+    visit_products(moments, plain.levels, nullptr, term(a), gaps.data(),
+                   [&](Index, Index j, DoubleDouble sum) { add(none, j, sum); });
+    for (std::size_t b = a; b < plain.blocks.size(); ++b) {
+      visit_products(moments, term(a), gaps.data(), term(b), gaps.data(),
+                     [&](Index i, Index j, DoubleDouble sum) { add(i, j, sum); });
+    }
+  }
+  shared_norms_[0] = std::sqrt(moments.weight());
+  for (Index j = 0; j < plain.slope_count(); ++j) measure(moments, origin, j);
+  measure(moments, origin, position);
+}
+
+// Takes positions in the arrangement, or `none` for the intercept.
+void BlockSums::add(Index left, Index right, DoubleDouble sum) {
+  const auto locate = [&](Index position) -> std::pair<Index, Index> {
+    if (position == none) return {none, 0};
+    if (position >= std::ssize(blocks_.levels)) return {none, blocks_.border - 1};
+    return {blocks_.levels[position], blocks_.places[position]};
+  };
+  const auto [left_level, i] = locate(left);
+  const auto [right_level, j] = locate(right);
+  if (left_level == none && right_level == none) shared_.set(i, j, sum);
+  if (left_level != none)
+    own_[blocks_.starts[left_level] + i].set(right_level == none ? blocks_.block + j : j, sum);
+  if (right_level != none)
+    own_[blocks_.starts[right_level] + j].set(left_level == none ? blocks_.block + i : i, sum);
+}
+
+// As in `CrossProducts`, a cell's errors follow the spread of all the rows.
+void BlockSums::measure(const Moments& moments, const std::vector<double>& origin, Index position) {
+  const bool is_slope = position < std::ssize(blocks_.levels);
+  const Index place = is_slope ? blocks_.places[position] : blocks_.border - 1;
+  const bool is_own = is_slope && blocks_.levels[position] != none;
+  const Index row = is_own ? blocks_.starts[blocks_.levels[position]] + place : place;
+  const DoubleDouble square = is_own ? own_[row][place] : shared_[place][place];
+  const DoubleDouble sum = is_own ? own_[row][blocks_.block] : shared_[0][place];
+  if (!std::isfinite(square.high))
+    throw DataError("the sums are damaged: no rows could have given them");
+  const Index column = blocks_.arrangement.dense_columns[position];
+  const double norm =
+      std::sqrt(std::max({0.0, square.high, column == 0 ? 0 : moments.at(column, column).high}));
+  (is_own ? own_norms_ : shared_norms_)[row] = norm;
+  const DoubleDouble mean = sum / moments.at(0, 0);
+  const double spread = (square - (sum * mean)).high;
+  squares.push_back(std::sqrt(spread) > rounding_noise * norm ? spread : 0);
+  scales.push_back(standard_scale(squares.back(), moments.weight(), origin[position] + mean.high));
+}
+
+// Cholesky's factorization of a level's rows, with pivoting. It gives one over each row's pivot, or
+// 0 for a column that the others determine.
+std::vector<DoubleDouble> BlockSums::eliminate(Index level) {
+  const Index first = blocks_.starts[level];
+  const Index count = blocks_.starts[level + 1] - first;
+  std::vector<DoubleDouble> inverses(count);
+  while (true) {
+    Index pivot = none;
+    double most = rounding_noise * rounding_noise;
+    for (Index j = 0; j < count; ++j) {
+      const double share = own_[first + j].high[j] / own_norms_[first + j] / own_norms_[first + j];
+      if (inverses[j].high != 0 || !(share > most)) continue;
+      most = share;
+      pivot = j;
+    }
+    if (pivot == none) return inverses;
+    const ConstDoubleDoubleRow row = own_[first + pivot];
+    inverses[pivot] = DoubleDouble{1} / row[pivot];
+    for (Index j = 0; j < count; ++j) {
+      if (inverses[j].high != 0 || row.high[j] == 0) continue;
+      add_scaled(own_[first + j], -(row[j] * inverses[pivot]), row, 0,
+                 blocks_.block + blocks_.border);
+      own_[first + j].set(pivot, {});
+    }
+  }
+}
+
+LevelRows BlockSums::reduce(const std::vector<double>& divisors, const Schedule& schedule) && {
+  const Index block = blocks_.block;
+  const Index border = blocks_.border;
+  std::vector<double> own_units(blocks_.own_count() + block, 1);
+  std::vector<double> shared_units(border, 1);
+  for (Index j = 0; j < std::ssize(blocks_.levels); ++j) {
+    const Index level = blocks_.levels[j];
+    const Index place = blocks_.places[j];
+    (level == none ? shared_units[place] : own_units[blocks_.starts[level] + place]) /= divisors[j];
+  }
+  LevelRows result{Matrix(blocks_.own_count() + border, block + border), {0}};
+  std::vector<std::pair<ConstDoubleDoubleRow, DoubleDouble>> taken;
+  for (Index level = 0; level < blocks_.level_count(); ++level) {
+    const Index first = blocks_.starts[level];
+    const std::vector<DoubleDouble> inverses = eliminate(level);
+    for (Index i = 0; i < std::ssize(inverses); ++i) {
+      if (inverses[i].high == 0) continue;
+      const ConstDoubleDoubleRow row = own_[first + i];
+      const double root = std::sqrt(inverses[i].high);
+      double* out = result.rows[std::ssize(taken)];
+      for (Index j = 0; j < block; ++j) out[j] = row.high[j] * root * own_units[first + j];
+      for (Index j = 0; j < border; ++j)
+        out[block + j] = row.high[block + j] * root * shared_units[j];
+      taken.emplace_back(row.from(block), inverses[i]);
+    }
+    result.starts.push_back(std::ssize(taken));
+  }
+  run_ranges(border, schedule, [&](Index first, Index last) {
+    for (const auto& [row, inverse] : taken) {
+      for (Index j = first; j < last; ++j) {
+        if (row.high[j] != 0) shared_.add_to_row(j, -(row[j] * inverse), row);
+      }
+    }
+  });
+  shared_.complete();
+  const Matrix upper = stable_root(shared_, border - 1, shared_norms_, schedule);
+  for (Index i = 0; i < border; ++i) {
+    double* out = result.rows[result.first_shared() + i] + block;
+    for (Index j = 0; j < border; ++j) out[j] = upper[i][j] * shared_units[j];
+  }
+  result.rows.rows = result.first_shared() + border;
+  return result;
+}
+
+}  // namespace gramfit
