@@ -6,6 +6,9 @@
 #endif
 
 #include <Eigen/Core>
+#include <array>
+
+#include "kernels/transpose.hpp"
 
 namespace gramfit {
 
@@ -19,11 +22,27 @@ Matrix product(const Matrix& left, const Matrix& right) {
   return result;
 }
 
+void write_transposed(MatrixView from, double* out, Index stride) {
+  const Index whole_rows = from.rows / lanes * lanes;
+  const Index whole_columns = from.columns / lanes * lanes;
+  std::array<const double*, lanes> rows;
+  for (Index top = 0; top < whole_rows; top += lanes) {
+    for (Index i = 0; i < lanes; ++i) rows[i] = from.values + ((top + i) * from.stride);
+    for (Index left = 0; left < whole_columns; left += lanes) {
+      const std::array square = rows_of<Vector>(rows.data(), left);
+#pragma GCC unroll 8
+      for (Index j = 0; j < lanes; ++j) store(out + ((left + j) * stride) + top, square[j]);
+    }
+  }
+  for (Index i = 0; i < from.rows; ++i) {
+    for (Index j = i < whole_rows ? whole_columns : 0; j < from.columns; ++j)
+      out[(j * stride) + i] = from.values[(i * from.stride) + j];
+  }
+}
+
 Matrix transposed(const Matrix& matrix) {
   Matrix result(matrix.columns, matrix.rows);
-  for (Index j = 0; j < matrix.columns; ++j) {
-    for (Index i = 0; i < matrix.rows; ++i) result[j][i] = matrix[i][j];
-  }
+  write_transposed(matrix.view(), result[0], result.columns);
   return result;
 }
 

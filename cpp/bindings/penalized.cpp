@@ -39,11 +39,12 @@ Sums sum_stored(const StoredRows& rows, bool qr) {
 }
 
 std::vector<Solution> solve_stored(const StoredRows& rows, const std::shared_ptr<Layout>& layout,
-                                   const PenalizedEstimator& estimator,
-                                   const Responses& responses) {
+                                   const PenalizedEstimator& estimator, const Responses& responses,
+                                   bool needs_df) {
   require_responses(*layout, responses);
-  return without_gil(
-      [&] { return estimator.solve_stored(rows, layout, responses, schedule_of(rows.counts)); });
+  return without_gil([&] {
+    return estimator.solve_stored(rows, layout, responses, needs_df, schedule_of(rows.counts));
+  });
 }
 
 void bind_stored_rows(py::module_& penalized) {
@@ -57,7 +58,7 @@ void bind_stored_rows(py::module_& penalized) {
       .def_property_readonly("rows_dropped", [](Rows r) { return r.counts.rows_dropped; })
       .def_property_readonly("dropped_by_input", [](Rows r) { return r.counts.dropped_by_input; })
       .def("sum", sum_stored)
-      .def("solve", solve_stored, py::arg().none(false), py::arg(), py::arg());
+      .def("solve", solve_stored, py::arg().none(false), py::arg(), py::arg(), py::arg());
   penalized.def("store", store, py::arg().none(false), py::arg(), py::arg(), py::arg(), py::arg());
 }
 

@@ -51,6 +51,30 @@ bool ActiveSetSolver::solve(Index most_active) {
   return true;
 }
 
+// As l1 falls, the active coefficients move along G⁻¹ times their signs.
+double ActiveSetSolver::next_knot() const {
+  const std::vector<Index>& members = active_.members();
+  std::vector<double> rates(members.size());
+  std::ranges::transform(members, rates.begin(), [&](Index j) { return signs_[j]; });
+  active_.factor().solve(rates);
+  double fall = objective_.l1;
+  const auto close_gap = [&](double gap, double rate) {
+    if (rate > 0) fall = std::min(fall, gap / rate);
+  };
+  std::vector<double> change(columns_.rows());
+  for (Index i = 0; i < active_.size(); ++i) {
+    columns_.add_to(change, rates[i], members[i]);
+    close_gap(std::abs(coefficients_[members[i]]), -signs_[members[i]] * rates[i]);
+  }
+  for (Index j = 0; j < columns_.size(); ++j) {
+    if (signs_[j] != 0 || bars_[j] != Bar::open) continue;
+    const double rate = columns_.times(j, change.data());
+    close_gap(objective_.l1 - correlations_[j], 1 - rate);
+    if (j < objective_.first_positive) close_gap(objective_.l1 + correlations_[j], 1 + rate);
+  }
+  return objective_.l1 - fall;
+}
+
 // The error to be expected in a column's correlation.
 double ActiveSetSolver::rounding(Index j) const {
   return 0x1p-48 * columns_.norm(j) * residual_.term_size;

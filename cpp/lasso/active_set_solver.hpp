@@ -23,8 +23,12 @@ class ActiveSetSolver {
   bool solve(Index most_active);
 
   const std::vector<double>& coefficients() const { return coefficients_; }
+  const std::vector<double>& signs() const { return signs_; }
   const Residual& residual() const { return residual_; }
   double df() const { return active_.factor().effective_rank(objective_.l2); }
+
+  // For a solved lasso, about the largest l1 under the present one at which a sign changes.
+  double next_knot() const;
 
  private:
   // Why a column that pulls does not enter, for as long as the coefficients stay as they are.

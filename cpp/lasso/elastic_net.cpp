@@ -50,7 +50,7 @@ std::vector<Solution> ElasticNet::solve(const Problem& problem, const Schedule& 
 
 std::vector<Solution> ElasticNet::solve_stored(const StoredRows& stored,
                                                const std::shared_ptr<const Layout>& layout,
-                                               std::span<const Index> responses,
+                                               std::span<const Index> responses, bool /*needs_df*/,
                                                const Schedule& schedule) const {
   const StoredObservations observations(stored, *layout);
   PenaltyProblem study(observations, options, fitter(), schedule);

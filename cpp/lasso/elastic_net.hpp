@@ -17,7 +17,7 @@ class ElasticNet final : public PenalizedEstimator {
   std::vector<Solution> solve(const Problem& problem, const Schedule& schedule) const override;
   std::vector<Solution> solve_stored(const StoredRows& stored,
                                      const std::shared_ptr<const Layout>& layout,
-                                     std::span<const Index> responses,
+                                     std::span<const Index> responses, bool needs_df,
                                      const Schedule& schedule) const override;
 
   // The same fit, with a factorization whose leverages are those of the columns that it keeps.

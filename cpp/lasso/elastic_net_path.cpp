@@ -6,8 +6,7 @@
 #include <utility>
 
 #include "algebra/product.hpp"
-#include "lasso/active_set_solver.hpp"
-#include "lasso/dual_solver.hpp"
+#include "lasso/path_solver.hpp"
 #include "ridge/spectrum.hpp"
 
 namespace gramfit {
@@ -17,24 +16,30 @@ namespace {
 constexpr double usual_reach = 1e-3;
 constexpr double furthest_reach = 1e-16;
 
-// Past this many active columns, and twice the rows, the dual's systems are the quicker.
-constexpr Index least_active_for_dual = 256;
-
 }  // namespace
 
 ElasticNetPath::ElasticNetPath(const ReducedRows& fitted_rows, const PenaltyOptions& options,
                                PenaltyMix mix, Schedule schedule)
     : Path(fitted_rows, options), options_(options), mix_(mix), schedule_(std::move(schedule)) {
-  PenalizedRows penalized = penalized_rows();
-  // With no penalty, the rounding in a constant column would serve as a predictor.
-  const std::vector<double> squares = column_squares(rows.x);
-  const Index extra = penalized.x.columns - rows.x.columns;
-  for (Index j = 0; j < rows.x.columns; ++j) {
-    if (!is_constant(squares[j], rows.weight, rows.x_mean[j].high)) continue;
-    for (Index i = extra; i < penalized.x.rows; ++i) penalized.x[i][extra + j] = 0;
-  }
-  columns_ = ColumnList(penalized.x);
-  responses_ = transposed(penalized.y);
+  const Index extra = mean_rows();
+  const Index length = rows.x.rows;
+  const auto fill = [&](Index first, Index last, const Panel& columns) {
+    for (Index j = first; extra == 1 && j < last; ++j) columns[j][0] = penalized_mean(j);
+    if (first < extra) std::fill_n(columns[first++] + 1, length, 0);
+    write_transposed({rows.x[0] + (first - extra), length, last - first, rows.x.columns},
+                     columns[first] + extra, columns.stride());
+    for (Index j = first; j < last; ++j) {
+      const std::span column(columns[j] + extra, length);
+      // With no penalty, the rounding in a constant column would serve as a predictor.
+      if (is_constant(squared_length(column), rows.weight, rows.x_mean[j - extra].high))
+        std::ranges::fill(column, 0);
+      if (const double scale = scales_[j]; scale != 1) {
+        for (double& value : column) value /= scale;
+      }
+    }
+  };
+  columns_ = ColumnList(length + extra, rows.x.columns + extra, fill, schedule_);
+  responses_ = transposed(penalized_y());
 }
 
 Objective ElasticNetPath::objective(Index response) const {
@@ -43,39 +48,30 @@ Objective ElasticNetPath::objective(Index response) const {
 }
 
 const ElasticNetPath::Fits& ElasticNetPath::fit(Index response, const Penalties& alphas,
-                                                bool with_df) const {
+                                                bool with_statistics) const {
   if (last_ && last_->response == response && last_->alphas == alphas &&
-      (!with_df || !last_->df.empty())) {
+      (!with_statistics || !last_->df.empty())) {
     return *last_;
   }
   const Index count = std::ssize(alphas);
-  Fits fits{response, alphas, Matrix(columns_.size(), count), std::vector<double>(count),
-            std::vector<double>(with_df ? count : 0)};
+  const std::vector<double> statistics(with_statistics ? count : 0);
+  Fits fits{response, alphas, Matrix(columns_.size(), count), statistics, statistics};
   std::vector<Index> order(count);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return alphas[k]; });
+  if (!std::ranges::is_sorted(alphas, std::greater()))
+    std::ranges::stable_sort(order, std::greater(), [&](Index k) { return alphas[k]; });
+  std::vector<double> amounts(count);
+  std::ranges::transform(order, amounts.begin(),
+                         [&](Index k) { return std::min(alphas[k] * mix_.scale(rows), 1e300); });
   Objective goal = objective(response);
-  const auto record = [&](Index k, const auto& solver) {
-    const std::vector<double>& values = solver.coefficients();
+  PathSolver solver(goal, mix_.l1_ratio, schedule_);
+  solver.solve_each(amounts, [&](Index position, std::span<const double> values) {
+    const Index k = order[position];
     for (Index j = 0; j < columns_.size(); ++j) fits.scaled[j][k] = values[j];
+    if (!with_statistics) return;
     fits.sse[k] = squared_length(goal.residual(values).values) + rows.least_sse[response];
-    if (with_df) fits.df[k] = solver.df() + (has_free_intercept ? 1 : 0);
-  };
-  ActiveSetSolver primal(goal, schedule_);
-  std::optional<DualSolver> dual;
-  for (const Index k : order) {
-    const double amount = std::min(alphas[k] * mix_.scale(rows), 1e300);
-    goal.l1 = amount * mix_.l1_ratio;
-    goal.l2 = amount * (1 - mix_.l1_ratio);
-    if (!dual && !primal.solve(std::max(least_active_for_dual, 2 * columns_.rows()))) {
-      dual.emplace(goal, primal.residual().values, schedule_);
-    }
-    if (dual && (goal.l2 == 0 || !dual->solve())) {
-      dual.reset();
-      if (!primal.solve(limits::design_columns)) refuse_unconverged();
-    }
-    dual ? record(k, *dual) : record(k, primal);
-  }
+    fits.df[k] = solver.df() + (has_free_intercept ? 1 : 0);
+  });
   return last_.emplace(std::move(fits));
 }
 
@@ -88,7 +84,7 @@ std::vector<double> ElasticNetPath::df(Index response, const Penalties& alphas) 
 }
 
 std::vector<double> ElasticNetPath::sse(Index response, const Penalties& alphas) const {
-  return fit(response, alphas, false).sse;
+  return fit(response, alphas, true).sse;
 }
 
 // That of least squares. Stored rows are not reduced to their rank, so for them it is 0.

@@ -17,8 +17,7 @@ struct PenaltyMix {
   bool positive = false;  // whether the slopes must be 0 or more
 };
 
-// Each fit starts from the one at the next larger penalty. The last fits are kept, so only one
-// thread at a time may use it.
+// The last fits are kept, so only one thread at a time may use it.
 class ElasticNetPath final : public Path {
  public:
   // The options must outlive it.
@@ -43,13 +42,13 @@ class ElasticNetPath final : public Path {
     Index response;
     Penalties alphas;
     Matrix scaled;  // the coefficients of the penalised rows, with a column for each penalty
-    std::vector<double> sse;
-    std::vector<double> df;  // empty unless it was asked for
+    std::vector<double> sse;  // these two are empty unless statistics were asked for
+    std::vector<double> df;
   };
 
   double least_df_resid() const;
   Objective objective(Index response) const;
-  const Fits& fit(Index response, const Penalties& alphas, bool with_df) const;
+  const Fits& fit(Index response, const Penalties& alphas, bool with_statistics) const;
 
   const PenaltyOptions& options_;
   PenaltyMix mix_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "algebra/product.hpp"
 #include "columns/errors.hpp"
+#include "run/ranges.hpp"
 
 namespace gramfit {
 namespace {
@@ -16,13 +16,15 @@ constexpr double correlation_rounding = 0x1p-40;
 
 }  // namespace
 
-ColumnList::ColumnList(const Matrix& x) : values_(transposed(x)) {
-  for (Index j = 0; j < size(); ++j) {
-    Index length = rows();
-    while (length > 0 && values_[j][length - 1] == 0) --length;
-    lengths_.push_back(length);
-    norms_.push_back(std::sqrt(times(j, values_[j])));
-  }
+ColumnList::ColumnList(Index rows, Index count, const Fill& fill, const Schedule& schedule)
+    : rows_(rows), values_(rows, count), lengths_(count, rows), norms_(count) {
+  run_ranges(count, schedule, [&](Index first, Index last) {
+    fill(first, last, values_);
+    for (Index j = first; j < last; ++j) {
+      while (lengths_[j] > 0 && values_[j][lengths_[j] - 1] == 0) --lengths_[j];
+      norms_[j] = std::sqrt(times(j, values_[j]));
+    }
+  });
 }
 
 Residual Objective::residual(std::span<const double> coefficients) const {

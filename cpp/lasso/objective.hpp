@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "algebra/dense.hpp"
 #include "algebra/rows.hpp"
+#include "kernels/panel.hpp"
 
 namespace gramfit {
 
@@ -14,10 +16,13 @@ namespace gramfit {
 class ColumnList {
  public:
   ColumnList() = default;
-  explicit ColumnList(const Matrix& x);
 
-  Index size() const { return values_.rows; }
-  Index rows() const { return values_.columns; }
+  // Threads may call `fill` side by side, each to write the columns [first, last).
+  using Fill = std::function<void(Index first, Index last, const Panel& columns)>;
+  ColumnList(Index rows, Index count, const Fill& fill, const Schedule& schedule);
+
+  Index size() const { return std::ssize(norms_); }
+  Index rows() const { return rows_; }
   double norm(Index j) const { return norms_[j]; }
   const double* operator[](Index j) const { return values_[j]; }
 
@@ -30,7 +35,8 @@ class ColumnList {
   }
 
  private:
-  Matrix values_;
+  Index rows_ = 0;
+  Panel values_;
   std::vector<Index> lengths_;
   std::vector<double> norms_;
 };

@@ -29,17 +29,24 @@ DualRidge::DualRidge(const StoredRows& stored, const Layout& layout, const Penal
       has_free_intercept_(layout.intercept && !options.penalize_intercept),
       ones_(2, rows()) {
   const double weight = stored.kept.weight;
+  origin.reserve(layout.plain.size());
+  gains_.reserve(layout.plain.size());
   for (const Index column : layout.plain.dense_columns) {
     const ColumnSummary& summary = stored.summaries[column];
     origin.push_back(has_free_intercept_ ? summary.mean.high : 0);
-    const double scale = standard_scale(summary.squares(layout.intercept, weight), weight,
-                                        layout.intercept ? summary.mean.high : 0);
-    gains_.push_back(options.standardize ? 1 / (scale * scale) : 1);
+    const double scale = options.standardize
+                             ? standard_scale(summary.squares(layout.intercept, weight), weight,
+                                              layout.intercept ? summary.mean.high : 0)
+                             : 1;
+    gains_.push_back(1 / (scale * scale));
   }
   for (Index j = 0; j < slope_count(); ++j) {
     const auto entries = stored.few_entries(layout.plain.dense_columns[j]);
+    if (entries && entries->empty()) continue;
     (entries ? sparse_ : dense_).push_back(j);
-    if (entries) entries_.push_back(*entries);
+    if (!entries) continue;
+    entries_.push_back(*entries);
+    entry_count_ += std::ssize(*entries);
   }
 }
 
@@ -48,6 +55,15 @@ void DualRidge::read_column(Index position, DoubleDoubleRow out, Buffer& scratch
   const double* values = stored_.column(column, stored_.kept, scratch);
   const double shift = -origin[position];
   for (Index i = 0, count = rows(); i < count; ++i) out.set(i, exact_sum(values[i], shift));
+}
+
+// A column of Z G^½, rounded.
+void DualRidge::read_scaled_column(Index position, double* out, Buffer& scratch) const {
+  const Index column = layout_.plain.dense_columns[position];
+  const double* values = stored_.column(column, stored_.kept, scratch);
+  const double shift = origin[position];
+  const double scale = std::sqrt(gains_[position]);
+  for (Index i = 0, count = rows(); i < count; ++i) out[i] = (values[i] - shift) * scale;
 }
 
 DoubleDoubleSymmetric DualRidge::fast_products() const {
@@ -59,14 +75,8 @@ DoubleDoubleSymmetric DualRidge::fast_products() const {
     std::array<const double*, lanes> columns;
     for (Index left = 0; left < width; left += lanes) {
       for (Index k = 0; k < lanes; ++k) {
-        const Index j = dense_[first + std::min(left + k, width - 1)];
-        const double* values =
-            stored_.column(layout_.plain.dense_columns[j], stored_.kept, scratch);
-        const double shift = origin[j];
-        const double scale = std::sqrt(gains_[j]);
-        double* out = block[k];
-        for (Index i = 0; i < count; ++i) out[i] = (values[i] - shift) * scale;
-        columns[k] = out;
+        read_scaled_column(dense_[first + std::min(left + k, width - 1)], block[k], scratch);
+        columns[k] = block[k];
       }
       for (Index top = 0; top < count; top += lanes) {
         const std::array square = rows_of<Vector>(columns.data(), top);
@@ -126,12 +136,16 @@ DoubleDoubleSymmetric DualRidge::exact_products() const {
   return result;
 }
 
-bool DualRidge::factor(double alpha) {
-  if (!(alpha > 0)) return false;
+void DualRidge::set_penalties(double alpha) {
   penalties_.clear();
   for (const double weight : stored_.kept.weights) {
     penalties_.push_back(DoubleDouble{alpha} / DoubleDouble{weight});
   }
+}
+
+bool DualRidge::factor(double alpha) {
+  if (!(alpha > 0)) return false;
+  set_penalties(alpha);
   if (!products_) products_ = fast_products();
   if (!are_products_exact_) {
     if (factor(*products_, most_fast_growth)) return true;
@@ -167,65 +181,6 @@ bool DualRidge::factor(DoubleDoubleSymmetric system, double most_growth) {
     effective_df_ += 1 - (penalties_[i].high * (inverse[i] - of_mean));
   }
   return growth <= most_growth;
-}
-
-// Adds G Zᵀ step to the slopes, and takes what that fits from any residuals.
-void DualRidge::add_step(ConstDoubleDoubleRow step, StoredFit& fit,
-                         DoubleDoubleMatrix* residuals) const {
-  DoubleDoubleMatrix fitted(residuals == nullptr ? 0 : (std::ssize(dense_) / range_length) + 1,
-                            rows());
-  run_ranges(std::ssize(dense_), schedule_, [&](Index first, Index last) {
-    DoubleDoubleMatrix column(1, rows());
-    Buffer scratch;
-    for (const Index j : std::span(dense_).subspan(first, last - first)) {
-      read_column(j, column[0], scratch);
-      const DoubleDouble change = dot(column[0], step, rows()) * DoubleDouble{gains_[j]};
-      fit.slopes[j] = fit.slopes[j] + change;
-      if (residuals != nullptr)
-        add_scaled(fitted[first / range_length], change, column[0], 0, rows());
-    }
-  });
-  for (Index i = 0; i < fitted.rows(); ++i) add_scaled((*residuals)[0], {-1}, fitted[i], 0, rows());
-  for (std::size_t k = 0; k < sparse_.size(); ++k) {
-    DoubleDouble change;
-    for (const auto& entry : entries_[k])
-      change = change + loose_product(step[entry.row], {entry.value});
-    change = change * DoubleDouble{gains_[sparse_[k]]};
-    fit.slopes[sparse_[k]] = fit.slopes[sparse_[k]] + change;
-    if (residuals == nullptr) continue;
-    for (const auto& entry : entries_[k])
-      (*residuals)[0].add(entry.row, -loose_product(change, {entry.value}));
-  }
-}
-
-StoredFit DualRidge::solve(Index response) const {
-  StoredFit fit{std::vector<DoubleDouble>(slope_count()), {}};
-  DoubleDoubleMatrix rest(1, rows());    // what the system leaves of y
-  DoubleDoubleMatrix errors(1, rows());  // y less the fit, which is alpha W⁻¹ a
-  Buffer scratch;
-  read_column(slope_count() + response, rest[0], scratch);
-  for (const bool is_last : {false, true}) {
-    DoubleDoubleMatrix step(1, rows());
-    factorization_.add_solution(rest[0], step[0]);
-    DoubleDouble constant = layout_.intercept ? dot(ones_[0], step[0], rows()) : DoubleDouble{};
-    if (has_free_intercept_) {
-      constant = constant / dot(ones_[0], ones_[1], rows());
-      add_scaled(step[0], -constant, ones_[1], 0, rows());
-    }
-    fit.constant = fit.constant + constant;
-    add_step(step[0], fit, is_last ? nullptr : &rest);
-    for (Index i = 0; i < rows(); ++i) {
-      const DoubleDouble error = penalties_[i] * step[0][i];
-      errors[0].add(i, error);
-      rest[0].add(i, -(error + constant));
-    }
-  }
-  for (const Index j : sparse_)
-    fit.constant = fit.constant + (fit.slopes[j] * DoubleDouble{origin[j]});
-  for (Index i = 0; i < rows(); ++i) {
-    fit.sse += stored_.kept.weights[i] * errors[0].high[i] * errors[0].high[i];
-  }
-  return fit;
 }
 
 }  // namespace gramfit

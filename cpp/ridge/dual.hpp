@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "ridge/dual_iteration.hpp"
 #include "wide/stored_solution.hpp"
 
 namespace gramfit {
@@ -23,30 +24,48 @@ class DualRidge {
   // Prepares for a penalty. False if the system is so ill conditioned that digits would be lost.
   bool factor(double alpha);
 
+  // A fit for each response without a factorization. Nothing unless the rows are sparse, and so
+  // well conditioned that this takes less time.
+  std::optional<std::vector<StoredFit>> iterate(double alpha, std::span<const Index> responses);
+
+  // These two need a factorization.
   double effective_df() const { return effective_df_; }
   StoredFit solve(Index response) const;
 
   std::vector<double> origin;  // of each slope and response
 
  private:
+  struct Progress {
+    StoredFit fit;
+    DoubleDoubleMatrix rest;    // what the system leaves of y
+    DoubleDoubleMatrix errors;  // y less the fit, which is alpha W⁻¹ a
+  };
+
   Index rows() const { return stored_.kept.size(); }
   Index slope_count() const { return layout_.plain.slope_count(); }
   void read_column(Index position, DoubleDoubleRow out, Buffer& scratch) const;
+  void read_scaled_column(Index position, double* out, Buffer& scratch) const;
   DoubleDoubleSymmetric fast_products() const;
   DoubleDoubleSymmetric exact_products() const;
   void add_sparse_products(DoubleDoubleSymmetric& products) const;
+  void set_penalties(double alpha);
+  DualIteration iteration() const;
   bool factor(DoubleDoubleSymmetric system, double most_growth);
-  void add_step(ConstDoubleDoubleRow step, StoredFit& fit, DoubleDoubleMatrix* residuals) const;
+  Progress start(Index response) const;
+  void add_step(ConstDoubleDoubleRow step, Progress& progress, bool is_last) const;
+  void add_constant(DoubleDouble constant, Progress& progress) const;
+  StoredFit finish(Progress progress) const;
 
   const StoredRows& stored_;
   const Layout& layout_;
   const Schedule& schedule_;
   bool has_free_intercept_;
   std::vector<Index> dense_;   // the positions of the slopes whose columns are read whole
-  std::vector<Index> sparse_;  // and of the others
+  std::vector<Index> sparse_;  // and of the others, unless they are all zeros
   std::vector<std::span<const SparseColumns::Entry>> entries_;  // of those others
-  std::vector<double> gains_;                                   // the diagonal of G
-  std::optional<DoubleDoubleSymmetric> products_;               // Z G Zᵀ
+  Index entry_count_ = 0;
+  std::vector<double> gains_;                      // the diagonal of G
+  std::optional<DoubleDoubleSymmetric> products_;  // Z G Zᵀ
   bool are_products_exact_ = false;
 
   std::vector<DoubleDouble> penalties_;  // alpha / w

@@ -14,7 +14,7 @@ class Ridge final : public PenalizedEstimator {
   std::vector<Solution> solve(const Problem& problem, const Schedule& schedule) const override;
   std::vector<Solution> solve_stored(const StoredRows& stored,
                                      const std::shared_ptr<const Layout>& layout,
-                                     std::span<const Index> responses,
+                                     std::span<const Index> responses, bool needs_df,
                                      const Schedule& schedule) const override;
 };
 

@@ -34,10 +34,7 @@ Spectrum::Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options
     : Path(fitted_rows, options), schedule_(std::move(schedule)) {}
 
 const Svd& Spectrum::svd() const {
-  if (svd_) return *svd_;
-  PenalizedRows penalized = penalized_rows();
-  return svd_.emplace(std::move(penalized.x), std::move(penalized.y), rows.are_independent,
-                      schedule_);
+  return svd_ ? *svd_ : svd_.emplace(penalized_x(), penalized_y(), rows.are_independent, schedule_);
 }
 
 double Spectrum::least_df_resid() const {
@@ -72,9 +69,8 @@ Matrix Spectrum::directions() const {
 
 Matrix Spectrum::coefficients(Index response, const Penalties& alphas) const {
   if (!svd_ && !damped_ && rows.are_independent) {
-    PenalizedRows penalized = penalized_rows();
-    if (ColumnSizes(penalized.x).are_alike())
-      damped_.emplace(std::move(penalized.x), std::move(penalized.y), schedule_);
+    Matrix x = penalized_x();
+    if (ColumnSizes(x).are_alike()) damped_.emplace(std::move(x), penalized_y(), schedule_);
   }
   return to_coefficients(damped_ ? damped_->solve(response, alphas)
                                  : svd().times_v(times_effects(gains(alphas), response)),

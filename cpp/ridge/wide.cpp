@@ -1,3 +1,4 @@
+#include <cmath>
 #include <optional>
 #include <set>
 
@@ -12,7 +13,7 @@ namespace gramfit {
 // about 1e10. The rows are then summed if the limit allows, and else decomposed.
 std::vector<Solution> Ridge::solve_stored(const StoredRows& stored,
                                           const std::shared_ptr<const Layout>& layout,
-                                          std::span<const Index> responses,
+                                          std::span<const Index> responses, bool needs_df,
                                           const Schedule& schedule) const {
   const StoredObservations observations(stored, *layout);
   PenaltyProblem problem(observations, options, fitter(), schedule);
@@ -28,7 +29,11 @@ std::vector<Solution> Ridge::solve_stored(const StoredRows& stored,
       if (alphas[i] == alpha) chosen.push_back(responses[i]);
     }
     std::vector<Solution> solved;
-    if (dual.factor(alpha)) {
+    if (const auto fits = needs_df ? std::nullopt : dual.iterate(alpha, chosen)) {
+      for (std::size_t i = 0; i < chosen.size(); ++i) {
+        solved.push_back(solution_of(design, chosen[i], (*fits)[i], alpha, NAN));
+      }
+    } else if (dual.factor(alpha)) {
       for (const Index each : chosen) {
         solved.push_back(solution_of(design, each, dual.solve(each), alpha, dual.effective_df()));
       }

@@ -43,21 +43,28 @@ Path::Path(const ReducedRows& fitted_rows, const PenaltyOptions& options)
       has_free_intercept(rows.intercept && !options.penalize_intercept),
       scales_(penalized_scales(rows, options)) {}
 
-PenalizedRows Path::penalized_rows() const {
-  const Index extra = std::ssize(scales_) - rows.x.columns;
+double Path::penalized_mean(Index column) const {
+  return std::sqrt(rows.weight) * (column == 0 ? 1 : rows.x_mean[column - 1].high) /
+         scales_[column];
+}
+
+Matrix Path::penalized_x() const {
+  const Index extra = mean_rows();
   Matrix x(rows.x.rows + extra, rows.x.columns + extra);
-  Matrix y(x.rows, rows.y.columns);
-  if (extra == 1) {
-    x[0][0] = std::sqrt(rows.weight);
-    for (Index j = 1; j < x.columns; ++j) x[0][j] = x[0][0] * rows.x_mean[j - 1].high;
-    for (Index j = 0; j < y.columns; ++j) y[0][j] = x[0][0] * rows.y_mean[j].high;
+  for (Index j = 0; extra == 1 && j < x.columns; ++j) x[0][j] = penalized_mean(j);
+  for (Index i = extra; i < x.rows; ++i) {
+    const double* row = rows.x[i - extra];
+    for (Index j = extra; j < x.columns; ++j) x[i][j] = row[j - extra] / scales_[j];
   }
-  std::ranges::copy(rows.y.values, y[extra]);
-  for (Index i = 0; i < x.rows; ++i) {
-    if (i >= extra) std::copy_n(rows.x[i - extra], rows.x.columns, x[i] + extra);
-    for (Index j = 0; j < x.columns; ++j) x[i][j] /= scales_[j];
-  }
-  return {std::move(x), std::move(y)};
+  return x;
+}
+
+Matrix Path::penalized_y() const {
+  Matrix y(rows.y.rows + mean_rows(), rows.y.columns);
+  for (Index j = 0; mean_rows() == 1 && j < y.columns; ++j)
+    y[0][j] = std::sqrt(rows.weight) * rows.y_mean[j].high;
+  std::ranges::copy(rows.y.values, y[mean_rows()]);
+  return y;
 }
 
 Matrix Path::to_coefficients(const Matrix& scaled, double y_mean) const {

@@ -17,13 +17,6 @@ Penalties geometric_grid(double low, double high);
 // What each penalised column is divided by.
 std::vector<double> penalized_scales(const ReducedRows& rows, const PenaltyOptions& options);
 
-// Rows in whose columns every coefficient has the same penalty. A penalised intercept is the first
-// column, and the means are then the first row.
-struct PenalizedRows {
-  Matrix x;
-  Matrix y;
-};
-
 // The fits to some rows at any penalty. The rows must outlive it.
 class Path {
  public:
@@ -56,14 +49,18 @@ class Path {
   const bool has_free_intercept;
 
  protected:
-  PenalizedRows penalized_rows() const;
+  // The penalised rows are those in whose columns every coefficient has the same penalty. A
+  // penalised intercept is the first column, and the means are then the first row.
+  Index mean_rows() const { return std::ssize(scales_) - rows.x.columns; }
+  double penalized_mean(Index column) const;  // an entry of that row
+  Matrix penalized_x() const;
+  Matrix penalized_y() const;
 
-  // From the coefficients of `penalized_rows` to the design's, for a response with this mean.
+  // From the coefficients of the penalised rows to the design's, for a response with this mean.
   Matrix to_coefficients(const Matrix& scaled, double y_mean) const;
 
   std::vector<double> gcv_of(std::vector<double> sse, const std::vector<double>& df_resid) const;
 
- private:
   std::vector<double> scales_;  // of the penalised columns
 };
 

@@ -18,10 +18,11 @@ class PenalizedEstimator : public Estimator {
   // The result must not outlive this.
   virtual PathFitter fitter() const = 0;
 
-  // What `solve` gives for the sums of these rows, but perhaps with no factorization.
+  // What `solve` gives for the sums of these rows, but perhaps with no factorization. Unless
+  // `needs_df`, `parameters` may be NaN, where counting them would take longer than the fit.
   virtual std::vector<Solution> solve_stored(const StoredRows& stored,
                                              const std::shared_ptr<const Layout>& layout,
-                                             std::span<const Index> responses,
+                                             std::span<const Index> responses, bool needs_df,
                                              const Schedule& schedule) const = 0;
 
   const PenaltyOptions options;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "algebra/product.hpp"
 #include "algebra/rows.hpp"
 #include "run/ranges.hpp"
 
@@ -63,15 +64,17 @@ void StoredObservations::fill(Matrix& matrix, std::vector<DoubleDouble>& means, 
     for (Index j = from; j < to; ++j) {
       const Index column = layout_.plain.dense_columns[first + j];
       const double* values = stored_.column(column, selection, selected);
-      if (layout_.intercept) means[j] = ColumnSummary(values, selection, scratch).mean;
+      if (layout_.intercept) {
+        means[j] = &selection == &stored_.kept ? stored_.summaries[column].mean
+                                               : ColumnSummary(values, selection, scratch).mean;
+      }
       const DoubleDouble mean = means[j];
       double* out = block[j - from];
       for (Index i = 0; i < count; ++i) out[i] = roots[i] * (values[i] - mean.high - mean.low);
       if (layout_.intercept) add_multiple(out, reflection * out[count - 1], roots.data(), count);
     }
-    for (Index i = 0; i < matrix.rows; ++i) {
-      for (Index j = from; j < to; ++j) matrix[i][j] = block[j - from][i];
-    }
+    write_transposed({block[0], to - from, matrix.rows, block.stride()}, matrix[0] + from,
+                     matrix.columns);
   });
 }
 
