@@ -48,9 +48,12 @@ class StoredRows:
     def sum(self, qr: bool, /) -> Sums:
         """What `accumulate` would have given."""
     def solve(
-        self, layout: Layout, estimator: Estimator, responses: Sequence[int], /
+        self, layout: Layout, estimator: Estimator, responses: Sequence[int], needs_df: bool, /
     ) -> list[Solution]:
-        """A solution for each response. It may have no factorization, and so no leverages."""
+        """A solution for each response. It may have no factorization, and so no leverages.
+
+        Unless `needs_df`, its `parameters` may be NaN.
+        """
 
 def store(
     plan: Plan, sources: Iterable[Source], threads: int, progress: Any, count: int, /

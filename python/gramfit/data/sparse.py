@@ -9,6 +9,7 @@ from .. import _core
 from ..errors import DataError
 from ..names import numbered, positions_of
 from ..plan import Input
+from ..plan.plan import number_names
 from .arrays import Arrays, width_of
 from .base import Column, Data
 from .frames.libraries import is_instance, table_of_mapping
@@ -50,6 +51,8 @@ class SparseRows(Data):
         return Arrays(self._matrix.data[:0], {}).stored_type("x0")
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
+        if number_names(inputs) == self._names:
+            return iter((_core.sparse_source(self._matrix, range(len(inputs))),))
         positions = positions_of([wanted.name for wanted in inputs], self._names, "")
         as_labels = {
             wanted.name: self._matrix[:, [position]].toarray()

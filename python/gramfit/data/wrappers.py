@@ -103,8 +103,8 @@ class WithExtraColumns(Wrapper):
         return [*own, *self.added.columns()]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        added = self.added
-        positions = [at for at, wanted in enumerate(inputs) if wanted.name in added.names]
+        added, is_added = self.added, set(self.added.names)
+        positions = [at for at, wanted in enumerate(inputs) if wanted.name in is_added]
         if not positions:
             yield from self.data.open(inputs)
             return
@@ -127,7 +127,10 @@ class WithExtraColumns(Wrapper):
             if rows != added.rows:
                 raise mismatch(f"{rows:,}")
 
-        sources = self.data.open([wanted for wanted in inputs if wanted.name not in added.names])
+        others = list(inputs)
+        for position in reversed(positions):
+            del others[position]
+        sources = self.data.open(others)
         yield _core.widened_source(sources, load, positions, finish if self._same_length else None)
 
     def stored_type(self, name: str) -> Any:

@@ -77,6 +77,12 @@ class Estimator(ABC):
         """One of its solutions, with the factorization that leverages need."""
         return solution
 
+    def counted(
+        self, sample: Sample, layout: _core.Layout, response: int, solution: _core.Solution
+    ) -> _core.Solution:
+        """One of its solutions, with degrees of freedom that were too costly to count at first."""
+        return solution
+
     def working_plan(self, plan: Plan, coding: Coding) -> Plan:
         """The plan of passes over the rows on which it is least squares, as covariances need."""
         return plan

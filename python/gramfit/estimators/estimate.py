@@ -80,6 +80,11 @@ class Estimate:
         return _core.absorb.counts(self.solution) if self.plan.absorbed else None
 
     @cached_property
+    def counted(self) -> _core.Solution:
+        """The solution to ask for degrees of freedom."""
+        return self.estimator.counted(self.sample, self.coding.layout, self.response, self.solution)
+
+    @cached_property
     def solutions(self) -> _core.Solutions:
         """As the core's passes take it."""
         return _core.Solutions(self.solution)

@@ -9,6 +9,7 @@ from ..data.base import Column
 from ..errors import FormulaError
 from ..names import suggestion
 from ..plan import Plan, Term
+from ..plan.editing import with_term_for_each_predictor
 from .algebra import Expansion
 from .instruments import expand_instrumented, with_instruments
 from .parser import parse_formula
@@ -23,7 +24,7 @@ def restrict(plan: Plan, formula: str) -> Plan:
     Slots, dense columns, responses and offset stay as they are. Any term may take any role. If the
     formula names no instruments, terms that "." brings in stay endogenous.
     """
-    parts = parse_formula(formula)
+    plan, parts = with_term_for_each_predictor(plan), parse_formula(formula)
     left, right = parts.left, parts.right
     columns = dict.fromkeys(source.name for source in plan.inputs)
     rename = Scope([Column(name, "number") for name in columns]).rename

@@ -146,7 +146,7 @@ class Statistics:
     @property
     def _parameters(self) -> float:
         estimate = self._estimate
-        parameters = estimate.solution.parameters
+        parameters = estimate.counted.parameters
         return int(parameters) if estimate.estimator.has_errors else parameters
 
     @property
@@ -203,7 +203,7 @@ class Statistics:
     @property
     def mse(self) -> float:
         """SSE / `df_resid`, the unbiased estimate of σ²."""
-        return self._estimate.solution.mse
+        return self._estimate.counted.mse
 
     @property
     def sigma(self) -> float:

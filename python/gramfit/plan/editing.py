@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from .._core import limits
 from ..names import find_name
 from .plan import Input, Plan, Step, Term
 
+_MATRIX = "X"
 _SLOT_FIELDS = ("offset", "weight", "where", "group", "fold")
 
 
@@ -36,16 +38,28 @@ def with_inputs(plan: Plan, added: Sequence[Input]) -> Plan:
 
 
 def with_predictors(plan: Plan, names: tuple[str, ...]) -> Plan:
-    """A plan of one plain predictor and no steps, with these numbers in that one's place."""
+    """A plan of one plain predictor and no steps, with these numbers in that one's place.
+
+    Too many to be summed are one term, since a term for each takes longer to make than their fit.
+    """
     first, added = plan.columns[0], len(names) - 1
     plan = renumbered(plan, lambda slot: slot + added if slot > first else slot)
-    return replace(
+    plan = replace(
         plan,
         inputs=(*plan.inputs[:first], *map(Input, names), *plan.inputs[first + 1 :]),
         columns=(*range(first, first + len(names)), *plan.columns[1:]),
         column_names=names + plan.column_names[1:],
-        terms=tuple([Term(name, (j,), (), ((name, 1),)) for j, name in enumerate(names, 1)]),
+        terms=(Term(_MATRIX, tuple(range(1, len(names) + 1))),),
     )
+    return plan if len(names) > limits["dense_columns"] else with_term_for_each_predictor(plan)
+
+
+def with_term_for_each_predictor(plan: Plan) -> Plan:
+    """Splits the one term that `with_predictors` may have made."""
+    if [(term.name, term.variables) for term in plan.terms] != [(_MATRIX, ())]:
+        return plan
+    names = enumerate(plan.column_names[: plan.first_response], 1)
+    return replace(plan, terms=tuple([Term(name, (j,), (), ((name, 1),)) for j, name in names]))
 
 
 def with_condition(plan: Plan, condition: Plan) -> Plan:

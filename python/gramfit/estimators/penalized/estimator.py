@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from ... import _core
@@ -69,8 +70,16 @@ class Penalized(Estimator):
         alpha: float | None = None,
     ) -> list[_core.Solution]:
         if isinstance(sample, StoredSample) and alpha is None:
-            return sample.observations.solve(layout, self.native, responses)
+            return sample.observations.solve(layout, self.native, responses, False)
         return super().solve(sample, layout, responses, alpha)
+
+    def counted(
+        self, sample: Sample, layout: _core.Layout, response: int, solution: _core.Solution
+    ) -> _core.Solution:
+        if not (isinstance(sample, StoredSample) and math.isnan(solution.parameters)):
+            return solution
+        at_alpha = replace(self, alpha=solution.alpha, alphas=None)
+        return sample.observations.solve(layout, at_alpha.native, (response,), True)[0]
 
     def notes(self, alpha: float | None) -> list[str]:
         value, options = alpha if isinstance(self.alpha, str) else self.alpha, self.options
