@@ -16,7 +16,7 @@ constexpr Index least_wide_columns = 500;
 
 // The factor with which a fit at every penalty is quickest, unless a decomposition is quicker yet.
 // The costs are in units of one multiply-add.
-std::optional<LevelBlocks> find_blocks(const Layout& layout, const PenaltyOptions& options,
+std::optional<BlockLayout> find_blocks(const Layout& layout, const PenaltyOptions& options,
                                        Index factor_count) {
   const bool is_given = options.choice == PenaltyOptions::Choice::given;
   const bool needs_no_folds = options.choice != PenaltyOptions::Choice::cv;
@@ -29,9 +29,9 @@ std::optional<LevelBlocks> find_blocks(const Layout& layout, const PenaltyOption
       options.alphas.empty() ? 100 : static_cast<double>(options.alphas.size());
   const bool may_decompose = !is_given && layout.width <= limits::design_columns;
   double least = may_decompose ? width * width * ((5 * width) + 500) : INFINITY;
-  std::optional<LevelBlocks> best;
+  std::optional<BlockLayout> best;
   for (Index factor = 0; factor < factor_count; ++factor) {
-    LevelBlocks blocks(layout.plain, factor);
+    BlockLayout blocks(layout.plain, factor);
     const auto border = static_cast<double>(blocks.border);
     const auto block = static_cast<double>(blocks.block);
     const double cost =
@@ -49,7 +49,7 @@ std::optional<RidgePenalty> choose_level_penalty(
     const SummedObservations& observations, const Layout& layout, const PenaltyOptions& options,
     PenaltyProblem& whole, std::span<const Index> responses, const Schedule& schedule) {
   const Plan& plan = observations.plan();
-  const std::optional<LevelBlocks> blocks = find_blocks(layout, options, plan.factor_count);
+  const std::optional<BlockLayout> blocks = find_blocks(layout, options, plan.factor_count);
   if (!blocks) return std::nullopt;
   layout.check(plan, observations.sums().levels);
   const Moments& total = observations.total();

@@ -23,7 +23,7 @@ Vector times(const double* row, std::span<const Vector> coefficients) {
 
 }  // namespace
 
-LevelSpectrum::LevelSpectrum(const LevelBlocks& blocks, LevelRows rows, const Schedule& schedule)
+LevelSpectrum::LevelSpectrum(const BlockLayout& blocks, LevelRows rows, const Schedule& schedule)
     : blocks_(blocks),
       schedule_(schedule),
       fitted_(std::move(rows)),

@@ -7,7 +7,7 @@
 
 #include <vector>
 
-#include "ridge/level_blocks.hpp"
+#include "ridge/block_sums.hpp"
 #include "validation/penalty_options.hpp"
 
 namespace gramfit {
@@ -17,7 +17,7 @@ class ReweightedFits;
 class LevelSpectrum {
  public:
   // Every slope has the same penalty in these rows. The blocks must outlive it.
-  LevelSpectrum(const LevelBlocks& blocks, LevelRows rows, const Schedule& schedule);
+  LevelSpectrum(const BlockLayout& blocks, LevelRows rows, const Schedule& schedule);
 
   // At each penalty, which must be above 0: the squared error of the fit at other rows, and GCV
   // but for a constant factor.
@@ -35,7 +35,7 @@ class LevelSpectrum {
   template <typename Score>
   std::vector<double> score_each(const Penalties& alphas, Score score) const;
 
-  const LevelBlocks& blocks_;
+  const BlockLayout& blocks_;
   const Schedule& schedule_;
   LevelRows fitted_;
   std::vector<double> squares_;  // d² for each row

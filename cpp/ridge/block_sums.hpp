@@ -13,8 +13,8 @@ namespace gramfit {
 
 // Where each slope of a layout with an intercept lies. The border starts with the intercept, and
 // ends with one response.
-struct LevelBlocks {
-  LevelBlocks(const Arrangement& plain, Index factor);
+struct BlockLayout {
+  BlockLayout(const Arrangement& plain, Index factor);
 
   Index level_count() const { return std::ssize(starts) - 1; }
   Index own_count() const { return starts.back(); }
@@ -39,7 +39,7 @@ struct LevelRows {
 // The cross-products of some rows with one response, measured from an origin.
 class BlockSums {
  public:
-  BlockSums(const LevelBlocks& blocks, const Moments& moments, const std::vector<double>& origin,
+  BlockSums(const BlockLayout& blocks, const Moments& moments, const std::vector<double>& origin,
             Index response);
 
   // With each slope's column divided by its entry in `divisors`.
@@ -54,7 +54,7 @@ class BlockSums {
   void measure(const Moments& moments, const std::vector<double>& origin, Index position);
   std::vector<DoubleDouble> eliminate(Index level);
 
-  const LevelBlocks& blocks_;
+  const BlockLayout& blocks_;
   DoubleDoubleMatrix own_;  // a row for each level's own column
   DoubleDoubleSymmetric shared_;
   std::vector<double> own_norms_;  // what rounding errors are relative to

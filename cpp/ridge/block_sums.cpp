@@ -1,4 +1,4 @@
-#include "ridge/level_blocks.hpp"
+#include "ridge/block_sums.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -30,7 +30,7 @@ void mark_levels(const TermColumns& term, Index factor, std::vector<Index>& leve
 
 }  // namespace
 
-LevelBlocks::LevelBlocks(const Arrangement& plain, Index factor)
+BlockLayout::BlockLayout(const Arrangement& plain, Index factor)
     : arrangement(plain), levels(plain.slope_count(), none), starts(1) {
   for (const TermColumns& term : plain.blocks) {
     if (!term.factors.empty()) mark_levels(term, factor, levels);
@@ -44,7 +44,7 @@ LevelBlocks::LevelBlocks(const Arrangement& plain, Index factor)
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 }
 
-BlockSums::BlockSums(const LevelBlocks& blocks, const Moments& moments,
+BlockSums::BlockSums(const BlockLayout& blocks, const Moments& moments,
                      const std::vector<double>& origin, Index response)
     : blocks_(blocks),
       own_(blocks.own_count(), blocks.block + blocks.border),
