@@ -178,7 +178,7 @@ def test_json_numbers_stay_numbers_if_some_are_in_quotes():
         (lines()[:-20], "line 200, is not JSON Lines"),
         (b'[{"x": 1, "y": 2},\n{"x": 2, "y": 3}]', "line 1, is not JSON Lines"),
         (gzip.compress(lines())[:-20], "truncated"),
-        (b'{"x": 1, "y": 2}\n{"x": NaN, "y": 3}', "line 2, is not JSON Lines"),
+        (b'{"x": 1, "y": 2}\n{"x": NaN, "y": 3}', "line 2, is not JSON Lines.*no NaN"),
     ],
     ids=["cut", "array", "gzip", "nan"],
 )

@@ -87,14 +87,16 @@ class JsonLines(Query):
 
     def _classes(self, lines: bytes, first: int) -> dict[str, set[type]]:
         """Those of each key's values."""
-        # Python writes and reads NaN, which JSON lacks, and which `int` refuses.
-        decode, classes = json.JSONDecoder(parse_constant=int).decode, defaultdict(set)
+        decode, classes = json.JSONDecoder(parse_constant=_refuse_constant).decode, defaultdict(set)
         for number, line in enumerate(lines.split(b"\n"), first):
             try:
-                for key, value in dict.items(decode(line.decode()) if line.strip() else {}):
-                    classes[key].add(type(value))
-            except (ValueError, TypeError, RecursionError):
-                raise _not_json_lines(f"{self.name}, line {number:,},") from None
+                if not isinstance(row := decode(line.decode().strip() or "{}"), dict):
+                    raise ValueError("this is not an object")
+            except (ValueError, RecursionError) as error:
+                place = f"{self.name}, line {number:,},"
+                raise _not_json_lines(place, getattr(error, "msg", error)) from None
+            for key, value in row.items():
+                classes[key].add(type(value))
         return classes
 
     def _type_for(self, classes: set[type]) -> Any:
@@ -102,7 +104,7 @@ class JsonLines(Query):
         polars, classes = self._polars, classes - {type(None)}
         if str in classes:
             return polars.String
-        fitting = [
+        fitting: list[tuple[set[type], Any]] = [
             (set(), polars.Null),
             ({bool}, polars.Boolean),
             ({int}, polars.Int128),
@@ -125,9 +127,13 @@ class JsonLines(Query):
         return frame.with_columns(numerals[column.name] for column in bare if column.count())
 
 
-def _not_json_lines(place: str, error: Exception | None = None) -> DataError:
-    reason = f" ({str(error)[:200]})" if error else ""
+def _refuse_constant(name: str) -> None:
+    """Python writes and reads NaN and Infinity."""
+    raise ValueError(f"JSON has no {name}, and a missing value is null")
+
+
+def _not_json_lines(place: str, reason: object) -> DataError:
     return DataError(
-        f"{place} is not JSON Lines, which has one whole object on each line{reason}. "
-        "Read other JSON with pandas or polars."
+        f"{place} is not JSON Lines, which has one whole object on each line "
+        f"({str(reason)[:200]}). Read other JSON with pandas or polars."
     )
