@@ -53,7 +53,7 @@ def ranges(s3_server, monkeypatch):
         request = SimpleNamespace(
             name=environ["PATH_INFO"].rpartition("/")[2],
             size=last + 1 - first,
-            is_signed_url="Signature=" in environ["QUERY_STRING"],
+            is_signed_url="X-Amz-Signature=" in environ["QUERY_STRING"],
         )
         ranges.seen.append(request)
         if (fault := ranges.fault(request)) == "refused":

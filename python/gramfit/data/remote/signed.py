@@ -22,24 +22,33 @@ class SignedRanges:
     """A short cut. What it does not deliver is left to the store, which knows how to explain."""
 
     def __init__(self, store: Any) -> None:
-        self._store = store
-        self._is_usable, self._has_worked = _is_plain_s3(store), False
-        self._sign = lru_cache(REQUESTS_AT_ONCE)(
-            lambda key, _period: store.sign(key, expiration=2 * _SIGNED_SECONDS)
-        )
+        self._signer = _signer_for(store) if _is_plain_s3(store) else None
+        self._has_worked = False
 
     def fetch(self, key: str, start: int, stop: int) -> bytes | None:
-        if not self._is_usable:
+        if (signer := self._signer) is None:
             return None
         with suppress(Exception):  # Its text may hold the signature.
-            address = self._sign(key, time.time() // _SIGNED_SECONDS)
-            authorities = self._store.session.get_config_variable("ca_bundle")
+            address = _signed(signer, key, time.time() // _SIGNED_SECONDS)
+            authorities = signer.session.get_config_variable("ca_bundle")
             pool = _connections(authorities or os.getenv("REQUESTS_CA_BUNDLE"), os.getpid())
             if (found := _get(pool, address, start, stop)) is not None:
                 self._has_worked = True
                 return found
-        self._is_usable = self._has_worked  # Some buckets refuse signed URLs.
+        if not self._has_worked:  # Some buckets refuse signed URLs.
+            self._signer = None
         return None
+
+
+def _signer_for(store: Any) -> Any:
+    """Left to itself, botocore signs URLs by version 2, which many stores no longer take."""
+    version = {"signature_version": "s3v4"}
+    return type(store)(**store.storage_options, session=store.session, config_kwargs=version)
+
+
+@lru_cache(REQUESTS_AT_ONCE)
+def _signed(signer: Any, key: str, _period: float) -> str:
+    return str(signer.sign(key, expiration=2 * _SIGNED_SECONDS))
 
 
 def _is_plain_s3(store: Any) -> bool:
