@@ -9,6 +9,7 @@
 #include "covariance/autocorrelated.hpp"
 #include "covariance/clustered.hpp"
 #include "covariance/score_products.hpp"
+#include "covariance/score_refinement.hpp"
 
 namespace gramfit {
 namespace {
@@ -122,9 +123,23 @@ void bind_cluster_sums(py::module_& module) {
             return std::ranges::min(sums.clusters | std::views::transform(&LevelTable::size));
           })
       .def("merge", &ClusterSums::merge);
-  module.def("sum_clusters", [](const py::tuple& reading) {
-    ClusterPass result = read_fitted_rows(reading, sum_clusters);
-    return std::pair(std::move(result.sums), result.rows_read);
+  module.def("sum_clusters",
+             [](const py::tuple& reading, bool is_exact, const std::vector<GroupScores>& steps) {
+               ClusterPass result = read_fitted_rows(
+                   reading, [&](const FittedPass& pass, Source& source, const Schedule& schedule) {
+                     require_suitable(steps.empty() || steps.size() == pass.fits.size());
+                     return sum_clusters(pass, is_exact, steps, source, schedule);
+                   });
+               return std::pair(std::move(result.sums), result.rows_read);
+             });
+  module.def(
+      "needs_refinement", [](const Solutions& solutions, const GroupScores& scores, Index threads) {
+        return without_gil(
+            [&] { return needs_refinement(solutions, scores, {threads, check_signals, {}}); });
+      });
+  module.def("refinement_steps", [](const Solutions& solutions, ClusterSums& sums, Index threads) {
+    return without_gil(
+        [&] { return refinement_steps(solutions, sums, {threads, check_signals, {}}); });
   });
   module.def("clustered_scores", [](const Solutions& solutions, ClusterSums& sums, Index threads) {
     return without_gil(

@@ -106,7 +106,8 @@ void sum_repeats(KeyedScores& scores) {
 }
 
 // Where a cluster has only a few rows in a part, summing them twice would gain nothing.
-void sum_part(const Plan& plan, const FittedPart& part, KeyedScores& result) {
+void sum_part(const Plan& plan, const FittedPart& part, const GroupScores* steps,
+              KeyedScores& result) {
   std::vector<Index> counts;
   Index combinations = 1;
   for (const Index slot : plan.clusters) {
@@ -116,7 +117,7 @@ void sum_part(const Plan& plan, const FittedPart& part, KeyedScores& result) {
   result.codes.assign(counts.size(), {});
   std::vector<std::int32_t> groups;
   bool has_repeats = false;
-  for_each_score_segment(plan, part, result.rows.format, [&](const ScoreSegment& segment) {
+  const auto add = [&](const ScoreSegment& segment) {
     if (8 * combinations <= segment.most_rows) {
       append_sums(segment, counts, combinations, result);
     } else {
@@ -127,7 +128,8 @@ void sum_part(const Plan& plan, const FittedPart& part, KeyedScores& result) {
     }
     if (plan.group != none)
       groups.resize(result.rows.size(), static_cast<std::int32_t>(segment.group));
-  });
+  };
+  for_each_score_segment(plan, part, result.rows.format, add, steps);
   if (plan.group != none) result.codes.push_back(std::move(groups));
   if (has_repeats && may_have_long_sums(result.codes)) sum_repeats(result);
 }
@@ -190,7 +192,8 @@ void ClusterSums::merge(const ClusterSums& other) {
   add(other.rows, other.codes(), labels);
 }
 
-ClusterPass sum_clusters(const FittedPass& pass, Source& source, const Schedule& schedule) {
+ClusterPass sum_clusters(FittedPass pass, bool is_exact, std::span<const GroupScores> steps,
+                         Source& source, const Schedule& schedule) {
   const Plan& plan = pass.plan;
   if (plan.clusters.empty()) throw DataError("the model has no clusters");
   ClusterPass result;
@@ -198,14 +201,16 @@ ClusterPass sum_clusters(const FittedPass& pass, Source& source, const Schedule&
   for (const Solutions* solutions : pass.fits) {
     formats.push_back(
         choose_format(*solutions, most_dense_levels_in_sums, pass.is_sparse, schedule));
+    formats.back().is_exact |= is_exact;
     if (plan.clusters.size() > 1) refuse_wide(formats.back());
     result.sums.emplace_back(formats.back(), std::ssize(plan.clusters), plan.group != none);
   }
+  pass.is_sparse = pass.is_sparse && steps.empty();
   Spares spares;
   result.rows_read = read_fitted(pass, source, schedule, [&](const FittedPart& part) -> Finish {
     const auto scores = std::make_shared<KeyedScores>();
     scores->rows = spares.take(formats[part.response]);
-    sum_part(plan, part, *scores);
+    sum_part(plan, part, steps.empty() ? nullptr : &steps[part.response], *scores);
     return [&, scores, labels = part.labels, response = part.response] {
       std::vector<const LabelList*> lists;
       lists.reserve(plan.clusters.size());

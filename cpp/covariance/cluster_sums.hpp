@@ -33,8 +33,11 @@ struct ClusterPass {
   Index rows_read = 0;
 };
 
-// The ways are the plan's `clusters`.
-ClusterPass sum_clusters(const FittedPass& pass, Source& source, const Schedule& schedule);
+// The ways are the plan's `clusters`. With `is_exact`, scores are double-doubles whatever the
+// design. `steps` is empty, or has each response's `refinement_steps`, whose scores are then
+// summed.
+ClusterPass sum_clusters(FittedPass pass, bool is_exact, std::span<const GroupScores> steps,
+                         Source& source, const Schedule& schedule);
 
 // Gives `make` each group's sums, with their codes in each way.
 GroupScores score_cluster_sums(

@@ -66,6 +66,12 @@ ScoreColumns::ScoreColumns(const Design& columns_design, const ScoreFormat& form
   if (std::ssize(dense) > format.dense) refuse_changed_rows();
 }
 
+SparseRow ScoreColumns::to_design(const ScoreRows& rows, Index row, double factor) const {
+  SparseRow cells;
+  for (const ScoreRows::Cell& cell : rows.cells_of(row)) cells.push_back({cell.column, cell.value});
+  return to_design(std::move(cells), [&](Index j) { return rows.at(row, j); }, factor);
+}
+
 // The constant is found as `Design::centre` finds it, so that the origins cancel exactly there.
 void ScoreColumns::from_zero(SparseRow& row, double factor) const {
   DoubleDouble constant;

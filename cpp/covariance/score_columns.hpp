@@ -43,6 +43,9 @@ struct ScoreColumns {
     return cells;
   }
 
+  // The same for one of some rows whose cells are compact.
+  SparseRow to_design(const ScoreRows& rows, Index row, double factor) const;
+
   const Design& design;
   std::vector<Number> numbers;
   std::vector<Index> dense;   // the design column of each dense value

@@ -147,11 +147,7 @@ Scores scores_of(const Solution& solution, ScoreRows& rows, double factor,
   rows.compact();
   Scores scores;
   for (Index i = 0; i < rows.size(); ++i) {
-    SparseRow cells;
-    for (const ScoreRows::Cell& cell : rows.cells_of(i)) cells.push_back({cell.column, cell.value});
-    scores.rows.push_back(columns.to_design(
-        std::move(cells), [&](Index j) { return rows.at(i, j); },
-        std::sqrt(factor) * residual_unit(solution)));
+    scores.rows.push_back(columns.to_design(rows, i, std::sqrt(factor) * residual_unit(solution)));
   }
   return scores;
 }

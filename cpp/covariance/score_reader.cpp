@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <optional>
 
 #include "covariance/score_columns.hpp"
 #include "kernels/transpose.hpp"
@@ -17,13 +19,26 @@ void add_entry(ScoreRows& rows, const ScoreColumns& columns, Index row, Index co
   place == none ? rows.add_cell(row, column, value) : rows.add_at(row, place, value);
 }
 
+// A solution with the coefficients of its group's step, if there is one.
+std::optional<Solution> solution_of_step(const GroupRows& rows, const GroupScores* steps) {
+  if (steps == nullptr) return std::nullopt;
+  const SparseRow& step = steps->list.at(rows.group)->rows.at(0);
+  std::vector<DoubleDouble> coefficients(step.size());
+  std::ranges::transform(step, coefficients.begin(), &Entry::value);
+  Solution solution = rows.solution.as_least_squares();
+  solution.adopt(coefficients);
+  solution.term_size = INFINITY;  // The response's origin cancels in the fits.
+  return solution;
+}
+
 class TileScores {
  public:
   TileScores(const Plan& plan, const GroupRows& rows, const Labels& labels,
-             const ScoreFormat& format)
+             const ScoreFormat& format, const GroupScores* steps)
       : plan_(plan),
         working_(rows.solution, plan, rows.segment, labels),
-        predictor_(working_.solution, plan, labels, rows.segment.rows),
+        step_(solution_of_step(rows, steps)),
+        predictor_(step_ ? *step_ : working_.solution, plan, labels, rows.segment.rows),
         columns_(*working_.solution.design, format),
         format_(format),
         length_(std::min(rows.segment.rows, best_tile_length(format.dense))),
@@ -63,7 +78,7 @@ class TileScores {
 
   // Fills `products_` with w·e times the intercept and the dense numbers.
   void multiply(const Tile& tile) {
-    const double* residuals = predictor_.residuals();
+    const double* residuals = step_ ? predictor_.fit() : predictor_.residuals();
     const double* weights = tile.weight == nullptr ? ones.data() : tile.weight;
     double* score = scores();
     const Index count = tile.rows;
@@ -153,6 +168,7 @@ class TileScores {
 
   const Plan& plan_;
   WorkingSegment working_;
+  std::optional<Solution> step_;
   Predictor predictor_;
   ScoreColumns columns_;
   const ScoreFormat& format_;
@@ -199,13 +215,14 @@ void visit_sparse(const Plan& plan, const SparseFit& fit, const ScoreFormat& for
 }  // namespace
 
 void for_each_score_segment(const Plan& plan, const FittedPart& part, const ScoreFormat& format,
-                            const std::function<void(const ScoreSegment&)>& visit) {
+                            const std::function<void(const ScoreSegment&)>& visit,
+                            const GroupScores* steps) {
   if (part.sparse) {
     visit_sparse(plan, *part.sparse, format, visit);
     return;
   }
   part.for_each_group([&](const GroupRows& rows) {
-    TileScores scores(plan, rows, part.labels, format);
+    TileScores scores(plan, rows, part.labels, format, steps);
     visit({rows.group, rows.segment.rows,
            [&](ScoreRows& to, CodeColumns& codes) { return scores.append(to, codes); }});
   });

@@ -18,7 +18,10 @@ struct ScoreSegment {
   std::function<bool(ScoreRows&, CodeColumns&)> append;
 };
 
+// With `steps`, their fits take the place of the residuals; see `refinement_steps`. The part must
+// then not be sparse.
 void for_each_score_segment(const Plan& plan, const FittedPart& part, const ScoreFormat& format,
-                            const std::function<void(const ScoreSegment&)>& visit);
+                            const std::function<void(const ScoreSegment&)>& visit,
+                            const GroupScores* steps = nullptr);
 
 }  // namespace gramfit

@@ -65,7 +65,17 @@ def heteroskedastic_scores(
 ) -> Scores:
     """Rows that were set aside need `exact`: the plain sums, by the exact kernel."""
 
-def sum_clusters(reading: Reading, /) -> tuple[list[ClusterSums], int]: ...
+def sum_clusters(
+    reading: Reading, exact: bool, steps: Sequence[Scores], /
+) -> tuple[list[ClusterSums], int]:
+    """With `steps`, what must be added to the exact sums that they came from."""
+
+def needs_refinement(solutions: Solutions, scores: Scores, threads: int, /) -> bool:
+    """Whether a variance is so small that the rounding of the residuals shows in it."""
+
+def refinement_steps(solutions: Solutions, exact: ClusterSums, threads: int, /) -> Scores:
+    """The change in each group's coefficients that would make its scores add up to 0."""
+
 def clustered_scores(solutions: Solutions, sums: ClusterSums, threads: int, /) -> Scores: ...
 def sum_series(reading: Reading, lags: int | None, /) -> tuple[list[Series], int]: ...
 def newey_west_scores(solutions: Solutions, series: Series, threads: int, /) -> Scores: ...

@@ -13,7 +13,7 @@ from ..execution import Part, Run
 from ..formatting import plural
 from ..formula.specification import Specification
 from .base import Covariance, Fitted
-from .passes import SecondPass, SumClusters
+from .passes import SecondPass, score_clusters
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,17 @@ class Autocorrelated(Covariance):
                 _core.covariance.newey_west_scores(fitted.solutions, series, threads)
                 for fitted, series in _SumSeries(fits, spec.lags).each_fit(rows, run, self.name)
             ]
-        summed = SumClusters(fits).each_fit(rows, run, self.name)
-        if summed[0][1].fewest < 2 and spec.plan.group is None:
-            raise DataError("HAC errors need two times or more, but all rows have the same one")
-        return [
-            _core.covariance.driscoll_kraay_scores(fitted.solutions, sums, spec.lags, threads)
-            for fitted, sums in summed
-        ]
+
+        def scores_of(
+            fitted: Fitted, sums: _core.covariance.ClusterSums
+        ) -> _core.covariance.Scores:
+            if sums.fewest < 2 and spec.plan.group is None:
+                raise DataError("HAC errors need two times or more, but all rows have the same one")
+            return _core.covariance.driscoll_kraay_scores(
+                fitted.solutions, sums, spec.lags, threads
+            )
+
+        return score_clusters(fits, rows, run, self.name, scores_of)
 
     def notes(
         self, spec: Specification, scores: _core.covariance.Scores | None, is_grouped: bool

@@ -13,7 +13,7 @@ from ..execution import Run
 from ..formatting import plural
 from ..formula.specification import Specification
 from .base import Covariance, Fitted
-from .passes import SumClusters
+from .passes import score_clusters
 
 
 @dataclass(frozen=True)
@@ -21,16 +21,17 @@ class Clustered(Covariance):
     def scores(
         self, spec: Specification, fits: Sequence[Fitted], rows: Data, run: Run
     ) -> list[_core.covariance.Scores]:
-        summed = SumClusters(fits).each_fit(rows, run, self.name)
-        if summed[0][1].fewest < 2 and spec.plan.group is None:
-            ways = " in each way" * (len(spec.plan.clusters) > 1)
-            raise DataError(
-                f"clustered errors need two clusters or more{ways}, but all rows are in one"
-            )
-        return [
-            _core.covariance.clustered_scores(fitted.solutions, sums, run.thread_count)
-            for fitted, sums in summed
-        ]
+        def scores_of(
+            fitted: Fitted, sums: _core.covariance.ClusterSums
+        ) -> _core.covariance.Scores:
+            if sums.fewest < 2 and spec.plan.group is None:
+                ways = " in each way" * (len(spec.plan.clusters) > 1)
+                raise DataError(
+                    f"clustered errors need two clusters or more{ways}, but all rows are in one"
+                )
+            return _core.covariance.clustered_scores(fitted.solutions, sums, run.thread_count)
+
+        return score_clusters(fits, rows, run, self.name, scores_of)
 
     def notes(
         self, spec: Specification, scores: _core.covariance.Scores | None, is_grouped: bool

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, Protocol, Self, TypeVar
 
 from .. import _core
+from .._core.types import ScoreArrays
 from ..data.base import Data
 from ..data.sparse import stores_few_values
 from ..errors import DataError
@@ -57,8 +58,43 @@ class SecondPass(Pass[tuple[list[Sums], int]], Generic[Sums]):
         return list(zip(self.fits, results, strict=True))
 
 
-class SumClusters(SecondPass[_core.covariance.ClusterSums]):
+@dataclass
+class _SumClusters(SecondPass[_core.covariance.ClusterSums]):
     """The sum of the scores in each combination of the plan's clusters."""
 
+    exact: bool = False
+    steps: Sequence[ScoreArrays] = ()
+
     def run(self, part: Part) -> tuple[list[_core.covariance.ClusterSums], int]:
-        return _core.covariance.sum_clusters(self.reading(part))
+        steps = [_core.covariance.Scores(each) for each in self.steps]
+        return _core.covariance.sum_clusters(self.reading(part), self.exact, steps)
+
+
+def score_clusters(
+    fits: Sequence[Fitted],
+    rows: Data,
+    run: Run,
+    covariance: str,
+    scores_of: Callable[[Fitted, _core.covariance.ClusterSums], _core.covariance.Scores],
+) -> list[_core.covariance.Scores]:
+    """Each fit's scores, from its sums by cluster. Any that nearly cancel are refined."""
+    threads = run.thread_count
+    scores = [scores_of(*each) for each in _SumClusters(fits).each_fit(rows, run, covariance)]
+    doubtful = {
+        index: fitted
+        for index, fitted in enumerate(fits)
+        if _core.covariance.needs_refinement(fitted.solutions, scores[index], threads)
+    }
+    if not doubtful:
+        return scores
+    fits = list(doubtful.values())
+    exact = _SumClusters(fits, True).each_fit(rows, run, covariance)
+    steps = [
+        _core.covariance.refinement_steps(fitted.solutions, sums, threads).to_arrays()
+        for fitted, sums in exact
+    ]
+    changes = _SumClusters(fits, True, steps).each_fit(rows, run, covariance)
+    for index, (fitted, sums), (_, change) in zip(doubtful, exact, changes, strict=True):
+        sums.merge(change)
+        scores[index] = scores_of(fitted, sums)
+    return scores
