@@ -59,6 +59,17 @@ def test_robust_errors_keep_their_digits_beside_unix_times(effects, term):
     close(model.residuals(rows), residuals, absolute=1e-12)
 
 
+def test_a_close_fit_among_many_responses_keeps_the_digits_of_its_robust_error():
+    rows = panel(workers=12, firms=3, years=5)
+    rows = rows.assign(**{f"y{j}": rows.y + j * rows.x2 for j in range(16)})
+    rows["y"] += 1e8 * (np.sin(rows.worker) + np.cos(rows.firm))
+    indicators = [pd.get_dummies(rows[x], drop_first=True) for x in ("worker", "firm")]
+    exact = ExactFit(np.column_stack([rows.x1, *indicators]), rows.y)
+    responses = ", ".join(f"y{j}" for j in range(16))
+    fits = gf.lm(f"cbind({responses}, y) ~ x1 | worker + firm", rows, cov="HC0")
+    close(fits["y"].se, exact.sandwich_errors()[1:2], 11)
+
+
 @pytest.mark.parametrize("seed", range(11, 16))
 def test_rows_of_little_weight_keep_the_dependence_of_an_aliased_column(seed):
     rows = panel(workers=8, firms=4, years=4, moving=0.3, seed=seed)

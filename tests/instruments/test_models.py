@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gramfit as gf
+from exact import ExactFit
 from gramfit.cli import main
 from support import close, same_bits, same_fit
 
@@ -104,6 +105,17 @@ def test_large_offsets_cost_no_digits(options, market):
     )
     close(far.coef[1:], near.coef[1:], 11)
     close(far.se[1:], near.se[1:], 10)
+
+
+def test_wu_hausman_when_the_first_stage_explains_nearly_all_of_the_error():
+    z, v, noise = np.random.default_rng(0).normal(size=(3, 50))
+    d = z + v
+    y = d + v + 1e-6 * noise
+    residuals = ExactFit(z, d).residuals
+    plain, augmented = ExactFit(d, y), ExactFit(np.column_stack([d, residuals]), y)
+    expected = float((plain.exact_sse - augmented.exact_sse) / augmented.mse)
+    model = gf.lm("y ~ 1 | d ~ z", {"y": y, "d": d, "z": z})
+    close(model.iv_tests.row("Wu-Hausman")["statistic"], expected)
 
 
 def test_threads_change_no_bit(market):
