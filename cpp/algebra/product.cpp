@@ -22,7 +22,8 @@ Matrix product(const Matrix& left, const Matrix& right) {
   return result;
 }
 
-void write_transposed(MatrixView from, double* out, Index stride) {
+Matrix transposed(MatrixView from) {
+  Matrix result(from.columns, from.rows);
   const Index whole_rows = from.rows / lanes * lanes;
   const Index whole_columns = from.columns / lanes * lanes;
   std::array<const double*, lanes> rows;
@@ -31,18 +32,13 @@ void write_transposed(MatrixView from, double* out, Index stride) {
     for (Index left = 0; left < whole_columns; left += lanes) {
       const std::array square = rows_of<Vector>(rows.data(), left);
 #pragma GCC unroll 8
-      for (Index j = 0; j < lanes; ++j) store(out + ((left + j) * stride) + top, square[j]);
+      for (Index j = 0; j < lanes; ++j) store(result[left + j] + top, square[j]);
     }
   }
   for (Index i = 0; i < from.rows; ++i) {
     for (Index j = i < whole_rows ? whole_columns : 0; j < from.columns; ++j)
-      out[(j * stride) + i] = from.values[(i * from.stride) + j];
+      result[j][i] = from.values[(i * from.stride) + j];
   }
-}
-
-Matrix transposed(const Matrix& matrix) {
-  Matrix result(matrix.columns, matrix.rows);
-  write_transposed(matrix.view(), result[0], result.columns);
   return result;
 }
 

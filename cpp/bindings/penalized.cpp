@@ -70,23 +70,23 @@ void bind_penalized(py::module_& module) {
   py::class_<PenaltyOptions>(penalized, "Options")
       .def(py::init(&make_options), "alpha"_a, "alphas"_a = py::none(),
            "penalize_intercept"_a = false, "standardize"_a = false);
-  const py::class_<PenalizedEstimator, Estimator, std::shared_ptr<PenalizedEstimator>> base(
-      penalized, "Estimator");
+  py::class_<PenalizedEstimator, Estimator, std::shared_ptr<PenalizedEstimator>>(penalized,
+                                                                                 "Estimator")
+      .def(
+          "factored",
+          [](const PenalizedEstimator& estimator, const Sums& sums,
+             const std::shared_ptr<Layout>& layout, Index response, const Solution& fit) {
+            return without_gil(
+                [&] { return estimator.factored(sums, layout, response, fit, schedule_of(sums)); });
+          },
+          py::arg(), py::arg().none(false), py::arg(), py::arg());
   py::class_<Ridge, PenalizedEstimator, std::shared_ptr<Ridge>>(penalized, "Ridge")
       .def(py::init<PenaltyOptions>());
   py::class_<ElasticNet, PenalizedEstimator, std::shared_ptr<ElasticNet>>(penalized, "ElasticNet")
       .def(py::init([](PenaltyOptions options, double l1_ratio, bool is_per_weight, bool positive) {
         return std::make_shared<ElasticNet>(std::move(options),
                                             PenaltyMix{l1_ratio, is_per_weight, positive});
-      }))
-      .def(
-          "factored",
-          [](const ElasticNet& net, const Sums& sums, const std::shared_ptr<Layout>& layout,
-             Index response, const Solution& fit) {
-            return without_gil(
-                [&] { return net.factored(sums, layout, response, fit, schedule_of(sums)); });
-          },
-          py::arg(), py::arg().none(false), py::arg(), py::arg());
+      }));
   bind_stored_rows(penalized);
   bind_penalty_paths(penalized);
   bind_bias_variance(penalized);

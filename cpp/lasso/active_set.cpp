@@ -55,7 +55,8 @@ double ActiveSet::refine(Index column, std::vector<double>& combination) const {
   constexpr int corrections = 2;
   std::vector<double> step(size());
   for (int round = 0;; ++round) {
-    std::vector<double> left(columns_[column], columns_[column] + columns_.rows());
+    std::vector<double> left(columns_.rows());
+    columns_.add_to(left, 1, column);
     double penalty = ridge_;
     for (Index i = 0; i < size(); ++i) {
       columns_.add_to(left, -combination[i], members_[i]);

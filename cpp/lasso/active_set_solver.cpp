@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "run/ranges.hpp"
+
 namespace gramfit {
 namespace {
 
@@ -12,6 +14,9 @@ constexpr int most_refinements = 8;
 
 // With fewer numbers in X, a round is over before anyone could wait for it.
 constexpr Index least_size_to_poll = 10'000;
+
+// With fewer, their correlations take less time than starting a thread.
+constexpr Index least_size_for_threads = 1'000'000;
 
 }  // namespace
 
@@ -100,12 +105,22 @@ std::vector<Index> ActiveSetSolver::strongest(std::vector<Index> columns, Index 
   return columns;
 }
 
+void ActiveSetSolver::correlate(std::span<const Index> columns) {
+  const auto work = [&](Index first, Index last) {
+    for (const Index j : columns.subspan(first, last - first))
+      correlations_[j] = columns_.times(j, residual_.values.data());
+  };
+  const Index count = std::ssize(columns);
+  count* columns_.rows() < least_size_for_threads ? work(0, count)
+                                                  : run_ranges(count, schedule_, work);
+}
+
 // If there are none, every correlation is up to date.
 std::vector<Index> ActiveSetSolver::find_entrants(Index count) {
   const auto search = [&](const std::vector<Index>& columns) {
+    correlate(columns);
     std::vector<Index> found;
     for (const Index j : columns) {
-      correlations_[j] = columns_.times(j, residual_.values.data());
       if (signs_[j] == 0 && bars_[j] == Bar::open && excess(j) > rounding(j)) found.push_back(j);
     }
     return strongest(std::move(found), count);

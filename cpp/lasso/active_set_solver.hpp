@@ -37,6 +37,7 @@ class ActiveSetSolver {
   double rounding(Index j) const;
   double excess(Index j) const;
   std::vector<Index> strongest(std::vector<Index> columns, Index count) const;
+  void correlate(std::span<const Index> columns);
   std::vector<Index> find_entrants(Index count);
   Index enter(const std::vector<Index>& entrants);
   bool swap_in(Index column, std::vector<double> combination);

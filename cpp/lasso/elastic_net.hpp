@@ -19,11 +19,8 @@ class ElasticNet final : public PenalizedEstimator {
                                      const std::shared_ptr<const Layout>& layout,
                                      std::span<const Index> responses, bool needs_df,
                                      const Schedule& schedule) const override;
-
-  // The same fit, with a factorization whose leverages are those of the columns that it keeps.
-  // A group's fit has other level codes than its `sums`, and counts only its own response.
   Solution factored(const Sums& sums, const std::shared_ptr<const Layout>& layout, Index response,
-                    const Solution& fit, const Schedule& schedule) const;
+                    const Solution& fit, const Schedule& schedule) const override;
 
  private:
   PenaltyMix mix_;

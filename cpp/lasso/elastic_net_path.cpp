@@ -21,24 +21,12 @@ constexpr double furthest_reach = 1e-16;
 ElasticNetPath::ElasticNetPath(const ReducedRows& fitted_rows, const PenaltyOptions& options,
                                PenaltyMix mix, Schedule schedule)
     : Path(fitted_rows, options), options_(options), mix_(mix), schedule_(std::move(schedule)) {
-  const Index extra = mean_rows();
-  const Index length = rows.x.rows;
-  const auto fill = [&](Index first, Index last, const Panel& columns) {
-    for (Index j = first; extra == 1 && j < last; ++j) columns[j][0] = penalized_mean(j);
-    if (first < extra) std::fill_n(columns[first++] + 1, length, 0);
-    write_transposed({rows.x[0] + (first - extra), length, last - first, rows.x.columns},
-                     columns[first] + extra, columns.stride());
-    for (Index j = first; j < last; ++j) {
-      const std::span column(columns[j] + extra, length);
-      // With no penalty, the rounding in a constant column would serve as a predictor.
-      if (is_constant(squared_length(column), rows.weight, rows.x_mean[j - extra].high))
-        std::ranges::fill(column, 0);
-      if (const double scale = scales_[j]; scale != 1) {
-        for (double& value : column) value /= scale;
-      }
-    }
+  // With no penalty, the rounding in a constant column would serve as a predictor.
+  const auto has_no_spread = [&](Index column) {
+    const Index j = column - mean_rows();
+    return j >= 0 && is_constant(rows.x.squares(j), rows.weight, rows.x_mean[j].high);
   };
-  columns_ = ColumnList(length + extra, rows.x.columns + extra, fill, schedule_);
+  columns_ = ColumnList(penalized_x(), has_no_spread, mean_rows(), schedule_);
   responses_ = transposed(penalized_y());
 }
 

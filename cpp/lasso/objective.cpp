@@ -1,6 +1,7 @@
 #include "lasso/objective.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "columns/errors.hpp"
 #include "run/ranges.hpp"
@@ -16,11 +17,12 @@ constexpr double correlation_rounding = 0x1p-40;
 
 }  // namespace
 
-ColumnList::ColumnList(Index rows, Index count, const Fill& fill, const Schedule& schedule)
-    : rows_(rows), values_(rows, count), lengths_(count, rows), norms_(count) {
-  run_ranges(count, schedule, [&](Index first, Index last) {
-    fill(first, last, values_);
+ColumnList::ColumnList(Columns x, const std::function<bool(Index)>& is_constant, Index kept_rows,
+                       const Schedule& schedule)
+    : values_(std::move(x)), lengths_(size()), norms_(size()) {
+  run_ranges(size(), schedule, [&](Index first, Index last) {
     for (Index j = first; j < last; ++j) {
+      lengths_[j] = is_constant(j) ? kept_rows : rows();
       while (lengths_[j] > 0 && values_[j][lengths_[j] - 1] == 0) --lengths_[j];
       norms_[j] = std::sqrt(times(j, values_[j]));
     }

@@ -6,9 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "algebra/dense.hpp"
+#include "algebra/columns.hpp"
 #include "algebra/rows.hpp"
-#include "kernels/panel.hpp"
 
 namespace gramfit {
 
@@ -17,12 +16,13 @@ class ColumnList {
  public:
   ColumnList() = default;
 
-  // Threads may call `fill` side by side, each to write the columns [first, last).
-  using Fill = std::function<void(Index first, Index last, const Panel& columns)>;
-  ColumnList(Index rows, Index count, const Fill& fill, const Schedule& schedule);
+  // Of a column that `is_constant`, only the first `kept_rows` count. Threads may call it side by
+  // side.
+  ColumnList(Columns x, const std::function<bool(Index)>& is_constant, Index kept_rows,
+             const Schedule& schedule);
 
-  Index size() const { return std::ssize(norms_); }
-  Index rows() const { return rows_; }
+  Index size() const { return values_.columns; }
+  Index rows() const { return values_.rows; }
   double norm(Index j) const { return norms_[j]; }
   const double* operator[](Index j) const { return values_[j]; }
 
@@ -35,8 +35,7 @@ class ColumnList {
   }
 
  private:
-  Index rows_ = 0;
-  Panel values_;
+  Columns values_;
   std::vector<Index> lengths_;
   std::vector<double> norms_;
 };

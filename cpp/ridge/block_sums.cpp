@@ -5,9 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "run/ranges.hpp"
 #include "solve/cross_products.hpp"
-#include "solve/root.hpp"
 #include "validation/reduced_rows.hpp"
 
 namespace gramfit {
@@ -42,6 +40,23 @@ BlockLayout::BlockLayout(const Arrangement& plain, Index factor)
   ++border;
   block = round_up(std::ranges::max(starts), row_quantum);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
+}
+
+std::optional<BlockLayout> quickest_blocks(const Arrangement& plain, Index factor_count,
+                                           double penalties, double budget) {
+  std::optional<BlockLayout> best;
+  for (Index factor = 0; factor < factor_count; ++factor) {
+    BlockLayout blocks(plain, factor);
+    const auto border = static_cast<double>(blocks.border);
+    const auto block = static_cast<double>(blocks.block);
+    const double cost =
+        static_cast<double>(plain.slope_count()) *
+        (((penalties + 20) * border * (border + 10)) + (100 * block * (block + border)));
+    if (blocks.own_count() == 0 || cost >= budget) continue;
+    budget = cost;
+    best.emplace(std::move(blocks));
+  }
+  return best;
 }
 
 BlockSums::BlockSums(const BlockLayout& blocks, const Moments& moments,
@@ -108,77 +123,6 @@ void BlockSums::measure(const Moments& moments, const std::vector<double>& origi
   const double spread = (square - (sum * mean)).high;
   squares.push_back(std::sqrt(spread) > rounding_noise * norm ? spread : 0);
   scales.push_back(standard_scale(squares.back(), moments.weight(), origin[position] + mean.high));
-}
-
-// Cholesky's factorization of a level's rows, with pivoting. It gives one over each row's pivot, or
-// 0 for a column that the others determine.
-std::vector<DoubleDouble> BlockSums::eliminate(Index level) {
-  const Index first = blocks_.starts[level];
-  const Index count = blocks_.starts[level + 1] - first;
-  std::vector<DoubleDouble> inverses(count);
-  while (true) {
-    Index pivot = none;
-    double most = rounding_noise * rounding_noise;
-    for (Index j = 0; j < count; ++j) {
-      const double share = own_[first + j].high[j] / own_norms_[first + j] / own_norms_[first + j];
-      if (inverses[j].high != 0 || !(share > most)) continue;
-      most = share;
-      pivot = j;
-    }
-    if (pivot == none) return inverses;
-    const ConstDoubleDoubleRow row = own_[first + pivot];
-    inverses[pivot] = DoubleDouble{1} / row[pivot];
-    for (Index j = 0; j < count; ++j) {
-      if (inverses[j].high != 0 || row.high[j] == 0) continue;
-      add_scaled(own_[first + j], -(row[j] * inverses[pivot]), row, 0,
-                 blocks_.block + blocks_.border);
-      own_[first + j].set(pivot, {});
-    }
-  }
-}
-
-LevelRows BlockSums::reduce(const std::vector<double>& divisors, const Schedule& schedule) && {
-  const Index block = blocks_.block;
-  const Index border = blocks_.border;
-  std::vector<double> own_units(blocks_.own_count() + block, 1);
-  std::vector<double> shared_units(border, 1);
-  for (Index j = 0; j < std::ssize(blocks_.levels); ++j) {
-    const Index level = blocks_.levels[j];
-    const Index place = blocks_.places[j];
-    (level == none ? shared_units[place] : own_units[blocks_.starts[level] + place]) /= divisors[j];
-  }
-  LevelRows result{Matrix(blocks_.own_count() + border, block + border), {0}};
-  std::vector<std::pair<ConstDoubleDoubleRow, DoubleDouble>> taken;
-  for (Index level = 0; level < blocks_.level_count(); ++level) {
-    const Index first = blocks_.starts[level];
-    const std::vector<DoubleDouble> inverses = eliminate(level);
-    for (Index i = 0; i < std::ssize(inverses); ++i) {
-      if (inverses[i].high == 0) continue;
-      const ConstDoubleDoubleRow row = own_[first + i];
-      const double root = std::sqrt(inverses[i].high);
-      double* out = result.rows[std::ssize(taken)];
-      for (Index j = 0; j < block; ++j) out[j] = row.high[j] * root * own_units[first + j];
-      for (Index j = 0; j < border; ++j)
-        out[block + j] = row.high[block + j] * root * shared_units[j];
-      taken.emplace_back(row.from(block), inverses[i]);
-    }
-    result.starts.push_back(std::ssize(taken));
-  }
-  run_ranges(border, schedule, [&](Index first, Index last) {
-    for (const auto& [row, inverse] : taken) {
-      for (Index j = first; j < last; ++j) {
-        if (row.high[j] != 0) shared_.add_to_row(j, -(row[j] * inverse), row);
-      }
-    }
-  });
-  shared_.complete();
-  const Matrix upper = stable_root(shared_, border - 1, shared_norms_, schedule);
-  for (Index i = 0; i < border; ++i) {
-    double* out = result.rows[result.first_shared() + i] + block;
-    for (Index j = 0; j < border; ++j) out[j] = upper[i][j] * shared_units[j];
-  }
-  result.rows.rows = result.first_shared() + border;
-  return result;
 }
 
 }  // namespace gramfit

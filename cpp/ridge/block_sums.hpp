@@ -3,6 +3,8 @@
 // diagonal, with a border of the shared columns, and take time and memory linear in the levels.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "accumulate/moments.hpp"
@@ -27,6 +29,11 @@ struct BlockLayout {
   Index border = 1;
 };
 
+// The blocks of the factor with which fits at so many penalties are quickest, unless they would
+// take more multiply-adds than `budget`.
+std::optional<BlockLayout> quickest_blocks(const Arrangement& plain, Index factor_count,
+                                           double penalties, double budget);
+
 // Rows that give every fit the same squared error as some summed ones. A row has the entries of one
 // level's block, and then those of the border. The last rows have only the border's.
 struct LevelRows {
@@ -45,14 +52,25 @@ class BlockSums {
   // With each slope's column divided by its entry in `divisors`.
   LevelRows reduce(const std::vector<double>& divisors, const Schedule& schedule) &&;
 
+  // The intercept, as measured from the origin, and the slopes, with these penalties. Empty if they
+  // leave some column redundant.
+  std::vector<DoubleDouble> solve(std::span<const double> penalty, const Schedule& schedule) &&;
+
   // Of each slope, and then the response: its sum of squares about its mean, and `standard_scale`.
   std::vector<double> squares;
   std::vector<double> scales;
 
  private:
+  struct Pivot {
+    Index level;
+    Index row;
+    DoubleDouble inverse;
+  };
+
   void add(Index left, Index right, DoubleDouble sum);
   void measure(const Moments& moments, const std::vector<double>& origin, Index position);
-  std::vector<DoubleDouble> eliminate(Index level);
+  void eliminate(Index level, std::vector<Pivot>& pivots);
+  std::vector<Pivot> eliminate_levels(const Schedule& schedule);
 
   const BlockLayout& blocks_;
   DoubleDoubleMatrix own_;  // a row for each level's own column

@@ -40,14 +40,19 @@ DualRidge::DualRidge(const StoredRows& stored, const Layout& layout, const Penal
                              : 1;
     gains_.push_back(1 / (scale * scale));
   }
+  // Columns have so few entries that loops over them would mostly wait for their branches, unless
+  // those of one length come together.
+  constexpr std::size_t longest_sorted = 16;
+  std::array<std::vector<SparseColumn>, longest_sorted> by_length;
   for (Index j = 0; j < slope_count(); ++j) {
     const auto entries = stored.few_entries(layout.plain.dense_columns[j]);
-    if (entries && entries->empty()) continue;
-    (entries ? sparse_ : dense_).push_back(j);
-    if (!entries) continue;
-    entries_.push_back(*entries);
+    if (!entries) dense_.push_back(j);
+    if (!entries || entries->empty()) continue;
+    by_length[std::min(entries->size(), longest_sorted) - 1].push_back({j, *entries});
     entry_count_ += std::ssize(*entries);
   }
+  sparse_.reserve(slope_count() - std::ssize(dense_));
+  for (const auto& some : by_length) sparse_.insert(sparse_.end(), some.begin(), some.end());
 }
 
 void DualRidge::read_column(Index position, DoubleDoubleRow out, Buffer& scratch) const {
@@ -98,11 +103,10 @@ DoubleDoubleSymmetric DualRidge::fast_products() const {
 void DualRidge::add_sparse_products(DoubleDoubleSymmetric& products) const {
   if (sparse_.empty()) return;
   run_ranges(rows(), schedule_, [&](Index first, Index last) {
-    for (std::size_t k = 0; k < sparse_.size(); ++k) {
-      const auto entries = entries_[k];
+    for (const auto& [j, entries] : sparse_) {
       auto entry = std::ranges::lower_bound(entries, first, {}, &SparseColumns::Entry::row);
       for (; entry != entries.end() && entry->row < last; ++entry) {
-        const DoubleDouble scaled = exact_product(gains_[sparse_[k]], entry->value);
+        const DoubleDouble scaled = exact_product(gains_[j], entry->value);
         const DoubleDoubleRow out = products[entry->row];
         for (const auto& other : std::span(entry, entries.end()))
           out.add(other.row, loose_product(scaled, {other.value}));

@@ -35,6 +35,11 @@ class DualRidge {
   std::vector<double> origin;  // of each slope and response
 
  private:
+  struct SparseColumn {
+    Index position;
+    std::span<const SparseColumns::Entry> entries;
+  };
+
   struct Progress {
     StoredFit fit;
     DoubleDoubleMatrix rest;    // what the system leaves of y
@@ -60,9 +65,8 @@ class DualRidge {
   const Layout& layout_;
   const Schedule& schedule_;
   bool has_free_intercept_;
-  std::vector<Index> dense_;   // the positions of the slopes whose columns are read whole
-  std::vector<Index> sparse_;  // and of the others, unless they are all zeros
-  std::vector<std::span<const SparseColumns::Entry>> entries_;  // of those others
+  std::vector<Index> dense_;          // the positions of the slopes whose columns are read whole
+  std::vector<SparseColumn> sparse_;  // the others, unless they are all zeros
   Index entry_count_ = 0;
   std::vector<double> gains_;                      // the diagonal of G
   std::optional<DoubleDoubleSymmetric> products_;  // Z G Zᵀ

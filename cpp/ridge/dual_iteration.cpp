@@ -9,16 +9,16 @@
 
 namespace gramfit {
 
-DualIteration::DualIteration(std::vector<SparseColumns::Entry> entries, Matrix dense,
-                             Buffer penalties, bool has_free_intercept)
-    : entries_(std::move(entries)),
+DualIteration::DualIteration(PackedColumns sparse, Matrix dense, Buffer penalties,
+                             bool has_free_intercept)
+    : sparse_(std::move(sparse)),
       dense_(std::move(dense)),
       penalties_(std::move(penalties)),
       inverse_diagonal_(penalties_),
-      shares_(penalties_.size()),
-      slopes_(entries_.empty() ? 0 : entries_.back().column + 1) {
+      shares_(penalties_.size()) {
   const Index rows = std::ssize(penalties_);
-  for (const auto& entry : entries_) inverse_diagonal_[entry.row] += entry.value * entry.value;
+  for (std::size_t i = 0; i < sparse_.rows.size(); ++i)
+    inverse_diagonal_[sparse_.rows[i]] += sparse_.values[i] * sparse_.values[i];
   add_multiple(inverse_diagonal_.data(), 1, column_squares(dense_).data(), rows);
   for (double& value : inverse_diagonal_) value = 1 / value;
   if (!has_free_intercept) return;
@@ -27,20 +27,22 @@ DualIteration::DualIteration(std::vector<SparseColumns::Entry> entries, Matrix d
 }
 
 double DualIteration::step_cost(Index entries, Index dense_values) {
-  return static_cast<double>((48 * entries) + (6 * dense_values));
+  return static_cast<double>((32 * entries) + (6 * dense_values));
 }
 
-// Columns have so few entries that a loop over each would mostly wait for its branch.
-void DualIteration::multiply(const Buffer& vector, Buffer& product) {
+void DualIteration::multiply(const Buffer& vector, Buffer& product) const {
   const Index rows = std::ssize(vector);
   for (Index i = 0; i < rows; ++i) product[i] = penalties_[i] * vector[i];
-  double sum = 0;
-  std::int32_t column = 0;
-  for (const auto& entry : entries_) {
-    const double carried = std::exchange(column, entry.column) == entry.column ? 1 : 0;
-    slopes_[column] = sum = multiply_add(carried, sum, entry.value * vector[entry.row]);
+  const std::int32_t* places = sparse_.rows.data();
+  const double* values = sparse_.values.data();
+  for (const std::int32_t length : sparse_.lengths) {
+    double slope = 0;
+    const std::int32_t* end = places + length;
+    const double* value = values;
+    for (const std::int32_t* row = places; row != end; ++row)
+      slope = multiply_add(*value++, vector[*row], slope);
+    for (; places != end; ++places) product[*places] += *values++ * slope;
   }
-  for (const auto& entry : entries_) product[entry.row] += entry.value * slopes_[entry.column];
   for (Index j = 0; j < dense_.rows; ++j)
     add_multiple(product.data(), dot(dense_[j], vector.data(), rows), dense_[j], rows);
 }
@@ -50,7 +52,7 @@ double DualIteration::constant_of(const double* residual) const {
 }
 
 bool DualIteration::solve(const double* right, DoubleDoubleRow solution, Index& steps_left,
-                          const Schedule& schedule) {
+                          const Schedule& schedule) const {
   constexpr double reduction = 1e-9;
   const Index rows = std::ssize(penalties_);
   Buffer residual(right, right + rows);

@@ -31,15 +31,14 @@ void DualRidge::add_step(ConstDoubleDoubleRow step, Progress& progress, bool is_
     }
   });
   for (Index i = 0; i < fitted.rows(); ++i) add_scaled(rest, {-1}, fitted[i], 0, rows());
-  for (std::size_t k = 0; k < sparse_.size(); ++k) {
+  for (const auto& [j, entries] : sparse_) {
     DoubleDouble change;
-    for (const auto& entry : entries_[k])
+    for (const auto& entry : entries)
       change = change + loose_product(step[entry.row], {entry.value});
-    change = change * DoubleDouble{gains_[sparse_[k]]};
-    slopes[sparse_[k]] = slopes[sparse_[k]] + change;
+    change = change * DoubleDouble{gains_[j]};
+    slopes[j] = slopes[j] + change;
     if (is_last) continue;
-    for (const auto& entry : entries_[k])
-      rest.add(entry.row, -loose_product(change, {entry.value}));
+    for (const auto& entry : entries) rest.add(entry.row, -loose_product(change, {entry.value}));
   }
   for (Index i = 0; i < rows(); ++i) {
     const DoubleDouble error = penalties_[i] * step[i];
@@ -55,7 +54,7 @@ void DualRidge::add_constant(DoubleDouble constant, Progress& progress) const {
 
 StoredFit DualRidge::finish(Progress progress) const {
   StoredFit& fit = progress.fit;
-  for (const Index j : sparse_)
+  for (const auto& [j, entries] : sparse_)
     fit.constant = fit.constant + (fit.slopes[j] * DoubleDouble{origin[j]});
   const double* errors = progress.errors[0].high;
   for (Index i = 0; i < rows(); ++i) fit.sse += stored_.kept.weights[i] * errors[i] * errors[i];
@@ -80,12 +79,16 @@ StoredFit DualRidge::solve(Index response) const {
 
 // A penalised intercept is a column of ones.
 DualIteration DualRidge::iteration() const {
-  std::vector<SparseColumns::Entry> entries;
-  entries.reserve(entry_count_);
-  for (std::size_t k = 0; k < sparse_.size(); ++k) {
-    const double scale = std::sqrt(gains_[sparse_[k]]);
-    for (const auto& entry : entries_[k])
-      entries.push_back({entry.row, static_cast<std::int32_t>(k), entry.value * scale});
+  PackedColumns sparse;
+  sparse.rows.reserve(entry_count_);
+  sparse.values.reserve(entry_count_);
+  for (const auto& [j, entries] : sparse_) {
+    const double scale = std::sqrt(gains_[j]);
+    sparse.lengths.push_back(static_cast<std::int32_t>(entries.size()));
+    for (const auto& entry : entries) {
+      sparse.rows.push_back(entry.row);
+      sparse.values.push_back(entry.value * scale);
+    }
   }
   Matrix dense(std::ssize(dense_) + (layout_.intercept && !has_free_intercept_ ? 1 : 0), rows());
   std::fill(dense[std::ssize(dense_)], dense[dense.rows], 1);
@@ -93,7 +96,7 @@ DualIteration DualRidge::iteration() const {
   for (Index k = 0; k < std::ssize(dense_); ++k) read_scaled_column(dense_[k], dense[k], scratch);
   Buffer penalties(rows());
   std::ranges::transform(penalties_, penalties.begin(), &DoubleDouble::high);
-  return {std::move(entries), std::move(dense), std::move(penalties), has_free_intercept_};
+  return {std::move(sparse), std::move(dense), std::move(penalties), has_free_intercept_};
 }
 
 // A fit stands once it is the exact one for a response that differs from y by less than rounding.
@@ -110,7 +113,7 @@ std::optional<std::vector<StoredFit>> DualRidge::iterate(double alpha,
   auto steps_left = static_cast<Index>(std::min(direct_cost / step_cost / 2, 1e6));
   if (steps_left < least_steps * std::ssize(responses)) return std::nullopt;
   set_penalties(alpha);
-  DualIteration system = iteration();
+  const DualIteration system = iteration();
   std::vector<StoredFit> fits;
   for (const Index response : responses) {
     Progress progress = start(response);

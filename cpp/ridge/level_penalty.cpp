@@ -14,8 +14,7 @@ namespace {
 constexpr Index least_columns = 40;
 constexpr Index least_wide_columns = 500;
 
-// The factor with which a fit at every penalty is quickest, unless a decomposition is quicker yet.
-// The costs are in units of one multiply-add.
+// Nothing if a decomposition of the whole design is quicker.
 std::optional<BlockLayout> find_blocks(const Layout& layout, const PenaltyOptions& options,
                                        Index factor_count) {
   const bool is_given = options.choice == PenaltyOptions::Choice::given;
@@ -28,19 +27,8 @@ std::optional<BlockLayout> find_blocks(const Layout& layout, const PenaltyOption
   const double penalties =
       options.alphas.empty() ? 100 : static_cast<double>(options.alphas.size());
   const bool may_decompose = !is_given && layout.width <= limits::design_columns;
-  double least = may_decompose ? width * width * ((5 * width) + 500) : INFINITY;
-  std::optional<BlockLayout> best;
-  for (Index factor = 0; factor < factor_count; ++factor) {
-    BlockLayout blocks(layout.plain, factor);
-    const auto border = static_cast<double>(blocks.border);
-    const auto block = static_cast<double>(blocks.block);
-    const double cost =
-        width * (((penalties + 20) * border * (border + 10)) + (100 * block * (block + border)));
-    if (blocks.own_count() == 0 || cost >= least) continue;
-    least = cost;
-    best.emplace(std::move(blocks));
-  }
-  return best;
+  return quickest_blocks(layout.plain, factor_count, penalties,
+                         may_decompose ? width * width * ((5 * width) + 500) : INFINITY);
 }
 
 }  // namespace

@@ -42,15 +42,11 @@ MatrixView LevelSpectrum::border_of(Index first, Index last) const {
   return {fitted_.rows[first] + blocks_.block, last - first, blocks_.border, fitted_.rows.columns};
 }
 
-std::vector<Vector> LevelSpectrum::weights_at(Vector alpha) const {
+// The rows of full weight go first, which keeps the digits of the light ones.
+ReweightedFits LevelSpectrum::fit(Vector alpha) const {
   std::vector<Vector> weights(squares_.size());
   std::ranges::transform(squares_, weights.begin(),
                          [&](double square) { return alpha / (square + alpha); });
-  return weights;
-}
-
-// The rows of full weight go first, which keeps the digits of the light ones.
-ReweightedFits LevelSpectrum::fit(Vector alpha, const std::vector<Vector>& weights) const {
   ReweightedFits fits(blocks_.border);
   const Index shared = fitted_.first_shared();
   fits.add(border_of(shared, fitted_.rows.rows), &weights[shared]);
@@ -96,21 +92,30 @@ std::vector<double> LevelSpectrum::score_each(const Penalties& alphas, Score sco
 }
 
 std::vector<double> LevelSpectrum::sse(const LevelRows& judged, const Penalties& alphas) const {
-  return score_each(
-      alphas, [&](Vector alpha) { return sse(judged, alpha, fit(alpha, weights_at(alpha))); });
+  return score_each(alphas, [&](Vector alpha) { return sse(judged, alpha, fit(alpha)); });
 }
 
 // A row of weight w is fitted by its level with the share 1 − w. Of the rest, the border fits the
 // share that is the row's leverage there.
+Vector LevelSpectrum::df(Vector alpha, ReweightedFits& fits) const {
+  Vector sum{};
+  for (Index i = 0; i < fitted_.rows.rows; ++i) {
+    const Vector weight = alpha / (squares_[i] + alpha);
+    const Vector leverage = weight * fits.variance(fitted_.rows[i] + blocks_.block);
+    sum += (squares_[i] / (squares_[i] + alpha)) + (weight * leverage);
+  }
+  return sum;
+}
+
+double LevelSpectrum::df(double alpha) const {
+  ReweightedFits fits = fit(broadcast(alpha));
+  return df(broadcast(alpha), fits)[0];
+}
+
 std::vector<double> LevelSpectrum::gcv(double observations, const Penalties& alphas) const {
   return score_each(alphas, [&](Vector alpha) {
-    const std::vector<Vector> weights = weights_at(alpha);
-    ReweightedFits fits = fit(alpha, weights);
-    Vector df_resid = broadcast(observations - static_cast<double>(fitted_.first_shared()));
-    for (Index i = 0; i < fitted_.rows.rows; ++i) {
-      if (i < fitted_.first_shared()) df_resid += weights[i];
-      df_resid -= weights[i] * weights[i] * fits.variance(fitted_.rows[i] + blocks_.block);
-    }
+    ReweightedFits fits = fit(alpha);
+    const Vector df_resid = observations - df(alpha, fits);
     Vector scores = sse(fitted_, alpha, fits) / (df_resid * df_resid);
     for (Index k = 0; k < lanes; ++k) scores[k] = df_resid[k] > 0 ? scores[k] : INFINITY;
     return scores;

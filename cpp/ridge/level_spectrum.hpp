@@ -24,14 +24,17 @@ class LevelSpectrum {
   std::vector<double> sse(const LevelRows& judged, const Penalties& alphas) const;
   std::vector<double> gcv(double observations, const Penalties& alphas) const;
 
+  // The trace of the hat matrix.
+  double df(double alpha) const;
+
   // `trace` is that of the centred cross-products, and `sst` is the response's.
   Penalties default_grid(double trace, double sst, double observations) const;
 
  private:
   MatrixView border_of(Index first, Index last) const;
-  std::vector<Vector> weights_at(Vector alpha) const;
-  ReweightedFits fit(Vector alpha, const std::vector<Vector>& weights) const;
+  ReweightedFits fit(Vector alpha) const;
   Vector sse(const LevelRows& judged, Vector alpha, const ReweightedFits& fits) const;
+  Vector df(Vector alpha, ReweightedFits& fits) const;
   template <typename Score>
   std::vector<double> score_each(const Penalties& alphas, Score score) const;
 

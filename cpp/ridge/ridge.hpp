@@ -16,6 +16,18 @@ class Ridge final : public PenalizedEstimator {
                                      const std::shared_ptr<const Layout>& layout,
                                      std::span<const Index> responses, bool needs_df,
                                      const Schedule& schedule) const override;
+  Solution factored(const Sums& sums, const std::shared_ptr<const Layout>& layout, Index response,
+                    const Solution& fit, const Schedule& schedule) const override;
+
+ private:
+  std::vector<Solution> solve(const Problem& problem, bool needs_factorization,
+                              const Schedule& schedule) const;
+
+  // Solves together the responses that have the same penalty.
+  using SolveAt = std::function<std::vector<Solution>(double, std::span<const Index>)>;
+  static std::vector<Solution> solve_at_each(const Penalties& alphas,
+                                             std::span<const Index> responses,
+                                             const SolveAt& solve_at);
 };
 
 }  // namespace gramfit

@@ -34,7 +34,9 @@ Spectrum::Spectrum(const ReducedRows& fitted_rows, const PenaltyOptions& options
     : Path(fitted_rows, options), schedule_(std::move(schedule)) {}
 
 const Svd& Spectrum::svd() const {
-  return svd_ ? *svd_ : svd_.emplace(penalized_x(), penalized_y(), rows.are_independent, schedule_);
+  return svd_ ? *svd_
+              : svd_.emplace(transposed(penalized_x().as_rows()), penalized_y(),
+                             rows.are_independent, schedule_);
 }
 
 double Spectrum::least_df_resid() const {
@@ -69,7 +71,7 @@ Matrix Spectrum::directions() const {
 
 Matrix Spectrum::coefficients(Index response, const Penalties& alphas) const {
   if (!svd_ && !damped_ && rows.are_independent) {
-    Matrix x = penalized_x();
+    Matrix x = transposed(penalized_x().as_rows());
     if (ColumnSizes(x).are_alike()) damped_.emplace(std::move(x), penalized_y(), schedule_);
   }
   return to_coefficients(damped_ ? damped_->solve(response, alphas)

@@ -1,6 +1,5 @@
 #include <cmath>
 #include <optional>
-#include <set>
 
 #include "ridge/dual.hpp"
 #include "ridge/ridge.hpp"
@@ -22,12 +21,7 @@ std::vector<Solution> Ridge::solve_stored(const StoredRows& stored,
   const std::shared_ptr<const Design> design =
       design_of(stored, layout, layout->intercept && !options.penalize_intercept);
   std::optional<Sums> sums;
-  std::vector<Solution> result(responses.size());
-  for (const double alpha : std::set(alphas.begin(), alphas.end())) {
-    std::vector<Index> chosen;
-    for (std::size_t i = 0; i < responses.size(); ++i) {
-      if (alphas[i] == alpha) chosen.push_back(responses[i]);
-    }
+  return solve_at_each(alphas, responses, [&](double alpha, std::span<const Index> chosen) {
     std::vector<Solution> solved;
     if (const auto fits = needs_df ? std::nullopt : dual.iterate(alpha, chosen)) {
       for (std::size_t i = 0; i < chosen.size(); ++i) {
@@ -45,11 +39,8 @@ std::vector<Solution> Ridge::solve_stored(const StoredRows& stored,
         solved.push_back(solution_of(design, each, problem.path(), alpha));
       }
     }
-    for (std::size_t i = 0, next = 0; i < responses.size(); ++i) {
-      if (alphas[i] == alpha) result[i] = std::move(solved[next++]);
-    }
-  }
-  return result;
+    return solved;
+  });
 }
 
 }  // namespace gramfit

@@ -22,7 +22,7 @@ Matrix held_out_columns(const ReducedRows& held_out, const ReducedRows& training
   const double root = std::sqrt(held_out.weight);
   Matrix result(response + 1, rows + 2);
   for (Index j = 0; j < response; ++j) {
-    for (Index i = 0; i < rows; ++i) result[j][i] = held_out.x[i][j];
+    std::copy_n(held_out.x[j], rows, result[j]);
     result[j][rows] = root * (held_out.x_mean[j] - training.x_mean[j]).high;
   }
   for (Index i = 0; i < rows; ++i) result[response][i] = held_out.y[i][0];

@@ -27,7 +27,7 @@ Triangle::Triangle(const ReducedRows& rows, std::span<const Index> widths,
                    std::span<const ColumnScale> scales)
     : terms_(widths.size()),
       starts_(widths.size() + 1),
-      tolerances_(column_squares(rows.x)),
+      tolerances_(rows.x.squares()),
       heights_(rows.x.columns, rows.x.rows),
       values_(rows.x.rows * (rows.x.columns + 1)),
       stride_(rows.x.columns + 1),
@@ -41,7 +41,8 @@ Triangle::Triangle(const ReducedRows& rows, std::span<const Index> widths,
                                most_share_of_distance * scales[j].distance);
   }
   for (Index i = 0; i < rows.x.rows; ++i) {
-    *std::copy_n(rows.x[i], columns(), (*this)[i]) = rows.y[i][0];
+    for (Index j = 0; j < columns(); ++j) (*this)[i][j] = rows.x[j][i];
+    (*this)[i][columns()] = rows.y[i][0];
   }
   triangularize(rows.x.rows, rows.least_sse[0]);
 }

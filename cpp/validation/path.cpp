@@ -43,18 +43,19 @@ Path::Path(const ReducedRows& fitted_rows, const PenaltyOptions& options)
       has_free_intercept(rows.intercept && !options.penalize_intercept),
       scales_(penalized_scales(rows, options)) {}
 
-double Path::penalized_mean(Index column) const {
-  return std::sqrt(rows.weight) * (column == 0 ? 1 : rows.x_mean[column - 1].high) /
-         scales_[column];
-}
-
-Matrix Path::penalized_x() const {
+Columns Path::penalized_x() const {
   const Index extra = mean_rows();
-  Matrix x(rows.x.rows + extra, rows.x.columns + extra);
-  for (Index j = 0; extra == 1 && j < x.columns; ++j) x[0][j] = penalized_mean(j);
-  for (Index i = extra; i < x.rows; ++i) {
-    const double* row = rows.x[i - extra];
-    for (Index j = extra; j < x.columns; ++j) x[i][j] = row[j - extra] / scales_[j];
+  if (extra == 0 && std::ranges::count(scales_, 1.0) == rows.x.columns) return rows.x;
+  Columns x(rows.x.rows + extra, rows.x.columns + extra);
+  if (extra == 1) {
+    std::fill_n(x[0], x.rows, 0);
+    x[0][0] = std::sqrt(rows.weight);
+  }
+  for (Index j = extra; j < x.columns; ++j) {
+    const double scale = scales_[j];
+    if (extra == 1) x[j][0] = x[0][0] * rows.x_mean[j - 1].high / scale;
+    std::transform(rows.x[j - extra], rows.x[j - extra] + rows.x.rows, x[j] + extra,
+                   [scale](double value) { return value / scale; });
   }
   return x;
 }
@@ -91,10 +92,11 @@ std::vector<double> Path::gcv_of(std::vector<double> sse,
 // With an intercept, the last row is for the mean. A free intercept puts the fit through the means
 // of its rows, and working from those keeps the digits that a large offset would cancel.
 Matrix Path::predict(const ReducedRows& at, const Matrix& fits, Index response) const {
-  if (!at.intercept) return product(at.x, fits);
+  const Matrix x = transposed(at.x.as_rows());
+  if (!at.intercept) return product(x, fits);
   Matrix slopes(at.x.columns, fits.columns);
   std::copy_n(fits[1], slopes.values.size(), slopes[0]);
-  Matrix result = product(at.x, slopes);
+  Matrix result = product(x, slopes);
   result.values.resize(++result.rows * fits.columns);
   double* means = result[at.x.rows];
   const auto gap = [&](DoubleDouble mean, DoubleDouble own) {

@@ -52,8 +52,7 @@ class Path {
   // The penalised rows are those in whose columns every coefficient has the same penalty. A
   // penalised intercept is the first column, and the means are then the first row.
   Index mean_rows() const { return std::ssize(scales_) - rows.x.columns; }
-  double penalized_mean(Index column) const;  // an entry of that row
-  Matrix penalized_x() const;
+  Columns penalized_x() const;
   Matrix penalized_y() const;
 
   // From the coefficients of the penalised rows to the design's, for a response with this mean.
@@ -61,6 +60,7 @@ class Path {
 
   std::vector<double> gcv_of(std::vector<double> sse, const std::vector<double>& df_resid) const;
 
+ private:
   std::vector<double> scales_;  // of the penalised columns
 };
 

@@ -25,6 +25,12 @@ class PenalizedEstimator : public Estimator {
                                              std::span<const Index> responses, bool needs_df,
                                              const Schedule& schedule) const = 0;
 
+  // The same fit, with a factorization whose leverages are those of the columns that it keeps.
+  // A group's fit has other level codes than its `sums`, and counts only its own response.
+  virtual Solution factored(const Sums& sums, const std::shared_ptr<const Layout>& layout,
+                            Index response, const Solution& fit,
+                            const Schedule& schedule) const = 0;
+
   const PenaltyOptions options;
 };
 

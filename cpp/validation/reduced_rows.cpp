@@ -45,13 +45,13 @@ ReducedRows::ReducedRows(const Sums& sums, const Moments& moments, const Layout&
   };
   Index rank = 0;
   for (Index i = 0; i < slopes; ++i) rank += has_slopes(i) ? 1 : 0;
-  x = Matrix(rank, slopes);
+  x = Columns(rank, slopes);
   y = Matrix(rank, responses);
   least_sse.resize(responses);
   for (Index i = 0, kept = 0; i < upper.rows; ++i) {
     const double* sides = upper[i] + slopes;
     if (i < slopes && has_slopes(i)) {
-      std::copy_n(upper[i], slopes, x[kept]);
+      for (Index j = 0; j < slopes; ++j) x[j][kept] = upper[i][j];
       std::copy_n(sides, responses, y[kept++]);
     } else {
       for (Index j = 0; j < responses; ++j) least_sse[j] += sides[j] * sides[j];
@@ -60,7 +60,7 @@ ReducedRows::ReducedRows(const Sums& sums, const Moments& moments, const Layout&
 }
 
 std::vector<double> ReducedRows::scales() const {
-  std::vector<double> result = column_squares(x);
+  std::vector<double> result = x.squares();
   for (Index j = 0; j < x.columns; ++j)
     result[j] = standard_scale(result[j], weight, x_mean[j].high);
   return result;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "algebra/columns.hpp"
 #include "solve/solution.hpp"
 
 namespace gramfit {
@@ -30,7 +31,7 @@ struct ReducedRows {
   bool are_independent = false;  // known to be so, of the rows of `x`
   double weight;
   double observations;  // of which a row with a frequency weight is several
-  Matrix x;
+  Columns x;
   Matrix y;
   std::vector<double> least_sse;  // of each response: the part that `y` leaves out
   std::vector<DoubleDouble> x_mean;

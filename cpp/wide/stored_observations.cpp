@@ -40,27 +40,26 @@ ReducedRows StoredObservations::reduce(const Selection& selection, const Schedul
   stored_.require_room_for_zeros();
   const Index slopes = layout_.plain.slope_count();
   ReducedRows result(plan(), layout_, {selection.size(), selection.weight});
-  result.x = Matrix(selection.size() - (layout_.intercept ? 1 : 0), slopes);
-  result.y = Matrix(result.x.rows, layout_.plain.size() - slopes);
+  result.x_mean.resize(slopes);
+  result.y_mean.resize(layout_.plain.size() - slopes);
+  result.x = reduce(0, result.x_mean, selection, schedule);
+  result.y = transposed(reduce(slopes, result.y_mean, selection, schedule).as_rows());
   result.least_sse.resize(result.y.columns);
-  fill(result.x, result.x_mean, 0, selection, schedule);
-  fill(result.y, result.y_mean, slopes, selection, schedule);
   return result;
 }
 
 // Centred columns are orthogonal to √w. The reflection that takes √w to the last row therefore
 // leaves zeros there, and that row is dropped.
-void StoredObservations::fill(Matrix& matrix, std::vector<DoubleDouble>& means, Index first,
-                              const Selection& selection, const Schedule& schedule) const {
+Columns StoredObservations::reduce(Index first, std::vector<DoubleDouble>& means,
+                                   const Selection& selection, const Schedule& schedule) const {
   const Index count = selection.size();
   Buffer roots = selection.weights;
   for (double& value : roots) value = std::sqrt(value);
   const double reflection = -1 / (std::sqrt(selection.weight) + roots.back());
-  means.resize(matrix.columns);
-  run_ranges(matrix.columns, schedule, [&](Index from, Index to) {
+  Columns result(count, std::ssize(means));
+  run_ranges(result.columns, schedule, [&](Index from, Index to) {
     Buffer selected;
     Buffer scratch;
-    const Panel block(count, to - from);
     for (Index j = from; j < to; ++j) {
       const Index column = layout_.plain.dense_columns[first + j];
       const double* values = stored_.column(column, selection, selected);
@@ -69,13 +68,13 @@ void StoredObservations::fill(Matrix& matrix, std::vector<DoubleDouble>& means, 
                                                : ColumnSummary(values, selection, scratch).mean;
       }
       const DoubleDouble mean = means[j];
-      double* out = block[j - from];
+      double* out = result[j];
       for (Index i = 0; i < count; ++i) out[i] = roots[i] * (values[i] - mean.high - mean.low);
       if (layout_.intercept) add_multiple(out, reflection * out[count - 1], roots.data(), count);
     }
-    write_transposed({block[0], to - from, matrix.rows, block.stride()}, matrix[0] + from,
-                     matrix.columns);
   });
+  if (layout_.intercept) --result.rows;
+  return result;
 }
 
 }  // namespace gramfit

@@ -21,9 +21,9 @@ class StoredObservations final : public Observations {
  private:
   ReducedRows reduce(const Selection& selection, const Schedule& schedule) const;
 
-  // Fills `matrix` and `means` from the arrangement's columns that start at `first`.
-  void fill(Matrix& matrix, std::vector<DoubleDouble>& means, Index first,
-            const Selection& selection, const Schedule& schedule) const;
+  // The arrangement's columns that start at `first`, which are as many as the `means` to be filled.
+  Columns reduce(Index first, std::vector<DoubleDouble>& means, const Selection& selection,
+                 const Schedule& schedule) const;
 
   const StoredRows& stored_;
   const Layout& layout_;

@@ -149,6 +149,29 @@ def test_hundreds_of_copies_share_under_a_tiny_ridge_part():
     close(many.coef[1:], np.repeat(once.coef[1:] / 200, 200), 4)
 
 
+def test_a_fit_that_cannot_be_proved_a_minimum_is_refused():
+    """No column is near the earlier ones, yet the matrix's inverse has entries of 1e20 and more.
+
+    Which sizes end with an open duality gap depends on rounding.
+    """
+    X, y = np.eye(140) - np.triu(np.full((140, 140), 0.5), 1), np.arange(140) % 7 - 3.0
+    with pytest.raises(gf.DataError, match=r"did not converge.*larger alpha"):
+        [gf.fit(X[:n, :n], y[:n], positive=True, intercept=False) for n in range(120, 141)]
+    expected = nnls(np.vstack((X, np.eye(140))), np.r_[y, np.zeros(140)])[0]
+    same_coefficients(gf.fit(X, y, alpha=1, positive=True, intercept=False).coef, expected)
+
+
+@pytest.mark.parametrize("positive", [False, True])
+def test_fits_between_a_paths_knots_are_exact_minima(positive):
+    """Some slope enters and leaves again, and one penalty is repeated."""
+    X, y = regression(16, 6, correlation=0.97, seed=3)
+    alphas = np.r_[np.geomspace(2, 1e-4, 40), 1e-4]
+    path = gf.lasso_path(X, y, alphas=alphas, positive=positive)
+    for alpha, slopes, df in zip(path.alphas, path.coef[:, 1:], path.df, strict=True):
+        close(slopes, exact_optimum(X, y, np.sign(slopes), 16 * alpha, positive=positive), 10)
+        assert df == 1 + np.count_nonzero(slopes)
+
+
 def test_a_saturated_lasso_reaches_the_exact_minimum():
     X, y = regression(8, 300)
     slopes = gf.fit(X, y, alpha=2.0**-20, penalty="lasso").coef[1:]

@@ -55,6 +55,17 @@ def test_the_path_equals_exact_arithmetic(name):
     assert (errors.max(axis=1) < 1e-10 * np.abs(expected * sizes).max(axis=1)).all()
 
 
+@pytest.mark.parametrize("name", ["wide", "one-hot", "nearly collinear", "growing units"])
+def test_held_out_errors_equal_exact_arithmetic(name):
+    X = designs()[name]
+    y, folds = np.random.default_rng(1).integers(-99, 99, len(X)) / 1, np.arange(len(X)) % 3 // 2
+    expected = np.zeros(len(ALPHAS))
+    for held in (folds == 0, folds == 1):
+        coef = np.array([exact_ridge(X[~held], y[~held], alpha) for alpha in ALPHAS])
+        expected += ((coef[:, :1] + coef[:, 1:] @ X[held].T - y[held]) ** 2).sum(axis=1) / len(y)
+    assert_allclose(gf.ridge_path(X, y, alphas=ALPHAS, folds=folds).cv, expected, rtol=1e-9)
+
+
 @pytest.mark.parametrize("columns", [5, 30])
 @pytest.mark.parametrize("unit", [2.0**-380, 2.0**380])
 def test_one_unit_for_all_columns_only_rescales_the_path(columns, unit):

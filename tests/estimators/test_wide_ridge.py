@@ -278,6 +278,40 @@ def test_a_sparse_matrix_past_the_limit_equals_the_dense_one(options):
     assert_allclose(model.predict(sparse.csr_array(X)), dense.predict(X), rtol=1e-8, atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("options", "iterates"),
+    [
+        ({"alpha": 2}, True),
+        ({"alpha": 1e-9, "intercept": False}, True),
+        ({"alpha": 2e4, "standardize": True}, True),
+        ({"alpha": 2, "penalize_intercept": True}, True),
+        ({"alpha": 2, "weights": np.r_[0, 1e3, np.ones(398)]}, True),
+        ({"alpha": 1e-12}, False),
+    ],
+    ids=["plain", "origin", "standardize", "intercept", "weights", "repeats"],
+)
+def test_iterating_on_a_sparse_matrix_equals_factoring_its_columns(options, iterates):
+    """Rows that nearly repeat others need the factorization if the penalty is tiny."""
+    rng = np.random.default_rng(3)
+    X, y = np.zeros((400, 1200)), rng.normal(50, size=400)
+    X[rng.integers(400, size=1500), rng.integers(400, 1200, 1500)] = rng.normal(size=1500)
+    X[:, :400], X[:, 400] = 3 * np.eye(400), rng.normal(9, size=400)
+    if not iterates:
+        X[200:] = X[:200] + np.geomspace(1, 1e-7, 200)[:, None] * np.eye(200, 1200, 200)
+    wide = sparse.hstack((sparse.csr_array(X), sparse.csr_array((400, PAST_THE_LIMIT))), "csr")
+    model, dense = gf.fit(wide, y, **options), gf.fit(X, y, **options)
+    assert np.isnan(model._estimate.solution.parameters) == iterates
+    assert_allclose(model.coef[: len(dense.coef)], dense.coef, rtol=1e-11, atol=1e-14)
+    assert_allclose([model.sse, model.df_model], [dense.sse, dense.df_model], 1e-10, 1e-20)
+    assert model.mse == pytest.approx(model.sse / model.df_resid)
+
+
+def test_a_refit_may_name_some_of_too_many_columns():
+    X, y, _ = problem(8, PAST_THE_LIMIT)
+    refit = gf.fit(X, y, alpha=9).refit("y ~ x3 + x10007")
+    assert_allclose(refit.coef, gf.fit(X[:, [3, 10_007]], y, alpha=9).coef)
+
+
 def test_a_sparse_matrix_is_not_filled_in_past_a_limit():
     X = sparse.eye_array(9000, 30_000, format="csr")
     with pytest.raises(gf.DataError, match="9000 rows of 30000 columns"):

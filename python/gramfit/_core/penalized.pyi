@@ -22,6 +22,9 @@ class Options:
 class Estimator(_Estimator):
     """One that has a fit at any penalty."""
 
+    def factored(self, sums: Sums, layout: Layout, response: int, fit: Solution, /) -> Solution:
+        """The same fit, with the leverages of the columns that it keeps."""
+
 class Ridge(Estimator):
     def __init__(self, options: Options, /) -> None: ...
 
@@ -31,8 +34,6 @@ class ElasticNet(Estimator):
     def __init__(
         self, options: Options, l1_ratio: float, is_per_weight: bool, positive: bool, /
     ) -> None: ...
-    def factored(self, sums: Sums, layout: Layout, response: int, fit: Solution, /) -> Solution:
-        """The same fit, with the leverages of the columns that it keeps."""
 
 class StoredRows:
     """A copy of some rows. Its counts are those that their `Sums` would have."""

@@ -73,6 +73,11 @@ class Penalized(Estimator):
             return sample.observations.solve(layout, self.native, responses, False)
         return super().solve(sample, layout, responses, alpha)
 
+    def factored(
+        self, sample: Sample, layout: _core.Layout, response: int, solution: _core.Solution
+    ) -> _core.Solution:
+        return self.native.factored(sample.sums, layout, response, solution)
+
     def counted(
         self, sample: Sample, layout: _core.Layout, response: int, solution: _core.Solution
     ) -> _core.Solution:

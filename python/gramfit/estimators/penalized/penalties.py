@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ..._core import Layout, Solution, penalized
-from ..sample import Sample
+from ..._core import penalized
 from .estimator import Penalized
 
 
@@ -37,11 +36,6 @@ class _Sparse(Penalized):
         is_per_row = "penalty" in options
         l1_ratio = options.get("l1_ratio", 1 if is_per_row else 0)
         return penalized.ElasticNet(self._native_options, l1_ratio, is_per_row, self.positive)
-
-    def factored(
-        self, sample: Sample, layout: Layout, response: int, solution: Solution
-    ) -> Solution:
-        return self.native.factored(sample.sums, layout, response, solution)
 
 
 @dataclass(frozen=True)
