@@ -12,6 +12,11 @@
 namespace gramfit {
 namespace {
 
+bool are_few(std::span<const Index> dependent, const Plan& plan) {
+  const Index exact = std::ssize(dependent) + 1;
+  return exact * exact <= 3 * plan.width();
+}
+
 // Loads tiles into the exact kernel. Its columns are the constant, the dependent columns with the
 // whole numbers first, and then the rest. If few are dependent, the rest is every dense column in
 // order, which can be read directly; that repays the products which are then made twice.
@@ -24,7 +29,7 @@ class RepairTiles {
         reader_(reader),
         length_(length),
         moments_(moments),
-        direct_(exact * exact <= 3 * moments.plan().width() ? reader.direct() : nullptr),
+        direct_(are_few(dependent, moments.plan()) ? reader.direct() : nullptr),
         rounded_shift_(moments.shift(), moments.shift() + moments.plan().width()) {
     order.insert(order.end(), dependent.begin(), dependent.end());
     const auto is_whole = [&](Index j) { return seems_whole(moments, j); };
@@ -96,11 +101,76 @@ class RepairTiles {
   std::array<std::unique_ptr<ExactGram>, 2> kernels_;
 };
 
+void set_product(Moments& moments, Index a, Index b, DoubleDouble value) {
+  moments.plan().dense_shape.row(moments.dense(), std::min(a, b)).set(std::max(a, b), value);
+}
+
+// Packing a wide matrix would take longer than its products with a few dependent columns. False,
+// with nothing done, unless the predictors are such a matrix in C order, and each row counts once.
+bool repair_in_place(const Segment& segment, std::span<const Index> dependent, Moments& moments,
+                     Job& job) {
+  constexpr Index length = 64;  // a lane sums them all, and its error grows with their count
+  constexpr Index least_predictors = 32;
+  const Plan& plan = moments.plan();
+  const Index predictors = plan.width() - 1 - plan.response_count;
+  const DirectColumns* direct = segment.reader.direct();
+  if (direct == nullptr || !direct->weights.empty() || moments.totals.rows != segment.rows ||
+      predictors < least_predictors || dependent.back() > predictors || !are_few(dependent, plan))
+    return false;
+  const std::vector<Gatherer> columns = direct->dense.split(predictors, plan.response_count);
+  if (!columns.front().in_place(0, 0)) return false;
+
+  std::vector<Index> order{0};  // the dense column behind each of the kernel's
+  order.insert(order.end(), dependent.begin(), dependent.end());
+  const Index exact = std::ssize(order);
+  for (Index j = predictors + 1; j < plan.width(); ++j) order.push_back(j);
+  std::vector<double> norms(plan.width());
+  for (Index j = 0; j < plan.width(); ++j) norms[j] = std::sqrt(moments.at(j, j).high);
+  const double* shift = moments.shift();
+  ExactGram kernel(length, std::ssize(order), false);
+  const Trapezoid shape(exact, std::ssize(order));
+  Buffer own(shape.size());
+  DoubleDoubleMatrix with_predictors(exact, predictors);
+  std::array<double, length> values{};
+  Lines ahead;
+  for (Index done = 0; done < segment.rows; done += length) {
+    job.check();
+    const Index count = std::min(length, segment.rows - done);
+    const Index first = segment.first + done;
+    const Strip rows = columns.front().in_place(first, count).value_or(Strip{});
+    kernel.set_column(0, ones.data(), nullptr, 0, nullptr, count);
+    for (Index i = 1; i < exact; ++i) {
+      const std::byte* column = rows.data + ((order[i] - 1) * sizeof(double));
+      for (Index row = 0; row < count; ++row)
+        values[row] = load<double>(column + (row * rows.row_stride));
+      kernel.set_column(i, values.data(), nullptr, shift[order[i]], nullptr, count);
+    }
+    if (plan.response_count > 0) {
+      const auto [to, stride] =
+          kernel.open_rounded_columns(exact, std::span(norms).subspan(predictors + 1));
+      columns.back().gather(first, count, {to, stride, shift + predictors + 1, nullptr});
+    }
+    segment.reader.share_fetching(first + count, count, 0, ahead);
+    kernel.add_to(shape, own.data(), count);
+    kernel.add_in_place(rows, shift + 1, &norms[1], with_predictors, ahead);
+  }
+  for (Index a = 0; a < exact; ++a) {
+    for (Index j = 1; j <= predictors; ++j) {
+      if (!std::ranges::binary_search(dependent, j))
+        set_product(moments, order[a], j, with_predictors[a][j - 1]);
+    }
+    for (Index b = a; b < shape.width(); ++b)
+      set_product(moments, order[a], order[b], shape.at(own.data(), a, b));
+  }
+  return true;
+}
+
 }  // namespace
 
 bool repair(const Segment& segment, Index tile_length, std::span<const Index> dependent,
             RoundedSums& rounded, Job& job) {
   Moments& moments = rounded.moments;
+  if (!rounded.cells && repair_in_place(segment, dependent, moments, job)) return true;
   RepairTiles tiles(segment.reader, tile_length, moments, dependent);
   const std::vector<Index>& order = tiles.order;
   const Trapezoid shape(tiles.exact, std::ssize(order));
@@ -119,8 +189,7 @@ bool repair(const Segment& segment, Index tile_length, std::span<const Index> de
   for (Index b = tiles.whole; b < shape.width(); ++b) {
     if (b >= tiles.exact && std::ranges::binary_search(dependent, order[b])) continue;
     for (Index a = 0; a < std::min(b + 1, tiles.exact); ++a) {
-      const auto [row, column] = std::minmax(order[a], order[b]);
-      moments.plan().dense_shape.row(moments.dense(), row).set(column, shape.at(sums.data(), a, b));
+      set_product(moments, order[a], order[b], shape.at(sums.data(), a, b));
     }
   }
   return true;

@@ -1,13 +1,10 @@
-// A dot product starts from a bias of three times the most that its partial sums can reach.
-// The running sum then never changes by a factor of 2, so the part of each product that it took
-// in is an exact difference, and one more multiply-add recovers the rest. That is 4 operations
-// where the usual compensated dot product has 10 (Rump, Ogita and Oishi's extraction, 2008).
 #include "kernels/exact_gram.hpp"
 
 #include <array>
 #include <cmath>
 #include <utility>
 
+#include "kernels/biased_sum.hpp"
 #include "kernels/blocks.hpp"
 #include "kernels/transpose.hpp"
 
@@ -23,23 +20,6 @@ struct Operands {
   Index column_stride;
   Index rows;
 };
-
-// Adds a·b to the biased `sum.high`, and what does not fit there to `sum.low`.
-template <bool HasLow>
-inline void add_product(Double<Vector>& sum, Double<Vector> a, Double<Vector> b) {
-  Vector total;
-  Vector rest;
-  if constexpr (has_fma) {
-    total = multiply_add(a.high, b.high, sum.high);
-    rest = multiply_add(a.high, b.high, sum.high - total);
-  } else {
-    const Double<Vector> product = exact_product(a.high, b.high);
-    total = sum.high + product.high;
-    rest = (product.high + (sum.high - total)) + product.low;
-  }
-  if constexpr (HasLow) rest = multiply_add(a.high, b.low, multiply_add(a.low, b.high, rest));
-  sum = {total, sum.low + rest};
-}
 
 // A block's sums, a row at a time.
 constexpr Index block_entries = round_up(block_size * block_size, lanes);
@@ -59,7 +39,7 @@ void sum_block(const Operands in, const double* left_norms, const double* right_
       for (Index i = 0; i < (OnDiagonal ? j + 1 : height); ++i) visit(i, j, (i * block_size) + j);
     }
   };
-  const auto bias = [&](Index i, Index j) { return 3.125 * left_norms[i] * right_norms[j]; };
+  const auto bias = [&](Index i, Index j) { return bias_factor * left_norms[i] * right_norms[j]; };
   const auto load_parts = [&](const double* high) {
     return Double<Vector>{load(high), HasLow ? load(high + in.part_stride) : Vector{}};
   };

@@ -6,6 +6,7 @@
 
 #include "kernels/double_double_matrix.hpp"
 #include "kernels/lines.hpp"
+#include "kernels/pack.hpp"
 #include "kernels/panel.hpp"
 
 namespace gramfit {
@@ -33,6 +34,12 @@ class ExactGram {
   // have no meaning afterwards. Meanwhile it brings `ahead` into the cache.
   void add_to(const Trapezoid& shape, double* values, Index rows, Index first_column = 0,
               const Lines& ahead = {}) const;
+
+  // Adds to each row of `sums` the products of that unweighted column with doubles that lie in
+  // rows, less their shifts and so rounded. They are two vectors wide or more, and `norms` bound
+  // theirs.
+  void add_in_place(const Strip& from, const double* shift, const double* norms,
+                    DoubleDoubleMatrix& sums, const Lines& ahead) const;
 
   // Whether the first `count` columns of z, if they are under 2⁵¹, are whole and unweighted.
   bool are_whole(Index count, Index rows) const;

@@ -175,6 +175,20 @@ def test_groups_of_a_matrix_in_c_order(flaw, columns, dtype):
     assert_ten_digits(fits[2], exact)
 
 
+@pytest.mark.parametrize(
+    ("names", "aliased"),
+    [("t t2 z", ()), ("x u x_again z", ()), ("is0 is1 is2 is3 z", ("x35",))],
+)
+def test_dependent_columns_of_a_wide_matrix_in_c_order(names, aliased):
+    """Their products are made again where the rows lie."""
+    rows = 1100
+    table, others = draw(14, rows), np.random.default_rng(14).normal(3, size=(32, rows))
+    X = np.ascontiguousarray(np.transpose([*others, *(table[name] for name in names.split())]))
+    exact = ExactFit(np.delete(X, [int(name[1:]) for name in aliased], axis=1), table["y"])
+    assert_ten_digits(gf.fit(X, table["y"]), exact, aliased)
+    assert_ten_digits(gf.fit(X, np.column_stack((table["v"], table["y"])))["y1"], exact, aliased)
+
+
 def test_folds_name_the_first_bad_row():
     X, y = np.random.default_rng(0).normal(size=(9000, 10)), np.ones(9000)
     X[[5000, 5001, 5002, 5003, 5040], 3] = np.inf
