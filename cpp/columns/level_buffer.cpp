@@ -90,6 +90,11 @@ void LevelBuffer::encode(const NumberColumn& column, Index first, Index count) {
   for (Index start = 0; start < count; start += rows_at_once) {
     const Index length = std::min(rows_at_once, count - start);
     Numbers numbers(column, first + start, length);
+    // The next rows can come from memory while these are looked up.
+    const Index next = first + start + length;
+    const Index coming = std::min(rows_at_once, count - start - length);
+    for (Index i = 0; column.sparse == nullptr && i < coming; i += 8)
+      __builtin_prefetch(column.data + ((next + i) * column.stride), 0, 2);
     if (numbers.are_whole) {
       encode_wholes(numbers, length, count - start, table, &codes[start]);
       continue;
