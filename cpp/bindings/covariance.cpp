@@ -144,6 +144,21 @@ bool has_working_rows(const Solutions& solutions) {
   return false;
 }
 
+using Reweighted = std::tuple<const Solutions*, const Sums*, std::vector<py::tuple>, const Sums*>;
+
+std::vector<GroupScores> score_responses(const std::vector<Reweighted>& responses, int power,
+                                         bool corrected) {
+  std::vector<ReweightedFit> fits;
+  for (const auto& [solutions, sums, parts, exact] : responses) {
+    require_suitable(solutions != nullptr && sums != nullptr);
+    ReweightedFit& fit = fits.emplace_back(ReweightedFit{*solutions, *sums, {}, exact});
+    for (const py::tuple& part : parts)
+      std::ranges::move(high_leverage_from_arrays(part), std::back_inserter(fit.set_aside));
+  }
+  const Schedule schedule{fits.at(0).reweighted.threads, check_signals, {}};
+  return without_gil([&] { return heteroskedastic_scores(fits, power, corrected, schedule); });
+}
+
 void bind_scores(py::module_& module) {
   py::class_<GroupScores>(module, "Scores")
       .def(py::init(&scores_from_arrays))
@@ -200,17 +215,7 @@ void bind_covariance(py::module_& module) {
           return accumulate(plan, source, schedule, options);
         });
   });
-  covariance.def("heteroskedastic_scores", [](const Solutions& solutions, const Sums& reweighted,
-                                              const std::vector<py::tuple>& parts,
-                                              const Sums* exact, int power, bool corrected) {
-    std::vector<HighLeverageRow> set_aside;
-    for (const py::tuple& part : parts)
-      std::ranges::move(high_leverage_from_arrays(part), std::back_inserter(set_aside));
-    return without_gil([&] {
-      return heteroskedastic_scores(solutions, reweighted, std::move(set_aside), exact, power,
-                                    corrected, {reweighted.threads, check_signals, {}});
-    });
-  });
+  covariance.def("heteroskedastic_scores", score_responses);
 }
 
 }  // namespace gramfit

@@ -8,6 +8,7 @@
 #include "accumulate/pass.hpp"
 #include "accumulate/sparse_weights.hpp"
 #include "covariance/stored_tiles.hpp"
+#include "run/ranges.hpp"
 
 namespace gramfit {
 namespace {
@@ -170,17 +171,20 @@ Index read_fitted(const FittedPass& pass, Source& source, const Schedule& schedu
   RowMemory memory;
   Index rows_read = 0;
   // Results for many responses are large, so each that is left is merged as soon as it is made.
-  const auto merge_each = [&](const std::vector<Finish>& merges, PartRows* rows, Job& job) {
+  const auto work_on_each = [&](const std::vector<Finish>& merges, PartRows& rows, Job& job) {
     constexpr Index between_checks = 64;
     for (Index first = 0; first < responses; first += between_checks) {
-      const Index count = std::min(between_checks, responses - first);
-      const auto merge = [&](Index i) {
-        LoneJob lone;
-        merges[first + i] ? merges[first + i]() : work(rows->of_response(first + i, lone))();
-      };
       job.check();
-      rows != nullptr ? job.share(count, merge) : LoneJob().share(count, merge);
+      job.share(std::min(between_checks, responses - first), [&](Index i) {
+        LoneJob lone;
+        merges[first + i] ? merges[first + i]() : work(rows.of_response(first + i, lone))();
+      });
     }
+  };
+  const auto merge_each = [&](const std::vector<Finish>& merges, Job& job) {
+    run_ranges(responses, {1, {}, {}, &job}, [&](Index first, Index last) {
+      for (Index i = first; i < last; ++i) merges[i]();
+    });
   };
   run_pass(source, least_rows_for(unfolded), schedule,
            [&](const Part& part, const Batch& batch, Job& job) -> Finish {
@@ -192,7 +196,7 @@ Index read_fitted(const FittedPass& pass, Source& source, const Schedule& schedu
              if (!rows->is_stored()) rows.reset();
              return [&, rows, merges = std::move(merges)] {
                rows_read += batch.rows;
-               merge_each(merges, rows.get(), job);
+               rows ? work_on_each(merges, *rows, job) : merge_each(merges, job);
              };
            });
   return rows_read;

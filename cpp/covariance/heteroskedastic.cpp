@@ -102,13 +102,11 @@ void add_high_leverage(Scores& scores, const Solution& exact, std::span<const Hi
   }
 }
 
-}  // namespace
-
-GroupScores heteroskedastic_scores(const Solutions& solutions, const Sums& reweighted,
-                                   std::vector<HighLeverageRow> set_aside, const Sums* exact,
-                                   int power, bool corrected, const Schedule& schedule) {
+GroupScores scores_of(ReweightedFit& fit, int power, bool corrected, const Schedule& schedule) {
+  const Solutions& solutions = fit.solutions;
+  std::vector<HighLeverageRow>& set_aside = fit.set_aside;
   std::ranges::stable_sort(set_aside, {}, &HighLeverageRow::group);
-  if (!set_aside.empty() && exact == nullptr) throw DataError("high leverages need exact sums");
+  if (!set_aside.empty() && fit.exact == nullptr) throw DataError("high leverages need exact sums");
   return score_each_group(
       solutions, schedule, [&](Index group, const Solution& solution, const Schedule& inner) {
         const Design& design = *solution.design;
@@ -117,8 +115,8 @@ GroupScores heteroskedastic_scores(const Solutions& solutions, const Sums& rewei
         if (solution.sse == 0 || solution.df_resid() == 0) return scores;
         std::optional<Sums> of_group;
         const Sums& sums = solutions.has_groups()
-                               ? of_group.emplace(solutions.aligned(reweighted, group))
-                               : reweighted;
+                               ? of_group.emplace(solutions.aligned(fit.reweighted, group))
+                               : fit.reweighted;
         design.layout->check(sums.plan(), sums.levels);
         std::optional<Moments> merged;
         scores.rows = root_of(design, sums.total(none, merged), inner);
@@ -126,13 +124,33 @@ GroupScores heteroskedastic_scores(const Solutions& solutions, const Sums& rewei
         const auto own = std::ranges::equal_range(set_aside, group, {}, &HighLeverageRow::group);
         if (!own.empty()) {
           add_high_leverage(scores,
-                            solve_exactly(solution, solutions.aligned(*exact, group), inner), own,
-                            sums.plan().frequency_weights, power);
+                            solve_exactly(solution, solutions.aligned(*fit.exact, group), inner),
+                            own, sums.plan().frequency_weights, power);
         }
         if (corrected) scale(scores.rows, std::sqrt(design.observations / solution.df_resid()));
         if (scores.is_reduced || design.rank > most_rank_reduced_at_once) return scores;
         return reduced(design, scores, inner);
       });
+}
+
+}  // namespace
+
+std::vector<GroupScores> heteroskedastic_scores(std::span<ReweightedFit> fits, int power,
+                                                bool corrected, const Schedule& schedule) {
+  std::vector<GroupScores> result(fits.size());
+  const auto is_small = [](const Solutions& solutions) {
+    return !solutions.has_groups() && solutions.find(0)->design->rank <= range_length;
+  };
+  // Threads take a range of small models each, and share the work on a large one.
+  const bool are_many = std::ssize(fits) > range_length && is_small(fits.front().solutions);
+  const auto score = [&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) {
+      if (!are_many && schedule.poll) schedule.poll();
+      result[i] = scores_of(fits[i], power, corrected, are_many ? Schedule{} : schedule);
+    }
+  };
+  are_many ? run_ranges(std::ssize(fits), schedule, score) : score(0, std::ssize(fits));
+  return result;
 }
 
 }  // namespace gramfit

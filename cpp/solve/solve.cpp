@@ -4,6 +4,7 @@
 #include "absorb/absorption.hpp"
 #include "accumulate/range.hpp"
 #include "design/memory_limit.hpp"
+#include "run/ranges.hpp"
 #include "solve/cross_products.hpp"
 #include "solve/normal_equations.hpp"
 #include "solve/root.hpp"
@@ -284,11 +285,13 @@ std::vector<Solution> solve(const Sums& sums, Index group,
   }
   const NormalEquations equations(gram, design->slope_count());
   std::vector<Solution> solutions(design->arrangement->size() - design->slope_count());
-  for (Index response = 0; response < std::ssize(solutions); ++response) {
-    solutions[response].design = design;
-    solutions[response].response = response;
-    complete(solutions[response], equations, moments, penalty);
-  }
+  run_ranges(std::ssize(solutions), schedule, [&](Index first, Index last) {
+    for (Index response = first; response < last; ++response) {
+      solutions[response].design = design;
+      solutions[response].response = response;
+      complete(solutions[response], equations, moments, penalty);
+    }
+  });
   return solutions;
 }
 

@@ -160,3 +160,26 @@ def test_robust_errors(cov, trait):
     design = X if trait == "no intercept" else sm.add_constant(X)
     expected = sm.WLS(Y[rows, -1], design[rows], weights[rows] if trait == "precision" else 1)
     close(one["y36"].se, expected.fit(cov_type=cov).bse, 6 if trait == "far row" else 9)
+
+
+def test_robust_errors_of_hundreds_of_responses():
+    X, Y, _ = draw(5000, count=300)
+    one, other = (gf.fit(X, Y, cov="HC1", threads=count) for count in (1, 3))
+    same_bits(one.se, other.se)
+    expected = sm.OLS(Y[:, -1], sm.add_constant(X - 1e4)).fit(cov_type="HC1")
+    close(one.se[-1, 1:], expected.bse[1:])
+
+
+def test_a_frame_of_responses_keeps_its_names_and_the_order_of_its_rows():
+    X, Y, _ = draw(50, columns=1, count=3)
+    frame = pd.DataFrame(Y, columns=["a", "b", "c"])
+    for predictors in (X, X[:, 0], pd.DataFrame({"x": X[:, 0]})):
+        models = gf.fit(predictors, frame)
+        assert list(models) == ["a", "b", "c"]
+        close(models.coef[:, ::-1], np.polyfit(X[:, 0], Y, 1).T, 6)
+    with pytest.raises(gf.DataError, match="another order"):
+        gf.fit(pd.DataFrame({"x": X[:, 0]}), frame[::-1])
+    with pytest.raises(gf.DataError, match="also a column of X"):
+        gf.fit(X, frame.rename(columns={"b": "x0"}))
+    with pytest.raises(gf.DataError, match="equally long"):
+        gf.fit(X, Y[1:])

@@ -55,15 +55,15 @@ def sum_exactly(reading: Reading, /) -> Sums:
     """The plain sums of the first response's working rows, by the exact kernel."""
 
 def heteroskedastic_scores(
-    solutions: Solutions,
-    reweighted: Sums,
-    set_aside: Sequence[SparseArrays],
-    exact: Sums | None,
+    responses: Sequence[tuple[Solutions, Sums, Sequence[SparseArrays], Sums | None]],
     power: int,
     corrected: bool,
     /,
-) -> Scores:
-    """Rows that were set aside need `exact`: the plain sums, by the exact kernel."""
+) -> list[Scores]:
+    """Each response has its solutions, its reweighted sums, and the rows that were set aside.
+
+    Such rows need the last item: the plain sums, by the exact kernel.
+    """
 
 def sum_clusters(
     reading: Reading, exact: bool, steps: Sequence[Scores], /

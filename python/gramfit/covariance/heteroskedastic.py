@@ -39,17 +39,13 @@ class Heteroskedastic(Covariance):
         self, spec: Specification, fits: Sequence[Fitted], rows: Data, run: Run
     ) -> list[_core.covariance.Scores]:
         summed = _SumReweighted(fits, self.power).each_fit(rows, run, self.name)
-        scores, exact = [], None
+        each, exact = [], None
         for fitted, (sums, set_aside) in summed:
             # A leverage near 1 needs every digit that the sums can have.
             if set_aside and (exact is None or _core.covariance.has_working_rows(fitted.solutions)):
                 ((_, exact),) = _SumExactly([fitted]).each_fit(rows, run, self.name)
-            scores.append(
-                _core.covariance.heteroskedastic_scores(
-                    fitted.solutions, sums, set_aside, exact, self.power, self.corrected
-                )
-            )
-        return scores
+            each.append((fitted.solutions, sums, set_aside, exact))
+        return _core.covariance.heteroskedastic_scores(each, self.power, self.corrected)
 
     def notes(
         self, spec: Specification, scores: _core.covariance.Scores | None, is_grouped: bool
