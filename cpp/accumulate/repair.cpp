@@ -110,7 +110,7 @@ void set_product(Moments& moments, Index a, Index b, DoubleDouble value) {
 bool repair_in_place(const Segment& segment, std::span<const Index> dependent, Moments& moments,
                      Job& job) {
   constexpr Index length = 64;  // a lane sums them all, and its error grows with their count
-  constexpr Index least_predictors = 32;
+  constexpr Index least_predictors = 16;  // two of the widest vectors
   const Plan& plan = moments.plan();
   const Index predictors = plan.width() - 1 - plan.response_count;
   const DirectColumns* direct = segment.reader.direct();

@@ -177,12 +177,12 @@ def test_groups_of_a_matrix_in_c_order(flaw, columns, dtype):
 
 @pytest.mark.parametrize(
     ("names", "aliased"),
-    [("t t2 z", ()), ("x u x_again z", ()), ("is0 is1 is2 is3 z", ("x35",))],
+    [("t t2 z", ()), ("x u x_again z", ()), ("is0 is1 is2 is3 z", ("x17",))],
 )
 def test_dependent_columns_of_a_wide_matrix_in_c_order(names, aliased):
     """Their products are made again where the rows lie."""
     rows = 1100
-    table, others = draw(14, rows), np.random.default_rng(14).normal(3, size=(32, rows))
+    table, others = draw(14, rows), np.random.default_rng(15).normal(3, size=(14, rows))
     X = np.ascontiguousarray(np.transpose([*others, *(table[name] for name in names.split())]))
     exact = ExactFit(np.delete(X, [int(name[1:]) for name in aliased], axis=1), table["y"])
     assert_ten_digits(gf.fit(X, table["y"]), exact, aliased)
