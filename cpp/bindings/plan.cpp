@@ -82,9 +82,14 @@ std::string slot_name(const Plan& plan, Index slot) {
 
 std::shared_ptr<Plan> read_plan(const py::object& given) {
   auto plan = std::make_shared<Plan>();
-  for (const py::handle input : given.attr("inputs")) {
-    plan->inputs.push_back(
-        {field<std::string>(input, "name"), field<std::string>(input, "role") != "number"});
+  if (const py::object inputs = given.attr("inputs"); py::hasattr(inputs, "names")) {
+    for (std::string& name : field<std::vector<std::string>>(inputs, "names"))
+      plan->inputs.push_back({std::move(name), false});
+  } else {
+    for (const py::handle input : inputs) {
+      plan->inputs.push_back(
+          {field<std::string>(input, "name"), field<std::string>(input, "role") != "number"});
+    }
   }
   for (const py::handle step : given.attr("steps")) plan->steps.push_back(read_step(step));
   plan->columns = field<std::vector<Index>>(given, "columns");

@@ -28,9 +28,11 @@ std::vector<Index> ActiveSet::set_ridge(double ridge, const Schedule& schedule) 
   return dependent;
 }
 
-std::optional<std::vector<double>> ActiveSet::add(Index column) {
+std::optional<std::vector<double>> ActiveSet::add(Index column, std::span<const double> known) {
   std::vector<double> products(size());
-  for (Index i = 0; i < size(); ++i) products[i] = columns_.product(members_[i], column);
+  std::ranges::copy(known, products.begin());
+  for (Index i = std::ssize(known); i < size(); ++i)
+    products[i] = columns_.product(members_[i], column);
   const double squares = columns_.product(column, column);
   std::vector<double> entries = products;
   factor_.solve_lower(entries);

@@ -24,7 +24,8 @@ class ActiveSet {
   std::vector<Index> set_ridge(double ridge, const Schedule& schedule);
 
   // Adds a column, unless the members determine it. It then gives their combination that does.
-  std::optional<std::vector<double>> add(Index column);
+  // `known` are its products with the first members.
+  std::optional<std::vector<double>> add(Index column, std::span<const double> known = {});
 
   void remove(Index position);
 

@@ -142,8 +142,10 @@ std::vector<Index> ActiveSetSolver::find_entrants(Index count) {
 // Gives the count of entrants that stay. In exact arithmetic at least one does.
 Index ActiveSetSolver::enter(const std::vector<Index>& entrants) {
   bool has_added = false;
-  for (const Index j : entrants) {
-    std::optional<std::vector<double>> combination = active_.add(j);
+  const Matrix products = columns_.products(entrants, active_.members());
+  for (Index i = 0; i < products.rows; ++i) {
+    const Index j = entrants[i];
+    auto combination = active_.add(j, {products[i], products[i + 1]});
     if (!combination) {
       signs_[j] = std::copysign(1, correlations_[j]);
       has_added = true;

@@ -1,12 +1,18 @@
 #include "lasso/cholesky.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "algebra/rows.hpp"
 
 namespace gramfit {
+namespace {
+
+constexpr Index band = 4;  // rows that a triangular solve takes at once
+
+}  // namespace
 
 void GrowingTriangle::append(std::span<const double> column, double diagonal) {
   for (Index i = 0; i < size(); ++i) rows[i].push_back(column[i]);
@@ -44,19 +50,47 @@ void UpdatedCholesky::remove(Index position) {
   }
 }
 
+// A vector read waits long for the unaligned writes before it, so several rows share each pass.
 void UpdatedCholesky::solve_lower(std::span<double> vector, Index first_nonzero) const {
-  for (Index i = first_nonzero; i < upper_.size(); ++i) {
-    const std::vector<double>& row = upper_.rows[i];
-    vector[i] /= row[0];
-    add_multiple(vector.data() + i + 1, -vector[i], row.data() + 1, std::ssize(row) - 1);
+  const Index size = upper_.size();
+  for (Index top = first_nonzero; top < size; top += band) {
+    const Index end = std::min(top + band, size);
+    std::array<const double*, band> rows{};  // from the column `end` on
+    std::array<double, band> solved{};
+    for (Index i = 0; i < end - top; ++i) {
+      double rest = vector[top + i];
+      for (Index k = 0; k < i; ++k) rest -= solved[k] * upper_.rows[top + k][i - k];
+      vector[top + i] = solved[i] = rest / upper_.rows[top + i][0];
+      rows[i] = upper_.rows[top + i].data() + (end - top - i);
+    }
+    double* later = vector.data() + end;
+    const auto subtract_at = [&]<typename Value>(Index j, Value rest) {
+      for (Index i = 0; i < band; ++i)
+        rest = multiply_add(broadcast<Value>(-solved[i]), load<Value>(rows[i] + j), rest);
+      store(later + j, rest);
+    };
+    Index j = 0;
+    for (; j + lanes <= size - end; j += lanes) subtract_at(j, load(later + j));
+    for (; j < size - end; ++j) subtract_at(j, later[j]);
   }
 }
 
+// Likewise, and the products of several rows need not wait for each other.
 void UpdatedCholesky::solve_upper(std::span<double> vector) const {
-  for (Index i = upper_.size() - 1; i >= 0; --i) {
-    const std::vector<double>& row = upper_.rows[i];
-    const double later = dot(row.data() + 1, vector.data() + i + 1, std::ssize(row) - 1);
-    vector[i] = (vector[i] - later) / row[0];
+  const Index size = upper_.size();
+  for (Index end = size; end > 0; end -= band) {
+    const Index top = std::max<Index>(end - band, 0);
+    std::array<double, band> rests{};
+    for (Index i = top; i < end; ++i) {
+      rests[i - top] =
+          vector[i] - dot(upper_.rows[i].data() + (end - i), vector.data() + end, size - end);
+    }
+    for (Index i = end - 1; i >= top; --i) {
+      const std::vector<double>& row = upper_.rows[i];
+      double rest = rests[i - top];
+      for (Index k = end - 1; k > i; --k) rest -= row[k - i] * vector[k];
+      vector[i] = rest / row[0];
+    }
   }
 }
 

@@ -30,6 +30,10 @@ class ColumnList {
   double product(Index i, Index j) const {
     return lengths_[i] < lengths_[j] ? times(i, values_[j]) : times(j, values_[i]);
   }
+
+  // A row for each of `some`, and a column for each of `others`.
+  Matrix products(std::span<const Index> some, std::span<const Index> others) const;
+
   void add_to(std::vector<double>& vector, double factor, Index j) const {
     add_multiple(vector.data(), factor, values_[j], lengths_[j]);
   }

@@ -164,7 +164,7 @@ def test_a_fit_that_cannot_be_proved_a_minimum_is_refused():
 @pytest.mark.parametrize("positive", [False, True])
 def test_fits_between_a_paths_knots_are_exact_minima(positive):
     """Some slope enters and leaves again, and one penalty is repeated."""
-    X, y = regression(16, 6, correlation=0.97, seed=3)
+    X, y = regression(16, 6, correlation=0.97, seed=2)
     alphas = np.r_[np.geomspace(2, 1e-4, 40), 1e-4]
     path = gf.lasso_path(X, y, alphas=alphas, positive=positive)
     for alpha, slopes, df in zip(path.alphas, path.coef[:, 1:], path.df, strict=True):

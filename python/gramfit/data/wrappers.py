@@ -6,11 +6,13 @@ import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress, count
+from operator import not_
 from typing import Any
 
 from .. import _core
 from ..errors import DataError
-from ..plan import Input
+from ..plan.plan import Input, inputs_at, names_of
 from .base import Column, Data, Shard
 from .frames.frame import Frame
 from .frames.libraries import table_of_mapping
@@ -103,8 +105,9 @@ class WithExtraColumns(Wrapper):
         return [*own, *self.added.columns()]
 
     def open(self, inputs: Sequence[Input]) -> Iterator[_core.Source]:
-        added, is_added = self.added, set(self.added.names)
-        positions = [at for at, wanted in enumerate(inputs) if wanted.name in is_added]
+        added = self.added
+        is_added = list(map(set(added.names).__contains__, names_of(inputs)))
+        positions = list(compress(count(), is_added))
         if not positions:
             yield from self.data.open(inputs)
             return
@@ -127,10 +130,7 @@ class WithExtraColumns(Wrapper):
             if rows != added.rows:
                 raise mismatch(f"{rows:,}")
 
-        others = list(inputs)
-        for position in reversed(positions):
-            del others[position]
-        sources = self.data.open(others)
+        sources = self.data.open(inputs_at(inputs, compress(count(), map(not_, is_added))))
         yield _core.widened_source(sources, load, positions, finish if self._same_length else None)
 
     def stored_type(self, name: str) -> Any:

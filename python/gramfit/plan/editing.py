@@ -8,7 +8,7 @@ from typing import Any
 
 from .._core import limits
 from ..names import find_name
-from .plan import Input, Plan, Step, Term
+from .plan import Input, NumberInputs, Plan, Step, Term, names_of
 
 _MATRIX = "X"
 _SLOT_FIELDS = ("offset", "weight", "where", "group", "fold")
@@ -40,13 +40,15 @@ def with_inputs(plan: Plan, added: Sequence[Input]) -> Plan:
 def with_predictors(plan: Plan, names: tuple[str, ...]) -> Plan:
     """A plan of one plain predictor and no steps, with these numbers in that one's place.
 
-    Too many to be summed are one term, since a term for each takes longer to make than their fit.
+    All its inputs are plain numbers. Too many predictors to be summed are one term, since a term
+    for each takes longer to make than their fit.
     """
     first, added = plan.columns[0], len(names) - 1
     plan = renumbered(plan, lambda slot: slot + added if slot > first else slot)
+    others = names_of(plan.inputs)
     plan = replace(
         plan,
-        inputs=(*plan.inputs[:first], *map(Input, names), *plan.inputs[first + 1 :]),
+        inputs=NumberInputs((*others[:first], *names, *others[first + 1 :])),
         columns=(*range(first, first + len(names)), *plan.columns[1:]),
         column_names=names + plan.column_names[1:],
         terms=(Term(_MATRIX, tuple(range(1, len(names) + 1))),),
@@ -59,7 +61,8 @@ def with_term_for_each_predictor(plan: Plan) -> Plan:
     if [(term.name, term.variables) for term in plan.terms] != [(_MATRIX, ())]:
         return plan
     names = enumerate(plan.column_names[: plan.first_response], 1)
-    return replace(plan, terms=tuple([Term(name, (j,), (), ((name, 1),)) for j, name in names]))
+    terms = tuple([Term(name, (j,), (), ((name, 1),)) for j, name in names])
+    return replace(plan, inputs=tuple(map(Input, names_of(plan.inputs))), terms=terms)
 
 
 def with_condition(plan: Plan, condition: Plan) -> Plan:

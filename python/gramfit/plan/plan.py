@@ -7,10 +7,10 @@ The *dense columns* are the numbers whose cross-products are kept. Dense column 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from .. import _core
 from .._core.types import Floats
@@ -50,8 +50,40 @@ class Input:
     unit: str = ""
 
 
+@dataclass(frozen=True)
+class NumberInputs(Sequence[Input]):
+    """Plain numbers whose `Input`s are made when needed, which can take longer than a fit."""
+
+    names: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, at: Any) -> Any:
+        return NumberInputs(self.names[at]) if isinstance(at, slice) else self._each[at]
+
+    def __iter__(self) -> Iterator[Input]:
+        return iter(self._each)
+
+    @cached_property
+    def _each(self) -> tuple[Input, ...]:
+        return tuple(map(Input, self.names))
+
+
+def names_of(inputs: Sequence[Input]) -> Sequence[str]:
+    return inputs.names if isinstance(inputs, NumberInputs) else [each.name for each in inputs]
+
+
+def inputs_at(inputs: Sequence[Input], positions: Iterable[int]) -> Sequence[Input]:
+    if isinstance(inputs, NumberInputs):
+        return NumberInputs(tuple(map(inputs.names.__getitem__, positions)))
+    return tuple([inputs[position] for position in positions])
+
+
 def number_names(inputs: Sequence[Input]) -> tuple[str, ...]:
     """The inputs' names if all of them are plain numbers, and otherwise nothing."""
+    if isinstance(inputs, NumberInputs):
+        return inputs.names
     names = tuple([each.name for each in inputs if each.kind == each.role == "number"])
     return names if len(names) == len(inputs) else ()
 
@@ -137,7 +169,7 @@ class Plan:
     stage, the dense column `stage_response` stands in for the responses.
     """
 
-    inputs: tuple[Input, ...]
+    inputs: Sequence[Input]
     columns: tuple[int, ...] = ()
     column_names: tuple[str, ...] = ()
     response_count: int = 0
@@ -168,9 +200,9 @@ class Plan:
         )
 
     @cached_property
-    def inputs_used(self) -> tuple[Input, ...]:
+    def inputs_used(self) -> Sequence[Input]:
         """What a source must deliver, in this order."""
-        return tuple(self.inputs[index] for index in self.native.inputs_used)
+        return inputs_at(self.inputs, self.native.inputs_used)
 
     @cached_property
     def number_names(self) -> tuple[str, ...]:
