@@ -50,17 +50,17 @@ class Input:
     unit: str = ""
 
 
-@dataclass(frozen=True)
 class NumberInputs(Sequence[Input]):
     """Plain numbers whose `Input`s are made when needed, which can take longer than a fit."""
 
-    names: tuple[str, ...]
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __getitem__(self, at: Any) -> Any:
-        return NumberInputs(self.names[at]) if isinstance(at, slice) else self._each[at]
+        return NumberInputs(self.names[at]) if isinstance(at, slice) else Input(self.names[at])
 
     def __iter__(self) -> Iterator[Input]:
         return iter(self._each)
