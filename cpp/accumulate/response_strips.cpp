@@ -16,9 +16,11 @@ constexpr Index piece_responses = 1024;
 
 }  // namespace
 
-bool is_worth_reading_in_strips(const Plan& plan) {
+// A whole tile does as well while it fits the cache, or has many products for each value.
+bool is_worth_summing_in_strips(const Plan& plan) {
+  constexpr Index least_responses = 100;
   const Index leading = plan.dense_shape.height();
-  return !plan.stratified() && plan.width() - leading > leading;
+  return !plan.stratified() && plan.width() - leading >= std::max(least_responses, 4 * leading);
 }
 
 ResponseStrips::ResponseStrips(const Plan& plan, TileReader& reader, Index left_width, Job& job)

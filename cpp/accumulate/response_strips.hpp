@@ -13,8 +13,6 @@
 
 namespace gramfit {
 
-bool is_worth_reading_in_strips(const Plan& plan);
-
 // Sums the products of some columns that come from the predictors with each response. Predictors
 // and responses are packed as by `ScaledTiles`, in panels of `tile_length` rows.
 class ResponseStrips final : TileReader {
@@ -68,7 +66,9 @@ class ResponseStrips final : TileReader {
   ScaledTiles tiles_;
 };
 
-// Fills empty moments that have their shift, as the fast kernel would, but for the cells.
+bool is_worth_summing_in_strips(const Plan& plan);
+
+// Fills empty moments that have their shift, as the fast kernel would. It sums no cells.
 void sum_in_strips(const Segment& segment, Moments& moments, Job& job);
 
 }  // namespace gramfit

@@ -67,7 +67,7 @@ std::optional<RoundedSums> Summer::start(const Segment& first_rows, Index rows) 
 }
 
 void Summer::add_fast(const Segment& segment, RoundedSums& rounded) {
-  if (!has_cells_ && is_worth_reading_in_strips(plan_)) {
+  if (!has_cells_ && is_worth_summing_in_strips(plan_)) {
     sum_in_strips(segment, rounded.moments, job_);
     return;
   }

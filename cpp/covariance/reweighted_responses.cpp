@@ -17,6 +17,9 @@ namespace {
 // With more, a tile of their pairs outgrows the cache.
 constexpr Index most_predictors = 32;
 
+// Beyond this, the sums would fail the test of conditioning.
+constexpr double most_condition = 140;
+
 constexpr Index tile_length = ResponseStrips::tile_length;
 static_assert(tile_length % combined_rows == 0);
 using TileColumn = std::array<double, tile_length>;
@@ -135,8 +138,8 @@ class Products {
 bool can_reweight_together(const FittedPass& pass) {
   const Plan& plan = pass.plan;
   const Index leading = plan.dense_shape.height();
-  if (!is_worth_reading_in_strips(plan) || leading > most_predictors || plan.factor_count > 0 ||
-      pass.is_sparse || std::ssize(pass.fits) != plan.response_count)
+  if (plan.stratified() || !plan.dense_shape.has_diagonal() || leading > most_predictors ||
+      plan.factor_count > 0 || pass.is_sparse || std::ssize(pass.fits) != plan.response_count)
     return false;
   for (Index i = 0; i < plan.response_count; ++i) {
     const Solution& solution = solution_of(pass, i);
@@ -145,7 +148,7 @@ bool can_reweight_together(const FittedPass& pass) {
       return false;
   }
   const Design& design = *solution_of(pass, 0).design;
-  return design.rank == design.layout->width && design.condition() <= most_cancellation_in_double;
+  return design.rank == design.layout->width && design.condition() <= most_condition;
 }
 
 std::vector<std::optional<Moments>> reweight_together(const FittedPass& pass, const Plan& summed,

@@ -117,7 +117,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize(("columns", "count"), [(3, 1061), (13, 83)])
+@pytest.mark.parametrize(("columns", "count"), [(3, 1061), (13, 115)])
 def test_each_layout_with_missing_values(layout, columns, count):
     X, Y, _ = draw(1101, columns, count)
     Y = Y.astype("float32").astype(float)
@@ -132,8 +132,20 @@ def test_each_layout_with_missing_values(layout, columns, count):
     assert (one["y0"].n, one["y0"].n_dropped) == (1098, 3)
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("trait", ["none", "weights", "close fit"])
+def test_ten_digits_of_a_hundred_responses(trait, order):
+    X, Y, rng = draw(1500, count=101)
+    weights = rng.lognormal(size=1500) if trait == "weights" else None
+    if trait == "close fit":
+        Y[:, 50] = X @ [1, -2, 0.5] + 1e-6 * rng.normal(size=1500)
+    models = gf.fit(X, np.asarray(Y, order=order), weights=weights)
+    for j in (0, 50, 100):
+        assert_ten_digits(models[f"y{j}"], X, Y[:, j], weights)
+
+
 def test_an_infinite_response_is_found():
-    X, Y, _ = draw(2000, count=64)
+    X, Y, _ = draw(2000, count=128)
     Y[1500, 37] = np.inf
     with pytest.raises(gf.DataError, match=r"row 1500, column .y37.: the value is infinite"):
         gf.fit(X, Y)
