@@ -68,10 +68,18 @@ Matrix Path::penalized_y() const {
   return y;
 }
 
+// A decomposition leaves rounding in the coefficient of a column of zeros, which other rows may
+// have in any units.
 Matrix Path::to_coefficients(const Matrix& scaled, double y_mean) const {
+  const auto is_empty = [&](Index column) {
+    const Index j = column - mean_rows();
+    return j >= 0 && (mean_rows() == 0 || rows.x_mean[j].high == 0) &&
+           std::all_of(rows.x[j], rows.x[j] + rows.x.rows, [](double x) { return x == 0; });
+  };
   const Index first = has_free_intercept ? 1 : 0;
   Matrix result(first + scaled.rows, scaled.columns);
   for (Index j = 0; j < scaled.rows; ++j) {
+    if (is_empty(j)) continue;
     double* row = result[first + j];
     for (Index k = 0; k < result.columns; ++k) row[k] = scaled[j][k] / scales_[j];
     if (has_free_intercept) add_multiple(result[0], -rows.x_mean[j].high, row, result.columns);

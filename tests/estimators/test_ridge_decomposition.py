@@ -66,6 +66,16 @@ def test_held_out_errors_equal_exact_arithmetic(name):
     assert_allclose(gf.ridge_path(X, y, alphas=ALPHAS, folds=folds).cv, expected, rtol=1e-9)
 
 
+def test_a_column_that_only_one_fold_has_gets_no_coefficient_from_the_others():
+    X, y = designs()["plain"], np.random.default_rng(1).normal(size=40)
+    folds, rare = np.arange(40) % 5, np.r_[1e15, np.zeros(39)]
+    paths = [
+        gf.ridge_path(np.c_[rare * unit, X], y, alphas=ALPHAS, folds=folds, standardize=True)
+        for unit in (1, 1e-15)
+    ]
+    assert_allclose(paths[0].cv, paths[1].cv, rtol=1e-10)
+
+
 @pytest.mark.parametrize("columns", [5, 30])
 @pytest.mark.parametrize("unit", [2.0**-380, 2.0**380])
 def test_one_unit_for_all_columns_only_rescales_the_path(columns, unit):
