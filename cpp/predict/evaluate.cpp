@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <optional>
 
 #include "absorb/row_effects.hpp"
 #include "predict/flat_predictor.hpp"
@@ -17,6 +18,15 @@ bool needs_solution(Output output) {
   return output != Output::response && output != Output::weight && output != Output::dense;
 }
 
+// Taking up a group's model costs as much as predicting some dozens of rows.
+Index rows_to_collect(const Evaluation& request) {
+  constexpr Index rows_for_each_group = 256;
+  constexpr Index most_values = Index{1} << 20;
+  const Index width = request.plan.width() + std::ssize(request.plan.level_slots);
+  return std::max(tile_rows,
+                  std::min(rows_for_each_group * request.solutions->size(), most_values / width));
+}
+
 void copy_with_offset(const double* values, const Tile& tile, double* out) {
   if (tile.offset == nullptr) {
     std::copy_n(values, tile.rows, out);
@@ -28,11 +38,12 @@ void copy_with_offset(const double* values, const Tile& tile, double* out) {
 class PartEvaluation {
  public:
   PartEvaluation(const Evaluation& request, const Part& part, const Batch& batch, Job& job)
-      : request_(request), part_(part), builder_(request.plan, part, batch, job, true) {
+      : request_(request), part_(part), job_(job), builder_(request.plan, part, batch, job, true) {
     if (request.solutions == nullptr) return;
     if (request.solutions->has_groups()) {
       if (request.plan.group == none) throw DataError("the rows have no groups");
-      router_ = std::make_unique<GroupRouter>(request.plan);
+      router_ = std::make_unique<GroupRouter>(request.plan,
+                                              std::min(batch.rows, rows_to_collect(request)));
       if (asks_only(Output::fit) && request.solutions->flat_fits() != nullptr) {
         flat_ = std::make_unique<FlatPredictor>(*request.solutions, request.plan,
                                                 builder_.labels()[request.plan.group], job);
@@ -41,15 +52,15 @@ class PartEvaluation {
     }
     solution_ = request.solutions->find(0);
     if (std::ranges::any_of(request.outputs, needs_solution)) {
-      predictor_ =
-          std::make_shared<Predictor>(*solution_, request.plan, builder_.labels(), batch.rows);
+      predictor_.emplace(*solution_, request.plan, builder_.labels(), batch.rows);
     }
   }
 
   void run(RowRange range, std::span<double* const> arrays) {
     const Index rows = range.end - range.first;
     // Fits alone take so little time that memory is the limit, and must be kept busy throughout.
-    const bool shares_fetching = predictor_ && rows > tile_rows && asks_only(Output::fit);
+    const bool shares_fetching =
+        !router_ && predictor_ && rows > tile_rows && asks_only(Output::fit);
     Segment{builder_, range.first, rows}.for_each_tile(
         [&](const Tile& tile, Index start) {
           if (router_) {
@@ -72,6 +83,7 @@ class PartEvaluation {
           }
         },
         best_tile_length(request_.plan.width()));
+    if (router_) serve_groups(arrays);
   }
 
  private:
@@ -84,7 +96,6 @@ class PartEvaluation {
   }
 
   void route(const Tile& whole, Index start, std::span<double* const> arrays) {
-    const LabelList& labels = builder_.labels()[request_.plan.group];
     const Tile* left = &whole;
     if (flat_) {
       left = flat_->run(whole, arrays[0] + start);
@@ -92,35 +103,31 @@ class PartEvaluation {
     } else {
       for (double* array : arrays) std::fill_n(array + start, whole.rows, NAN);
     }
-    router_->split(*left, [&](Index code, const Tile& tile, std::span<const Index> rows) {
-      solution_ = request_.solutions->find(request_.solutions->position(labels[code]));
+    if (!router_->has_room(left->rows)) serve_groups(arrays);
+    router_->add(*left, start);
+  }
+
+  void serve_groups(std::span<double* const> arrays) {
+    const LabelList& labels = builder_.labels()[request_.plan.group];
+    Index current = none;
+    job_.check();
+    router_->empty(labels.size(), [&](Index code, const Tile& tile, std::span<const Index> rows) {
+      if (std::exchange(current, code) != code) {
+        solution_ = request_.solutions->find(request_.solutions->position(labels[code]));
+        if (solution_ != nullptr)
+          predictor_.emplace(*solution_, request_.plan, builder_.labels(), tile.rows);
+      }
       if (solution_ == nullptr) {
         if (!refuses()) return;
-        refuse(start + rows[0], "there is no model for the group " + quote(labels[code]));
+        refuse(rows[0], "there is no model for the group " + quote(labels[code]));
       }
-      predictor_ = predictor_of(code, tile.rows);
-      load(tile, [&](Index row) { return start + rows[row]; });
+      load(tile, [&](Index row) { return rows[row]; });
       std::array<double, tile_rows> values;
       for (std::size_t i = 0; i < arrays.size(); ++i) {
         write(request_.outputs[i], tile, 1, values.data());
-        for (Index row = 0; row < tile.rows; ++row) arrays[i][start + rows[row]] = values[row];
+        for (Index row = 0; row < tile.rows; ++row) arrays[i][rows[row]] = values[row];
       }
     });
-  }
-
-  // Making one costs more than predicting a few rows, so those of a few small models are kept.
-  std::shared_ptr<Predictor> predictor_of(Index group, Index rows) {
-    constexpr Index most_kept_columns = 4096;
-    const auto make = [&](Index most_rows) {
-      return std::make_shared<Predictor>(*solution_, request_.plan, builder_.labels(), most_rows);
-    };
-    const Design& design = *solution_->design;
-    const Index groups = builder_.labels()[request_.plan.group].size();
-    const bool is_small = groups * (design.layout->width + 4) <= most_kept_columns;
-    if (!is_small || design.absorption) return make(rows);
-    kept_.resize(groups);
-    if (!kept_[group]) kept_[group] = make(tile_rows);
-    return kept_[group];
   }
 
   // Also lists the rows that get NaN. `place_of(row)` is a row's number in the part.
@@ -216,12 +223,12 @@ class PartEvaluation {
 
   const Evaluation& request_;
   const Part& part_;
+  Job& job_;
   TileBuilder builder_;
   std::unique_ptr<GroupRouter> router_;
   std::unique_ptr<FlatPredictor> flat_;
   const Solution* solution_ = nullptr;  // of the rows at hand
-  std::shared_ptr<Predictor> predictor_;
-  std::vector<std::shared_ptr<Predictor>> kept_;  // by the code of their group
+  std::optional<Predictor> predictor_;
   std::vector<Index> blanks_;
 };
 
