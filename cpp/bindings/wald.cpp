@@ -3,16 +3,23 @@
 #include <pybind11/stl.h>
 
 #include "bindings/arrays_out.hpp"
+#include "solve/robust_tests.hpp"
 
 namespace gramfit {
 namespace {
 
-std::vector<WaldTest> run_wald_tests(const Solution& solution,
-                                     const std::vector<Equation>& equations, Index step_count,
-                                     bool is_robust) {
+using Steps = std::vector<std::vector<Index>>;
+
+// Calls `test(schedule)`, for a hypothesis that names these columns.
+template <typename Test>
+auto run_wald_test(const Solution& solution, const Steps& steps, Test&& test) {
+  for (const std::vector<Index>& step : steps) {
+    for (const Index column : step) {
+      if (column < 0 || column >= solution.design->layout->width) throw py::index_error();
+    }
+  }
   const Schedule schedule{solution.design->threads, check_signals, {}};
-  return without_gil(
-      [&] { return wald_tests(solution, equations, step_count, is_robust, schedule); });
+  return without_gil([&] { return test(schedule); });
 }
 
 std::vector<Equation> to_equations(const Solution& solution, const InputArray<double>& contrasts,
@@ -33,16 +40,16 @@ std::vector<Equation> to_equations(const Solution& solution, const InputArray<do
   return equations;
 }
 
-std::vector<WaldTest> test_columns(const Solution& solution,
-                                   const std::vector<std::vector<Index>>& steps, bool is_robust) {
-  std::vector<Equation> equations;
-  for (Index step = 0; step < std::ssize(steps); ++step) {
-    for (const Index column : steps[step]) {
-      if (column < 0 || column >= solution.design->layout->width) throw py::index_error();
-      equations.push_back({{{column, {1}}}, 0, step});
-    }
-  }
-  return run_wald_tests(solution, equations, std::ssize(steps), is_robust);
+std::vector<WaldTest> test_columns(const Solution& solution, const Steps& steps, bool is_robust) {
+  return run_wald_test(solution, steps, [&](const Schedule& schedule) {
+    return column_tests(solution, steps, is_robust, schedule);
+  });
+}
+
+std::vector<double> test_columns_robustly(const Solution& solution, const Steps& steps) {
+  return run_wald_test(solution, steps, [&](const Schedule& schedule) {
+    return robust_statistics(solution, steps, schedule);
+  });
 }
 
 }  // namespace
@@ -55,12 +62,15 @@ void bind_wald(py::module_& module) {
       .def_readonly("ss", &WaldTest::ss)
       .def_readonly("robust", &WaldTest::robust);
   wald.def("of_columns", test_columns, "solution"_a, "steps"_a, "robust"_a = false);
+  wald.def("robust_statistics", test_columns_robustly, "solution"_a, "steps"_a);
   wald.def(
       "of_contrasts",
       [](const Solution& solution, const InputArray<double>& contrasts,
          const std::vector<double>& targets, bool is_robust) {
-        return run_wald_tests(solution, to_equations(solution, contrasts, targets), 1,
-                              is_robust)[0];
+        const std::vector<Equation> equations = to_equations(solution, contrasts, targets);
+        return run_wald_test(solution, {}, [&](const Schedule& schedule) {
+          return wald_tests(solution, equations, 1, is_robust, schedule)[0];
+        });
       },
       "solution"_a, "contrasts"_a, "targets"_a = py::tuple(), "robust"_a = false);
   wald.def("differences", [](const Solution& solution, const InputArray<double>& contrasts,

@@ -50,10 +50,15 @@ SparseRows root_of(const Design& design, const Moments& reweighted, const Schedu
   for (Index level = 0; level < design.level_count(); ++level) {
     const DoubleDouble share{std::sqrt(products.level_weights[level].high)};
     if (!(share.high > 0)) continue;
+    SparseRow shares{{level, share}};
+    products.blocks.restore(shares);
     slopes.set_zero();
-    add_scaled(slopes[0], share, means[level], 0, products.size);
-    add_scaled(slopes[0], -share, design.means[level], 0, products.size);
-    rows.push_back(design.uncentre({{level, share}}, slopes[0]));
+    for (const auto& [each, value] : shares) {
+      add_scaled(slopes[0], value, means[each], 0, products.size);
+      add_scaled(slopes[0], -value, design.means[each], 0, products.size);
+    }
+    design.blocks.orthogonalize(shares);
+    rows.push_back(design.uncentre(std::move(shares), slopes[0]));
   }
   for_each_row_of_root(products.gram, products.norms, schedule, [&](DoubleDoubleRow row) {
     if (SparseRow kept = design.uncentre({}, row); !kept.empty()) rows.push_back(std::move(kept));
@@ -62,7 +67,9 @@ SparseRows root_of(const Design& design, const Moments& reweighted, const Schedu
 }
 
 // 1 − leverage, or 0 if even double-double sums cannot tell it from 0.
-double freedom_of(const Design& design, const SparseRow& row, double precision) {
+// `norms` are what the rounding errors of each slope, once it is centred, are relative to.
+double freedom_of(const Design& design, std::span<const double> norms, const SparseRow& row,
+                  double precision) {
   SparseRow shares;
   DoubleDoubleMatrix scratch(2, design.slope_count());
   design.centre(row, shares, scratch[0]);
@@ -73,7 +80,13 @@ double freedom_of(const Design& design, const SparseRow& row, double precision) 
   }
   double terms = 0;
   for (Index j = 0; j < design.slope_count(); ++j) {
-    terms += std::abs(scratch[1].high[j]) * design.columns[j].norm;
+    terms += std::abs(scratch[1].high[j]) * norms[j];
+  }
+  // A nested column's entry of (XᵀWX)⁻¹x is at most the product of the two's standard errors.
+  for (const auto& [level, share] : shares) {
+    if (design.arrangement->is_indicator(level)) continue;
+    terms += std::sqrt(variance.high) * design.nested_columns[level].norm *
+             design.unit_errors()[design.arrangement->level_columns[level]];
   }
   const double error = rounding_noise * (1 + (std::sqrt(precision) * terms));
   const double freedom = (DoubleDouble{1} - (DoubleDouble{precision} * variance)).high;
@@ -83,9 +96,14 @@ double freedom_of(const Design& design, const SparseRow& row, double precision) 
 void add_high_leverage(Scores& scores, const Solution& exact, std::span<const HighLeverageRow> rows,
                        bool has_frequencies, int power) {
   const std::vector<DoubleDouble> coefficients = exact.coefficients();
+  std::vector<double> norms;
+  std::vector<double> nested_norms;
+  for (const Design::Column& each : exact.design->columns) norms.push_back(each.norm);
+  for (const Design::Column& each : exact.design->nested_columns) nested_norms.push_back(each.norm);
+  exact.design->pass_to_slopes(nested_norms, norms);
   for (const HighLeverageRow& row : rows) {
     const double precision = has_frequencies ? 1 : row.weight;
-    const double freedom = freedom_of(*exact.design, row.design, precision);
+    const double freedom = freedom_of(*exact.design, norms, row.design, precision);
     if (freedom == 0) {
       scores.undetermined.push_back(row.design);
       continue;

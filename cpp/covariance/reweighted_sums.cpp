@@ -92,7 +92,7 @@ void divide_by_freedom(const SparseFit& fit, const ExplicitInverse& inverse,
       entries.emplace_back(design.arrangement->places[column], value);
     });
     const double factor =
-        reweighting.for_leverage(fit.weights[row], of_mean + inverse.form(entries, 0));
+        reweighting.for_leverage(fit.weights[row], of_mean + inverse.form(entries));
     weights[row] *= factor;
     if (factor != 0) continue;
     HighLeverageRow& kept = set_aside.emplace_back(HighLeverageRow{0, {}, {}, fit.weights[row]});

@@ -76,7 +76,8 @@ SparseRow ScoreColumns::to_design(const ScoreRows& rows, Index row, double facto
 void ScoreColumns::from_zero(SparseRow& row, double factor) const {
   DoubleDouble constant;
   for (const auto& [column, value] : row) {
-    const bool is_level = design.arrangement->places[column] < 0;
+    const Index place = design.arrangement->places[column];
+    const bool is_level = place < 0 && design.arrangement->is_indicator(~place);
     if (design.layout->intercept ? column == 0 : is_level) constant = constant + value;
   }
   const std::span dense_entries = std::span(row).last(dense.size());

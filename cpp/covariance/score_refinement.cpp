@@ -45,9 +45,8 @@ bool nearly_cancels(const Solution& solution, const Scores& scores, const Schedu
   }
   if (clear == design.rank) return false;
   const WhitenedRows units = design.whiten(Design::unit_rows(0, design.layout->width), schedule);
-  return std::ranges::any_of(
-      Meat(std::move(whitened), design.level_count()).ratios(units, schedule),
-      [&](double variance) { return is_small(std::sqrt(variance)); });
+  return std::ranges::any_of(Meat(std::move(whitened), *design.arrangement).ratios(units, schedule),
+                             [&](double variance) { return is_small(std::sqrt(variance)); });
 }
 
 SparseRow total_of(const Solution& solution, const ScoreRows& rows) {

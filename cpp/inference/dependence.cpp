@@ -40,8 +40,9 @@ LinearPredictor combined_dependences(const Solution& solution) {
     }
   }
   for (Index level = 0; level < design.level_count(); ++level) {
+    const bool has_origin = design.arrangement->is_indicator(level);
     residual.effects[level] = -dot(slopes, design.means[level], design.slope_count()) -
-                              DoubleDouble{design.origin[solution.position()]};
+                              DoubleDouble{has_origin ? design.origin[solution.position()] : 0};
   }
   LinearPredictor result;
   for (const DoubleDouble value : residual.coefficients())

@@ -89,7 +89,7 @@ Predictor::Predictor(const Solution& solution, const Plan& plan, const Labels& l
 
 void Predictor::load(const Tile& tile) {
   tile_ = &tile;
-  is_centred_ = is_whitened_ = any_unseen_ = false;
+  is_centred_ = is_whitened_ = has_variances_ = any_unseen_ = false;
   std::ranges::fill(unseen_, none);
   for (const Index factor : factors_used_) {
     std::vector<std::int32_t>& known = known_codes_[factor];
@@ -132,6 +132,11 @@ void Predictor::add_factor_terms(double* high, double* low) const {
         sums.add(row, loose_product(slopes[start + block.positions[i]], value));
       }
     }
+  }
+  for (Index row = 0; !arrangement_.nested_terms.empty() && row < tile_->rows; ++row) {
+    for_each_nested_entry(row, [&](Index place, DoubleDouble value) {
+      sums.add(row, loose_product(place < 0 ? solution_.effects[~place] : slopes[place], value));
+    });
   }
   if (absorbed_) absorbed_->add_fit(solution_, sums);
 }
@@ -239,19 +244,40 @@ void Predictor::centre() {
       }
     }
   }
+  if (!arrangement_.nested_terms.empty()) centre_on_nested();
+}
+
+void Predictor::centre_on_nested() {
+  const Index count = design_.slope_count();
+  DoubleDoubleMatrix sums(1, count);
+  for (Index row = 0; row < tile_->rows; ++row) {
+    for (Index j = 0; j < count; ++j)
+      sums[0].set(j, {centred_[2 * j][row], centred_[(2 * j) + 1][row]});
+    for_each_nested_entry(row, [&](Index place, DoubleDouble value) {
+      place < 0 ? add_scaled(sums[0], -value, design_.means[~place], 0, count)
+                : sums[0].add(place, value);
+    });
+    for (Index j = 0; j < count; ++j) {
+      centred_[2 * j][row] = sums[0].high[j];
+      centred_[(2 * j) + 1][row] = sums[0].low[j];
+    }
+  }
 }
 
 // A slope's residual on the earlier ones, scaled to unit norm if it is kept.
 void Predictor::eliminate(Index slope, bool cancels, double* out) const {
   const Factorization& factorization = design_.factorization;
   const ConstDoubleDoubleRow row = factorization.eliminator()[slope];
-  const auto coefficient = [&](Index j) { return row[j]; };
+  Index first = 0;  // an empty cell, for one, depends on nothing
+  while (row.high[first] == 0) ++first;
+  const Index count = slope + 1 - first;
+  const auto coefficient = [&](Index j) { return row[first + j]; };
   const Index stride = centred_.stride();
   if (cancels) {
-    combine<DoubleDoubleVector>(slope + 1, coefficient, centred_[0], 2 * stride, stride,
+    combine<DoubleDoubleVector>(count, coefficient, centred_[2 * first], 2 * stride, stride,
                                 tile_->rows, out);
   } else {
-    combine<Vector>(slope + 1, coefficient, centred_[0], 2 * stride, stride, tile_->rows, out);
+    combine<Vector>(count, coefficient, centred_[2 * first], 2 * stride, stride, tile_->rows, out);
   }
   const double scale = factorization.keeps(slope) ? factorization.scale(slope) : 1;
   for (Index i = 0; i < tile_->rows; ++i) out[i] *= scale;
@@ -267,29 +293,47 @@ const Panel& Predictor::whitened() {
   return whitened_;
 }
 
-void Predictor::add_sparse_forms(const ExplicitInverse& inverse, double* out) const {
-  std::vector<std::pair<Index, double>> entries;
-  for (Index row = 0; row < tile_->rows; ++row) {
-    entries.clear();
-    for_each_entry(row, [&](Index column, DoubleDouble value) {
-      const Index slope = arrangement_.places[column];
-      if (slope >= 0) entries.emplace_back(slope, (value.high - design_.origin[slope]) + value.low);
-    });
-    out[row] += inverse.form(entries, level(row));
-  }
+// A row's shares of the levels, as `Design::centre` gives them.
+const SparseRow& Predictor::orthogonal_shares(Index row) {
+  shares_.assign(1, {level(row), {1}});
+  for_each_nested_entry(row, [&](Index place, DoubleDouble value) {
+    if (place < 0) shares_.push_back({~place, value});
+  });
+  design_.blocks.orthogonalize(shares_);
+  return shares_;
+}
+
+void Predictor::list_values(Index row) {
+  slope_values_.clear();
+  level_values_.assign(design_.level_count() > 0 ? 1 : 0, {level(row), 1});
+  for_each_entry(row, [&](Index column, DoubleDouble value) {
+    const Index place = arrangement_.places[column];
+    if (place >= 0) {
+      slope_values_.emplace_back(place, (value.high - design_.origin[place]) + value.low);
+    } else if (!arrangement_.is_indicator(~place)) {
+      level_values_.emplace_back(~place, value.high);
+    }
+  });
 }
 
 const double* Predictor::variance() {
   const Index rows = tile_->rows;
   double* out = results_[variances];
+  if (std::exchange(has_variances_, true)) return out;
   std::fill_n(out, rows, design_.level_count() == 0 ? 0 : 1 / design_.level_weights[0].high);
   for (Index row = 0; !levels_.empty() && row < rows; ++row) {
     out[row] = 1 / design_.level_weights[levels_[row]].high;
+    if (arrangement_.nested_terms.empty()) continue;
+    for (const auto& [level, share] : std::span(orthogonal_shares(row)).subspan(1))
+      out[row] += share.high * (share.high / design_.level_weights[level].high);
   }
   if (absorbed_) {
     absorbed_->least_variances(out);
   } else if (const ExplicitInverse* inverse = design_.inverse_for_sparse_rows()) {
-    add_sparse_forms(*inverse, out);
+    for (Index row = 0; row < rows; ++row) {
+      list_values(row);
+      out[row] += inverse->form(slope_values_, level_values_);
+    }
     return out;
   }
   const Panel& z = whitened();
@@ -300,10 +344,28 @@ const double* Predictor::variance() {
   return out;
 }
 
+// False unless every row's comes out clearly.
+bool Predictor::find_sparse_error_variances(std::vector<double>& out) {
+  constexpr Index least_rows = 16;  // for fewer, forming the covariance would cost most
+  if (absorbed_ || tile_->rows < least_rows) return false;
+  const ExplicitSandwich* sandwich = solution_.sandwich->for_sparse_rows({});
+  if (sandwich == nullptr) return false;
+  const double noise = solution_.sandwich->noise({});
+  const double* classical = variance();
+  for (Index row = 0; row < tile_->rows; ++row) {
+    if (!tile_->keeps(row) || unseen_factor(row) != none) continue;
+    list_values(row);
+    out[row] = sandwich->ratio(slope_values_, level_values_, classical[row]);
+    if (!(std::sqrt(out[row]) > noise)) return false;
+  }
+  return true;
+}
+
 std::vector<double> Predictor::error_variances() {
   const Index rows = tile_->rows;
   const bool is_known = solution_.has_errors && solution_.df_resid() > 0;
   if (!is_known || !solution_.sandwich) return std::vector(rows, is_known ? solution_.mse() : NAN);
+  if (std::vector<double> found(rows); find_sparse_error_variances(found)) return found;
   const Panel& z = whitened();
   const Index first_slope = std::min<Index>(design_.level_count(), 1);
   const Index slopes = design_.rank - design_.level_count();
@@ -312,11 +374,13 @@ std::vector<double> Predictor::error_variances() {
     if (!tile_->keeps(row)) continue;
     for (Index j = 0; j < slopes; ++j) whitened_rows.dense[row][first_slope + j] = z[j][row];
     if (first_slope == 0) continue;
-    const double share = 1 / std::sqrt(design_.level_weights[level(row)].high);
-    if (level(row) == 0) {
-      whitened_rows.dense[row][0] = share;
-    } else {
-      whitened_rows.levels[row] = {{level(row), {share}}};
+    for (const auto& [level, share] : orthogonal_shares(row)) {
+      const double value = share.high / std::sqrt(design_.level_weights[level].high);
+      if (level == 0) {
+        whitened_rows.dense[row][0] = value;
+      } else {
+        whitened_rows.levels[row].push_back({level, {value}});
+      }
     }
   }
   return solution_.sandwich->variances(whitened_rows, {});

@@ -77,14 +77,27 @@ class Predictor {
     }
   }
 
+  // Calls `visit(place, value)` for a row's entries in the terms that have nested columns.
+  template <typename Visit>
+  void for_each_nested_entry(Index row, Visit&& visit) const {
+    for (const TermColumns& term : arrangement_.nested_terms) {
+      visit_term(term, row, [&](Index column, DoubleDouble value) {
+        visit(arrangement_.places[column], value);
+      });
+    }
+  }
+
   Index level(Index row) const { return levels_.empty() ? 0 : levels_[row]; }
   const Panel& whitened();  // a column for each kept slope; see `Design::whiten`
   Index offset(const TermColumns& block, Index row) const;
   template <typename Number>
   void evaluate(bool as_residuals, double* out);
   void add_factor_terms(double* high, double* low) const;
-  void add_sparse_forms(const ExplicitInverse& inverse, double* out) const;
+  const SparseRow& orthogonal_shares(Index row);
+  void list_values(Index row);
+  bool find_sparse_error_variances(std::vector<double>& out);
   void centre();
+  void centre_on_nested();
   void eliminate(Index slope, bool cancels, double* out) const;
 
   const Solution& solution_;
@@ -104,6 +117,10 @@ class Predictor {
   bool any_unseen_ = false;
   std::vector<Index> levels_;
   std::shared_ptr<RowEffects> absorbed_;
+  SparseRow shares_;
+  std::vector<std::pair<Index, double>> slope_values_;  // of one row, from the origin
+  std::vector<std::pair<Index, double>> level_values_;
+  bool has_variances_ = false;
   Panel results_;
   Panel centred_;  // each slope's high and low parts
   bool is_centred_ = false;

@@ -115,7 +115,7 @@ class SparseVariances {
       const Index slope = slopes_[block_.columns[i]];
       if (slope != none) entries_.emplace_back(slope, block_.values[i]);
     }
-    return of_mean_ + inverse_.form(entries_, 0);
+    return of_mean_ + inverse_.form(entries_);
   }
 
  private:

@@ -6,7 +6,6 @@
 
 #include "run/ranges.hpp"
 #include "solve/consistency.hpp"
-#include "solve/design.hpp"
 
 namespace gramfit {
 namespace {
@@ -85,6 +84,13 @@ void for_each_product(const Moments& moments, const TermColumns& left,
   }
 }
 
+// A cell is summed about the shift of all the rows, so its errors follow their spread too.
+double norm_of(const Moments& moments, Index column, double squares) {
+  if (!std::isfinite(squares))
+    throw DataError("the sums are damaged: no rows could have given them");
+  return std::sqrt(std::max({0.0, squares, column == 0 ? 0 : moments.at(column, column).high}));
+}
+
 }  // namespace
 
 void visit_products(const Moments& moments, const TermColumns& left, const DoubleDouble* left_gaps,
@@ -94,7 +100,7 @@ void visit_products(const Moments& moments, const TermColumns& left, const Doubl
 }
 
 CrossProducts::CrossProducts(const Moments& moments, const Arrangement& arrangement,
-                             const std::vector<double>& origin)
+                             const std::vector<double>& origin, std::span<const double> resolution)
     : size(arrangement.size()),
       gram(size, moments.plan().dense_shape.has_diagonal() ? arrangement.slope_count() : size),
       level_sums(arrangement.level_count(), size),
@@ -107,9 +113,9 @@ CrossProducts::CrossProducts(const Moments& moments, const Arrangement& arrangem
     gap_list[j] = exact_sum(shift, -origin[j]);
   }
   const DoubleDouble* gaps = gap_list.empty() ? nullptr : gap_list.data();
-  const std::vector<TermColumns>& blocks = arrangement.blocks;
-  for (auto left = blocks.begin(); left != blocks.end(); ++left) {
-    for (auto right = left; right != blocks.end(); ++right) {
+  const std::vector<TermColumns>& terms = arrangement.blocks;
+  for (auto left = terms.begin(); left != terms.end(); ++left) {
+    for (auto right = left; right != terms.end(); ++right) {
       for_each_product(moments, *left, gaps, *right, gaps,
                        [&](Index i, Index j, DoubleDouble sum) { gram.set(i, j, sum); });
     }
@@ -118,23 +124,81 @@ CrossProducts::CrossProducts(const Moments& moments, const Arrangement& arrangem
     const TermColumns& levels = arrangement.levels;
     for_each_product(moments, levels, nullptr, levels, nullptr,
                      [&](Index level, Index, DoubleDouble sum) { level_weights[level] = sum; });
-    for (const TermColumns& block : blocks) {
+    for (const TermColumns& block : terms) {
       for_each_product(
           moments, levels, nullptr, block, gaps,
           [&](Index level, Index j, DoubleDouble sum) { level_sums[level].set(j, sum); });
     }
   }
+  if (!arrangement.nested_terms.empty()) {
+    const DoubleDoubleMatrix products = add_nested_terms(moments, arrangement, gaps);
+    measure_nested(moments, arrangement, products, resolution);
+    blocks = LevelBlocks(arrangement, products, nested_tolerances, level_weights);
+  }
   measure(moments, arrangement);
 }
 
-// A cell is summed about the shift of all the rows, so its errors follow their spread too.
+// Gives the products within each block, as `LevelBlocks` takes them.
+DoubleDoubleMatrix CrossProducts::add_nested_terms(const Moments& moments,
+                                                   const Arrangement& arrangement,
+                                                   const DoubleDouble* gaps) {
+  const std::vector<Index>& places = arrangement.places;
+  DoubleDoubleMatrix products(arrangement.level_count(), arrangement.block_width);
+  const auto set = [&](Index one, Index other, DoubleDouble sum) {
+    const auto [a, b] = std::minmax(one, other);
+    if (a >= 0) {
+      gram.set(a, b, sum);
+    } else if (b >= 0) {
+      level_sums[~a].set(b, sum);
+    } else {
+      products[~a].set(~b - arrangement.block_start(~a), sum);
+    }
+  };
+  for (Index level = 0; level < products.rows(); ++level)
+    products[level].set(0, level_weights[level]);
+  const std::vector<TermColumns>& terms = arrangement.nested_terms;
+  std::vector<DoubleDouble> shifts(places.size());
+  for (const TermColumns& term : terms) {
+    term.for_each_column([&](Index column, Index at) { shifts[at] = {moments.shift()[column]}; });
+  }
+  for (auto left = terms.begin(); left != terms.end(); ++left) {
+    for_each_product(moments, arrangement.levels, nullptr, *left, shifts.data(),
+                     [&](Index level, Index j, DoubleDouble sum) { set(~level, places[j], sum); });
+    for (auto right = left; right != terms.end(); ++right) {
+      for_each_product(moments, *left, shifts.data(), *right, shifts.data(),
+                       [&](Index i, Index j, DoubleDouble sum) { set(places[i], places[j], sum); });
+    }
+    for (const TermColumns& block : arrangement.blocks) {
+      for_each_product(moments, *left, shifts.data(), block, gaps,
+                       [&](Index i, Index j, DoubleDouble sum) { set(places[i], j, sum); });
+    }
+  }
+  return products;
+}
+
+void CrossProducts::measure_nested(const Moments& moments, const Arrangement& arrangement,
+                                   const DoubleDoubleMatrix& products,
+                                   std::span<const double> resolution) {
+  for (Index level = 0; level < products.rows(); ++level) {
+    const Index column = arrangement.level_dense_columns[level];
+    const DoubleDouble squares = products[level][level - arrangement.block_start(level)];
+    const DoubleDouble sum = products[level][0];
+    const DoubleDouble of_mean =
+        arrangement.baseline == none ? DoubleDouble{} : sum * (sum / moments.at(0, 0));
+    const double norm =
+        arrangement.is_indicator(level) ? 0 : norm_of(moments, column, squares.high);
+    const double step = resolution.empty() || column == 0 ? 0 : resolution[column];
+    nested_columns.push_back({norm, std::max((squares - of_mean).high, 0.0)});
+    nested_tolerances.push_back((step * std::sqrt(std::abs(squares.high))) +
+                                (rounding_noise * norm));
+  }
+}
+
 void CrossProducts::measure(const Moments& moments, const Arrangement& arrangement) {
   norms.resize(size);
   for (Index j = 0; j < size; ++j) {
-    const Index column = arrangement.dense_columns[j];
     const double own = gram[j][j].high;
-    if (!std::isfinite(own)) throw DataError("the sums are damaged: no rows could have given them");
-    norms[j] = std::sqrt(std::max({0.0, own, column == 0 ? 0 : moments.at(column, column).high}));
+    norms[j] = norm_of(moments, arrangement.dense_columns[j], own);
     if (own > 0 && std::sqrt(own) > rounding_noise * norms[j]) continue;
     for (Index i = 0; i < (j < gram.height() ? size : gram.height()); ++i) gram.set(i, j, {});
     gram.set(j, j, {});
@@ -143,12 +207,7 @@ void CrossProducts::measure(const Moments& moments, const Arrangement& arrangeme
 }
 
 DoubleDoubleMatrix CrossProducts::means() const {
-  DoubleDoubleMatrix result(level_sums.rows(), size);
-  for (Index level = 0; level < result.rows(); ++level) {
-    if (!(level_weights[level].high > 0)) continue;
-    add_scaled(result[level], DoubleDouble{1} / level_weights[level], level_sums[level], 0, size);
-  }
-  return result;
+  return blocks.solve(level_sums, level_weights, size);
 }
 
 void CrossProducts::centre(const DoubleDoubleMatrix& level_means, const Schedule& schedule) {

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "accumulate/moments.hpp"
 #include "run/scheduler.hpp"
-#include "solve/layout.hpp"
+#include "solve/design.hpp"
 
 namespace gramfit {
 
@@ -13,10 +14,11 @@ namespace gramfit {
 // from its `origin`. A column that is only rounding, as when x is 0 throughout a level in x:g, is
 // made exactly zero.
 struct CrossProducts {
+  // `resolution` is that of each dense column, or empty if they are exact.
   CrossProducts(const Moments& moments, const Arrangement& arrangement,
-                const std::vector<double>& origin);
+                const std::vector<double>& origin, std::span<const double> resolution = {});
 
-  // Each level's weighted means.
+  // Each level's weighted means, or with nested columns the coefficients of its block.
   DoubleDoubleMatrix means() const;
 
   // Measures each row from its level's means, and completes `gram`.
@@ -28,7 +30,16 @@ struct CrossProducts {
   std::vector<DoubleDouble> level_weights;
   std::vector<double> norms;  // what each column's rounding errors are relative to
 
+  // These are by level, and empty without nested columns.
+  LevelBlocks blocks;
+  std::vector<Design::Column> nested_columns;
+  std::vector<double> nested_tolerances;  // their shares of the threshold for redundancy
+
  private:
+  DoubleDoubleMatrix add_nested_terms(const Moments& moments, const Arrangement& arrangement,
+                                      const DoubleDouble* gaps);
+  void measure_nested(const Moments& moments, const Arrangement& arrangement,
+                      const DoubleDoubleMatrix& products, std::span<const double> resolution);
   void measure(const Moments& moments, const Arrangement& arrangement);
 };
 

@@ -17,6 +17,22 @@ double squared_norm(const WhitenedRows& rows, Index row) {
   return sum;
 }
 
+double make_unit_length(WhitenedRows& rows, Index row) {
+  const double length = std::sqrt(squared_norm(rows, row));
+  const double scale = length > 0 ? 1 / length : 0;
+  std::for_each(rows.dense[row], rows.dense[row + 1], [&](double& value) { value *= scale; });
+  for (Entry& entry : rows.levels[row]) entry.value.high *= scale;
+  return length;
+}
+
+DoubleDouble total_weight(const Arrangement& arrangement, std::span<const DoubleDouble> weights) {
+  DoubleDouble total;
+  for (Index level = 0; level < arrangement.level_count(); ++level) {
+    if (arrangement.is_indicator(level)) total = total + weights[level];
+  }
+  return total;
+}
+
 void Design::require_factored() const {
   if (!is_factored()) throw DataError("this kind of fit has no leverages or standard errors");
 }
@@ -36,7 +52,7 @@ void Design::centre(const SparseRow& row, SparseRow& shares, DoubleDoubleRow slo
       constant = value;
     } else {
       shares.push_back({~place, value});
-      contrasted = contrasted + value;
+      if (arrangement->is_indicator(~place)) contrasted = contrasted + value;
     }
   }
   if (baseline == none) constant = contrasted;
@@ -49,15 +65,17 @@ void Design::centre(const SparseRow& row, SparseRow& shares, DoubleDoubleRow slo
   for (const auto& [level, share] : shares) {
     add_scaled(slopes, -share, means[level], 0, slope_count());
   }
+  blocks.orthogonalize(shares);
 }
 
-SparseRow Design::uncentre(const SparseRow& shares, DoubleDoubleRow slopes) const {
+SparseRow Design::uncentre(SparseRow shares, DoubleDoubleRow slopes) const {
+  blocks.restore(shares);
   const Index baseline = arrangement->baseline;
   SparseRow row;
   DoubleDouble constant;
   for (const auto& [level, share] : shares) {
     add_scaled(slopes, share, means[level], 0, slope_count());
-    constant = constant + share;
+    if (arrangement->is_indicator(level)) constant = constant + share;
     if (level != baseline) row.push_back({arrangement->level_columns[level], share});
   }
   if (baseline != none && constant.high != 0) {
@@ -68,6 +86,13 @@ SparseRow Design::uncentre(const SparseRow& shares, DoubleDoubleRow slopes) cons
     if (value.high != 0) row.push_back({arrangement->slope_columns[j], value});
   }
   return row;
+}
+
+void Design::pass_to_slopes(std::span<const double> of_levels, std::span<double> of_slopes) const {
+  for (Index level = 0; level < std::ssize(of_levels); ++level) {
+    for (Index j = 0; j < slope_count(); ++j)
+      of_slopes[j] += std::abs(means[level].high[j]) * of_levels[level];
+  }
 }
 
 WhitenedRows Design::whiten(std::span<const SparseRow> rows, const Schedule& schedule) const {
@@ -112,7 +137,7 @@ SparseRow Design::unwhiten(const double* whitened) const {
   }
   DoubleDoubleMatrix slopes(1, slope_count());
   factorization.unwhiten(whitened + level_count(), slopes[0]);
-  return uncentre(shares, slopes[0]);
+  return uncentre(std::move(shares), slopes[0]);
 }
 
 SparseRows Design::unit_rows(Index first, Index last) {
@@ -152,23 +177,32 @@ std::vector<double> Design::inflation(const Schedule& schedule) const {
   for (Index j = 0; j < slope_count(); ++j) {
     result[arrangement->slope_columns[j]] *= columns[j].spread;
   }
-  const DoubleDouble total =
-      std::accumulate(level_weights.begin(), level_weights.end(), DoubleDouble{});
+  const DoubleDouble total = total_weight(*arrangement, level_weights);
   for (Index level = 0; level < level_count(); ++level) {
     const DoubleDouble weight = level_weights[level];
-    const double spread = weight.high * (layout->intercept ? ((total - weight) / total).high : 1);
+    const double spread =
+        arrangement->is_indicator(level)
+            ? weight.high * (layout->intercept ? ((total - weight) / total).high : 1)
+            : nested_columns[level].spread;
     result[arrangement->level_columns[level]] *= level == arrangement->baseline ? NAN : spread;
   }
   return result;
 }
 
 double Design::condition() const {
-  const std::vector<double>& variances = inverse_diagonal();
-  double most = 1;
-  for (Index j = 0; j < std::ssize(variances); ++j) {
-    most = std::max(most, std::sqrt(variances[j]) * columns[j].norm);
-  }
-  return most;
+  return condition_.get([&] {
+    const std::vector<double>& variances = inverse_diagonal();
+    double most = 1;
+    for (Index j = 0; j < std::ssize(variances); ++j) {
+      most = std::max(most, std::sqrt(variances[j]) * columns[j].norm);
+    }
+    if (nested_columns.empty()) return most;
+    const std::vector<double>& errors = unit_errors();
+    for (Index level = 0; level < level_count(); ++level) {
+      most = std::max(most, errors[arrangement->level_columns[level]] * nested_columns[level].norm);
+    }
+    return most;
+  });
 }
 
 const ExplicitInverse* Design::inverse_for_sparse_matrix() const {
@@ -183,17 +217,25 @@ const ExplicitInverse* Design::inverse_for_sparse_matrix() const {
     from_zero[0].high[j] = mean;
   }
   if (most > most_cancellation_in_double) return nullptr;
-  return &inverse_from_zero_.get(
-      [&] { return ExplicitInverse(factorization, from_zero, most, {threads, {}, {}}); });
+  return &inverse_from_zero_.get([&] {
+    return ExplicitInverse(factorization, *arrangement, from_zero, most, {threads, {}, {}});
+  });
+}
+
+bool Design::suits_sparse_rows() const {
+  Index entries = 0;
+  for (const auto* terms : {&arrangement->blocks, &arrangement->nested_terms}) {
+    for (const TermColumns& term : *terms) entries += std::ssize(term.columns);
+  }
+  return is_factored() && slope_count() >= 6 * entries &&
+         condition() <= most_cancellation_in_double;
 }
 
 const ExplicitInverse* Design::inverse_for_sparse_rows() const {
-  Index entries = 0;
-  for (const TermColumns& block : arrangement->blocks) entries += std::ssize(block.columns);
-  if (!is_factored() || slope_count() < 6 * entries || condition() > most_cancellation_in_double)
-    return nullptr;
-  return &inverse_.get(
-      [&] { return ExplicitInverse(factorization, means, condition(), {threads, {}, {}}); });
+  if (!suits_sparse_rows()) return nullptr;
+  return &inverse_.get([&] {
+    return ExplicitInverse(factorization, *arrangement, means, condition(), {threads, {}, {}});
+  });
 }
 
 }  // namespace gramfit

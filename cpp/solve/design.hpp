@@ -8,6 +8,7 @@
 #include "solve/factorization.hpp"
 #include "solve/layout.hpp"
 #include "solve/lazy.hpp"
+#include "solve/level_blocks.hpp"
 
 namespace gramfit {
 
@@ -16,13 +17,6 @@ struct Absorption;
 // The relative size under which a residual may be an artefact of our own rounding. It allows for
 // tied rows, whose errors in the exact kernel all have one sign.
 inline constexpr double rounding_noise = 0x1p-45;
-
-struct Entry {
-  Index column;
-  DoubleDouble value;
-};
-using SparseRow = std::vector<Entry>;  // each column at most once
-using SparseRows = std::vector<SparseRow>;
 
 // Rows l over the design columns, as rows z with zᵀz = lᵀ(XᵀWX)⁻¹l. A row has an entry for each
 // level and each kept slope, but few of its levels are set.
@@ -44,9 +38,13 @@ struct Design {
   void require_factored() const;
 
   // Splits a row over the design columns into its share of each level, and its slopes as measured
-  // from those levels' means. `uncentre` is the reverse, and spoils `slopes`.
+  // from those levels' means. The shares are orthogonalized, so that no two levels have a product.
+  // `uncentre` is the reverse, and spoils `slopes`.
   void centre(const SparseRow& row, SparseRow& shares, DoubleDoubleRow slopes) const;
-  SparseRow uncentre(const SparseRow& shares, DoubleDoubleRow slopes) const;
+  SparseRow uncentre(SparseRow shares, DoubleDoubleRow slopes) const;
+
+  // Adds to each slope's bound on an error what centring brings in from those of nested columns.
+  void pass_to_slopes(std::span<const double> of_levels, std::span<double> of_slopes) const;
 
   // Redundant columns are ignored.
   WhitenedRows whiten(std::span<const SparseRow> rows, const Schedule& schedule) const;
@@ -62,10 +60,13 @@ struct Design {
   const std::vector<double>& unit_errors(const Schedule& schedule = {}) const;
   std::vector<double> inflation(const Schedule& schedule = {}) const;
 
-  // The most that a slope's norm exceeds that of its residual on the other columns.
+  // The most that the norm of a slope or nested column exceeds that of its residual on the rest.
   double condition() const;
 
-  // Null unless rows set few of the slopes, and the design is well enough conditioned.
+  // Whether rows set few of the slopes, and the design is well enough conditioned to use that.
+  bool suits_sparse_rows() const;
+
+  // Null unless it does.
   const ExplicitInverse* inverse_for_sparse_rows() const;
 
   // For rows of numbers that are measured from 0, not from the origin. Null unless the design is
@@ -74,14 +75,17 @@ struct Design {
 
   std::shared_ptr<const Layout> layout;
   const Arrangement* arrangement = nullptr;
-  double observations = 0;  // of which a row with a frequency weight is several
+  std::shared_ptr<const Arrangement> nested;  // owns the arrangement, if it has nested columns
+  double observations = 0;                    // of which a row with a frequency weight is several
   double mean_weight = 1;
   Index threads = 1;  // that summing could use, and so may inference
   std::vector<double> origin;
   std::vector<DoubleDouble> level_weights;
-  DoubleDoubleMatrix means;  // of each level, from the origin
+  LevelBlocks blocks;
+  DoubleDoubleMatrix means;  // of each level, from the origin; see `CrossProducts::means`
   std::vector<Column> columns;
-  Factorization factorization;  // empty if the estimator needed none
+  std::vector<Column> nested_columns;  // by level, if there are any; an indicator's norm is 0
+  Factorization factorization;         // empty if the estimator needed none
   Index rank = 0;
   std::shared_ptr<const Absorption> absorption;  // null without absorbed effects
 
@@ -91,10 +95,17 @@ struct Design {
 
   Lazy<std::vector<double>> inverse_diagonal_;
   Lazy<std::vector<double>> unit_errors_;
+  Lazy<double> condition_;
   Lazy<ExplicitInverse> inverse_;
   Lazy<ExplicitInverse> inverse_from_zero_;
 };
 
+// Of all the rows, from the weight of each level.
+DoubleDouble total_weight(const Arrangement& arrangement, std::span<const DoubleDouble> weights);
+
 double squared_norm(const WhitenedRows& rows, Index row);
+
+// Gives the length that the row had. A row of zeros stays.
+double make_unit_length(WhitenedRows& rows, Index row);
 
 }  // namespace gramfit

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "algebra/rows.hpp"
 #include "run/ranges.hpp"
@@ -42,13 +41,13 @@ Matrix times_transpose(const Matrix& upper, const Schedule& schedule) {
 
 }  // namespace
 
-ExplicitInverse::ExplicitInverse(const Factorization& factorization,
+ExplicitInverse::ExplicitInverse(const Factorization& factorization, const Arrangement& arrangement,
                                  const DoubleDoubleMatrix& level_means, double condition,
                                  const Schedule& schedule)
     : is_root_(condition > most_condition_to_square),
       matrix_(root_of_inverse(factorization, schedule)),
       times_means_(level_means.rows(), factorization.size()),
-      mean_forms_(level_means.rows()) {
+      mean_forms_(level_means.rows(), arrangement.block_width) {
   const Index size = factorization.size();
   if (!is_root_) matrix_ = times_transpose(matrix_, schedule);
   run_ranges(level_means.rows(), schedule, [&](Index first, Index last) {
@@ -60,24 +59,22 @@ ExplicitInverse::ExplicitInverse(const Factorization& factorization,
         const double* row = matrix_[i];
         for (Index j = 0; mean != 0 && j < size; ++j) product[j] += mean * row[j];
       }
-      mean_forms_[level] = std::inner_product(means, means + size, product, 0.0);
+      for (Index start = arrangement.block_start(level), k = start; k <= level; ++k)
+        mean_forms_[level][k - start] = dot(level_means[k].high, product, size);
     }
   });
 }
 
-double ExplicitInverse::form_by_root(std::span<const std::pair<Index, double>> row,
-                                     Index level) const {
+double ExplicitInverse::form_by_root(RowValues slopes, RowValues levels) const {
   constexpr Index length = 256;
   std::array<double, length> whitened;
   double sum = 0;
   for (Index first = 0; first < matrix_.columns; first += length) {
     const Index count = std::min(length, matrix_.columns - first);
-    if (mean_forms_.empty()) {
-      whitened.fill(0);
-    } else {
-      std::copy_n(times_means_[level] + first, count, whitened.begin());
-    }
-    for (const auto& [slope, value] : row) {
+    whitened.fill(0);
+    for (const auto& [level, share] : levels)
+      add_multiple(whitened.data(), share, times_means_[level] + first, count);
+    for (const auto& [slope, value] : slopes) {
       if (slope < first + count)
         add_multiple(whitened.data(), -value, matrix_[slope] + first, count);
     }
@@ -86,15 +83,27 @@ double ExplicitInverse::form_by_root(std::span<const std::pair<Index, double>> r
   return sum;
 }
 
-double ExplicitInverse::form(std::span<const std::pair<Index, double>> row, Index level) const {
-  if (is_root_) return form_by_root(row, level);
-  double sum = mean_forms_.empty() ? 0 : mean_forms_[level];
-  for (const auto& [slope, value] : row) {
-    double product = mean_forms_.empty() ? 0 : -2 * times_means_[level][slope];
-    for (const auto& [other, its] : row) product += matrix_[slope][other] * its;
+double ExplicitInverse::form(RowValues slopes, RowValues levels) const {
+  if (is_root_) return form_by_root(slopes, levels);
+  double sum = 0;
+  for (const auto& [level, share] : levels) {
+    for (const auto& [other, its] : levels) {
+      sum += share * its *
+             mean_forms_[std::max(level, other)][std::min(level, other) - levels[0].first];
+    }
+  }
+  for (const auto& [slope, value] : slopes) {
+    double product = 0;
+    for (const auto& [level, share] : levels) product -= 2 * share * times_means_[level][slope];
+    for (const auto& [other, its] : slopes) product += matrix_[slope][other] * its;
     sum += value * product;
   }
   return sum;
+}
+
+double ExplicitInverse::form(RowValues slopes) const {
+  static constexpr std::pair<Index, double> intercept{0, 1};
+  return form(slopes, RowValues(&intercept, mean_forms_.rows));
 }
 
 }  // namespace gramfit

@@ -5,8 +5,12 @@
 #include <vector>
 
 #include "solve/factorization.hpp"
+#include "solve/layout.hpp"
 
 namespace gramfit {
+
+// Slopes or levels, each with its value in a row.
+using RowValues = std::span<const std::pair<Index, double>>;
 
 // G⁻¹ itself. A row that sets few of many slopes then gets its variance from those alone, where
 // whitening would touch them all. It squares the condition, so unless that is small a root of
@@ -14,19 +18,24 @@ namespace gramfit {
 class ExplicitInverse {
  public:
   // `condition` is as in `Design`, and must allow double precision.
-  ExplicitInverse(const Factorization& factorization, const DoubleDoubleMatrix& level_means,
-                  double condition, const Schedule& schedule);
+  ExplicitInverse(const Factorization& factorization, const Arrangement& arrangement,
+                  const DoubleDoubleMatrix& level_means, double condition,
+                  const Schedule& schedule);
 
-  // cᵀG⁻¹c, where c is a row's pairs of slope and value, less the means of its level, if any.
-  double form(std::span<const std::pair<Index, double>> row, Index level) const;
+  // cᵀG⁻¹c, where c is a row's slopes less the means of its levels, which lie in one block and
+  // start with its indicator.
+  double form(RowValues slopes, RowValues levels) const;
+
+  // The same for a row of a design whose only level, if any, is the intercept.
+  double form(RowValues slopes) const;
 
  private:
-  double form_by_root(std::span<const std::pair<Index, double>> row, Index level) const;
+  double form_by_root(RowValues slopes, RowValues levels) const;
 
   bool is_root_;
   Matrix matrix_;       // the inverse, or an upper triangle that times its transpose is the inverse
   Matrix times_means_;  // by level
-  std::vector<double> mean_forms_;  // by level
+  Matrix mean_forms_;   // of each level with those of its block, as far as itself
 };
 
 }  // namespace gramfit

@@ -10,28 +10,13 @@ namespace {
 
 constexpr Index least_absorbed_columns = 50;
 
-// Calls `visit(dense column, position)` for each of a term's design columns.
-template <typename Visit>
-void for_each_column(const TermColumns& block, Visit&& visit, std::size_t factor = 0,
-                     Index offset = 0) {
-  if (factor == block.factors.size()) {
-    for (std::size_t i = 0; i < block.columns.size(); ++i) {
-      visit(block.columns[i], block.positions[i] + offset);
-    }
-    return;
-  }
-  for (const Index step : block.level_offsets[factor]) {
-    if (step >= 0) for_each_column(block, visit, factor + 1, offset + step);
-  }
-}
-
 void check_term(const CodedTerm& term) {
   const TermColumns& block = term.block;
   require_consistent(term.width >= 0 && term.width <= limits::levels);
   require_consistent(block.columns.size() == block.positions.size() &&
                      block.factors.size() == block.level_offsets.size());
   std::vector<bool> taken(term.width);
-  for_each_column(block, [&](Index /*column*/, Index position) {
+  block.for_each_column([&](Index /*column*/, Index position) {
     require_consistent(position >= 0 && position < term.width && !taken[position]);
     taken[position] = true;
   });
@@ -51,6 +36,12 @@ TermColumns moved(TermColumns block, Index distance) {
 }
 
 }  // namespace
+
+void Arrangement::find_places() {
+  places.resize(slope_count() + level_count());
+  for (Index j = 0; j < slope_count(); ++j) places[slope_columns[j]] = j;
+  for (Index j = 0; j < level_count(); ++j) places[level_columns[j]] = ~j;
+}
 
 Layout::Layout(bool has_intercept, const std::vector<CodedTerm>& coded_terms,
                const std::vector<Index>& responses, std::optional<Index> absorbed)
@@ -96,7 +87,7 @@ Arrangement Layout::arrange(const std::vector<CodedTerm>& coded,
     const TermColumns block = moved(term.block, result.slope_count());
     for (Index i = 0; i < term.width; ++i) result.slope_columns.push_back(design_column + i);
     result.dense_columns.resize(result.slope_count());
-    for_each_column(block, [&](Index column, Index position) {
+    block.for_each_column([&](Index column, Index position) {
       result.dense_columns[position] = column;
       if (!block.factors.empty()) return;
       result.blocks.front().columns.push_back(column);
@@ -110,9 +101,7 @@ Arrangement Layout::arrange(const std::vector<CodedTerm>& coded,
     last.positions.push_back(result.size());
     result.dense_columns.push_back(column);
   }
-  result.places.resize(width);
-  for (Index j = 0; j < result.slope_count(); ++j) result.places[result.slope_columns[j]] = j;
-  for (Index j = 0; j < result.level_count(); ++j) result.places[result.level_columns[j]] = ~j;
+  result.find_places();
   return result;
 }
 

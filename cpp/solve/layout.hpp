@@ -26,6 +26,18 @@ struct TermColumns {
     return total;
   }
 
+  // Calls `visit(dense column, position)` for each of its columns in each cell.
+  template <typename Visit>
+  void for_each_column(Visit&& visit, std::size_t factor = 0, Index start = 0) const {
+    if (factor == factors.size()) {
+      for (std::size_t i = 0; i < columns.size(); ++i) visit(columns[i], positions[i] + start);
+      return;
+    }
+    for (const Index step : level_offsets[factor]) {
+      if (step >= 0) for_each_column(visit, factor + 1, start + step);
+    }
+  }
+
   std::vector<Index> columns;
   std::vector<Index> positions;
   std::vector<Index> factors;
@@ -40,11 +52,19 @@ struct CodedTerm {
 // The solver splits the design in two. The *levels* are indicators that share no row and together
 // make the constant, so they are eliminated by centring: the intercept alone, or the intercept and
 // a large factor. The *slopes* are all the other columns. The responses follow the slopes.
+//
+// A column that is 0 outside one level, as those of x:g are, may be *nested* in it. It then counts
+// among the levels, where it follows that level's indicator, and the two are eliminated together.
 struct Arrangement {
   Index level_count() const { return std::ssize(level_columns); }
   Index slope_count() const { return std::ssize(slope_columns); }
   Index size() const { return std::ssize(dense_columns); }  // slopes and responses
   const TermColumns& numbers() const { return blocks.front(); }
+  Index block_start(Index level) const {
+    return block_starts.empty() ? level : block_starts[level];
+  }
+  bool is_indicator(Index level) const { return block_start(level) == level; }
+  void find_places();
 
   TermColumns levels;
   Index baseline = none;             // the level whose effect is the intercept
@@ -53,6 +73,13 @@ struct Arrangement {
   std::vector<Index> slope_columns;  // each slope's design column
   std::vector<Index> dense_columns;  // behind each slope and response
   std::vector<Index> places;         // each design column's slope, or the complement of its level
+
+  // The terms that have nested columns, with positions among the design columns. Their other
+  // columns are slopes. These lists are empty if there are none.
+  std::vector<TermColumns> nested_terms;
+  std::vector<Index> level_dense_columns;  // behind each level
+  std::vector<Index> block_starts;         // each level's indicator
+  Index block_width = 1;                   // the most levels that share one
 };
 
 class Layout {

@@ -12,21 +12,24 @@
 namespace gramfit {
 namespace {
 
-// A quadratic form in double keeps 10 digits while it is at least this share of its terms.
-constexpr double least_share = 1e-6;
-
 // Rows of unit length keep the products in range, whatever the columns' units.
 WhitenedRows of_unit_length(const WhitenedRows& rows, Index first, Index last) {
   WhitenedRows units{{last - first, rows.dense.columns},
                      {rows.levels.begin() + first, rows.levels.begin() + last}};
-  for (Index i = 0; i < units.dense.rows; ++i) {
-    const double squares = squared_norm(rows, first + i);
-    const double scale = squares > 0 ? 1 / std::sqrt(squares) : 0;
-    for (Index j = 0; j < units.dense.columns; ++j)
-      units.dense[i][j] = rows.dense[first + i][j] * scale;
-    for (Entry& entry : units.levels[i]) entry.value.high *= scale;
-  }
+  std::copy(rows.dense[first], rows.dense[last], units.dense[0]);
+  for (Index i = 0; i < units.dense.rows; ++i) make_unit_length(units, i);
   return units;
+}
+
+// Of two lists that are in the order of their columns.
+double sparse_dot(const SparseRow& a, const SparseRow& b) {
+  double sum = 0;
+  auto other = b.begin();
+  for (const auto& [column, value] : a) {
+    while (other != b.end() && other->column < column) ++other;
+    if (other != b.end() && other->column == column) sum += value.high * other->value.high;
+  }
+  return sum;
 }
 
 // Replaces the negative `ratios`, from each row's product with every u. It spoils `units`.
@@ -51,11 +54,12 @@ void fill_in_by_terms(const Matrix& dense, const SparseRows& by_level, WhitenedR
 
 }  // namespace
 
-Meat::Meat(WhitenedRows rows, Index level_count)
-    : dense_(std::move(rows.dense)),
-      by_level_(level_count),
+Meat::Meat(WhitenedRows rows, const Arrangement& arrangement)
+    : arrangement_(arrangement),
+      dense_(std::move(rows.dense)),
+      by_level_(arrangement.level_count()),
       norms_(dense_.columns),
-      level_norms_(level_count) {
+      level_norms_(arrangement.level_count()) {
   for (Index row = 0; row < dense_.rows; ++row) {
     const double* values = dense_[row];
     for (Index j = 0; j < dense_.columns; ++j) norms_[j] += values[j] * values[j];
@@ -74,7 +78,9 @@ Meat::Meat(WhitenedRows rows, Index level_count)
 
 Meat::Products Meat::find_products(const Schedule& schedule) const {
   const Index width = dense_.columns;
-  Products products{{width, width}, {std::ssize(by_level_), width}};
+  Products products{{width, width},
+                    {std::ssize(by_level_), width},
+                    {std::ssize(by_level_), arrangement_.block_width}};
   const Matrix columns = transposed(dense_);
   run_ranges(width, schedule, [&](Index first, Index last) {
     multiply_by_transpose(columns.view(first, last), columns.view(), products.dense[first], width);
@@ -84,23 +90,55 @@ Meat::Products Meat::find_products(const Schedule& schedule) const {
       for (const auto& [row, value] : by_level_[level]) {
         add_multiple(products.levels[level], value.high, dense_[row], width);
       }
+      for (Index start = arrangement_.block_start(level), k = start; k <= level; ++k)
+        products.blocks[level][k - start] = sparse_dot(by_level_[level], by_level_[k]);
     }
   });
   return products;
 }
 
-double Meat::form(const Products& products, const double* dense, const double* product,
-                  const SparseRow& levels) const {
+void Meat::multiply(const Products& products, const WhitenedRows& units, Index first, Index last,
+                    double* out) const {
   const Index width = dense_.columns;
-  double sum = dot(dense, product, width);
-  double size = 0;
-  for (Index j = 0; j < width; ++j) size += std::abs(dense[j]) * norms_[j];
-  for (const auto& [level, value] : levels) {
-    const double own = std::abs(value.high) * level_norms_[level];
-    sum += (2 * value.high * dot(dense, products.levels[level], width)) + (own * own);
-    size += own;
+  multiply_by_transpose(units.dense.view(first, last), products.dense.view(), out, width);
+  for (Index i = first; i < last; ++i, out += width) {
+    for (const auto& [level, share] : units.levels[i])
+      add_multiple(out, share.high, products.levels[level], width);
   }
-  return sum >= least_share * size * size ? sum : -1;
+}
+
+Matrix Meat::dense_products(const WhitenedRows& units, const Schedule& schedule) const {
+  const Products& all = products(schedule);
+  Matrix result(units.dense.rows, dense_.columns);
+  run_ranges(result.rows, schedule,
+             [&](Index first, Index last) { multiply(all, units, first, last, result[first]); });
+  return result;
+}
+
+double Meat::form(const WhitenedRows& units, Index z, const double* product, Index y) const {
+  return form(products({}), units, z, product, y);
+}
+
+double Meat::form(const Products& products, const WhitenedRows& units, Index z,
+                  const double* product, Index y) const {
+  double sum = dot(product, units.dense[y], dense_.columns);
+  for (const auto& [level, share] : units.levels[y]) {
+    const Index start = arrangement_.block_start(level);
+    double own = dot(units.dense[z], products.levels[level], dense_.columns);
+    for (const auto& [other, its] : units.levels[z])
+      own += its.high * products.blocks[std::max(level, other)][std::min(level, other) - start];
+    sum += share.high * own;
+  }
+  return sum;
+}
+
+double Meat::size_of_terms(const WhitenedRows& units, Index row) const {
+  const double* dense = units.dense[row];
+  double size = 0;
+  for (Index j = 0; j < dense_.columns; ++j) size += std::abs(dense[j]) * norms_[j];
+  for (const auto& [level, share] : units.levels[row])
+    size += std::abs(share.high) * level_norms_[level];
+  return size;
 }
 
 // A row's product with each u gives its ratio, and what cancels there costs only half the digits
@@ -109,16 +147,17 @@ std::vector<double> Meat::ratios(const WhitenedRows& rows, const Schedule& sched
   const Index width = dense_.columns;
   if (dense_.rows == 0) return std::vector<double>(rows.dense.rows);
   std::vector<double> result(rows.dense.rows, -1);
-  const Products* products = rows.dense.rows > 16 && dense_.rows > (2 * width) + 16
-                                 ? &products_.get([&] { return find_products(schedule); })
-                                 : nullptr;
+  const Products* all =
+      rows.dense.rows > 16 && dense_.rows > (2 * width) + 16 ? &products(schedule) : nullptr;
   run_ranges(rows.dense.rows, schedule, [&](Index first, Index last) {
     WhitenedRows units = of_unit_length(rows, first, last);
-    if (products != nullptr) {
+    if (all != nullptr) {
       Matrix times_meat(last - first, width);
-      multiply_by_transpose(units.dense.view(), products->dense.view(), times_meat[0], width);
+      multiply(*all, units, 0, times_meat.rows, times_meat[0]);
       for (Index i = 0; i < times_meat.rows; ++i) {
-        result[first + i] = form(*products, units.dense[i], times_meat[i], units.levels[i]);
+        const double sum = form(*all, units, i, times_meat[i], i);
+        const double size = size_of_terms(units, i);
+        if (sum >= least_share_of_form * size * size) result[first + i] = sum;
       }
     }
     fill_in_by_terms(dense_, by_level_, units, &result[first]);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "algebra/householder.hpp"
 #include "design/memory_limit.hpp"
 #include "solve/meat_root.hpp"
 
@@ -67,12 +68,30 @@ SparseRows reduce(const Design& design, std::span<const SparseRow> rows, const S
   return result;
 }
 
+// Fewer clusters than coefficients need no matrix of the coefficients' size. With pivots, the
+// triangle follows from UᵀU alone, so it tells no more of any one cluster.
+SparseRows reduce_few(const Design& design, std::span<const SparseRow> rows,
+                      const Schedule& schedule) {
+  constexpr double rounding = 0x1p-50;
+  Matrix upper = design.in_full(design.whiten(rows, schedule));
+  Matrix no_sides(upper.rows, 0);
+  const std::vector<Index> places = triangularize_with_pivots(upper, no_sides, rounding, schedule);
+  SparseRows result;
+  std::vector<double> whitened(design.rank);
+  for (Index i = 0; i < upper.rows; ++i) {
+    for (Index j = 0; j < design.rank; ++j) whitened[places[j]] = upper[i][j];
+    result.push_back(design.unwhiten(whitened.data()));
+  }
+  return result;
+}
+
 }  // namespace
 
 Scores reduced(const Design& design, const Scores& scores, const Schedule& schedule) {
   if (scores.is_reduced) return scores;
-  return {reduce(design, scores.rows, schedule), scores.undetermined, scores.clusters, true,
-          scores.is_repaired};
+  const bool are_few = scores.clusters > 0 && std::ssize(scores.rows) < design.rank;
+  return {(are_few ? reduce_few : reduce)(design, scores.rows, schedule), scores.undetermined,
+          scores.clusters, true, scores.is_repaired};
 }
 
 Sandwich::Sandwich(const Solution& solution, std::shared_ptr<const Scores> scores)
@@ -87,16 +106,10 @@ Sandwich::Sandwich(const Solution& solution, std::shared_ptr<const Scores> score
 }
 
 Sandwich::Parts Sandwich::make_parts(const Schedule& schedule) const {
-  const Index levels = design_->level_count();
-  Meat meat(design_->whiten(scores_->rows, schedule), levels);
+  Meat meat(design_->whiten(scores_->rows, schedule), *design_->arrangement);
   // A row of leverage 1 has unit length once it is weighted.
   WhitenedRows unknown = design_->whiten(scores_->undetermined, schedule);
-  for (Index i = 0; i < unknown.dense.rows; ++i) {
-    const double norm = std::sqrt(squared_norm(unknown, i));
-    if (norm == 0) continue;
-    std::for_each(unknown.dense[i], unknown.dense[i + 1], [&](double& value) { value /= norm; });
-    for (Entry& entry : unknown.levels[i]) entry.value.high /= norm;
-  }
+  for (Index i = 0; i < unknown.dense.rows; ++i) make_unit_length(unknown, i);
   // Collinearity magnifies only the rounding of summed scores. Any that are far larger than the
   // residuals belong to rows of high leverage, which were kept whole.
   const double largest = meat.largest_column_norm();
@@ -105,7 +118,7 @@ Sandwich::Parts Sandwich::make_parts(const Schedule& schedule) const {
   for (const double each : design_->inflation(schedule)) inflation = std::fmax(inflation, each);
   const double noise = residual_noise_ +
                        (rounding_noise / 16 * std::max(std::sqrt(inflation) * summed, 4 * largest));
-  return {std::move(meat), Meat(std::move(unknown), levels), noise};
+  return {std::move(meat), Meat(std::move(unknown), *design_->arrangement), noise};
 }
 
 std::vector<double> Sandwich::variances(const WhitenedRows& rows, const Schedule& schedule) const {
@@ -117,6 +130,11 @@ std::vector<double> Sandwich::variances(const WhitenedRows& rows, const Schedule
     if (shares[i] > least_undetermined_share) result[i] = NAN;
   }
   return result;
+}
+
+const ExplicitSandwich* Sandwich::for_sparse_rows(const Schedule& schedule) const {
+  if (!scores_->undetermined.empty() || !design_->suits_sparse_rows()) return nullptr;
+  return &explicit_.get([&] { return ExplicitSandwich(*design_, meat(schedule), schedule); });
 }
 
 Matrix Sandwich::root(const Matrix& whitened, const Schedule& schedule) const {

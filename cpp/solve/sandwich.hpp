@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "solve/meat.hpp"
+#include "solve/explicit_sandwich.hpp"
 #include "solve/solution.hpp"
 
 namespace gramfit {
@@ -34,6 +34,12 @@ class Sandwich {
   // It is 0 if it is only rounding, and NaN if it is undetermined.
   std::vector<double> variances(const WhitenedRows& rows, const Schedule& schedule) const;
 
+  // The same for rows that set few slopes, whose results may be only rounding if they are under the
+  // square of `noise`. Null unless the design suits such rows, and every variance is determined.
+  const ExplicitSandwich* for_sparse_rows(const Schedule& schedule) const;
+
+  const Meat& meat(const Schedule& schedule) const { return parts(schedule).meat; }
+
   // For whitened contrasts, see `Meat::root`. The row of an undetermined contrast is NaN.
   Matrix root(const Matrix& whitened, const Schedule& schedule) const;
 
@@ -58,6 +64,7 @@ class Sandwich {
   double residual_norm_;
   double residual_noise_;
   Lazy<Parts> parts_;
+  Lazy<ExplicitSandwich> explicit_;
 };
 
 }  // namespace gramfit

@@ -6,6 +6,17 @@
 #include "solve/sandwich.hpp"
 
 namespace gramfit {
+namespace {
+
+// A level's coefficient less its effect.
+DoubleDouble gap_to_coefficient(const Solution& solution, Index level, DoubleDouble from_origin) {
+  const Arrangement& arrangement = *solution.design->arrangement;
+  if (!arrangement.is_indicator(level)) return {};
+  const bool is_contrast = arrangement.baseline != none && level != arrangement.baseline;
+  return is_contrast ? -solution.effects[arrangement.baseline] : from_origin;
+}
+
+}  // namespace
 
 DoubleDouble origin_effect(const Solution& solution) {
   const Design& design = *solution.design;
@@ -25,9 +36,8 @@ std::vector<DoubleDouble> Solution::coefficients() const {
   }
   const DoubleDouble from_origin = origin_effect(*this);
   for (Index level = 0; level < design->level_count(); ++level) {
-    const bool is_contrast = arrangement.baseline != none && level != arrangement.baseline;
-    const DoubleDouble rest = is_contrast ? -effects[arrangement.baseline] : from_origin;
-    result[arrangement.level_columns[level]] = effects[level] + rest;
+    result[arrangement.level_columns[level]] =
+        effects[level] + gap_to_coefficient(*this, level, from_origin);
   }
   return result;
 }
@@ -53,9 +63,8 @@ void Solution::adopt(std::span<const DoubleDouble> wanted) {
   }
   const DoubleDouble from_origin = origin_effect(*this);
   for (Index level = 0; level < design->level_count(); ++level) {
-    const bool is_contrast = arrangement.baseline != none && level != arrangement.baseline;
-    const DoubleDouble rest = is_contrast ? effects[arrangement.baseline] : -from_origin;
-    effects[level] = value_of(arrangement.level_columns[level]) + rest;
+    effects[level] =
+        value_of(arrangement.level_columns[level]) - gap_to_coefficient(*this, level, from_origin);
   }
 }
 

@@ -13,7 +13,8 @@ namespace gramfit {
 class Sandwich;
 class WorkingRows;
 
-// One response's fit: y − origin = effects[level] + Σ slopes[j]·(xⱼ − origin[j]).
+// One response's fit: y − origin = effects[level] + Σ slopes[j]·(xⱼ − origin[j]). The effect
+// of a nested column is its coefficient.
 struct Solution {
   Index position() const { return design->slope_count() + response; }
 
@@ -55,7 +56,8 @@ struct Solution {
 inline constexpr double most_cancellation_in_double = 1e4;
 
 // Sees the centred cross-products of the slopes and responses before they are factored, with each
-// one's tolerance for redundancy, and may change both. It must leave `gram` complete.
+// one's tolerance for redundancy, and may change both. It must leave `gram` complete. No column
+// is then nested.
 using Adjust = std::function<void(const Design& design, DoubleDoubleSymmetric& gram,
                                   std::span<double> tolerances)>;
 

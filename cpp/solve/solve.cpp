@@ -6,6 +6,7 @@
 #include "design/memory_limit.hpp"
 #include "run/ranges.hpp"
 #include "solve/cross_products.hpp"
+#include "solve/nesting.hpp"
 #include "solve/normal_equations.hpp"
 #include "solve/root.hpp"
 
@@ -38,13 +39,15 @@ std::vector<double> measure(const CrossProducts& products, const Arrangement& ar
                             const Sums& sums, const Moments& moments,
                             const std::vector<double>& origin, bool intercept,
                             std::vector<Design::Column>& columns) {
-  DoubleDouble weight = products.level_weights.empty() ? moments.at(0, 0) : DoubleDouble{};
-  for (const DoubleDouble level_weight : products.level_weights) weight = weight + level_weight;
+  const DoubleDouble weight = products.level_weights.empty()
+                                  ? moments.at(0, 0)
+                                  : total_weight(arrangement, products.level_weights);
   std::vector<double> tolerances(products.size);
   columns.resize(products.size);
   DoubleDoubleMatrix totals(1, products.size);
   for (Index level = 0; level < arrangement.level_count(); ++level) {
-    add_scaled(totals[0], {1}, products.level_sums[level], 0, products.size);
+    if (arrangement.is_indicator(level))
+      add_scaled(totals[0], {1}, products.level_sums[level], 0, products.size);
   }
   for (Index j = 0; j < products.size; ++j) {
     DoubleDouble sum = totals[0][j];
@@ -89,14 +92,17 @@ DoubleDoubleSymmetric centre(Design& design, const Sums& sums, const Moments& mo
                         {arrangement.size(), "other coefficients and responses"}});
   const auto absorbed = design.layout->intercept ? nullptr : absorbed_of(sums, moments);
   design.origin = choose_origin(moments, arrangement, absorbed != nullptr);
-  CrossProducts products(moments, arrangement, design.origin);
+  CrossProducts products(moments, arrangement, design.origin, sums.resolution);
   tolerances = measure(products, arrangement, sums, moments, design.origin,
                        design.layout->intercept, design.columns);
   if (absorbed) absorb(design, absorbed, moments, products.gram, schedule);
   if (!penalty.empty()) penalize(products, design, penalty, tolerances);
   design.means = products.means();
   products.centre(design.means, schedule);
+  design.pass_to_slopes(products.nested_tolerances, tolerances);
   design.level_weights = std::move(products.level_weights);
+  design.blocks = std::move(products.blocks);
+  design.nested_columns = std::move(products.nested_columns);
   return std::move(products.gram);
 }
 
@@ -118,14 +124,14 @@ DoubleDoubleSymmetric factor(Design& design, const Sums& sums, const Moments& mo
 
 // Absorbing a factor puts it first. If an earlier column then proves redundant, R would have kept
 // that column and dropped a level.
-bool absorption_stands(const Design& design) {
+bool absorption_stands(const Design& design, const Arrangement& absorbing) {
   const auto is_empty = [](DoubleDouble weight) { return !(weight.high > 0); };
   if (std::ranges::any_of(design.level_weights, is_empty)) return false;
   if (design.layout->must_absorb) return true;
   const Arrangement& arrangement = *design.arrangement;
   for (Index j = 0; j < design.slope_count(); ++j) {
     if (design.factorization.keeps(j) || design.layout->width > most_columns_in_order) continue;
-    if (arrangement.slope_columns[j] < arrangement.level_columns.back()) return false;
+    if (arrangement.slope_columns[j] < absorbing.level_columns.back()) return false;
   }
   return true;
 }
@@ -152,6 +158,10 @@ void set_squares(Solution& solution, DoubleDouble sse, const Moments& moments,
   solution.term_size = design.columns[position].norm;
   for (Index j = 0; j < design.slope_count(); ++j) {
     solution.term_size += std::abs(solution.slopes[0].high[j]) * design.columns[j].norm;
+  }
+  for (Index level = 0; level < std::ssize(design.nested_columns); ++level) {
+    solution.term_size +=
+        std::abs(solution.effects[level].high) * design.nested_columns[level].norm;
   }
   if (!std::isfinite(sse.high + solution.term_size)) {
     throw DataError(
@@ -275,14 +285,23 @@ std::vector<Solution> solve(const Sums& sums, Index group,
     throw DataError("a penalty must lie between 0 and 1e250 for each coefficient");
   }
   if (std::ranges::count(penalty, 0.0) == std::ssize(penalty)) penalty = {};
-  const auto design = new_design(sums, moments, layout);
-  if (layout->absorbing && penalty.empty() && sums.absorbed.empty())
-    design->arrangement = &*layout->absorbing;
-  DoubleDoubleSymmetric gram = factor(*design, sums, moments, penalty, schedule, may_round, adjust);
-  if (design->arrangement != &layout->plain && !absorption_stands(*design)) {
-    design->arrangement = &layout->plain;
+  std::shared_ptr<Design> design;
+  DoubleDoubleSymmetric gram(0);
+  const auto factor_as = [&](const Arrangement& arrangement,
+                             const std::shared_ptr<const Arrangement>& nested) {
+    design = new_design(sums, moments, layout);
+    design->nested = nested;
+    design->arrangement = nested ? nested.get() : &arrangement;
     gram = factor(*design, sums, moments, penalty, schedule, may_round, adjust);
+  };
+  const bool absorbs = layout->absorbing && penalty.empty() && sums.absorbed.empty();
+  if (absorbs) {
+    Nesting nesting(*layout->absorbing);
+    factor_as(*layout->absorbing, adjust ? nullptr : nesting.arrangement());
+    while (nesting.revise(*design)) factor_as(*layout->absorbing, nesting.arrangement());
   }
+  if (!absorbs || !absorption_stands(*design, *layout->absorbing))
+    factor_as(layout->plain, nullptr);
   const NormalEquations equations(gram, design->slope_count());
   std::vector<Solution> solutions(design->arrangement->size() - design->slope_count());
   run_ranges(std::ssize(solutions), schedule, [&](Index first, Index last) {

@@ -41,8 +41,31 @@ Matrix basis_of(const Hypothesis& hypothesis, const Factorization& factors, Inde
   return basis;
 }
 
-// T⁻¹e for the lower triangle T with TTᵀ = AAᵀ, where A is `root`. It is NaN from the first row of
-// A that is undetermined, or that the earlier ones give to within `noise`.
+// A hypothesis as independent equations of unit classical variance, each adjusted for the earlier.
+struct Orthonormal {
+  std::vector<Index> steps;
+  std::vector<double> effects;  // Lβ − c
+  Matrix basis;                 // L, whitened, if it was asked for
+};
+
+Orthonormal orthonormalize(const Hypothesis& hypothesis, bool with_basis,
+                           const Schedule& schedule) {
+  Orthonormal result;
+  if (hypothesis.size() == 0) return result;
+  const Factorization factors = factor(hypothesis, schedule);
+  for (Index i = 0; i < hypothesis.size(); ++i) {
+    if (factors.keeps(i)) result.steps.push_back(hypothesis.step(i));
+  }
+  DoubleDoubleMatrix differences(1, hypothesis.size());
+  hypothesis.write_differences(differences[0]);
+  result.effects.resize(result.steps.size());
+  factors.whiten(differences[0], result.effects.data());
+  if (with_basis) result.basis = basis_of(hypothesis, factors, std::ssize(result.steps), schedule);
+  return result;
+}
+
+}  // namespace
+
 std::vector<double> standardize(Matrix root, const std::vector<double>& effects, double noise) {
   std::vector<double> result(effects.size(), NAN);
   Index size = 0;
@@ -70,31 +93,6 @@ std::vector<double> standardize(Matrix root, const std::vector<double>& effects,
   return result;
 }
 
-// A hypothesis as independent equations of unit classical variance, each adjusted for the earlier.
-struct Orthonormal {
-  std::vector<Index> steps;
-  std::vector<double> effects;  // Lβ − c
-  Matrix basis;                 // L, whitened, if it was asked for
-};
-
-Orthonormal orthonormalize(const Hypothesis& hypothesis, bool with_basis,
-                           const Schedule& schedule) {
-  Orthonormal result;
-  if (hypothesis.size() == 0) return result;
-  const Factorization factors = factor(hypothesis, schedule);
-  for (Index i = 0; i < hypothesis.size(); ++i) {
-    if (factors.keeps(i)) result.steps.push_back(hypothesis.step(i));
-  }
-  DoubleDoubleMatrix differences(1, hypothesis.size());
-  hypothesis.write_differences(differences[0]);
-  result.effects.resize(result.steps.size());
-  factors.whiten(differences[0], result.effects.data());
-  if (with_basis) result.basis = basis_of(hypothesis, factors, std::ssize(result.steps), schedule);
-  return result;
-}
-
-}  // namespace
-
 std::vector<WaldTest> wald_tests(const Solution& solution, std::span<const Equation> equations,
                                  Index step_count, bool is_robust, const Schedule& schedule) {
   is_robust = is_robust && solution.sandwich && solution.has_errors;
@@ -117,6 +115,16 @@ std::vector<WaldTest> wald_tests(const Solution& solution, std::span<const Equat
     if (solution.sse == 0 && std::sqrt(test.ss) <= rounding_noise * solution.term_size) test.ss = 0;
   }
   return tests;
+}
+
+std::vector<WaldTest> column_tests(const Solution& solution,
+                                   std::span<const std::vector<Index>> steps, bool is_robust,
+                                   const Schedule& schedule) {
+  std::vector<Equation> equations;
+  for (Index step = 0; step < std::ssize(steps); ++step) {
+    for (const Index column : steps[step]) equations.push_back({{{column, {1}}}, 0, step});
+  }
+  return wald_tests(solution, equations, std::ssize(steps), is_robust, schedule);
 }
 
 }  // namespace gramfit

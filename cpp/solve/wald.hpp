@@ -20,4 +20,13 @@ struct WaldTest {
 std::vector<WaldTest> wald_tests(const Solution& solution, std::span<const Equation> equations,
                                  Index step_count, bool is_robust, const Schedule& schedule);
 
+// The same, where each step sets some design columns' coefficients to 0.
+std::vector<WaldTest> column_tests(const Solution& solution,
+                                   std::span<const std::vector<Index>> steps, bool is_robust,
+                                   const Schedule& schedule);
+
+// T⁻¹e for the lower triangle T with TTᵀ = AAᵀ, where A is `root`. It is NaN from the first row of
+// A that is undetermined, or that the earlier ones give to within `noise`.
+std::vector<double> standardize(Matrix root, const std::vector<double>& effects, double noise);
+
 }  // namespace gramfit

@@ -28,5 +28,8 @@ def of_columns(
 ) -> list[Test]:
     """Sets each step's coefficients to 0 in turn, and gives what it adds to the earlier steps."""
 
+def robust_statistics(solution: Solution, steps: Sequence[Sequence[int]]) -> list[float]:
+    """The `robust` of `of_columns` alone, which a large factor can often give far sooner."""
+
 def differences(solution: Solution, contrasts: Floats, targets: Sequence[float], /) -> list[float]:
     """Lβ − c, rounded once, with aliased coefficients as 0."""

@@ -283,8 +283,10 @@ class Statistics:
         if estimate.solution.clusters and self.df_model > self.df_test:
             return math.nan
         slopes = range(estimate.plan.intercept, len(self.coef))
-        (test,) = _core.wald.of_columns(estimate.solution, [slopes], robust=is_robust)
-        return test.robust / self.df_model if is_robust else self._f_ratio(test.ss, self.df_model)
+        if is_robust:
+            return _core.wald.robust_statistics(estimate.solution, [slopes])[0] / self.df_model
+        (test,) = _core.wald.of_columns(estimate.solution, [slopes])
+        return self._f_ratio(test.ss, self.df_model)
 
     @property
     def f_p(self) -> float:

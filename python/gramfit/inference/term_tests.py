@@ -56,7 +56,7 @@ class TermTests:
         else:
             effects = self._effects[columns]
             df, ss = int(np.sum(~np.isnan(effects))), float(np.nansum(effects**2))
-        return TermTest(df, ss, self._from_last[~term].robust if self._is_robust else math.nan)
+        return TermTest(df, ss, self._from_last[~term] if self._is_robust else math.nan)
 
     def hierarchical(self, term: int) -> TermTest:
         """Type 2: given all the terms that do not contain it."""
@@ -67,7 +67,7 @@ class TermTests:
             return TermTest(df, ss, math.nan)
         # What the term adds to the test of the terms that contain it, as R's car has it.
         steps = [[j for other in above for j in self._columns[other]], self._columns[term]]
-        return TermTest(df, ss, self._robust_tests(steps)[1].robust)
+        return TermTest(df, ss, self._robust_tests(steps)[1])
 
     def marginal(self, term: int) -> TermTest:
         """Type 3: given all the others, under sum-to-zero contrasts."""
@@ -99,11 +99,11 @@ class TermTests:
         estimate = self._estimate
         return _core.solve(estimate.sums, estimate.coding.subset(terms))[estimate.response]
 
-    def _robust_tests(self, steps: Sequence[Sequence[int]]) -> list[_core.wald.Test]:
-        return _core.wald.of_columns(self._estimate.solution, steps, robust=True)
+    def _robust_tests(self, steps: Sequence[Sequence[int]]) -> list[float]:
+        return _core.wald.robust_statistics(self._estimate.solution, steps)
 
     @cached_property
-    def _from_last(self) -> list[_core.wald.Test]:
+    def _from_last(self) -> list[float]:
         return self._robust_tests(self._columns[::-1])
 
     @cached_property

@@ -1,0 +1,44 @@
+// The cross-products of the levels. Different levels share no row, so the matrix has a small block
+// for each level and the columns that are nested in it. Each is factored as E G Eᵀ = D, as in
+// `Factorization`. Without nested columns, E is the identity.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/double_double_matrix.hpp"
+#include "solve/layout.hpp"
+#include "solve/sparse_row.hpp"
+
+namespace gramfit {
+
+class LevelBlocks {
+ public:
+  LevelBlocks() = default;
+
+  // A level's row of `products` has its block's columns, as far as itself. `weights` gets D, with 0
+  // for a nested column that the earlier ones in its block determine.
+  LevelBlocks(const Arrangement& arrangement, const DoubleDoubleMatrix& products,
+              std::span<const double> tolerances, std::span<DoubleDouble> weights);
+
+  // G⁻¹ times `sums`, which has a row for each level.
+  DoubleDoubleMatrix solve(const DoubleDoubleMatrix& sums, std::span<const DoubleDouble> weights,
+                           Index columns) const;
+
+  // Multiply a row's shares of the levels by E, and by E⁻¹.
+  void orthogonalize(SparseRow& shares) const;
+  void restore(SparseRow& shares) const;
+
+ private:
+  // Replaces each block's entries [first, last) by those that `append(start, first, last)` adds.
+  template <typename Append>
+  void replace_blocks(SparseRow& shares, Append&& append) const;
+  bool is_in_block(Index level, Index start) const {
+    return level < std::ssize(starts_) && starts_[level] == start;
+  }
+
+  std::vector<Index> starts_;      // as in `Arrangement`
+  DoubleDoubleMatrix eliminator_;  // laid out as `products`
+};
+
+}  // namespace gramfit
