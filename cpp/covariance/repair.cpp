@@ -16,10 +16,6 @@
 namespace gramfit {
 namespace {
 
-// Whitened scores shorter than this, beside the longest, may be all that is left where the ways
-// cancel. That is the root of the residuals' rounding.
-constexpr double least_length = 2e-6;
-
 constexpr double least_cosine = 1e-12;
 constexpr Index most_sweeps = 60;
 
@@ -173,7 +169,7 @@ void make_eigenvectors(SignedScores& scores, const Design& design, const Schedul
 }  // namespace
 
 bool repair(const Solution& solution, SparseRows& positive, const SparseRows& negative,
-            const Schedule& schedule) {
+            const std::function<bool()>& ways_cancel, const Schedule& schedule) {
   const Design& design = *solution.design;
   SparseRows all = positive;
   all.insert(all.end(), negative.begin(), negative.end());
@@ -185,7 +181,7 @@ bool repair(const Solution& solution, SparseRows& positive, const SparseRows& ne
     longest = std::max(longest, length);
     shortest = std::min(shortest, length);
   }
-  if (negative.empty() && shortest > least_length * longest) return false;
+  if (negative.empty() && (shortest > least_length * longest || !ways_cancel())) return false;
   scores = factor_again(scores, longest, schedule);
   const bool is_indefinite = scores.positive < scores.rows.rows;
   if (is_indefinite) make_eigenvectors(scores, design, schedule);

@@ -173,8 +173,17 @@ Scores scores_of(const Solution& solution, const ScoreFormat& format, DoubleDoub
   for_each_row_of_root(
       meat, norms, schedule, [&](DoubleDoubleRow row) { scores.rows.push_back(to_design(row)); },
       subtracted == nullptr ? RowVisitor() : add_negative);
+  // A variance can also be small because each way's is, and then it has all its digits.
+  const auto ways_cancel = [&] {
+    add_meat(meat, *subtracted, -least_length * least_length);
+    bool has_negative = false;
+    for_each_row_of_root(
+        meat, norms, schedule, [](DoubleDoubleRow /*row*/) {},
+        [&](DoubleDoubleRow /*row*/) { has_negative = true; });
+    return has_negative;
+  };
   if (subtracted != nullptr && factor * residual_unit(solution) > 0 && solution.design->rank > 0)
-    scores.is_repaired = repair(solution, scores.rows, negative, schedule);
+    scores.is_repaired = repair(solution, scores.rows, negative, ways_cancel, schedule);
   return scores;
 }
 

@@ -39,7 +39,10 @@ def exact_error(distinct, parameters=CLUSTERS + 1):
     return errors[1] * np.sqrt(CLUSTERS / (CLUSTERS - 1) * (ROWS - 1) / (ROWS - parameters))
 
 
-@pytest.mark.parametrize("options", [{"cluster": "k"}, {"cov": "HAC", "time": "k", "lags": 0}])
+@pytest.mark.parametrize(
+    "options",
+    [{"cluster": "k"}, {"cluster": ["k", "copy"]}, {"cov": "HAC", "time": "k", "lags": 0}],
+)
 def test_sums_by_cluster_and_by_time(options, rows, distinct):
     close(gf.lm("y ~ x + C(k)", rows, **options)["x"].se, exact_error(distinct))
 
