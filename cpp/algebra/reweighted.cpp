@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cfloat>
+#include <utility>
 
 namespace gramfit {
 namespace {
@@ -21,8 +22,19 @@ using BlockColumn = std::array<Vector, block_rows>;
 
 }  // namespace
 
-ReweightedFits::ReweightedFits(Index columns)
-    : columns_(columns), upper_(columns * (columns + 1) / 2), block_(columns * block_rows) {}
+ReweightedFits::ReweightedFits(Index columns, Poll poll)
+    : columns_(columns),
+      poll_(std::move(poll)),
+      upper_(columns * (columns + 1) / 2),
+      block_(columns * block_rows) {}
+
+void ReweightedFits::poll_after(Index rows) {
+  constexpr Index work_between_polls = 10'000'000;
+  work_since_poll_ += rows * columns_ * columns_;
+  if (!poll_ || work_since_poll_ < work_between_polls) return;
+  work_since_poll_ = 0;
+  poll_();
+}
 
 void ReweightedFits::add(MatrixView rows, const Vector* weights) {
   for (Index top = 0; top < rows.rows; top += block_rows) {
@@ -36,6 +48,7 @@ void ReweightedFits::add(MatrixView rows, const Vector* weights) {
       first_nonzero = std::find_if(row, row + first_nonzero, [](double x) { return x != 0; }) - row;
     }
     for (Index j = first_nonzero; j < columns_ - 1; ++j) reflect(j);
+    poll_after(count);
   }
 }
 
@@ -69,6 +82,7 @@ std::vector<Vector> ReweightedFits::coefficients() const {
 }
 
 Vector ReweightedFits::variance(const double* row) {
+  poll_after(1);
   Vector* rest = block_.data();
   for (Index j = 0; j < columns_; ++j) rest[j] = broadcast(row[j]);
   Vector sum{};

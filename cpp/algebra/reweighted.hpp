@@ -10,7 +10,7 @@ namespace gramfit {
 // Householder's QR factorization, a few rows at a time. The last column is the response.
 class ReweightedFits {
  public:
-  explicit ReweightedFits(Index columns);
+  ReweightedFits(Index columns, Poll poll);
 
   // `weights` has an entry for each row.
   void add(MatrixView rows, const Vector* weights);
@@ -25,8 +25,11 @@ class ReweightedFits {
   Vector* upper_row(Index j) { return upper_.data() + start(j); }
   Index start(Index j) const { return (j * columns_) - (j * (j + 1) / 2); }
   void reflect(Index j);
+  void poll_after(Index rows);
 
   Index columns_;
+  Poll poll_;
+  Index work_since_poll_ = 0;
   std::vector<Vector> upper_;  // R, packed
   std::vector<Vector> block_;  // the rows that are being added, a column at a time
 };

@@ -3,6 +3,7 @@
 // With Z the centred columns and G the inverse of each column's share of the penalty, the slopes
 // are G Zᵀ a, where (Z G Zᵀ + alpha W⁻¹) a + b = y. A free intercept b adds the condition Σ a = 0.
 // Centring changes only b, so columns that are mostly zeros are left as they are.
+// Sparse rows may get by with conjugate gradients in place of a factorization.
 // The answer is refined against the rows themselves, in double-double.
 #pragma once
 

@@ -14,7 +14,7 @@ namespace {
 constexpr Index least_columns = 40;
 constexpr Index least_wide_columns = 500;
 
-// Nothing if a decomposition of the whole design is quicker.
+// Nothing if a decomposition of the whole design is quicker. A given penalty needs only the scales.
 std::optional<BlockLayout> find_blocks(const Layout& layout, const PenaltyOptions& options,
                                        Index factor_count) {
   const bool is_given = options.choice == PenaltyOptions::Choice::given;
@@ -26,9 +26,8 @@ std::optional<BlockLayout> find_blocks(const Layout& layout, const PenaltyOption
   const auto width = static_cast<double>(layout.width);
   const double penalties =
       options.alphas.empty() ? 100 : static_cast<double>(options.alphas.size());
-  const bool may_decompose = !is_given && layout.width <= limits::design_columns;
   return quickest_blocks(layout.plain, factor_count, penalties,
-                         may_decompose ? width * width * ((5 * width) + 500) : INFINITY);
+                         is_given ? INFINITY : width * width * ((5 * width) + 500));
 }
 
 }  // namespace

@@ -43,11 +43,11 @@ MatrixView LevelSpectrum::border_of(Index first, Index last) const {
 }
 
 // The rows of full weight go first, which keeps the digits of the light ones.
-ReweightedFits LevelSpectrum::fit(Vector alpha) const {
+ReweightedFits LevelSpectrum::fit(Vector alpha, const Poll& poll) const {
   std::vector<Vector> weights(squares_.size());
   std::ranges::transform(squares_, weights.begin(),
                          [&](double square) { return alpha / (square + alpha); });
-  ReweightedFits fits(blocks_.border);
+  ReweightedFits fits(blocks_.border, poll);
   const Index shared = fitted_.first_shared();
   fits.add(border_of(shared, fitted_.rows.rows), &weights[shared]);
   fits.add(border_of(0, shared), weights.data());
@@ -85,14 +85,20 @@ std::vector<double> LevelSpectrum::score_each(const Penalties& alphas, Score sco
   Penalties padded = alphas;
   padded.resize(round_up(std::ssize(alphas), lanes), 1);
   std::vector<double> scores(padded.size());
-  run_each(std::ssize(padded) / lanes, schedule_,
-           [&](Index k) { store(&scores[k * lanes], score(load(&padded[k * lanes]))); });
+  run_with_threads(schedule_, [&](const Schedule& shared) {
+    run_each(std::ssize(padded) / lanes, shared, [&](Index k) {
+      const Vector alpha = load(&padded[k * lanes]);
+      ReweightedFits fits = fit(alpha, [&] { shared.within->check(); });
+      store(&scores[k * lanes], score(alpha, fits));
+    });
+  });
   scores.resize(alphas.size());
   return scores;
 }
 
 std::vector<double> LevelSpectrum::sse(const LevelRows& judged, const Penalties& alphas) const {
-  return score_each(alphas, [&](Vector alpha) { return sse(judged, alpha, fit(alpha)); });
+  return score_each(
+      alphas, [&](Vector alpha, const ReweightedFits& fits) { return sse(judged, alpha, fits); });
 }
 
 // A row of weight w is fitted by its level with the share 1 − w. Of the rest, the border fits the
@@ -108,13 +114,12 @@ Vector LevelSpectrum::df(Vector alpha, ReweightedFits& fits) const {
 }
 
 double LevelSpectrum::df(double alpha) const {
-  ReweightedFits fits = fit(broadcast(alpha));
+  ReweightedFits fits = fit(broadcast(alpha), schedule_.poll);
   return df(broadcast(alpha), fits)[0];
 }
 
 std::vector<double> LevelSpectrum::gcv(double observations, const Penalties& alphas) const {
-  return score_each(alphas, [&](Vector alpha) {
-    ReweightedFits fits = fit(alpha);
+  return score_each(alphas, [&](Vector alpha, ReweightedFits& fits) {
     const Vector df_resid = observations - df(alpha, fits);
     Vector scores = sse(fitted_, alpha, fits) / (df_resid * df_resid);
     for (Index k = 0; k < lanes; ++k) scores[k] = df_resid[k] > 0 ? scores[k] : INFINITY;

@@ -32,7 +32,7 @@ class LevelSpectrum {
 
  private:
   MatrixView border_of(Index first, Index last) const;
-  ReweightedFits fit(Vector alpha) const;
+  ReweightedFits fit(Vector alpha, const Poll& poll) const;
   Vector sse(const LevelRows& judged, Vector alpha, const ReweightedFits& fits) const;
   Vector df(Vector alpha, ReweightedFits& fits) const;
   template <typename Score>
