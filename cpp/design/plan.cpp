@@ -5,6 +5,7 @@
 #include <set>
 
 #include "columns/errors.hpp"
+#include "columns/with_commas.hpp"
 
 namespace gramfit {
 namespace {
@@ -116,10 +117,10 @@ std::vector<CellSums> design_tables(const Plan& plan, const std::vector<Term>& t
 
 void Plan::refuse_more_columns(Index limit) const {
   if (std::ssize(columns) <= limit) return;
-  throw DataError("the model has " + std::to_string(columns.size()) +
-                  " numeric columns, and the limit is " + std::to_string(limit) +
-                  ". A wider ridge fit of plain numbers can predict, but has no sums to save or "
-                  "to add to. If X has a row for each variable, transpose it.");
+  throw DataError("the model has " + with_commas(std::ssize(columns)) +
+                  " numeric columns, counting responses, and the limit is " + with_commas(limit) +
+                  ". A wider penalised fit of plain numbers can predict, but has no sums to save, "
+                  "compare or add to.");
 }
 
 void Plan::complete(const std::vector<Term>& terms) {
