@@ -56,7 +56,7 @@ def _with_robust_errors(fits: Sequence[Any], rows: Data, run: Run) -> list[Any]:
     results = [
         each.with_covariance(covariance, own) for each, own in zip(fits, scores, strict=True)
     ]
-    for result in results:
+    for result in results if fitted.sample.spec.plan.instruments else ():
         if isinstance(result, Estimate) and (stages := result.first_stages):
             robust = _with_robust_errors(list(stages.values()), rows, run)
             stages.update(zip(list(stages), robust, strict=True))
