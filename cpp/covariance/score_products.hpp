@@ -1,6 +1,7 @@
 // From sums of scores u to a meat Σ u uᵀ, and from that to the `Scores` that a sandwich keeps.
 #pragma once
 
+#include "covariance/outer_products.hpp"
 #include "covariance/score_columns.hpp"
 
 namespace gramfit {
@@ -8,7 +9,6 @@ namespace gramfit {
 // A meat has the columns of the cells, and then those of the dense values.
 DoubleDoubleSymmetric empty_meat(const ScoreFormat& format);
 
-void add_products(DoubleDoubleSymmetric& meat, ScoreRows& rows, const Schedule& schedule);
 void add_meat(DoubleDoubleSymmetric& meat, const DoubleDoubleSymmetric& other, double sign = 1);
 
 // These multiply the meat by `factor`, and undo the unit of the residuals. A meat with

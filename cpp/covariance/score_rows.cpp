@@ -131,6 +131,26 @@ void ScoreRows::compact_if_grown() {
 
 void ScoreRows::compact() {
   if (cells.empty()) return;
+  const bool is_crowded = size_ * format.sparse <= 2 * std::ssize(cells);
+  is_crowded ? sum_cells_in_table() : sum_cells_by_sorting();
+  compact_cells_ = cells.size();
+}
+
+void ScoreRows::sum_cells_in_table() {
+  std::vector<DoubleDouble> table(size_ * format.sparse);
+  for (const auto& [row, column, value] : cells) {
+    DoubleDouble& sum = table[(row * format.sparse) + column];
+    sum = sum + value;
+  }
+  cells.clear();
+  for (Index row = 0, place = 0; row < size_; ++row) {
+    for (Index column = 0; column < format.sparse; ++column, ++place) {
+      if (table[place].high != 0) add_cell(row, column, table[place]);
+    }
+  }
+}
+
+void ScoreRows::sum_cells_by_sorting() {
   const Index count = std::ssize(cells);
   // Two stable sorts by counting, which keep the order of the terms of each sum.
   const auto sort_by = [&](std::int32_t Cell::* key, Index end, std::vector<Cell>& from,
@@ -152,7 +172,6 @@ void ScoreRows::compact() {
     }
   }
   cells.resize(last + 1);
-  compact_cells_ = cells.size();
 }
 
 std::span<const ScoreRows::Cell> ScoreRows::cells_of(Index row) const {

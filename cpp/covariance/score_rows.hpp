@@ -75,6 +75,8 @@ class ScoreRows {
 
  private:
   void compact_if_grown();
+  void sum_cells_in_table();
+  void sum_cells_by_sorting();
 
   Index size_ = 0;
   std::size_t compact_cells_ = 0;
