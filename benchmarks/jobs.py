@@ -38,6 +38,7 @@ METHODS = {
 }
 TRAITS = "slopes", "crossed factors", "spline", "weights", "missing values", "sorted rows"
 FOLDS, PENALTIES = 5, 100
+FIRMS = 500
 SPLINE_KNOTS = [-1, -0.3, 0.3, 1]
 
 
@@ -71,7 +72,7 @@ class Job:
         return replace(self, **{axis: 10 * getattr(self, axis)})
 
     def work(self):
-        """Multiply-adds, with 32 for each value that is read and 1,000 for each coefficient."""
+        """Multiply-adds, with 32 for each value read or saved and 1,000 for each coefficient."""
         width = 2 + self.columns + self.flags + (len(SPLINE_KNOTS) + 3) * ("spline" in self.traits)
         terms = list(self.levels)  # the count of coefficients that each has
         if self.crosses_factors:
@@ -85,9 +86,20 @@ class Job:
         passes += self.follow_up in ("predict", "intervals", "diagnose")
         summing = passes * self.rows * (32 * (width + len(self.levels)) + width**2 / 2)
         solving = slopes**3 + own * slopes**2 + 1000 * (slopes + own)
+        solving += self._covariance_work(slopes + own)
         if self.method == "folds":
             solving += FOLDS * (solving + PENALTIES * slopes * (slopes + own))
         return summing + solving * max(self.groups, 1)
+
+    def _covariance_work(self, count):
+        """What a covariance needs that ties all `count` coefficients together, a factor's too."""
+        rank = {"clusters": min(count, FIRMS), "two-way clusters": count, "HAC": count}
+        if self.method not in rank:
+            return 0
+        is_tested = self.follow_up in ("summary", "anova") and rank[self.method] == count
+        # Its eigenvalues are repaired, or a test inverts it.
+        factoring = count**3 * (self.method == "two-way clusters" or is_tested)
+        return factoring + 32 * count * rank[self.method] * (self.follow_up == "save")
 
     @property
     def crosses_factors(self):
@@ -100,7 +112,7 @@ class Job:
         table |= {f"flag{j}": rng.random(self.rows) < 0.2 for j in range(self.flags)}
         counts = {f"f{j}": count for j, count in enumerate(self.levels)}
         for name, count in (
-            counts | {"group": self.groups or 1, "firm": 500, "period": 20}
+            counts | {"group": self.groups or 1, "firm": FIRMS, "period": 20}
         ).items():
             table[name] = data.categorical(rng.integers(count, size=self.rows))
         if "missing values" in self.traits:

@@ -12,8 +12,12 @@
 namespace gramfit {
 namespace {
 
-// A window has many times the cells of a row, so dense values pay for more columns.
-constexpr Index most_dense_levels_in_windows = 256;
+// A window has the cells of all its rows, so dense values pay for more columns the longer it is.
+Index most_dense_levels_in_windows(const Plan& plan, std::optional<Index> lags) {
+  constexpr Index most = 256;
+  constexpr Index for_each_cell = 8;
+  return lags ? std::min(most, for_each_cell * plan.factor_count * (*lags + 1)) : most;
+}
 
 // Rows whose windows are summed together: few enough for the cache, and enough for the kernel.
 Index batch_rows(const ScoreFormat& format, Index lags) {
@@ -92,8 +96,8 @@ SeriesPass sum_series(const FittedPass& pass, std::optional<Index> lags, Source&
   SeriesPass result;
   std::vector<ScoreFormat> formats;
   for (const Solutions* solutions : pass.fits) {
-    formats.push_back(
-        choose_format(*solutions, most_dense_levels_in_windows, pass.is_sparse, schedule));
+    formats.push_back(choose_format(*solutions, most_dense_levels_in_windows(pass.plan, lags),
+                                    pass.is_sparse, schedule));
     result.series.emplace_back().list.resize(solutions->size());
   }
   result.rows_read = read_fitted(pass, source, schedule, [&](const FittedPart& part) -> Finish {

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import gramfit as gf
-from support import close, same_bits, same_fit
+from support import close, make_table, same_bits, same_fit
 
 
 @pytest.mark.parametrize("formula", ["y ~ a + b", "y ~ a + h", "y ~ a - 1"])
@@ -150,3 +150,13 @@ def test_several_responses(table, solver):
 def test_several_responses_in_groups(table):
     result = gf.lm("cbind(y, c) ~ a", table, by="g")
     close(result["c"].coef_table()["se"], gf.lm("c ~ a", table, by="g").coef_table()["se"])
+
+
+def test_rows_of_groups_wait_for_each_other_across_tiles():
+    table = make_table(5000).assign(key=np.arange(5000) % 3 // 2)
+    table.loc[3000::11, "a"] = np.nan
+    formula = "y ~ a + g"
+    found = gf.lm(formula, table, by="key").predict(table, "confidence")
+    for key in 0, 1:
+        own = table[table.key == key]
+        close(found[table.key == key], gf.lm(formula, own).predict(own, "confidence"))
