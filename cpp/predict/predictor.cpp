@@ -7,23 +7,12 @@
 #include "estimate/flat_fits.hpp"
 #include "kernels/combine.hpp"
 #include "predict/doubts.hpp"
-#include "solve/sandwich.hpp"
 
 namespace gramfit {
 namespace {
 
 constexpr std::int32_t unseen_code = -1;
 constexpr std::int32_t not_looked_up = -2;
-
-enum Result : std::uint8_t {
-  fits,
-  residual_values,
-  variances,
-  strays,
-  first_scratch,
-  second_scratch,
-  result_count
-};
 
 Panel zeroed_panel(Index rows, Index columns) {
   Panel panel(rows, columns);
@@ -291,99 +280,6 @@ const Panel& Predictor::whitened() {
     if (design_.factorization.keeps(j)) eliminate(j, ill_conditioned_, whitened_[kept++]);
   }
   return whitened_;
-}
-
-// A row's shares of the levels, as `Design::centre` gives them.
-const SparseRow& Predictor::orthogonal_shares(Index row) {
-  shares_.assign(1, {level(row), {1}});
-  for_each_nested_entry(row, [&](Index place, DoubleDouble value) {
-    if (place < 0) shares_.push_back({~place, value});
-  });
-  design_.blocks.orthogonalize(shares_);
-  return shares_;
-}
-
-void Predictor::list_values(Index row) {
-  slope_values_.clear();
-  level_values_.assign(design_.level_count() > 0 ? 1 : 0, {level(row), 1});
-  for_each_entry(row, [&](Index column, DoubleDouble value) {
-    const Index place = arrangement_.places[column];
-    if (place >= 0) {
-      slope_values_.emplace_back(place, (value.high - design_.origin[place]) + value.low);
-    } else if (!arrangement_.is_indicator(~place)) {
-      level_values_.emplace_back(~place, value.high);
-    }
-  });
-}
-
-const double* Predictor::variance() {
-  const Index rows = tile_->rows;
-  double* out = results_[variances];
-  if (std::exchange(has_variances_, true)) return out;
-  std::fill_n(out, rows, design_.level_count() == 0 ? 0 : 1 / design_.level_weights[0].high);
-  for (Index row = 0; !levels_.empty() && row < rows; ++row) {
-    out[row] = 1 / design_.level_weights[levels_[row]].high;
-    if (arrangement_.nested_terms.empty()) continue;
-    for (const auto& [level, share] : std::span(orthogonal_shares(row)).subspan(1))
-      out[row] += share.high * (share.high / design_.level_weights[level].high);
-  }
-  if (absorbed_) {
-    absorbed_->least_variances(out);
-  } else if (const ExplicitInverse* inverse = design_.inverse_for_sparse_rows()) {
-    for (Index row = 0; row < rows; ++row) {
-      list_values(row);
-      out[row] += inverse->form(slope_values_, level_values_);
-    }
-    return out;
-  }
-  const Panel& z = whitened();
-  for (Index j = 0; j < design_.rank - design_.level_count(); ++j) {
-    const double* values = z[j];
-    for (Index row = 0; row < rows; ++row) out[row] += values[row] * values[row];
-  }
-  return out;
-}
-
-// False unless every row's comes out clearly.
-bool Predictor::find_sparse_error_variances(std::vector<double>& out) {
-  constexpr Index least_rows = 16;  // for fewer, forming the covariance would cost most
-  if (absorbed_ || tile_->rows < least_rows) return false;
-  const ExplicitSandwich* sandwich = solution_.sandwich->for_sparse_rows({});
-  if (sandwich == nullptr) return false;
-  const double noise = solution_.sandwich->noise({});
-  const double* classical = variance();
-  for (Index row = 0; row < tile_->rows; ++row) {
-    if (!tile_->keeps(row) || unseen_factor(row) != none) continue;
-    list_values(row);
-    out[row] = sandwich->ratio(slope_values_, level_values_, classical[row]);
-    if (!(std::sqrt(out[row]) > noise)) return false;
-  }
-  return true;
-}
-
-std::vector<double> Predictor::error_variances() {
-  const Index rows = tile_->rows;
-  const bool is_known = solution_.has_errors && solution_.df_resid() > 0;
-  if (!is_known || !solution_.sandwich) return std::vector(rows, is_known ? solution_.mse() : NAN);
-  if (std::vector<double> found(rows); find_sparse_error_variances(found)) return found;
-  const Panel& z = whitened();
-  const Index first_slope = std::min<Index>(design_.level_count(), 1);
-  const Index slopes = design_.rank - design_.level_count();
-  WhitenedRows whitened_rows{{rows, first_slope + slopes}, SparseRows(rows)};
-  for (Index row = 0; row < rows; ++row) {
-    if (!tile_->keeps(row)) continue;
-    for (Index j = 0; j < slopes; ++j) whitened_rows.dense[row][first_slope + j] = z[j][row];
-    if (first_slope == 0) continue;
-    for (const auto& [level, share] : orthogonal_shares(row)) {
-      const double value = share.high / std::sqrt(design_.level_weights[level].high);
-      if (level == 0) {
-        whitened_rows.dense[row][0] = value;
-      } else {
-        whitened_rows.levels[row].push_back({level, {value}});
-      }
-    }
-  }
-  return solution_.sandwich->variances(whitened_rows, {});
 }
 
 const double* Predictor::undetermined(const TileBuilder& rows_read) {

@@ -69,6 +69,16 @@ class Predictor {
   }
 
  private:
+  enum Result : std::uint8_t {
+    fits,
+    residual_values,
+    variances,
+    strays,
+    first_scratch,
+    second_scratch,
+    result_count
+  };
+
   template <typename Visit>
   void visit_term(const TermColumns& term, Index row, Visit&& visit) const {
     const Index start = offset(term, row);
