@@ -183,7 +183,11 @@ def main():
                 axis for axis in ("rows", "columns", "levels", "groups") if getattr(small, axis)
             ]
             large = small.enlarged(axis := rng.choice(axes))
-            before, after = small.seconds(Path(name)), large.seconds(Path(name))
+            try:
+                before, after = small.seconds(Path(name)), large.seconds(Path(name))
+            except gf.DataError as error:
+                print(f"Refused: {large}: {error}")
+                continue
             growth = f"{after / before:.1f}× for {large.work() / small.work():.1f}×, by {axis}"
             found.append((after / large.work() / unit, str(large), tables.duration(after), growth))
     rows = [[*cells, f"{excess:.1f}×"] for excess, *cells in sorted(found, reverse=True)]
