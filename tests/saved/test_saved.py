@@ -89,7 +89,7 @@ def test_file_is_strict_json_that_may_be_reformatted(table, path):
         (lambda text: "x,y\n1,2\n", "not a saved gramfit"),
         (lambda text: '{"coef": [1, 2]}', "not a saved gramfit"),
         (lambda text: '{"a":' * 100_000, "damaged"),
-        (lambda text: text.replace('"rows_read": 5', '"rows_read": 6'), "checksum"),
+        (lambda text: text.replace('"rows_read":5', '"rows_read":6'), "checksum"),
         (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*Upgrade"),
     ],
 )

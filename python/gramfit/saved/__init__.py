@@ -24,19 +24,23 @@ VERSION = 2
 _Made = TypeVar("_Made")
 
 
+def _canonical(content: Any) -> bytes:
+    return json.dumps(content, sort_keys=True, separators=(",", ":")).encode()
+
+
 def checksum(content: Any) -> str:
     """Blind to white space and the order of keys, which a JSON tool may change."""
-    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(canonical.encode()).hexdigest()
+    return hashlib.sha256(_canonical(content)).hexdigest()
 
 
 def save(item: Saveable, path: str | os.PathLike[str]) -> None:
     described = describe(item)
     protect_data(path, [each.name for each in described.files])
-    content = encode(described)
-    document = {"format": "gramfit", "version": VERSION, "sha256": checksum(content), **content}
+    # The text that is hashed is the text that is written, since making it takes most of the time.
+    text = _canonical(encode(described))
+    head = {"format": "gramfit", "version": VERSION, "sha256": hashlib.sha256(text).hexdigest()}
     with atomic_write(path) as file:
-        file.write(json.dumps(document, allow_nan=False).encode() + b"\n")
+        file.writelines((json.dumps(head)[:-1].encode(), b", ", memoryview(text)[1:], b"\n"))
 
 
 @contextmanager
