@@ -68,16 +68,14 @@ class DemeanedReader final : public TileReader {
     const Index count = design_.slope_count();
     if (std::ssize(numbers) < count) {
       for (Index j = 0; j < count; ++j) predictor_.absorbed()->write_negated(j, demeaned(j));
-      for (Index row = 0; row < tile.rows; ++row) {
-        predictor_.for_each_factor_entry(row, [&](Index column, DoubleDouble value) {
-          const auto [high, low] = demeaned(arrangement.places[column]);
-          if (low == nullptr) {
-            high[row] = (high[row] + value.high) + value.low;
-          } else {
-            DoubleDoubleRow{high, low}.add(row, value);
-          }
-        });
-      }
+      predictor_.for_each_factor_entry([&](Index row, Index column, DoubleDouble value) {
+        const auto [high, low] = demeaned(arrangement.places[column]);
+        if (low == nullptr) {
+          high[row] = (high[row] + value.high) + value.low;
+        } else {
+          DoubleDoubleRow{high, low}.add(row, value);
+        }
+      });
     }
     for (const Index j : numbers) demean_column(j, dense_of(j), demeaned(j));
     demean_column(response_, dense_of(response_), demeaned(count));

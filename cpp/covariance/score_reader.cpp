@@ -150,19 +150,23 @@ class TileScores {
            layout.width > std::ssize(columns_.numbers) + (layout.intercept ? 1 : 0);
   }
 
-  void add_other_entries(const Tile& tile, ScoreRows& rows, Index target) const {
-    for (Index row = 0; row < tile.rows; ++row) {
-      if (!tile.keeps(row)) continue;
-      const DoubleDouble score{scores()[row]};
-      const auto add = [&](Index column, DoubleDouble value) {
-        if (value.high != 0) add_entry(rows, columns_, target, column, loose_product(score, value));
-      };
-      predictor_.for_each_factor_entry(row, add);
-      for (std::size_t j = 0; !format_.has_dense_numbers && j < columns_.numbers.size(); ++j) {
-        const ScoreColumns::Number& number = columns_.numbers[j];
-        if (number.origin == 0) add(number.column, dense_value(tile, number.dense_column, row));
+  void add_other_entries(const Tile& tile, ScoreRows& rows, Index first) const {
+    std::array<Index, tile_rows> targets;
+    for (Index row = 0, next = first; row < tile.rows; ++row) {
+      targets[row] = next;
+      next += Index{tile.keeps(row)};
+    }
+    const auto add = [&, score = scores()](Index row, Index column, DoubleDouble value) {
+      if (value.high == 0) return;
+      add_entry(rows, columns_, targets[row], column,
+                loose_product(DoubleDouble{score[row]}, value));
+    };
+    predictor_.for_each_factor_entry(add);
+    for (const ScoreColumns::Number& number : columns_.numbers) {
+      if (format_.has_dense_numbers || number.origin != 0) continue;
+      for (Index row = 0; row < tile.rows; ++row) {
+        if (tile.keeps(row)) add(row, number.column, dense_value(tile, number.dense_column, row));
       }
-      ++target;
     }
   }
 

@@ -245,7 +245,8 @@ void TileBuilder::drop_missing_rows() {
     if (const double* values = slots_[input].high) {
       tally([values](Index row) { return std::isnan(values[row]); });
     } else {
-      tally([&](Index row) { return is_missing(input, row); });
+      const std::int32_t* codes = levels(input).codes + first_;
+      tally([codes](Index row) { return codes[row] < 0; });
     }
   }
   Index unexplained = 0;

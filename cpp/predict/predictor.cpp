@@ -1,6 +1,8 @@
 #include "predict/predictor.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 
 #include "absorb/row_effects.hpp"
@@ -96,14 +98,57 @@ void Predictor::load(const Tile& tile) {
       any_unseen_ = true;
     }
   }
-  for (Index row = 0; !levels_.empty() && row < tile.rows; ++row) {
-    levels_[row] = offset(arrangement_.levels, row);
-  }
+  if (!levels_.empty()) find_offsets(arrangement_.levels, levels_.data());
   if (absorbed_) any_unseen_ |= absorbed_->load(tile, unseen_);
 }
 
 Index Predictor::offset(const TermColumns& block, Index row) const {
   return block.offset([&](std::size_t j) { return codes_[block.factors[j]][row]; });
+}
+
+void Predictor::find_offsets(const TermColumns& block, Index* offsets) const {
+  const Index rows = tile_->rows;
+  std::fill_n(offsets, rows, 0);
+  for (std::size_t j = 0; j < block.factors.size(); ++j) {
+    const std::int32_t* codes = codes_[block.factors[j]].data();
+    const Index* steps = block.level_offsets[j].data();
+    for (Index row = 0; row < rows; ++row) {
+      const Index step = steps[codes[row]];
+      offsets[row] = (offsets[row] + step) | ((offsets[row] | step) >> 63);  // `none` if either is
+    }
+  }
+}
+
+// A row at a baseline adds a slope of 0, since a branch on it could not be predicted.
+void Predictor::add_block(const TermColumns& block, double* high, double* low) const {
+  const Index rows = tile_->rows;
+  const ConstDoubleDoubleRow slopes = solution_.slopes[0];
+  std::array<Index, tile_rows> starts;
+  std::array<double, tile_rows> slope_high{};
+  std::array<double, tile_rows> slope_low{};
+  find_offsets(block, starts.data());
+  for (std::size_t i = 0; i < block.columns.size(); ++i) {
+    for (Index row = 0; row < rows; ++row) {
+      const Index mask = ~(starts[row] >> 63);
+      const auto masked = [&](const double* values) {
+        return std::bit_cast<double>(
+            std::bit_cast<Index>(values[(starts[row] + block.positions[i]) & mask]) & mask);
+      };
+      slope_high[row] = masked(slopes.high);
+      slope_low[row] = masked(slopes.low);
+    }
+    const Index column = block.columns[i];
+    const double* values = column == 0 ? ones.data() : tile_->dense[column - 1].high;
+    const double* lows = column == 0 ? nullptr : tile_->dense[column - 1].low;
+    for (Index row = 0; row < rows; row += lanes) {
+      const DoubleDoubleVector sum =
+          multiply_add(load_number<DoubleDoubleVector>(slope_high.data(), slope_low.data(), row),
+                       load_number<DoubleDoubleVector>(values, lows, row),
+                       load_number<DoubleDoubleVector>(high, low, row));
+      store(high + row, sum.high);
+      store(low + row, sum.low);
+    }
+  }
 }
 
 void Predictor::add_factor_terms(double* high, double* low) const {
@@ -114,13 +159,7 @@ void Predictor::add_factor_terms(double* high, double* low) const {
     sums.set(row, has_level ? solution_.effects[level(row)] : DoubleDouble{});
   }
   for (const TermColumns& block : arrangement_.blocks) {
-    for (Index row = 0; !block.factors.empty() && row < tile_->rows; ++row) {
-      const Index start = offset(block, row);
-      for (std::size_t i = 0; start != none && i < block.columns.size(); ++i) {
-        const DoubleDouble value = dense_value(*tile_, block.columns[i], row);
-        sums.add(row, loose_product(slopes[start + block.positions[i]], value));
-      }
-    }
+    if (!block.factors.empty() && design_.slope_count() > 0) add_block(block, high, low);
   }
   for (Index row = 0; !arrangement_.nested_terms.empty() && row < tile_->rows; ++row) {
     for_each_nested_entry(row, [&](Index place, DoubleDouble value) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <memory>
 #include <optional>
@@ -55,13 +56,28 @@ class Predictor {
   // Nonzero in rows that break a dependence among the fitted columns. Null if there is none.
   const double* undetermined(const TileBuilder& rows_read);
 
-  // Calls `visit(design column, value)` for a row's entries in the terms that have factors.
+  // Calls `visit(row, design column, value)` for the kept rows' entries in the terms that have
+  // factors, a term at a time.
   template <typename Visit>
-  void for_each_factor_entry(Index row, Visit&& visit) const {
-    for (const TermColumns* term : factor_terms_) visit_term(*term, row, visit);
+  void for_each_factor_entry(Visit&& visit) const {
+    std::array<Index, tile_rows> starts;
+    std::array<Index, tile_rows> rows;
+    for (const TermColumns* term : factor_terms_) {
+      find_offsets(*term, starts.data());
+      Index count = 0;
+      for (Index row = 0; row < tile_->rows; ++row) {
+        rows[count] = row;
+        count += Index{starts[row] != none} & Index{tile_->keeps(row)};
+      }
+      for (std::size_t i = 0; i < term->columns.size(); ++i) {
+        for (const Index row : std::span(rows).first(count)) {
+          visit(row, starts[row] + term->positions[i], dense_value(*tile_, term->columns[i], row));
+        }
+      }
+    }
   }
 
-  // The same for the whole row of the design.
+  // Calls `visit(design column, value)` for the entries of one row of the design.
   template <typename Visit>
   void for_each_entry(Index row, Visit&& visit) const {
     if (design_.layout->intercept) visit(0, DoubleDouble{1});
@@ -100,6 +116,8 @@ class Predictor {
   Index level(Index row) const { return levels_.empty() ? 0 : levels_[row]; }
   const Panel& whitened();  // a column for each kept slope; see `Design::whiten`
   Index offset(const TermColumns& block, Index row) const;
+  void find_offsets(const TermColumns& block, Index* offsets) const;  // of every row
+  void add_block(const TermColumns& block, double* high, double* low) const;
   template <typename Number>
   void evaluate(bool as_residuals, double* out);
   void add_factor_terms(double* high, double* low) const;
