@@ -53,14 +53,11 @@ def ranges(s3_server, monkeypatch):
         request = SimpleNamespace(
             name=environ["PATH_INFO"].rpartition("/")[2],
             size=last + 1 - first,
-            is_signed_url="X-Amz-Signature=" in environ["QUERY_STRING"],
         )
         ranges.seen.append(request)
         if (fault := ranges.fault(request)) == "refused":
             start_response("403 Forbidden", [])
             return [b""]
-        if fault == "shifted":
-            environ["HTTP_RANGE"] = f"bytes=1-{request.size}"
         body = b"".join(app(environ, start_response))
         return [body[:500] if fault == "cut" else body]
 

@@ -28,7 +28,6 @@ def test_an_object_whose_columns_are_all_used_takes_one_request(folder, keys, ra
     assert_allclose(model.coef, np.linalg.lstsq(X, TABLE.y)[0])
     for name in ("1.parquet", "2.parquet"):
         assert [each.size for each in ranges.seen if each.name == name] == [len(PARQUET)]
-    assert all(each.is_signed_url for each in ranges.seen)
 
 
 def test_unused_columns_of_later_objects_are_not_fetched(folder, keys, ranges):
@@ -36,19 +35,11 @@ def test_unused_columns_of_later_objects_are_not_fetched(folder, keys, ranges):
     assert sum(each.size for each in ranges.seen) < 3 * (len(PARQUET) * 2 / 12 + 300_000)
 
 
-@pytest.mark.parametrize("fault", ["refused", "cut", "shifted"])
-def test_the_store_fetches_what_a_signed_url_does_not(folder, keys, ranges, fault):
-    ranges.fault = lambda request: request.is_signed_url and fault
+def test_a_lost_connection_is_tried_again(folder, keys, ranges):
+    ranges.fault = lambda request: request is [*ranges.seen, None, None][2] and "cut"
     model = gf.lm("y ~ x", folder, storage_options=keys)
     assert model.n == 3 * len(TABLE)
     assert_allclose(model.coef, LINE)
-    assert 1 <= sum(each.is_signed_url for each in ranges.seen) <= 2
-
-
-def test_one_lost_connection_does_not_end_the_use_of_signed_urls(folder, keys, ranges):
-    ranges.fault = lambda request: request is [*ranges.seen, None, None][2] and "cut"
-    assert_allclose(gf.lm("y ~ x", folder, storage_options=keys).coef, LINE)
-    assert sum(not each.is_signed_url for each in ranges.seen) == 1
 
 
 def test_a_refusal_shows_no_signature(folder, keys, ranges, monkeypatch):
@@ -59,11 +50,6 @@ def test_a_refusal_shows_no_signature(folder, keys, ranges, monkeypatch):
     shown = "".join(traceback.format_exception(caught.value))
     assert "Signature" not in shown
     assert "dummy" not in shown
-
-
-def test_options_that_shape_a_request_leave_it_to_the_store(folder, keys, ranges):
-    gf.lm("y ~ x", folder, storage_options={**keys, "requester_pays": True})
-    assert {each.is_signed_url for each in ranges.seen} == {False}
 
 
 def test_an_object_that_changes_between_passes(folder, bucket, keys, ranges):

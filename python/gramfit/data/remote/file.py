@@ -33,8 +33,7 @@ from .blocks import (
     Span,
     in_order,
 )
-from .listing import Listing
-from .signed import REQUESTS_AT_ONCE
+from .listing import REQUESTS_AT_ONCE, Listing
 from .url import Url
 
 _PAUSES = (0.05, 0.5, 2)
@@ -101,7 +100,8 @@ class RemoteFile(File):
                 raise ConnectionError(f"{len(found):,} bytes came in place of {stop - start:,}")
             return found
 
-        return self._listing.signed.fetch(self._url.key, start, stop) or self._retrying(request)
+        found: bytes = self._retrying(request)
+        return found
 
     def _ends(self, *, is_whole: bool = False) -> list[tuple[int, bytes]]:
         """The first bytes and the last, each with their offset. `is_whole` makes them meet."""

@@ -12,8 +12,9 @@ from typing import Any
 
 from ...errors import DataError, NoSuchFile
 from ..files import paths
-from .signed import REQUESTS_AT_ONCE, SignedRanges
 from .url import Url, version_in
+
+REQUESTS_AT_ONCE = 16
 
 
 class Listing:
@@ -34,7 +35,6 @@ class Listing:
         if not keys:
             raise NoSuchFile(f"There is no data file at {url.name[:300]!r}.")
         self.versions = {key: found[key] for key in keys}
-        self.signed = SignedRanges(url.store)
 
     @property
     def folder(self) -> str:
