@@ -109,7 +109,8 @@ const Panel& ResponseStrips::add(Index first, Index count, const double* shift, 
     whole_ = nullptr;
     WeightTotals added;
     const Panel& predictors = tiles_.read(first, count, shift, added);
-    const Work work{first, count, shift, predictors, left(predictors, count), change};
+    const Work work{first, count, shift, predictors, left ? left(predictors, count) : predictors,
+                    change};
     std::atomic<bool> is_finite = true;
     job_.share((responses_ + piece_responses - 1) / piece_responses, [&](Index piece) {
       if (is_finite && !set_piece(piece, work)) is_finite = false;
@@ -126,12 +127,10 @@ void sum_in_strips(const Segment& segment, Moments& moments, Job& job) {
   const Index leading = shape.height();
   ResponseStrips strips(moments.plan(), segment.reader, leading, job);
   FastGram kernel(leading);
-  const ResponseStrips::Left unchanged = [](const Panel& predictors, Index) -> const Panel& {
-    return predictors;
-  };
+
   for (Index done = 0; done < segment.rows; done += ResponseStrips::tile_length) {
     const Index count = std::min(ResponseStrips::tile_length, segment.rows - done);
-    const Panel& predictors = strips.add(segment.first + done, count, moments.shift(), unchanged);
+    const Panel& predictors = strips.add(segment.first + done, count, moments.shift());
     const auto add = [&](Index piece) { kernel.add(piece, predictors, count, {}); };
     job.share(kernel.pieces(), std::ref(add));
   }

@@ -19,7 +19,8 @@ class ResponseStrips final : TileReader {
  public:
   static constexpr Index tile_length = 256;
 
-  // Gives the columns that multiply the responses. It may see a tile twice.
+  // Gives the columns that multiply the responses, in place of the predictors. It may see a tile
+  // twice.
   using Left = std::function<const Panel&(const Panel& predictors, Index rows)>;
   // May change a strip, which starts at this response. It runs on any thread.
   using Change =
@@ -28,7 +29,7 @@ class ResponseStrips final : TileReader {
   ResponseStrips(const Plan& plan, TileReader& reader, Index left_width, Job& job);
 
   // Adds up to `tile_length` rows, and gives their predictors.
-  const Panel& add(Index first, Index count, const double* shift, const Left& left,
+  const Panel& add(Index first, Index count, const double* shift, const Left& left = {},
                    const Change& change = {});
 
   StripProducts products;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <type_traits>
 #include <utility>
 
 #include "algebra/product.hpp"
@@ -38,7 +39,7 @@ void reflect(double* row, const double* vector, double scale, Index count) {
 // Reflects a strip of `Count` values in each of some rows, whose sums then stay in registers.
 template <typename Value, Index Count>
 void reflect_strip(double* corner, Index rows, Index stride, const double* vector, double scale) {
-  constexpr Index step = sizeof(Value) / sizeof(double);
+  constexpr Index step = std::is_same_v<Value, double> ? 1 : lanes;
   std::array<Value, Count> sums{};
   for (Index i = 0; i < rows; ++i) {
     const auto factor = broadcast<Value>(vector[i]);

@@ -1,6 +1,8 @@
 // Arithmetic on rows of doubles, of any length and alignment.
 #pragma once
 
+#include <cmath>
+
 #include "kernels/simd.hpp"
 
 namespace gramfit {
@@ -19,6 +21,8 @@ inline double dot(const double* a, const double* b, Index count) {
   for (; j < count; ++j) sum = multiply_add(a[j], b[j], sum);
   return sum;
 }
+
+inline double length_of(const double* row, Index count) { return std::sqrt(dot(row, row, count)); }
 
 // to += factor · from
 inline void add_multiple(double* to, double factor, const double* from, Index count) {

@@ -95,8 +95,6 @@ class Rotations {
   std::vector<double> squares_;
 };
 
-double length_of(const double* row, Index count) { return std::sqrt(dot(row, row, count)); }
-
 // Whitened scores, of which the first so many count positively and the rest negatively.
 struct SignedScores {
   Matrix rows;

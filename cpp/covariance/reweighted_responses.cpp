@@ -20,9 +20,9 @@ constexpr Index most_predictors = 32;
 // Beyond this, the sums would fail the test of conditioning.
 constexpr double most_condition = 140;
 
-constexpr Index tile_length = ResponseStrips::tile_length;
-static_assert(tile_length % combined_rows == 0);
-using TileColumn = std::array<double, tile_length>;
+constexpr Index strip_rows = ResponseStrips::tile_length;
+static_assert(strip_rows % combined_rows == 0);
+using TileColumn = std::array<double, strip_rows>;
 
 const Solution& solution_of(const FittedPass& pass, Index response) {
   return *pass.fits[response]->find(0);
@@ -45,7 +45,7 @@ class Products {
         shift(pass.plan.width()),
         reweighting_{power, pass.plan.frequency_weights, 1},
         coefficients_(pass.plan.response_count, leading),
-        pairs_(tile_length, pair_count) {
+        pairs_(strip_rows, pair_count) {
     const Design& design = *solution_of(pass, 0).design;
     const TermColumns& numbers = design.arrangement->numbers();
     SparseRows basis(leading);  // what each predictor stands for in the design
@@ -158,8 +158,8 @@ std::vector<std::optional<Moments>> reweight_together(const FittedPass& pass, co
   ResponseStrips strips(pass.plan, segment.reader, products.pair_count, job);
   const ResponseStrips::Left left = std::bind_front(&Products::pair_up, &products);
   const ResponseStrips::Change change = std::bind_front(&Products::square_residuals, &products);
-  for (Index done = 0; done < segment.rows; done += tile_length) {
-    strips.add(segment.first + done, std::min(tile_length, segment.rows - done),
+  for (Index done = 0; done < segment.rows; done += strip_rows) {
+    strips.add(segment.first + done, std::min(strip_rows, segment.rows - done),
                products.shift.data(), left, change);
     if (products.met_high_leverage) return result;
   }

@@ -8,10 +8,10 @@
 
 namespace gramfit {
 
-void refuse_excess_memory(Index numbers, std::initializer_list<Amount> causes) {
+void refuse_excess_memory(Index numbers, std::initializer_list<NamedCount> causes) {
   if (numbers * Index{sizeof(double)} <= limits::sum_bytes) return;
   std::string sizes;
-  for (const Amount& cause : causes) {
+  for (const NamedCount& cause : causes) {
     sizes += (sizes.empty() ? "" : " and ") + with_commas(cause.count) + " ";
     sizes += cause.noun;
   }

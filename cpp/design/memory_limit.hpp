@@ -8,12 +8,12 @@
 namespace gramfit {
 
 // A size that the user can recognise and change, such as 12,000 "clusters".
-struct Amount {
+struct NamedCount {
   Index count;
   std::string_view noun;
 };
 
 // Throws DataError, in terms of the `causes`, if so many doubles are past the limit on memory.
-void refuse_excess_memory(Index numbers, std::initializer_list<Amount> causes);
+void refuse_excess_memory(Index numbers, std::initializer_list<NamedCount> causes);
 
 }  // namespace gramfit

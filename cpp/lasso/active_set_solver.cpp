@@ -111,8 +111,11 @@ void ActiveSetSolver::correlate(std::span<const Index> columns) {
       correlations_[j] = columns_.times(j, residual_.values.data());
   };
   const Index count = std::ssize(columns);
-  count* columns_.rows() < least_size_for_threads ? work(0, count)
-                                                  : run_ranges(count, schedule_, work);
+  if (count * columns_.rows() < least_size_for_threads) {
+    work(0, count);
+  } else {
+    run_ranges(count, schedule_, work);
+  }
 }
 
 // If there are none, every correlation is up to date.

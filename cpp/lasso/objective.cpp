@@ -31,10 +31,10 @@ ColumnList::ColumnList(Columns x, const std::function<bool(Index)>& is_constant,
 
 // Each of the others is read once for several columns, since reading them is what takes the time.
 Matrix ColumnList::products(std::span<const Index> some, std::span<const Index> others) const {
-  constexpr Index band = 4;
+  constexpr Index at_once = 4;
   Matrix result(std::ssize(some), std::ssize(others));
-  for (Index top = 0; top < result.rows; top += band) {
-    const std::span columns = some.subspan(top, std::min(band, result.rows - top));
+  for (Index top = 0; top < result.rows; top += at_once) {
+    const std::span columns = some.subspan(top, std::min(at_once, result.rows - top));
     for (Index k = 0; k < result.columns; ++k) {
       for (Index i = 0; i < std::ssize(columns); ++i)
         result[top + i][k] = product(others[k], columns[i]);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <optional>
 
 #include "absorb/row_effects.hpp"
 #include "predict/flat_predictor.hpp"
@@ -52,7 +51,8 @@ class PartEvaluation {
     }
     solution_ = request.solutions->find(0);
     if (std::ranges::any_of(request.outputs, needs_solution)) {
-      predictor_.emplace(*solution_, request.plan, builder_.labels(), batch.rows);
+      predictor_ =
+          std::make_unique<Predictor>(*solution_, request.plan, builder_.labels(), batch.rows);
     }
   }
 
@@ -115,7 +115,8 @@ class PartEvaluation {
       if (std::exchange(current, code) != code) {
         solution_ = request_.solutions->find(request_.solutions->position(labels[code]));
         if (solution_ != nullptr)
-          predictor_.emplace(*solution_, request_.plan, builder_.labels(), tile.rows);
+          predictor_ =
+              std::make_unique<Predictor>(*solution_, request_.plan, builder_.labels(), tile.rows);
       }
       if (solution_ == nullptr) {
         if (!refuses()) return;
@@ -228,7 +229,7 @@ class PartEvaluation {
   std::unique_ptr<GroupRouter> router_;
   std::unique_ptr<FlatPredictor> flat_;
   const Solution* solution_ = nullptr;  // of the rows at hand
-  std::optional<Predictor> predictor_;
+  std::unique_ptr<Predictor> predictor_;
   std::vector<Index> blanks_;
 };
 

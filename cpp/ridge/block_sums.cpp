@@ -105,7 +105,6 @@ void BlockSums::add(Index left, Index right, DoubleDouble sum) {
     own_[blocks_.starts[right_level] + j].set(left_level == none ? blocks_.block + i : i, sum);
 }
 
-// As in `CrossProducts`, a cell's errors follow the spread of all the rows.
 void BlockSums::measure(const Moments& moments, const std::vector<double>& origin, Index position) {
   const bool is_slope = position < std::ssize(blocks_.levels);
   const Index place = is_slope ? blocks_.places[position] : blocks_.border - 1;
@@ -113,11 +112,7 @@ void BlockSums::measure(const Moments& moments, const std::vector<double>& origi
   const Index row = is_own ? blocks_.starts[blocks_.levels[position]] + place : place;
   const DoubleDouble square = is_own ? own_[row][place] : shared_[place][place];
   const DoubleDouble sum = is_own ? own_[row][blocks_.block] : shared_[0][place];
-  if (!std::isfinite(square.high))
-    throw DataError("the sums are damaged: no rows could have given them");
-  const Index column = blocks_.arrangement.dense_columns[position];
-  const double norm =
-      std::sqrt(std::max({0.0, square.high, column == 0 ? 0 : moments.at(column, column).high}));
+  const double norm = norm_of(moments, blocks_.arrangement.dense_columns[position], square.high);
   (is_own ? own_norms_ : shared_norms_)[row] = norm;
   const DoubleDouble mean = sum / moments.at(0, 0);
   const double spread = (square - (sum * mean)).high;

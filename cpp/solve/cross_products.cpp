@@ -84,14 +84,14 @@ void for_each_product(const Moments& moments, const TermColumns& left,
   }
 }
 
+}  // namespace
+
 // A cell is summed about the shift of all the rows, so its errors follow their spread too.
 double norm_of(const Moments& moments, Index column, double squares) {
   if (!std::isfinite(squares))
     throw DataError("the sums are damaged: no rows could have given them");
   return std::sqrt(std::max({0.0, squares, column == 0 ? 0 : moments.at(column, column).high}));
 }
-
-}  // namespace
 
 void visit_products(const Moments& moments, const TermColumns& left, const DoubleDouble* left_gaps,
                     const TermColumns& right, const DoubleDouble* right_gaps,

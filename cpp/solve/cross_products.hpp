@@ -43,6 +43,10 @@ struct CrossProducts {
   void measure(const Moments& moments, const Arrangement& arrangement);
 };
 
+// What the rounding errors of a column with these squares are relative to. `column` is the dense
+// one behind it.
+double norm_of(const Moments& moments, Index column, double squares);
+
 // Calls `visit(left position, right position, sum)` once for each pair of two blocks' columns that
 // shares some rows. Gaps are shift − origin by position, or null if there are none.
 void visit_products(const Moments& moments, const TermColumns& left, const DoubleDouble* left_gaps,

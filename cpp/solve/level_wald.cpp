@@ -19,8 +19,6 @@ namespace {
 // An equation that keeps less than this share of the largest term has lost too many digits.
 constexpr double least_length = 1e-7;
 
-double length_of(const double* row, Index count) { return std::sqrt(dot(row, row, count)); }
-
 class Reduction {
  public:
   Reduction(const Arrangement& arrangement, const Meat& meat, double noise)
