@@ -57,10 +57,13 @@ def parse_arguments():
     return parser.parse_args()
 
 
-def run(cases, bench):
+def run(cases, bench, path):
+    """Saves after each case, so that a run that is stopped keeps what it has."""
     hardware = machine.describe() | machine.limits(bench)
     print(f"{tables.hardware(hardware)} Seed {bench.seed}.\n\n{LINE.format(*tables.HEADINGS)}")
     results, refused = [], []
+    document = {"machine": hardware, "seed": bench.seed, "quick": bench.quick}
+    document |= {"results": results, "refused": refused}
     for case in cases:
         try:
             result = contest.run(case, hardware, budget=0.02 if bench.quick else 0.8)
@@ -72,13 +75,9 @@ def run(cases, bench):
         for peer, difference in result["disagreements"].items():
             print(f"    WRONG: the answer differs from that of {peer} by {difference}")
         results.append(result)
-    return {
-        "machine": hardware,
-        "seed": bench.seed,
-        "quick": bench.quick,
-        "results": results,
-        "refused": refused,
-    }
+        if path:
+            path.write_text(json.dumps(document, indent=1) + "\n")
+    return document
 
 
 def main():
@@ -92,9 +91,7 @@ def main():
         if flags.list:
             print(*(case.name for case in cases), sep="\n")
             return 0
-        document = run(cases, bench)
-    if flags.json:
-        flags.json.write_text(json.dumps(document, indent=1) + "\n")
+        document = run(cases, bench, flags.json)
     results = document["results"]
     wrong = sum(bool(result["disagreements"]) for result in results)
     refused = len(document["refused"])
