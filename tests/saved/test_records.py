@@ -149,3 +149,9 @@ def test_an_empty_accumulator_keeps_markers_given_as_a_set(edited, tmp_path):
     (path := tmp_path / "rows.csv").write_text("x,y\n1,2\n2,-9\n3,6\n4,8\n")
     accumulator = edited(gf.Accumulator("y ~ x", na_values={-9}), lambda content: None)
     assert accumulator.update(path).n == 3
+
+
+def test_a_level_that_is_not_text_is_damage(edited):
+    model = gf.lm("y ~ g", {"y": [1, 2, 3, 5], "g": ["a", "b", "a", "b"]})
+    with pytest.raises(gf.DataError, match="is damaged"):
+        edited(model, setting("sums", levels=[["a", "\ud800"]]))

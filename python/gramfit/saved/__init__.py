@@ -79,6 +79,7 @@ def load(path: str | os.PathLike[str], make: Callable[[Saveable], _Made]) -> _Ma
         raise DataError(
             f"{name} uses {feature}, which this gramfit does not have. Upgrade gramfit to load it."
         ) from None
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+    # The core raises RuntimeError for a value that it cannot take, such as a lone surrogate.
+    except (ValueError, TypeError, LookupError, OverflowError, RuntimeError) as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise DataError(f"{name} is damaged: {fault}") from None
