@@ -17,7 +17,8 @@ def select(columns: Sequence[int] | NDArray[np.intp], width: int) -> Floats:
     """The contrasts that pick out some of `width` coefficients."""
     if len(columns) * width > MOST_COEFFICIENTS**2:
         raise DataError(
-            f"this needs a {len(columns):,} by {width:,} matrix, which is too large to hold. "
+            f"the covariances of {len(columns):,} of the model's {width:,} coefficients are too "
+            f"many: the limit on that product is {MOST_COEFFICIENTS:,} squared. "
             "Merge rare levels, or use fewer columns."
         )
     contrasts = np.zeros((len(columns), width))
