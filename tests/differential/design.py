@@ -18,15 +18,19 @@ def label(level):
 
 
 class Design:
-    """The columns of a formula for the levels in `table`, under treatment contrasts."""
+    """The columns of a formula for the levels in `table`, under treatment contrasts.
 
-    def __init__(self, formula, table):
+    The booleans among `indicators` have both levels, whichever the table holds.
+    """
+
+    def __init__(self, formula, table, indicators=()):
         self.formula, self._table = formula, table
         self.levels = {
             variable: sorted(set(table[column_of(variable)].tolist()))
             for variable in formula.variables
             if is_factor(variable, table)
         }
+        self.levels |= {name: [False, True] for name in indicators if table[name].dtype == bool}
         self.names, self.term_of, self.columns = self._build(table)
 
     def at(self, table):

@@ -28,7 +28,7 @@ SEEDS = [
     17149,
     40169,
 ]
-PANEL_SEEDS = [*range(100), 157, 1964, 627, 1794, 2443, 3138, 4299, 4449, 5917]
+PANEL_SEEDS = [*range(100), 157, 1964, 627, 1794, 2443, 3138, 4299, 4449, 5917, 6991]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

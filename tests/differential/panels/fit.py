@@ -100,7 +100,8 @@ class PanelFit:
 
     def _design(self, more_terms, named):
         formula = self.case.exogenous
-        design = Design(replace(formula, terms=(*formula.terms, *more_terms)), named)
+        endogenous = [term[0] for term in more_terms if term in self.case.endogenous]
+        design = Design(replace(formula, terms=(*formula.terms, *more_terms)), named, endogenous)
         wanted = range(bool(self.case.absorbed), len(design.names))
         return [design.names[j] for j in wanted], select(design.at(self.table).rows(...), wanted)
 
