@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <optional>
 
 #include "kernels/transpose.hpp"
@@ -21,6 +22,11 @@ std::uint64_t in_any_lane(const RowSets& sets) {
   std::uint64_t all = 0;
   for (const std::uint64_t set : sets) all |= set;
   return all;
+}
+
+double* results_at(const ChunkWork& work, const Chunk& chunk, Index row) {
+  const Index place = chunk.places[chunk.start + row - chunk.history->rows];
+  return work.results + (place * work.design.result_count());
 }
 
 // Reads the same row of each lane's chunk.
@@ -173,8 +179,7 @@ class LaneFitter {
   }
 
   void write(const Chunk& chunk, Index row, Index lane) const {
-    const Index place = chunk.places[chunk.start + row - chunk.history->rows];
-    double* out = work_.results + (place * work_.design.result_count());
+    double* out = results_at(work_, chunk, row);
     for (const Vector& result : solver_.results()) *out++ = result[lane];
   }
 
@@ -187,13 +192,13 @@ class LaneFitter {
   CentredSums<Number> whole_;
 };
 
-// Calls `visit` with the chunks that have `least_rows`, up to a vector's lanes at a time.
-template <typename Visit>
-void for_each_bundle(std::span<Chunk> chunks, Index least_rows, Job& job, Visit&& visit) {
+// Calls `visit` with the chunks that are wanted, up to a vector's lanes at a time.
+template <typename Wanted, typename Visit>
+void for_each_bundle(std::span<Chunk> chunks, Wanted is_wanted, Job& job, Visit&& visit) {
   std::array<Chunk*, lanes> bundle{};
   Index size = 0;
   for (Chunk& chunk : chunks) {
-    if (chunk.last >= least_rows) bundle[size++] = &chunk;
+    if (is_wanted(chunk)) bundle[size++] = &chunk;
     if (size == 0 || (size < lanes && &chunk != &chunks.back())) continue;
     job.check();
     visit(std::span(bundle).first(size));
@@ -208,7 +213,8 @@ void ChunkWork::sum(std::span<Chunk> chunks, Job& job) const {
   Merger<Extended> merge(design.width());
   CentredSums<Extended> sums;
   const Index length = window.chunk_rows();
-  for_each_bundle(chunks, length, job, [&](std::span<Chunk* const> bundle) {
+  const auto is_complete = [length](const Chunk& chunk) { return chunk.last == length; };
+  for_each_bundle(chunks, is_complete, job, [&](std::span<Chunk* const> bundle) {
     sums.reset(design.columns(), design.width());
     reader.locate(bundle, 0, length);
     for (Index row = 0; row < length; ++row) {
@@ -219,15 +225,24 @@ void ChunkWork::sum(std::span<Chunk> chunks, Job& job) const {
 }
 
 void ChunkWork::fit(std::span<Chunk> chunks, Job& job) const {
-  LaneFitter<Vector> fast(*this);
+  // A group's first windows cannot have enough rows, and in short groups they are most of them.
+  for (Chunk& chunk : chunks) {
+    const Index too_short = std::min(window.min_rows - 1 - chunk.start, chunk.last);
+    for (; chunk.first < too_short; ++chunk.first) {
+      std::fill_n(results_at(*this, chunk, chunk.first), design.result_count(), NAN);
+    }
+  }
+  const auto has_rows = [](const Chunk& chunk) { return chunk.first < chunk.last; };
+  std::optional<LaneFitter<Vector>> fast;
   std::optional<LaneFitter<Extended>> exact;
-  for_each_bundle(chunks, 1, job, [&](std::span<Chunk* const> bundle) {
+  for_each_bundle(chunks, has_rows, job, [&](std::span<Chunk* const> bundle) {
     RowSets wanted{};
     for (Index lane = 0; lane < std::ssize(bundle); ++lane) {
       const Chunk& chunk = *bundle[lane];
       wanted[lane] = (std::uint64_t{1} << chunk.last) - (std::uint64_t{1} << chunk.first);
     }
-    fast.fit(bundle, wanted);
+    if (!fast) fast.emplace(*this);
+    fast->fit(bundle, wanted);
     if (in_any_lane(wanted) == 0) return;
     if (!exact) exact.emplace(*this);
     exact->fit(bundle, wanted);
