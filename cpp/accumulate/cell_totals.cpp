@@ -27,8 +27,8 @@ void add_masked(const double* const* columns, const std::int32_t* numbers, Index
   constexpr Index together = 2;
   std::array<double, tile_rows> cell_of;
   std::copy_n(numbers, round_up(rows, lanes), cell_of.begin());
-  for (Index first = 0; first < cells; first += together) {
-    for (Index j = 0; j < stride; j += lanes) {
+  for (Index j = 0; j < stride; j += lanes) {  // outermost, so that the columns stay in the cache
+    for (Index first = 0; first < cells; first += together) {
       Vector products[together][lanes] = {};
       for (Index row = 0; row < rows; row += lanes) {
         const Vector cell = load(&cell_of[row]) - static_cast<double>(first);
