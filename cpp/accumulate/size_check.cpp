@@ -125,39 +125,47 @@ struct WithinLimits : std::exception {};
 
 }  // namespace
 
+void count_ahead(const Plan& plan, Source& source, const Extent& extent, const Poll& poll,
+                 const TileCount& count) {
+  double bytes_read = 0;
+  const auto read = [&](const Part& part, const Batch& batch, Job& job) -> Finish {
+    if (!plan.clusters.empty() && is_sparse(batch)) throw WithinLimits();
+    TileBuilder builder(plan, part, batch, job, plan.drop_missing);
+    Segment{builder, 0, batch.rows}.for_each_tile([&](const Tile& tile, Index /*start*/) {
+      job.check();
+      bytes_read += static_cast<double>(part.bytes() * tile.rows) / static_cast<double>(batch.rows);
+      if (!count(tile, builder.labels(), bytes_read / static_cast<double>(extent.bytes)))
+        throw WithinLimits();
+    });
+    return {};
+  };
+  try {
+    run_pass(source, tile_rows, {1, poll, {}}, read);
+  } catch (const WithinLimits&) {
+    return;
+  }
+}
+
 void check_size(const Plan& plan, Source& source, const Extent& extent, const Poll& poll) {
   std::vector<Budget> budgets = budgets_at_risk(plan, extent.most_rows);
   if (budgets.empty()) return;
   plan.refuse_more_columns(limits::dense_columns);
   const KeyCounter counter(plan);
   Index first_row = extent.first_row;
-  double bytes_read = 0;
-  const auto count = [&](const Part& part, const Batch& batch, Job& job) -> Finish {
-    if (!plan.clusters.empty() && is_sparse(batch)) throw WithinLimits();
-    TileBuilder builder(plan, part, batch, job, plan.drop_missing);
-    Segment{builder, 0, batch.rows}.for_each_tile([&](const Tile& tile, Index /*start*/) {
-      job.check();
-      bytes_read += static_cast<double>(part.bytes() * tile.rows) / static_cast<double>(batch.rows);
-      const double share_read = bytes_read / static_cast<double>(extent.bytes);
-      for (Budget& budget : budgets) {
-        for (Keyed& each : budget.uses) counter.add(each, tile, builder.labels(), first_row);
-        if (budget.numbers() > budget.most_numbers) refuse(plan, budget);
-      }
-      first_row += tile.rows;
-      // Until a row is kept, the forecast is for one key.
-      std::erase_if(budgets, [&](const Budget& each) {
-        const Index numbers = std::max(each.numbers(), each.uses[0].numbers_each);
-        return static_cast<double>(numbers) <= share_read * static_cast<double>(each.most_numbers);
-      });
-      if (budgets.empty()) throw WithinLimits();
+  const auto count = [&](const Tile& tile, const Labels& labels, double share_read) {
+    for (Budget& budget : budgets) {
+      for (Keyed& each : budget.uses) counter.add(each, tile, labels, first_row);
+      if (budget.numbers() > budget.most_numbers) refuse(plan, budget);
+    }
+    first_row += tile.rows;
+    // Until a row is kept, the forecast is for one key.
+    std::erase_if(budgets, [&](const Budget& each) {
+      const Index numbers = std::max(each.numbers(), each.uses[0].numbers_each);
+      return static_cast<double>(numbers) <= share_read * static_cast<double>(each.most_numbers);
     });
-    return {};
+    return !budgets.empty();
   };
-  try {
-    run_pass(source, tile_rows, {1, poll, {}}, count);
-  } catch (const WithinLimits&) {
-    return;
-  }
+  count_ahead(plan, source, extent, poll, count);
 }
 
 }  // namespace gramfit

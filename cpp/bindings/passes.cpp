@@ -39,8 +39,8 @@ Sums run_accumulate(const std::shared_ptr<Plan>& plan, const py::object& sources
   });
 }
 
-void run_size_check(const Plan& plan, const py::object& sources, Index most_rows, Index bytes,
-                    Index first_row) {
+void run_size_check(const Plan& plan, Index first_row, const py::object& sources, Index most_rows,
+                    Index bytes) {
   read_rows(sources, 1, py::none(), [&](Source& source, const Schedule& schedule) {
     check_size(plan, source, {most_rows, bytes, first_row}, schedule.poll);
   });

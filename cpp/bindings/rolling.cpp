@@ -5,6 +5,7 @@
 #include "bindings/kept_columns.hpp"
 #include "bindings/reading.hpp"
 #include "rolling/rolling_fit.hpp"
+#include "rolling/window_memory.hpp"
 
 namespace gramfit {
 namespace {
@@ -35,6 +36,14 @@ std::vector<Index> roll(const Plan& plan, const py::object& sources, Index threa
   return missing;
 }
 
+void run_window_check(const Plan& plan, const Layout& layout, const rolling::Window& window,
+                      const py::object& sources, Index most_rows, Index bytes) {
+  const rolling::WindowDesign design(plan, layout, std::vector<bool>(plan.factor_count));
+  read_rows(sources, 1, py::none(), [&](Source& source, const Schedule& schedule) {
+    check_windows(design, window, source, {most_rows, bytes, 0}, schedule.poll);
+  });
+}
+
 }  // namespace
 
 void bind_rolling(py::module_& module) {
@@ -46,6 +55,7 @@ void bind_rolling(py::module_& module) {
         if (window.length < 1 || !(window.half_life > 0)) throw py::value_error("no such window");
         return window;
       }));
+  own.def("check_size", run_window_check);
   own.def("roll", roll);
 }
 

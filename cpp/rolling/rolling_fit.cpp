@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "accumulate/recoder.hpp"
+#include "rolling/window_memory.hpp"
 
 namespace gramfit::rolling {
 namespace {
@@ -19,8 +20,7 @@ RollingFit::RollingFit(const WindowDesign& design, const Window& window, Index t
     : design_(design),
       window_(window),
       threads_(threads),
-      sum_bytes_(Index{sizeof(ChunkSums)} + ((design.columns() + triangle_start(design.width())) *
-                                             Index{sizeof(DoubleDouble)})),
+      sum_bytes_(chunk_bytes(design)),
       merge_(design.width()) {}
 
 Index RollingFit::least_rows() const {
@@ -129,10 +129,7 @@ void RollingFit::remember(const Run& run, const DesignRows& rows) {
 
 void RollingFit::count_bytes(Index more) {
   bytes_ += more;
-  if (bytes_ <= limits::sum_bytes) return;
-  throw DataError("the windows' rows and sums have grown past the limit of " +
-                  std::to_string(limits::sum_bytes >> 30) +
-                  " GiB. Use a shorter window, half_life=, or fewer groups or columns.");
+  if (bytes_ > limits::sum_bytes) refuse_windows(design_, window_, groups_.size());
 }
 
 }  // namespace gramfit::rolling

@@ -1,5 +1,7 @@
 """A fit that is too large is refused from a count of its labels, before its sums are made."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,3 +71,28 @@ def test_rows_that_are_left_out_are_not_counted(reason):
         options = {"weights": is_kept.to_numpy(float)}
     groups = gf.lm(f"y ~ {spline(200)}", data, by="a", alpha=1.0, **options)
     assert [groups[a].n for a in range(3)] == [2, 2, 2]
+
+
+# With 200 coefficients, 32 rows and their sums take 0.38 MB, so 4 GiB holds about 11,400 such sets.
+@pytest.mark.parametrize(
+    ("window", "by", "cause"),
+    [
+        (500, "a", r" in windows of 500 rows and at least 1\d,\d\d\d values of 'a'\."),
+        (None, "a", r" and at least 1\d,\d\d\d values of 'a'\."),
+        (400_000, None, r" in windows of 400,000 rows\."),
+    ],
+)
+@pytest.mark.parametrize("order", ["shuffled", "sorted"])
+def test_windows_past_the_limit_write_nothing(window, by, cause, order):
+    data, out = table(32 * 13_000, a=13_000), io.StringIO()
+    data = data.sort_values("a") if order == "sorted" else data
+    with pytest.raises(gf.DataError, match=f"limit of 4 GiB, with 200 coefficients{cause}"):
+        gf.rolling(f"y ~ {spline(199)}", data, window, by=by, out=out)
+    assert out.getvalue() == ""
+
+
+def test_groups_that_are_shorter_than_the_window_count_for_their_rows(tmp_path):
+    data, out = table(400_000, a=100_000), tmp_path / "fits.parquet"
+    gf.rolling(f"y ~ {spline(199)}", data, 500, by="a", where="a < 15000", out=out)
+    counts = pd.read_parquet(out, columns=["n"])["n"]
+    assert (len(counts), counts.count()) == (400_000, 0)

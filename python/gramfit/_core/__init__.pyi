@@ -292,7 +292,7 @@ def accumulate(
     """Sums the rows. `progress` is given each part's bytes. `first_row` numbers rows for folds."""
 
 def check_size(
-    plan: Plan, sources: Iterable[Source], most_rows: int, size: int, first_row: int, /
+    plan: Plan, first_row: int, sources: Iterable[Source], most_rows: int, size: int, /
 ) -> None:
     """Raises DataError if the rows' sums would pass a limit. `size` is the bytes of all parts."""
 

@@ -8,6 +8,17 @@ class Window:
 
     def __init__(self, length: int | None, half_life: float | None, min_rows: int, /) -> None: ...
 
+def check_size(
+    plan: Plan,
+    layout: Layout,
+    window: Window,
+    sources: Iterable[Source],
+    most_rows: int,
+    size: int,
+    /,
+) -> None:
+    """Raises DataError if the windows would pass their limit. `size` is the bytes of all parts."""
+
 def roll(
     plan: Plan,
     sources: Iterable[Source],

@@ -130,6 +130,7 @@ def fit_windows(
 
     def read(spec: Specification) -> Floats | None:
         work = FitWindows(spec.strict_plan, coding, native, gaps)
+        work.check_size(rows)
         values: Floats | None = deliver(work, rows, run, out=out, keep=keep)
         return values
 

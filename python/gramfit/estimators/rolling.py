@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from .. import _core
 from ..data.base import Data
 from ..errors import DataError
 from ..execution import Batch, Levels, Part, RowPass, Run
+from ..formula.accumulation import count_ahead
 from ..formula.coding import Coding
 from ..formula.specification import Specification
 from ..plan import Floats, Plan
@@ -46,6 +48,11 @@ class FitWindows(RowPass):
     @property
     def shape(self) -> tuple[int, ...]:
         return (len(self.names),)
+
+    def check_size(self, rows: Data) -> None:
+        """Refuses rows whose windows would pass the limit on memory."""
+        check = partial(_core.rolling.check_size, self.plan.native, self.coding.layout, self.window)
+        count_ahead(check, self.plan, rows)
 
     def run(self, part: Part) -> list[Batch]:
         if part.data.rows is None or self.keep:

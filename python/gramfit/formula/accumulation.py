@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from .. import _core, execution
@@ -20,8 +21,16 @@ _QUOTED_NUMERAL = re.compile(r"""["'][-+.,\d]+(?:[eE][-+]?\d+)?["']""")
 
 
 def check_size(plan: Plan, rows: Data, run: execution.Run, first_row: int = 0) -> None:
-    """Refuses rows whose sums would pass a limit on memory, where they can be counted ahead."""
-    if not plan.has_levels or not rows.rereadable or rows.is_lazy or run.client is not None:
+    """Refuses rows whose sums would pass a limit on memory."""
+    if plan.has_levels and run.client is None:
+        count_ahead(partial(_core.check_size, plan.native, first_row), plan, rows)
+
+
+def count_ahead(
+    check: Callable[[Iterator[_core.Source], int, int], None], plan: Plan, rows: Data
+) -> None:
+    """Gives `check` the sources, the most rows and their bytes, if they can be read again here."""
+    if not rows.rereadable or rows.is_lazy:
         return
     inputs = plan.inputs_used
     size = 8 * (rows.rows or 0) * len(inputs) if rows.size is None else rows.size
@@ -29,9 +38,8 @@ def check_size(plan: Plan, rows: Data, run: execution.Run, first_row: int = 0) -
     def sources() -> Iterator[_core.Source]:  # Most fits need none opened.
         yield from rows.open(inputs)
 
-    with suppress(CodesAreText):  # The summing pass starts again when it meets one.
-        most_rows = rows.rows or size // len(inputs)
-        _core.check_size(plan.native, sources(), most_rows, size, first_row)
+    with suppress(CodesAreText):  # The pass itself starts again when it meets one.
+        check(sources(), rows.rows or size // len(inputs), size)
 
 
 def accumulate_checked(
