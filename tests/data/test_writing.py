@@ -143,3 +143,12 @@ def test_links_and_permissions_survive(tmp_path):
         "new",
         0o640,
     )
+
+
+def test_wide_rows_are_written_to_parquet_in_short_groups(tmp_path):
+    rows = {f"x{j}": np.zeros(10_000, np.int8) for j in range(200)} | {"y": np.arange(10_000.0)}
+    groups = np.arange(50_000)
+    gf.rolling("y ~ . - x0", [rows] * 5, 500, by=groups, out=tmp_path / "fits.parquet")
+    written = pq.read_metadata(tmp_path / "fits.parquet")
+    assert (written.num_rows, written.num_columns) == (50_000, 403)
+    assert written.row_group(0).num_rows <= 30_000

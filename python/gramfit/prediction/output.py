@@ -24,7 +24,7 @@ from ..table.markup import csv_header, csv_lines
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD}
 _OTHER_FORMATS = {".arrow", ".feather", ".ipc", ".json", ".jsonl", ".npy", ".xls", ".xlsx", ".zip"}
-_ROWS_PER_GROUP = 1 << 18
+_ROWS_PER_GROUP, _VALUES_PER_GROUP = 1 << 18, 1 << 23
 
 
 @contextmanager
@@ -120,7 +120,7 @@ class _Parquet:
                 arrays.append(pa.array(column.copy(), mask=np.isnan(column)))
         self._waiting.append(pa.RecordBatch.from_arrays(arrays, schema=self._schema))
         self._rows_waiting += len(arrays[0])
-        if self._rows_waiting >= _ROWS_PER_GROUP:
+        if self._rows_waiting >= min(_ROWS_PER_GROUP, _VALUES_PER_GROUP // len(arrays)):
             self.flush()
 
     def flush(self) -> None:
