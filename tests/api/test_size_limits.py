@@ -1,6 +1,7 @@
 """A fit that is too large is refused from a count of its labels, before its sums are made."""
 
 import io
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -91,8 +92,9 @@ def test_windows_past_the_limit_write_nothing(window, by, cause, order):
     assert out.getvalue() == ""
 
 
-def test_groups_that_are_shorter_than_the_window_count_for_their_rows(tmp_path):
-    data, out = table(400_000, a=100_000), tmp_path / "fits.parquet"
-    gf.rolling(f"y ~ {spline(199)}", data, 500, by="a", where="a < 15000", out=out)
-    counts = pd.read_parquet(out, columns=["n"])["n"]
-    assert (len(counts), counts.count()) == (400_000, 0)
+@pytest.mark.parametrize(("groups", "where"), [(200_000, None), (13_000, "a < 10000")])
+def test_windows_count_only_for_the_rows_that_they_get(groups, where, monkeypatch):
+    # The results would take gigabytes.
+    monkeypatch.setattr("gramfit.api.rolling.deliver", Mock(side_effect=InterruptedError))
+    with pytest.raises(InterruptedError):
+        gf.rolling(f"y ~ {spline(199)}", table(32 * 13_000, a=groups), 500, by="a", where=where)
