@@ -209,7 +209,10 @@ void bind_csv(py::module_& module) {
   csv.attr("longest_record") = longest_record;
   csv.attr("most_fields") = most_fields;
   py::register_local_exception_translator(translate_codes_are_text);
-  py::class_<Options>(csv, "Options", py::module_local()).def(py::init(&text_options));
+  py::class_<Options>(csv, "Options", py::module_local())
+      .def(py::init(&text_options))
+      .def_property_readonly("missing_numbers",
+                             [](const Options& options) { return options.missing.numbers; });
   bind_sniffer(csv);
   csv.def("parse", parse_texts);
   csv.def("label", label_texts);

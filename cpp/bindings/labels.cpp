@@ -57,6 +57,14 @@ py::object encode_strings(const InputArray<PyObject*>& objects) {
   return to_tuple({std::move(levels.codes), std::move(levels.table).labels()});
 }
 
+bool has_empty_label(const LabelList& labels) {
+  for (Index code = 0; code < labels.size(); ++code) {
+    const LabelView label = labels.view(code);
+    if (!label.is_number() && label.text.empty()) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 py::tuple to_tuple(EncodedText text) {
@@ -71,6 +79,7 @@ void bind_labels(py::module_& module) {
       .def(py::init([](const std::vector<std::string>& texts) { return LabelList(texts); }))
       .def_static("of_integers", labels_of_integers)
       .def("strings", &LabelList::strings)
+      .def("has_empty", has_empty_label)
       .def("largest_byte", &LabelList::largest_byte, py::call_guard<py::gil_scoped_release>())
       .def("select", select_labels);
   labels.def("encode_strings", encode_strings);

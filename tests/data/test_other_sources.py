@@ -178,9 +178,9 @@ def test_json_numbers_stay_numbers_if_some_are_in_quotes():
         (lines()[:-20], "line 200, is not JSON Lines"),
         (b'[{"x": 1, "y": 2},\n{"x": 2, "y": 3}]', "line 1, is not JSON Lines"),
         (gzip.compress(lines())[:-20], "truncated"),
-        (b'{"x": 1, "y": 2}\n{"x": NaN, "y": 3}', "line 2, is not JSON Lines.*no NaN"),
+        (b'{"x": 1, "y": 2}\n{"x": Infinity, "y": 3}', "line 2, is not JSON Lines.*no Infinity"),
     ],
-    ids=["cut", "array", "gzip", "nan"],
+    ids=["cut", "array", "gzip", "infinity"],
 )
 def test_json_that_is_not_whole_lines(content, message):
     with pytest.raises(gf.DataError, match=message):
@@ -195,3 +195,51 @@ def test_durations_in_a_sheet_are_days(decimal, tmp_path):
         book.active.append([datetime.timedelta(hours=hours), 1 + hours])
     book.save(path := tmp_path / "b.xlsx")
     assert_allclose(gf.lm("y ~ x", path, decimal=decimal).coef, [1, 24])
+
+
+def test_nan_as_python_writes_it_is_missing_but_text_keeps_it():
+    levels = ['": NaN, N', "\\", "NaN"]
+    rows = [{"NaN": [np.nan], "g": g, "y": y} for y, g in enumerate(2 * levels)]
+    rows += [{"g": "\\", "y": np.nan}, {"g": np.nan, "y": 9}]
+    model = gf.lm("y ~ 0 + g", io.BytesIO("\n".join(map(json.dumps, rows)).encode()))
+    found = dict(zip(model.names, model.coef, strict=True))
+    assert found == pytest.approx({f"g[{g}]": y + 1.5 for y, g in enumerate(levels)})
+    assert model.n_dropped == 2
+
+
+def stored_as(kind, table, folder):
+    if kind == "cursor":
+        table.to_sql("t", connection := sqlite3.connect(":memory:"), index=False)
+        return connection.execute("SELECT * FROM t")
+    writers = {
+        "csv": lambda path: table.to_csv(path, index=False),
+        "xlsx": lambda path: table.to_excel(path, index=False),
+        "jsonl": lambda path: table.to_json(path, orient="records", lines=True),
+        "parquet": table.to_parquet,
+        "npy": lambda path: np.save(path, table.to_numpy()),
+    }
+    if kind not in writers:
+        return table.astype(kind)
+    writers[kind](path := folder / f"t.{kind}")
+    return path
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "jsonl", "cursor"])
+@pytest.mark.parametrize("weights", [None, np.ones(6)])
+def test_empty_text_is_missing(kind, weights, tmp_path):
+    table = pd.DataFrame({"g": ["a", "", "b", "a", "", "b"], "y": [1, 50, 5, 3, 60, 7]})
+    model = gf.lm("y ~ g", stored_as(kind, table, tmp_path), weights=weights)
+    assert (model.names, model.n_dropped) == (["Intercept", "g[T.b]"], 2)
+    assert_allclose(model.coef, [2, 4])
+
+
+@pytest.mark.parametrize(
+    "kind", ["csv", "xlsx", "jsonl", "cursor", "parquet", "npy", "float64", "float32", "Float64"]
+)
+@pytest.mark.parametrize("formula", ["x2 ~ x0 + x1", "x2 ~ x0 + C(x1)"])
+def test_numbers_in_na_values_are_missing_in_every_table(kind, formula, tmp_path):
+    rows = [(1, 0, 3), (-99.9, 0, 1), (2, 1, 8), (3, -9, 2), (4, 0, 9), (5, 1, -9), (6, 1, 16)]
+    data = stored_as(kind, pd.DataFrame(rows, columns=["x0", "x1", "x2"]), tmp_path)
+    model = gf.lm(formula, data, na_values=["-99.9", -9, "?", 1e300])
+    assert (model.n, model.n_dropped) == (4, 3)
+    assert_allclose(model.coef, [1, 2, 3])

@@ -28,6 +28,8 @@ class Options:
         /,
     ) -> None:
         """A space as `sep` stands for any run of spaces and tabs."""
+    @property
+    def missing_numbers(self) -> list[float]: ...
 
 class Format:
     """How to read some columns of one file."""

@@ -38,4 +38,6 @@ def _table(names: list[str], rows: list[Any]) -> Frame:
     def make_series(position: int) -> ArraySeries:
         return ArraySeries(np.fromiter(map(itemgetter(keys[position]), rows), object, len(rows)))
 
-    return Frame(names, make_series, len(rows))
+    table = Frame(names, make_series, len(rows))
+    table.is_empty_text_missing = True
+    return table

@@ -54,6 +54,11 @@ class TextOptions:
         """The options for the core. Raises DataError if one is not valid."""
         return _converted(checked(self).lasting, self.n_rows)
 
+    @property
+    def missing_numbers(self) -> Sequence[float]:
+        """Those among `na_values`."""
+        return self.native.missing_numbers if self.na_values else ()
+
 
 def n_rows_refusal(place: str = "") -> DataError:
     return error_in(

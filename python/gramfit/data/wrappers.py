@@ -88,7 +88,7 @@ def widened(data: Frame, extra: Mapping[str, Any]) -> Frame:
         lambda at: data.series(kept[at]) if at < len(kept) else added.series(at - len(kept)),
         data.rows,
     )
-    joined.index_names = data.index_names
+    joined.index_names, joined.is_empty_text_missing = data.index_names, data.is_empty_text_missing
     return joined.placed(data.options, data.name, data.first_row)
 
 

@@ -135,7 +135,8 @@ class NpyFile(Query):
             first = self._range.start + start
             values = self._read(positions, first, first + stop - start)
             in_values = range(len(inputs)) if self._by_column else positions
-            if arrays := column_slices(values, in_values, inputs):
+            arrays = column_slices(values, in_values, inputs)
+            if arrays and not self.options.missing_numbers:
                 return _core.array_source(arrays, (), self.name, first)
             table = self._table(values, positions).placed(self.options, self.name, first, examples)
             return table.load(list(map(table.series, range(len(inputs)))), inputs, 0, table.rows)

@@ -5,15 +5,27 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import _core
 from ...plan import Input
 from ..base import CodesAreText
 from ..options import TextOptions
 from .series import Series, stretches
-from .values import Levels, UnusableType, Values, array_of, kind_of, relabel, spell, with_gaps
+from .values import (
+    Levels,
+    Masked,
+    UnusableType,
+    Values,
+    array_of,
+    kind_of,
+    relabel,
+    spell,
+    with_gaps,
+)
 
 _PLURALS = {"number": "numbers", "text": "text", "boolean": "true and false", "date": "dates"}
 _DTYPES_OF_KIND = {"number": "fiumb", "boolean": "b", "date": "M", "text": ""}
@@ -40,12 +52,13 @@ def find_examples(blocks: Iterable[Series], wanted: Input, options: TextOptions)
     return []
 
 
-def can_borrow(series: Series, wanted: Input) -> bool:
+def can_borrow(series: Series, wanted: Input, options: TextOptions) -> bool:
     return (
         series.array is not None
         and wanted.role != "verbatim"
         and series.array.dtype.kind in _DTYPES_OF_KIND[wanted.kind]
         and wanted.spelling != "version1"
+        and not options.missing_numbers
     )
 
 
@@ -64,6 +77,8 @@ def convert(values: Values, wanted: Input, options: TextOptions, examples: list[
     if isinstance(values, Levels):
         return _from_text(values, wanted, options, examples)
     dtype, found = array_of(values).dtype, kind_of(values)
+    if dtype.kind in "fiu" and (markers := options.missing_numbers):
+        values = _without(markers, values)
     if dtype.kind not in _DTYPES_OF_KIND[wanted.kind]:
         filled = with_gaps(values)
         misfits = filled == filled
@@ -84,6 +99,15 @@ def convert(values: Values, wanted: Input, options: TextOptions, examples: list[
         times = with_gaps(values)
         return np.where(np.isnat(times), np.nan, times.astype(np.int64) / 86_400e9)
     return values
+
+
+def _without(markers: Sequence[float], values: NDArray[Any] | Masked) -> Masked:
+    array = array_of(values)
+    with np.errstate(over="ignore"):  # A float32 holds -99.9 rounded to its own precision.
+        missing = np.isin(
+            array, np.array(markers, array.dtype if array.dtype.kind == "f" else float)
+        )
+    return Masked(array, missing | values.missing if isinstance(values, Masked) else missing)
 
 
 def _from_text(values: Levels, wanted: Input, options: TextOptions, examples: list[str]) -> Values:

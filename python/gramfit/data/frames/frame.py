@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import Any, TypeAlias
 
 from ... import _core
@@ -15,7 +16,16 @@ from ..base import CodesAreText, Column, Data
 from ..options import NO_OPTIONS, TextOptions, n_rows_refusal
 from .convert import BadValue, are_final, can_borrow, convert, find_examples
 from .series import Series, SeriesColumn
-from .values import Encoded, Levels, UnusableType, Values, for_core, has_lost_digits, in_seconds
+from .values import (
+    Encoded,
+    Levels,
+    UnusableType,
+    Values,
+    for_core,
+    has_lost_digits,
+    in_seconds,
+    relabel,
+)
 
 Examples: TypeAlias = dict[str, list[str]]
 """By column, texts that settle how its numbers or dates are read."""
@@ -34,6 +44,8 @@ class Frame(Data):
     index_names: Collection[str] = ()
     examples: Examples | None = None
     """For a table that is part of larger data, that data's `find_examples`."""
+    is_empty_text_missing = False
+    """As in a text file. Otherwise it is a level."""
 
     def __init__(
         self, names: Sequence[str], make_series: Callable[[int], Series], rows: int
@@ -97,7 +109,9 @@ class Frame(Data):
         series = self.select(inputs)
         if self.examples is None and self.rows > _FEW_ROWS:
             self.examples = self.find_examples(series, inputs)
-        is_cheap = self.rows <= _FEW_ROWS or all(map(can_borrow, series, inputs))
+        is_cheap = self.rows <= _FEW_ROWS or all(
+            map(can_borrow, series, inputs, repeat(self.options))
+        )
         if inputs and is_cheap and self.size is None:
             yield self.load(series, inputs, 0, self.rows)
         else:
@@ -138,12 +152,15 @@ class Frame(Data):
         try:
             if wanted.role == "verbatim":
                 return series.spell(start, stop)
-            if can_borrow(series, wanted):
+            if can_borrow(series, wanted, self.options):
                 return series.read(start, stop)
             text = None if series.holds_durations else series.encode(start, stop)
-            if text and are_final(text.labels, wanted, self.options):
+            may_have_gaps = self.is_empty_text_missing and (not text or text.labels.has_empty())
+            if text and not may_have_gaps and are_final(text.labels, wanted, self.options):
                 return text
             values = text.decoded() if text else series.read(start, stop)
+            if may_have_gaps and isinstance(values, Levels):
+                values = relabel(values.codes, [label or None for label in values.labels])
             if series.holds_durations and wanted.spelling != "version1":
                 assert isinstance(values, Levels)
                 values = Levels(values.codes, in_seconds(values.labels))

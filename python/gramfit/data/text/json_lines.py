@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -19,6 +20,8 @@ from .content import Chunks, Content
 
 _STRETCH_BYTES = 1 << 23
 _MARK = b"\xef\xbb\xbf"
+# Passes over strings whole. It matches wherever it starts, so its time is linear.
+_UP_TO_NAN = re.compile(rb'((?:[^"N]++|N(?!aN)|"(?:[^"\\\n]++|\\.)*+"?)*+)(NaN|\Z)')
 
 
 class JsonLines(Query):
@@ -49,7 +52,7 @@ class JsonLines(Query):
             lacking = [name for name in names if name not in frame.columns]
             filled = frame.with_columns(polars.lit(None).alias(name) for name in lacking)
             table = in_memory(self._unquoted(filled[names], lines))
-            table.size = size
+            table.size, table.is_empty_text_missing = size, True
             yield table
 
     def _stretches(self, chunks: Chunks) -> Iterator[tuple[bytes, int, int]]:
@@ -64,7 +67,7 @@ class JsonLines(Query):
                 lines, text = bytes(text[:end]).removeprefix(_MARK), text[end:]
                 if lines.strip():
                     done = used if chunk else self.size or reported
-                    yield lines, line, done - reported
+                    yield _with_null_for_nan(lines), line, done - reported
                     reported = done
                 line += lines.count(b"\n")
         except EOFError as error:
@@ -127,8 +130,15 @@ class JsonLines(Query):
         return frame.with_columns(numerals[column.name] for column in bare if column.count())
 
 
+def _with_null_for_nan(lines: bytes) -> bytes:
+    """Python's `json` writes a missing number as NaN, which polars refuses."""
+    if b"NaN" not in lines:
+        return lines
+    return _UP_TO_NAN.sub(lambda found: found[1] + (found[2] and b"null"), lines)
+
+
 def _refuse_constant(name: str) -> None:
-    """Python writes and reads NaN and Infinity."""
+    """Python's `json` reads Infinity."""
     raise ValueError(f"JSON has no {name}, and a missing value is null")
 
 
