@@ -98,8 +98,16 @@ void Predictor::load(const Tile& tile) {
       any_unseen_ = true;
     }
   }
-  if (!levels_.empty()) find_offsets(arrangement_.levels, levels_.data());
+  if (!levels_.empty()) find_levels();
   if (absorbed_) any_unseen_ |= absorbed_->load(tile, unseen_);
+}
+
+// Any level serves for an empty cell, whose redundant slope leaves the row undetermined.
+void Predictor::find_levels() {
+  find_offsets(arrangement_.levels, levels_.data());
+  for (Index& each : std::span(levels_).first(tile_->rows)) {
+    each = std::max<Index>(arrangement_.level_at(each), 0);
+  }
 }
 
 Index Predictor::offset(const TermColumns& block, Index row) const {

@@ -103,18 +103,20 @@ class Predictor {
     }
   }
 
-  // Calls `visit(place, value)` for a row's entries in the terms that have nested columns.
+  // Calls `visit(place, value)` for a row's entries in the nested terms, but for its own level.
   template <typename Visit>
   void for_each_nested_entry(Index row, Visit&& visit) const {
     for (const TermColumns& term : arrangement_.nested_terms) {
       visit_term(term, row, [&](Index column, DoubleDouble value) {
-        visit(arrangement_.places[column], value);
+        const Index place = arrangement_.places[column];
+        if (place != ~level(row)) visit(place, value);
       });
     }
   }
 
   Index level(Index row) const { return levels_.empty() ? 0 : levels_[row]; }
   const Panel& whitened();  // a column for each kept slope; see `Design::whiten`
+  void find_levels();
   Index offset(const TermColumns& block, Index row) const;
   void find_offsets(const TermColumns& block, Index* offsets) const;  // of every row
   void add_block(const TermColumns& block, double* high, double* low) const;

@@ -84,6 +84,17 @@ void for_each_product(const Moments& moments, const TermColumns& left,
   }
 }
 
+// The same, with a level for the left position.
+template <typename Visit>
+void for_each_level_product(const Moments& moments, const Arrangement& arrangement,
+                            const TermColumns& right, const DoubleDouble* gaps, Visit&& visit) {
+  for_each_product(moments, arrangement.levels, nullptr, right, gaps,
+                   [&](Index offset, Index j, DoubleDouble sum) {
+                     const Index level = arrangement.level_at(offset);
+                     if (level != none) visit(level, j, sum);
+                   });
+}
+
 }  // namespace
 
 // A cell is summed about the shift of all the rows, so its errors follow their spread too.
@@ -121,12 +132,12 @@ CrossProducts::CrossProducts(const Moments& moments, const Arrangement& arrangem
     }
   }
   if (!level_weights.empty()) {
-    const TermColumns& levels = arrangement.levels;
-    for_each_product(moments, levels, nullptr, levels, nullptr,
-                     [&](Index level, Index, DoubleDouble sum) { level_weights[level] = sum; });
+    for_each_level_product(
+        moments, arrangement, arrangement.levels, nullptr,
+        [&](Index level, Index, DoubleDouble sum) { level_weights[level] = sum; });
     for (const TermColumns& block : terms) {
-      for_each_product(
-          moments, levels, nullptr, block, gaps,
+      for_each_level_product(
+          moments, arrangement, block, gaps,
           [&](Index level, Index j, DoubleDouble sum) { level_sums[level].set(j, sum); });
     }
   }
@@ -162,8 +173,9 @@ DoubleDoubleMatrix CrossProducts::add_nested_terms(const Moments& moments,
     term.for_each_column([&](Index column, Index at) { shifts[at] = {moments.shift()[column]}; });
   }
   for (auto left = terms.begin(); left != terms.end(); ++left) {
-    for_each_product(moments, arrangement.levels, nullptr, *left, shifts.data(),
-                     [&](Index level, Index j, DoubleDouble sum) { set(~level, places[j], sum); });
+    for_each_level_product(
+        moments, arrangement, *left, shifts.data(),
+        [&](Index level, Index j, DoubleDouble sum) { set(~level, places[j], sum); });
     for (auto right = left; right != terms.end(); ++right) {
       for_each_product(moments, *left, shifts.data(), *right, shifts.data(),
                        [&](Index i, Index j, DoubleDouble sum) { set(places[i], places[j], sum); });

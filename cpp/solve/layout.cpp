@@ -8,8 +8,6 @@
 namespace gramfit {
 namespace {
 
-constexpr Index least_absorbed_columns = 50;
-
 void check_term(const CodedTerm& term) {
   const TermColumns& block = term.block;
   require_consistent(term.width >= 0 && term.width <= limits::levels);
@@ -41,6 +39,25 @@ void Arrangement::find_places() {
   places.resize(slope_count() + level_count());
   for (Index j = 0; j < slope_count(); ++j) places[slope_columns[j]] = j;
   for (Index j = 0; j < level_count(); ++j) places[level_columns[j]] = ~j;
+}
+
+void Arrangement::take_slopes(const Arrangement& whole, std::span<const Index> owners,
+                              const std::function<bool(const TermColumns&)>& is_nested) {
+  std::vector<Index> positions(whole.size());
+  for (Index j = 0; j < whole.size(); ++j) {
+    const bool is_slope = j < whole.slope_count();
+    if (is_slope && owners[j] != none) continue;
+    positions[j] = size();
+    dense_columns.push_back(whole.dense_columns[j]);
+    if (is_slope) slope_columns.push_back(whole.slope_columns[j]);
+  }
+  for (const TermColumns& block : whole.blocks) {
+    const bool nests = is_nested(block);
+    for (Index& position : (nests ? nested_terms : blocks).emplace_back(block).positions) {
+      position = nests ? whole.slope_columns[position] : positions[position];
+    }
+  }
+  find_places();
 }
 
 Layout::Layout(bool has_intercept, const std::vector<CodedTerm>& coded_terms,

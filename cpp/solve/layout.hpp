@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "columns/levels.hpp"
@@ -49,9 +51,13 @@ struct CodedTerm {
   TermColumns block;  // with positions among the term's own columns
 };
 
+// Fewer indicators are not worth eliminating as levels.
+inline constexpr Index least_absorbed_columns = 50;
+
 // The solver splits the design in two. The *levels* are indicators that share no row and together
-// make the constant, so they are eliminated by centring: the intercept alone, or the intercept and
-// a large factor. The *slopes* are all the other columns. The responses follow the slopes.
+// make the constant, so they are eliminated by centring: the intercept alone, or with a large
+// factor or the cells of a:b. The *slopes* are all the other columns. The responses follow the
+// slopes.
 //
 // A column that is 0 outside one level, as those of x:g are, may be *nested* in it. It then counts
 // among the levels, where it follows that level's indicator, and the two are eliminated together.
@@ -64,9 +70,15 @@ struct Arrangement {
     return block_starts.empty() ? level : block_starts[level];
   }
   bool is_indicator(Index level) const { return block_start(level) == level; }
+  Index level_at(Index offset) const { return cell_levels.empty() ? offset : cell_levels[offset]; }
   void find_places();
 
-  TermColumns levels;
+  // Once the levels are listed, takes the responses of `whole` and its slopes that have no owner.
+  void take_slopes(const Arrangement& whole, std::span<const Index> owners,
+                   const std::function<bool(const TermColumns&)>& is_nested);
+
+  TermColumns levels;                // a row's offset in it goes to `level_at`
+  std::vector<Index> cell_levels;    // if the levels are cells; `none` for an empty one
   Index baseline = none;             // the level whose effect is the intercept
   std::vector<Index> level_columns;  // each level's design column
   std::vector<TermColumns> blocks;   // first the slopes that have no factor, last the responses
@@ -74,8 +86,8 @@ struct Arrangement {
   std::vector<Index> dense_columns;  // behind each slope and response
   std::vector<Index> places;         // each design column's slope, or the complement of its level
 
-  // The terms that have nested columns, with positions among the design columns. Their other
-  // columns are slopes. These lists are empty if there are none.
+  // The terms that have nested columns or cells, with positions among the design columns. Their
+  // other columns are slopes. These lists are empty if there are none.
   std::vector<TermColumns> nested_terms;
   std::vector<Index> level_dense_columns;  // behind each level
   std::vector<Index> block_starts;         // each level's indicator

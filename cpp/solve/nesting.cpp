@@ -85,22 +85,9 @@ std::shared_ptr<const Arrangement> Nesting::arrangement() const {
   result->baseline = whole_.baseline;
   result->levels = whole_.levels;
   for (Index& level : result->levels.level_offsets[0]) level = starts[level];
-  std::vector<Index> positions(whole_.size());
-  for (Index j = 0; j < whole_.size(); ++j) {
-    const bool is_slope = j < whole_.slope_count();
-    if (is_slope && owners_[j] != none) continue;
-    positions[j] = result->size();
-    result->dense_columns.push_back(whole_.dense_columns[j]);
-    if (is_slope) result->slope_columns.push_back(whole_.slope_columns[j]);
-  }
-  for (TermColumns block : whole_.blocks) {
-    const bool is_nested = place_of_factor(block, whole_) != none;
-    for (Index& position : block.positions) {
-      position = is_nested ? whole_.slope_columns[position] : positions[position];
-    }
-    (is_nested ? result->nested_terms : result->blocks).push_back(std::move(block));
-  }
-  result->find_places();
+  result->take_slopes(whole_, owners_, [&](const TermColumns& block) {
+    return place_of_factor(block, whole_) != none;
+  });
   return result;
 }
 

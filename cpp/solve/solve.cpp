@@ -5,6 +5,7 @@
 #include "accumulate/range.hpp"
 #include "design/memory_limit.hpp"
 #include "run/ranges.hpp"
+#include "solve/cell_levels.hpp"
 #include "solve/cross_products.hpp"
 #include "solve/nesting.hpp"
 #include "solve/normal_equations.hpp"
@@ -134,6 +135,13 @@ bool absorption_stands(const Design& design, const Arrangement& absorbing) {
     if (arrangement.slope_columns[j] < absorbing.level_columns.back()) return false;
   }
   return true;
+}
+
+// The slopes that remain once the largest factor and its nested columns are levels.
+Index slopes_by_level(const Layout& layout) {
+  if (!layout.absorbing) return layout.plain.slope_count();
+  const auto nested = Nesting(*layout.absorbing).arrangement();
+  return (nested ? *nested : *layout.absorbing).slope_count();
 }
 
 DoubleDouble total_squares(const Moments& moments, Index column, bool centred) {
@@ -294,14 +302,22 @@ std::vector<Solution> solve(const Sums& sums, Index group,
     design->arrangement = nested ? nested.get() : &arrangement;
     gram = factor(*design, sums, moments, penalty, schedule, may_round, adjust);
   };
-  const bool absorbs = layout->absorbing && penalty.empty() && sums.absorbed.empty();
-  if (absorbs) {
+  const auto factors_by_cell = [&] {
+    if (adjust || layout->must_absorb || layout->endogenous > 0) return false;
+    const auto cells = arrange_by_cell(*layout, moments);
+    if (!cells || cells->slope_count() >= slopes_by_level(*layout)) return false;
+    factor_as(*cells, cells);
+    return cells_stand(*design);
+  };
+  const auto factors_by_level = [&] {
+    if (!layout->absorbing) return false;
     Nesting nesting(*layout->absorbing);
     factor_as(*layout->absorbing, adjust ? nullptr : nesting.arrangement());
     while (nesting.revise(*design)) factor_as(*layout->absorbing, nesting.arrangement());
-  }
-  if (!absorbs || !absorption_stands(*design, *layout->absorbing))
-    factor_as(layout->plain, nullptr);
+    return absorption_stands(*design, *layout->absorbing);
+  };
+  const bool may_absorb = penalty.empty() && sums.absorbed.empty();
+  if (!may_absorb || !(factors_by_cell() || factors_by_level())) factor_as(layout->plain, nullptr);
   const NormalEquations equations(gram, design->slope_count());
   std::vector<Solution> solutions(design->arrangement->size() - design->slope_count());
   run_ranges(std::ssize(solutions), schedule, [&](Index first, Index last) {

@@ -1,4 +1,4 @@
-"""A large factor's interactions are solved level by level. The textbook formulas must not tell."""
+"""Large interactions are solved by level or by cell. The textbook formulas must not tell."""
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,9 @@ def make_rows(trouble=""):
         rows.loc[(rows.g == 11) & (rows.h == 1), "h"] = 2
     if trouble == "baseline":
         rows.loc[rows.g == 0, ["x", "h"]] = 1.5, 0
+    if trouble == "cells":  # the last cells are empty, and each has one z
+        rows.loc[rows.g == LEVELS - 1, "h"] = 0
+        rows["z"] = np.cos(rows.g * rows.h)
     noise = random.normal(size=count) * (1 + rows.g % 4)
     return rows.assign(y=np.sin(rows.g) * rows.x + rows.z + noise)
 
@@ -86,6 +89,12 @@ class Textbook:
         ("x * C(g) + C(k)", "constants", "HC3"),
         ("x * C(g) + C(k)", "", "CR1"),
         ("x + C(g) + C(k)", "", "HC3"),
+        ("C(g):C(h)", "", "HC3"),
+        ("x + C(g):C(h)", "cells", "HC3"),
+        ("0 + x + C(g):C(h)", "cells", "CR1"),
+        ("x + z + C(g):C(h)", "cells", "classical"),
+        ("0 + C(k) + C(g):C(h)", "constants", "CR1"),
+        ("C(k) + C(g):C(h) + C(h):x", "constants", "HC3"),
     ],
 )
 def test_against_the_textbook(terms, trouble, cov, tmp_path):
@@ -153,6 +162,14 @@ def test_a_slope_that_a_level_never_showed_is_not_predicted():
     model = gf.lm("y ~ x * C(g)", make_rows("constants"))
     new = pd.DataFrame({"g": [7, 7, 9, 9, 8], "x": [2.5, 3, 0, 1, 99]})
     assert np.isnan(model.predict(new, unseen="nan")).tolist() == [False, True, False, True, False]
+
+
+@pytest.mark.parametrize("terms", ["C(g):C(h)", "0 + C(g):C(h)"])
+def test_cells_are_predicted_by_their_means_unless_they_are_empty(terms):
+    rows = make_rows("cells")
+    means = rows.groupby(["g", "h"]).y.mean().unstack().melt(ignore_index=False).reset_index()
+    assert means.value.isna().sum() == 2
+    close(gf.lm(f"y ~ {terms}", rows).predict(means, unseen="nan"), means.value.to_numpy(), 12)
 
 
 def test_slopes_far_from_the_origin_keep_their_digits():
