@@ -123,7 +123,8 @@ class Predictor {
   template <typename Number>
   void evaluate(bool as_residuals, double* out);
   void add_factor_terms(double* high, double* low) const;
-  const SparseRow& orthogonal_shares(Index row);
+  template <typename Visit>
+  void for_each_share(Index row, Visit&& visit);
   void list_values(Index row);
   bool find_sparse_error_variances(std::vector<double>& out);
   void centre();

@@ -9,13 +9,15 @@
 namespace gramfit {
 
 // A row's shares of the levels, as `Design::centre` gives them.
-const SparseRow& Predictor::orthogonal_shares(Index row) {
-  shares_.assign(1, {level(row), {1}});
+template <typename Visit>
+void Predictor::for_each_share(Index row, Visit&& visit) {
+  shares_.resize(arrangement_.block_width);
+  auto end = shares_.begin();
+  *end++ = {level(row), {1}};
   for_each_nested_entry(row, [&](Index place, DoubleDouble value) {
-    if (place < 0) shares_.push_back({~place, value});
+    if (place < 0) *end++ = {~place, value};
   });
-  design_.blocks.orthogonalize(shares_);
-  return shares_;
+  design_.blocks.for_each_orthogonal({shares_.begin(), end}, visit);
 }
 
 void Predictor::list_values(Index row) {
@@ -37,10 +39,10 @@ const double* Predictor::variance() {
   if (std::exchange(has_variances_, true)) return out;
   std::fill_n(out, rows, design_.level_count() == 0 ? 0 : 1 / design_.level_weights[0].high);
   for (Index row = 0; !levels_.empty() && row < rows; ++row) {
-    out[row] = 1 / design_.level_weights[levels_[row]].high;
-    if (arrangement_.nested_terms.empty()) continue;
-    for (const auto& [level, share] : std::span(orthogonal_shares(row)).subspan(1))
+    out[row] = 0;
+    for_each_share(row, [&](Index level, DoubleDouble share) {
       out[row] += share.high * (share.high / design_.level_weights[level].high);
+    });
   }
   if (absorbed_) {
     absorbed_->least_variances(out);
@@ -89,14 +91,14 @@ std::vector<double> Predictor::error_variances() {
     if (!tile_->keeps(row)) continue;
     for (Index j = 0; j < slopes; ++j) whitened_rows.dense[row][first_slope + j] = z[j][row];
     if (first_slope == 0) continue;
-    for (const auto& [level, share] : orthogonal_shares(row)) {
+    for_each_share(row, [&](Index level, DoubleDouble share) {
       const double value = share.high / std::sqrt(design_.level_weights[level].high);
       if (level == 0) {
         whitened_rows.dense[row][0] = value;
       } else {
         whitened_rows.levels[row].push_back({level, {value}});
       }
-    }
+    });
   }
   return solution_.sandwich->variances(whitened_rows, {});
 }

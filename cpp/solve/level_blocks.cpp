@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace gramfit {
 
@@ -52,34 +53,29 @@ DoubleDoubleMatrix LevelBlocks::solve(const DoubleDoubleMatrix& sums,
 template <typename Append>
 void LevelBlocks::replace_blocks(SparseRow& shares, Append&& append) const {
   if (starts_.empty()) return;
-  std::ranges::sort(shares, {}, &Entry::column);
-  const Index count = std::ssize(shares);
-  for (Index first = 0, last = 0; first < count; first = last) {
-    const Index start = starts_[shares[first].column];
-    while (last < count && starts_[shares[last].column] == start) ++last;
-    append(start, first, last);
+  SparseRow given = std::exchange(shares, {});
+  std::ranges::sort(given, {}, &Entry::column);
+  for (auto first = given.cbegin(), last = first; first != given.cend(); first = last) {
+    while (last != given.cend() && starts_[last->column] == starts_[first->column]) ++last;
+    append(std::span(first, last));
   }
-  shares.erase(shares.begin(), shares.begin() + count);
 }
 
 void LevelBlocks::orthogonalize(SparseRow& shares) const {
-  replace_blocks(shares, [&](Index start, Index first, Index last) {
-    for (Index level = shares[first].column; is_in_block(level, start); ++level) {
-      DoubleDouble sum;
-      for (Index i = first; i < last && shares[i].column <= level; ++i) {
-        sum = sum + (eliminator_[level][shares[i].column - start] * shares[i].value);
-      }
-      if (sum.high != 0) shares.push_back({level, sum});
-    }
+  replace_blocks(shares, [&](std::span<const Entry> block) {
+    for_each_orthogonal(block,
+                        [&](Index level, DoubleDouble share) { shares.push_back({level, share}); });
   });
 }
 
 void LevelBlocks::restore(SparseRow& shares) const {
-  replace_blocks(shares, [&](Index start, Index first, Index last) {
+  replace_blocks(shares, [&](std::span<const Entry> block) {
     const std::size_t found = shares.size();
-    for (Index level = shares[first].column; is_in_block(level, start); ++level) {
+    const Index start = starts_[block[0].column];
+    auto next = block.begin();
+    for (Index level = next->column; is_in_block(level, start); ++level) {
       DoubleDouble rest;
-      if (first < last && shares[first].column == level) rest = shares[first++].value;
+      if (next != block.end() && next->column == level) rest = (next++)->value;
       for (const auto& [earlier, share] : std::span(shares).subspan(found)) {
         rest = rest - (eliminator_[level][earlier - start] * share);
       }

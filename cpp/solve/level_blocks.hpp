@@ -29,8 +29,25 @@ class LevelBlocks {
   void orthogonalize(SparseRow& shares) const;
   void restore(SparseRow& shares) const;
 
+  // `orthogonalize` for one block's shares, the lowest level first, as calls of `visit(level,
+  // share)`.
+  template <typename Visit>
+  void for_each_orthogonal(std::span<const Entry> shares, Visit&& visit) const {
+    const auto& [first, first_share] = shares[0];
+    if (first_share.high != 0) visit(first, first_share);
+    if (starts_.empty()) return;
+    const Index start = starts_[first];
+    for (Index level = first + 1; is_in_block(level, start); ++level) {
+      DoubleDouble sum;
+      for (const auto& [column, share] : shares) {
+        if (column <= level) sum = sum + (eliminator_[level][column - start] * share);
+      }
+      if (sum.high != 0) visit(level, sum);
+    }
+  }
+
  private:
-  // Replaces each block's entries [first, last) by those that `append(start, first, last)` adds.
+  // Replaces each block's entries by those that `append(entries)` adds.
   template <typename Append>
   void replace_blocks(SparseRow& shares, Append&& append) const;
   bool is_in_block(Index level, Index start) const {
