@@ -165,7 +165,7 @@ void ArrowColumn::copy(Index first, Index count, Index width, std::byte* out) co
     const auto* values =
         static_cast<const std::byte*>((index_format_ != 0 ? *array.dictionary : array).buffers[1]);
     if (index_format_ == 0 && !is_boolean) {
-      std::memcpy(out + (done * width), values + (offset * width), rows * width);
+      std::copy_n(values + (offset * width), rows * width, out + (done * width));
       return;
     }
     for (Index i = 0; i < rows; ++i) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "algebra/product.hpp"
 #include "algebra/rows.hpp"
@@ -38,7 +37,8 @@ void fill_in_by_terms(const Matrix& dense, const SparseRows& by_level, WhitenedR
   std::vector<Index> left;
   for (Index i = 0; i < units.dense.rows; ++i) {
     if (ratios[i] >= 0) continue;
-    std::memmove(units.dense[std::ssize(left)], units.dense[i], dense.columns * sizeof(double));
+    if (std::ssize(left) < i)
+      std::copy_n(units.dense[i], dense.columns, units.dense[std::ssize(left)]);
     left.push_back(i);
   }
   if (left.empty()) return;

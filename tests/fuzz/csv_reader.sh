@@ -1,6 +1,7 @@
 #!/bin/sh
 # Fuzzes the text reader under AddressSanitizer and UBSan: csv_reader.sh [SECONDS [COMPILER FLAGS]]
-# It needs clang with libFuzzer. Findings and the corpus are kept in build/fuzz.
+# It needs Clang 16 or later, with libFuzzer; CXX names it. Findings and the corpus are kept in
+# build/fuzz.
 set -eu
 seconds=${1:-600}
 flags=${2:--march=native}
