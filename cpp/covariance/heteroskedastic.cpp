@@ -44,8 +44,7 @@ SparseRows root_of(const Design& design, const Moments& reweighted, const Schedu
   Arrangement arrangement = *design.arrangement;
   keep_response(arrangement, none);
   CrossProducts products(reweighted, arrangement, design.origin);
-  const DoubleDoubleMatrix means = products.means();
-  products.centre(means, schedule);
+  const DoubleDoubleMatrix means = products.centre(schedule);
   DoubleDoubleMatrix slopes(1, products.size);
   for (Index level = 0; level < design.level_count(); ++level) {
     const DoubleDouble share{std::sqrt(products.level_weights[level].high)};

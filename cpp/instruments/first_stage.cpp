@@ -43,13 +43,17 @@ FirstStage::FirstStage(const Estimator& least_squares, const Problem& problem,
   for (Index i = 0; i < total; ++i) {
     const DoubleDoubleRow own = right[std::min(i, count)];
     for (Index j = 0; j < width; ++j) own.set(j, gram[j][place(i)]);
-    gap.set_zero();
-    add_scaled(gap[0], {1}, own, 0, width);
-    for (int step = factorization.rounded() ? 2 : 1; step > 0; --step) {
-      factorization.add_solution(gap[0], slopes[i]);
+    const auto find_gap = [&] {
       gap.set_zero();
       add_scaled(gap[0], {1}, own, 0, width);
       gram.add_product(gap[0], -1, slopes[i], width);
+    };
+    factorization.add_solution(own, slopes[i]);
+    // After a solve in double-double the gap is only rounding, which large slopes would magnify.
+    if (factorization.rounded()) {
+      find_gap();
+      factorization.add_solution(gap[0], slopes[i]);
+      find_gap();
     }
     // With the gap's share, the error is the square of the slopes'.
     const auto product = [&](Index other, ConstDoubleDoubleRow its) {

@@ -218,11 +218,14 @@ void CrossProducts::measure(const Moments& moments, const Arrangement& arrangeme
   }
 }
 
-DoubleDoubleMatrix CrossProducts::means() const {
-  return blocks.solve(level_sums, level_weights, size);
-}
-
-void CrossProducts::centre(const DoubleDoubleMatrix& level_means, const Schedule& schedule) {
+DoubleDoubleMatrix CrossProducts::centre(const Schedule& schedule) {
+  blocks.substitute_forward(level_sums, size);
+  DoubleDoubleMatrix level_means(level_sums.rows(), size);
+  for (Index level = 0; level < level_means.rows(); ++level) {
+    if (!(level_weights[level].high > 0)) continue;
+    add_scaled(level_means[level], DoubleDouble{1} / level_weights[level], level_sums[level], 0,
+               size);
+  }
   run_ranges(size, schedule, [&](Index first, Index last) {
     constexpr Index band = 24;  // levels that stay in the cache while the rows stream past
     for (Index top = 0; top < level_means.rows(); top += band) {
@@ -235,6 +238,8 @@ void CrossProducts::centre(const DoubleDoubleMatrix& level_means, const Schedule
     }
   });
   gram.complete();
+  blocks.substitute_back(level_means, size);
+  return level_means;
 }
 
 std::vector<double> choose_origin(const Moments& moments, const Arrangement& arrangement,

@@ -18,11 +18,9 @@ struct CrossProducts {
   CrossProducts(const Moments& moments, const Arrangement& arrangement,
                 const std::vector<double>& origin, std::span<const double> resolution = {});
 
-  // Each level's weighted means, or with nested columns the coefficients of its block.
-  DoubleDoubleMatrix means() const;
-
-  // Measures each row from its level's means, and completes `gram`.
-  void centre(const DoubleDoubleMatrix& level_means, const Schedule& schedule);
+  // Measures each row from its level's weighted means, and completes `gram`. Gives those means,
+  // or with nested columns the coefficients of each block. It spoils `level_sums`.
+  DoubleDoubleMatrix centre(const Schedule& schedule);
 
   Index size;
   DoubleDoubleSymmetric gram;  // of many responses it holds just the squares

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "run/ranges.hpp"
+#include "solve/eliminator_row.hpp"
 
 namespace gramfit {
 namespace {
@@ -113,18 +114,21 @@ void Factorization::factor_in_double_double(const DoubleDoubleSymmetric& gram,
                                             const Schedule& schedule, Matrix* root) {
   constexpr Index band = 16;  // rows that stay in the cache while the earlier ones stream past
   DoubleDoubleSymmetric upper = gram;
+  DoubleDoubleTriangle multipliers(size());
   for (Index top = 0; top < size(); top += band) {
     if (top >= 16 * band && schedule.poll) schedule.poll();
     const Index bottom = std::min(size(), top + band);
-    for (Index j = top; j < bottom; ++j) eliminator_[j].high[j] = 1;
     for (Index i = 0; i < bottom; ++i) {
-      if (i >= top) settle(i, upper[i][i], tolerances);
+      if (i >= top) {
+        fill_eliminator_row(eliminator_[i], i, [&](Index m) { return multipliers[m]; });
+        settle(i, upper[i][i], tolerances);
+      }
       if (!keeps(i)) continue;
       for (Index j = std::max(top, i + 1); j < bottom; ++j) {
         if (upper[i].high[j] == 0) continue;
         const DoubleDouble factor = -(upper[i][j] * pivots_[i].inverse);
         add_scaled(upper[j], factor, upper[i], j, size());
-        add_scaled(eliminator_[j], factor, eliminator_[i], 0, i + 1);
+        multipliers[j].set(i, factor);
       }
     }
   }

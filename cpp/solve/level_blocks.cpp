@@ -4,23 +4,30 @@
 #include <cmath>
 #include <utility>
 
+#include "solve/eliminator_row.hpp"
+
 namespace gramfit {
 
 LevelBlocks::LevelBlocks(const Arrangement& arrangement, const DoubleDoubleMatrix& products,
                          std::span<const double> tolerances, std::span<DoubleDouble> weights)
-    : starts_(arrangement.block_starts), eliminator_(std::ssize(starts_), arrangement.block_width) {
+    : starts_(arrangement.block_starts),
+      multipliers_(std::ssize(starts_), arrangement.block_width),
+      eliminator_(std::ssize(starts_), arrangement.block_width) {
+  DoubleDoubleMatrix with_residuals(1, arrangement.block_width);
   for (Index level = 0; level < std::ssize(starts_); ++level) {
     const Index start = starts_[level];
-    const DoubleDoubleRow row = eliminator_[level];
     DoubleDouble pivot = products[level][level - start];
-    row.high[level - start] = 1;
-    for (Index earlier = start; earlier < level; ++earlier) {
-      if (!(weights[earlier].high > 0)) continue;
-      const DoubleDouble product = dot(eliminator_[earlier], products[level], earlier - start + 1);
-      const DoubleDouble factor = product / weights[earlier];
-      add_scaled(row, -factor, eliminator_[earlier], 0, earlier - start + 1);
-      pivot = pivot - (factor * product);
+    for (Index k = 0; k < level - start; ++k) {
+      if (!(weights[start + k].high > 0)) continue;
+      const DoubleDouble product =
+          products[level][k] + dot(multipliers_[start + k], with_residuals[0], k);
+      const DoubleDouble factor = -(product / weights[start + k]);
+      with_residuals[0].set(k, product);
+      multipliers_[level].set(k, factor);
+      pivot = pivot + (factor * product);
     }
+    const DoubleDoubleRow row = eliminator_[level];
+    fill_eliminator_row(row, level - start, [&](Index m) { return multipliers_[start + m]; });
     double threshold = 0;
     for (Index k = start; k <= level; ++k)
       threshold += std::abs(row.high[k - start]) * tolerances[k];
@@ -28,26 +35,18 @@ LevelBlocks::LevelBlocks(const Arrangement& arrangement, const DoubleDoubleMatri
   }
 }
 
-DoubleDoubleMatrix LevelBlocks::solve(const DoubleDoubleMatrix& sums,
-                                      std::span<const DoubleDouble> weights, Index columns) const {
-  DoubleDoubleMatrix result(sums.rows(), columns);
-  DoubleDoubleMatrix residual(starts_.empty() ? 0 : 1, columns);
-  for (Index level = 0; level < result.rows(); ++level) {
-    if (!(weights[level].high > 0)) continue;
-    const DoubleDouble inverse = DoubleDouble{1} / weights[level];
-    const Index start = starts_.empty() ? level : starts_[level];
-    if (start == level) {
-      add_scaled(result[level], inverse, sums[level], 0, columns);
-      continue;
-    }
-    const ConstDoubleDoubleRow row = eliminator_[level];
-    residual.set_zero();
-    for (Index k = start; k <= level; ++k)
-      add_scaled(residual[0], row[k - start], sums[k], 0, columns);
-    for (Index k = start; k <= level; ++k)
-      add_scaled(result[k], row[k - start] * inverse, residual[0], 0, columns);
+void LevelBlocks::substitute_forward(DoubleDoubleMatrix& rows, Index columns) const {
+  for (Index level = 0; level < std::ssize(starts_); ++level) {
+    for (Index k = starts_[level]; k < level; ++k)
+      add_scaled(rows[level], multipliers_[level][k - starts_[level]], rows[k], 0, columns);
   }
-  return result;
+}
+
+void LevelBlocks::substitute_back(DoubleDoubleMatrix& rows, Index columns) const {
+  for (Index level = std::ssize(starts_) - 1; level > 0; --level) {
+    for (Index k = starts_[level]; k < level; ++k)
+      add_scaled(rows[k], multipliers_[level][k - starts_[level]], rows[level], 0, columns);
+  }
 }
 
 template <typename Append>

@@ -21,9 +21,10 @@ class LevelBlocks {
   LevelBlocks(const Arrangement& arrangement, const DoubleDoubleMatrix& products,
               std::span<const double> tolerances, std::span<DoubleDouble> weights);
 
-  // G⁻¹ times `sums`, which has a row for each level.
-  DoubleDoubleMatrix solve(const DoubleDoubleMatrix& sums, std::span<const DoubleDouble> weights,
-                           Index columns) const;
+  // Multiply a matrix with a row for each level by E, and by Eᵀ. Substituting with L = E⁻¹ keeps
+  // the digits that products with E would lose where the nested columns nearly cancel.
+  void substitute_forward(DoubleDoubleMatrix& rows, Index columns) const;
+  void substitute_back(DoubleDoubleMatrix& rows, Index columns) const;
 
   // Multiply a row's shares of the levels by E, and by E⁻¹.
   void orthogonalize(SparseRow& shares) const;
@@ -54,8 +55,9 @@ class LevelBlocks {
     return level < std::ssize(starts_) && starts_[level] == start;
   }
 
-  std::vector<Index> starts_;      // as in `Arrangement`
-  DoubleDoubleMatrix eliminator_;  // laid out as `products`
+  std::vector<Index> starts_;       // as in `Arrangement`
+  DoubleDoubleMatrix multipliers_;  // I − L, laid out as `products`
+  DoubleDoubleMatrix eliminator_;   // E, likewise
 };
 
 }  // namespace gramfit

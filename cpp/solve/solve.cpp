@@ -98,8 +98,7 @@ DoubleDoubleSymmetric centre(Design& design, const Sums& sums, const Moments& mo
                        design.layout->intercept, design.columns);
   if (absorbed) absorb(design, absorbed, moments, products.gram, schedule);
   if (!penalty.empty()) penalize(products, design, penalty, tolerances);
-  design.means = products.means();
-  products.centre(design.means, schedule);
+  design.means = products.centre(schedule);
   design.pass_to_slopes(products.nested_tolerances, tolerances);
   design.level_weights = std::move(products.level_weights);
   design.blocks = std::move(products.blocks);

@@ -170,6 +170,32 @@ def test_ten_digits_with_a_factor_that_nearly_explains_a_number():
     assert_ten_digits(model, ExactFit(np.column_stack([dummies, x]), y))
 
 
+@pytest.mark.parametrize("gap", [1e-7, 1e-8])
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "a + near_a + b + near_b + c",
+        "C(g) + a + near_a + b + near_b + c",
+        "C(g) * (a + near_a) + b + near_b + c",
+        "C(g) * (a + near_a + b + near_b) + c",
+        "a + near_a + b + near_b + c | g + h",
+        "a + near_a + b + near_b | c ~ z",
+    ],
+)
+def test_ten_digits_with_two_near_dependences(terms, gap):
+    """The later columns share what tells the earlier ones apart. Noise would hide a loss."""
+    rng = np.random.default_rng(8)
+    a, b, c, first, second = rng.normal(size=(5, ROWS))
+    values = {"a": a, "near_a": a + gap * first, "b": b + first}
+    values |= {"near_b": b + first + gap * second, "c": c + first + second}
+    # On this grid their sum is not rounded, so each slope is exactly 1.
+    values = {name: np.round(column * 2**40) / 2**40 for name, column in values.items()}
+    others = {"g": rng.integers(60, size=ROWS), "h": rng.integers(5, size=ROWS), "z": c}
+    model = gf.lm(f"y ~ {terms}", values | others | {"y": sum(values.values())})
+    exact = [float(name in values) for name in model.names]
+    np.testing.assert_allclose(model.coef, exact, rtol=0, atol=1e-10)
+
+
 def test_ten_digits_in_unrounded_powers():
     rng = np.random.default_rng(6)
     x = rng.uniform(100, 103, ROWS)
