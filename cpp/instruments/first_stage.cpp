@@ -1,6 +1,7 @@
 #include "instruments/first_stage.hpp"
 
 #include <cmath>
+#include <optional>
 
 namespace gramfit {
 namespace {
@@ -11,6 +12,22 @@ void leave_out(DoubleDoubleSymmetric& gram, Index first, Index last) {
     for (Index j = 0; j < gram.size(); ++j) gram.set(column, j, {});
   }
   gram.complete();
+}
+
+// Takes the first `width` columns out of the later ones. Where they are nearly dependent, the
+// residuals' products then have errors that cancel in the second stage, as those from slopes do
+// not.
+DoubleDoubleSymmetric eliminate(DoubleDoubleSymmetric gram, const Factorization& factorization,
+                                Index width, const Schedule& schedule) {
+  for (Index i = 0; i < width; ++i) {
+    if (i % 256 == 255 && schedule.poll) schedule.poll();
+    if (!factorization.keeps(i)) continue;
+    const DoubleDouble inverse = DoubleDouble{1} / gram[i][i];
+    for (Index j = i + 1; j < gram.size(); ++j) {
+      if (gram[i].high[j] != 0) gram.add_to_row(j, -(gram[i][j] * inverse), gram[i]);
+    }
+  }
+  return gram;
 }
 
 }  // namespace
@@ -36,6 +53,8 @@ FirstStage::FirstStage(const Estimator& least_squares, const Problem& problem,
     return i < count ? position(i) : reduced_forms[i - count].position();
   };
   const Factorization& factorization = reduced_forms[0].design->factorization;
+  std::optional<DoubleDoubleSymmetric> eliminated;
+  if (!factorization.rounded()) eliminated = eliminate(gram, factorization, width, schedule);
   slopes = DoubleDoubleMatrix(total, gram.size());
   residual_products = DoubleDoubleMatrix(total, count + 1);
   DoubleDoubleMatrix right(count + 1, gram.size());  // Zᵀ times each of D, and the one in hand
@@ -49,14 +68,14 @@ FirstStage::FirstStage(const Estimator& least_squares, const Problem& problem,
       gram.add_product(gap[0], -1, slopes[i], width);
     };
     factorization.add_solution(own, slopes[i]);
-    // After a solve in double-double the gap is only rounding, which large slopes would magnify.
     if (factorization.rounded()) {
       find_gap();
       factorization.add_solution(gap[0], slopes[i]);
       find_gap();
     }
-    // With the gap's share, the error is the square of the slopes'.
     const auto product = [&](Index other, ConstDoubleDoubleRow its) {
+      if (eliminated) return (*eliminated)[place(other)][place(i)];
+      // With the gap's share, the error is the square of the slopes'.
       return gram[place(other)][place(i)] - dot(slopes[i], its, width) -
              dot(slopes[other], gap[0], width);
     };

@@ -170,7 +170,7 @@ def test_ten_digits_with_a_factor_that_nearly_explains_a_number():
     assert_ten_digits(model, ExactFit(np.column_stack([dummies, x]), y))
 
 
-@pytest.mark.parametrize("gap", [1e-7, 1e-8])
+@pytest.mark.parametrize("gap", [1e-7, 1e-8, 4e-9])
 @pytest.mark.parametrize(
     "terms",
     [
@@ -180,6 +180,8 @@ def test_ten_digits_with_a_factor_that_nearly_explains_a_number():
         "C(g) * (a + near_a + b + near_b) + c",
         "a + near_a + b + near_b + c | g + h",
         "a + near_a + b + near_b | c ~ z",
+        "a + near_a + b | near_b + c ~ I(near_b) + z + h",
+        "c | a + near_a + b + near_b ~ I(a) + I(near_a) + I(b) + I(near_b) + z",
     ],
 )
 def test_ten_digits_with_two_near_dependences(terms, gap):
